@@ -18,6 +18,8 @@ include: "workflow/rules/generate.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/compare.smk"
 include: "workflow/rules/select.smk"
+include: "workflow/rules/online.smk"
+include: "workflow/rules/bounds.smk"
 include: "workflow/rules/ordering.smk"
 include: "workflow/rules/report.smk"
 
@@ -31,5 +33,7 @@ rule all:
         rules.evaluate.input,
         rules.compare.input,
         rules.select.input,
+        rules.online.input,
+        rules.bounds.input,
         rules.ordering.input,
         rules.report.input,

@@ -5,7 +5,8 @@ import sys
 import pytest
 from studies import ROOT
 
-STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select", "ordering", "report"]
+STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
+STAGES += ["online", "bounds", "ordering", "report"]
 TOP = ["study", "cli"]
 SOURCE = ROOT / "src/benchmap"
 

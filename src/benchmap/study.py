@@ -19,8 +19,7 @@ from benchmap.datasets import catalogue, locate
 from benchmap.errors import UserError, naming
 from benchmap.files import checksum, write_text
 from benchmap.job import ERROR_PREFIX
-from benchmap.learners.registry import recipe
-from benchmap.learners.source import find_source, read_sources
+from benchmap.learners.source import read_sources, recipe_source
 from benchmap.seeds import digest
 
 RESULTS_FORMAT = 1
@@ -35,9 +34,8 @@ class Study:
     generates: bool
     """If not, `evaluate` need not wait for the complexity measures."""
 
-    @property
-    def orders(self) -> bool:
-        return "ordering" in self.settings
+    def has(self, stage: str) -> bool:
+        return stage in self.settings
 
     @property
     def folder(self) -> str:
@@ -159,6 +157,11 @@ def _settings(config: Config, folder: Path, outdir: Path, cache: Path) -> dict[s
         "select": settings.SelectSettings.model_validate(known),
         "report": settings.ReportSettings.model_validate(known),
     }
+    if config.online:
+        space = {"pool": config.select.pool, "axes": config.generate.axes, "bins": config.generate.bins}
+        stages["online"] = settings.OnlineSettings.model_validate(known | space)
+    if config.bounds:
+        stages["bounds"] = settings.BoundsSettings.model_validate(known)
     if config.ordering:
         by_name, champion = {each.name: each for each in named}, config.ordering.champion
         names = dict.fromkeys(
@@ -182,7 +185,7 @@ def _source_hashes(config: Config, folder: Path) -> dict[str, str]:
     hashes = {}
     for learner in config.learners:
         with naming(f"learner `{learner.name}`"):
-            hashes[learner.name] = find_source(recipe(learner.estimator, {}).estimator, folder).hash
+            hashes[learner.name] = recipe_source(learner.recipe(), folder).hash
     return hashes
 
 

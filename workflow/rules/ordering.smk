@@ -19,4 +19,4 @@ rule ordering_machine:
 
 rule ordering:
     input:
-        expand(rules.ordering_machine.output, study="") if RUN.orders else [],
+        expand(rules.ordering_machine.output, study="") if RUN.has("ordering") else [],

@@ -14,7 +14,7 @@ rule report_summary:
         table_notes=STUDY / "compare/notes.csv",
         compared=rules.compare_pools.output,
         selected=rules.select_subsets.output,
-        ordered=rules.ordering_machine.output if RUN.orders else [],
+        ordered=rules.ordering_machine.output if RUN.has("ordering") else [],
         settings=STUDY / "settings/report.json",
     output:
         summary=STUDY / "report/summary.txt",

@@ -1,12 +1,11 @@
 """Sampled rivals: learners whose family and settings are drawn at random, as SDSM's bound assumes."""
 
-import math
 from collections import Counter
 from random import Random
 from typing import Any
 
-from benchmap.config.schema import Learner
-from benchmap.learners.registry import SPACES, Between
+from benchmap.config.learner import Learner
+from benchmap.learners.registry import Between, look_up
 from benchmap.seeds import derive
 
 
@@ -17,7 +16,7 @@ def sampled_rivals(learners: list[Learner], seed: int) -> list[Learner]:
     for number in range(len(tickets)):
         family = _one_of(tickets, Random(derive(seed, "family", number)))
         drawn[family.name] += 1
-        space: dict[str, Any] = family.search or SPACES[family.estimator]
+        space: dict[str, Any] = family.search or look_up(family.estimator).space
         settings = {
             key: _draw(values, Random(derive(seed, "setting", family.name, drawn[family.name], key)))
             for key, values in space.items()
@@ -28,10 +27,7 @@ def sampled_rivals(learners: list[Learner], seed: int) -> list[Learner]:
 
 
 def _draw(values: Between | list[Any], rng: Random) -> Any:
-    if isinstance(values, list):
-        return _one_of(values, rng)
-    value = math.exp(math.log(values.low) + rng.random() * math.log(values.high / values.low))
-    return round(value) if isinstance(values.low, int) else float(f"{value:.3g}")
+    return _one_of(values, rng) if isinstance(values, list) else values.at(rng.random())
 
 
 def _one_of(values: list[Any], rng: Random) -> Any:

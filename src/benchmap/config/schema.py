@@ -1,19 +1,21 @@
-"""The config's keys, with their defaults and descriptions. Those of the later stages are in `analysis`."""
+"""The config's keys, with their defaults and descriptions. Other modules here hold some sections."""
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, JsonValue, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from benchmap.config.analysis import Compare, Ordering, Scores, Select
+from benchmap.config.bounds import Bounds
+from benchmap.config.learner import Learner, spelled_out
+from benchmap.config.online import Online
 from benchmap.config.section import Names, Section, Text, listed, listed_once
-from benchmap.errors import suggest
-from benchmap.learners.registry import BUILT_IN, SPACES
 
 Measure = Literal[
     "F1", "F1v", "F2", "F3", "F4", "L1", "L2", "L3", "N1", "N2", "N3", "N4", "T1", "LSC",
     "Density", "ClsCoef", "Hubs", "T2", "T3", "T4", "C1", "C2",
 ]  # fmt: skip
 MEASURES: tuple[Measure, ...] = get_args(Measure)
+OPTIONAL_STAGES = ("online", "bounds", "ordering")
 PROJECTED_AXES = ("PC1", "PC2")
 Axis = Literal[Measure, "PC1", "PC2"]
 Start = Literal["real", "natural"]
@@ -24,11 +26,6 @@ MetricAlias = Literal["f1", "matthews_corrcoef", "auc", "log_loss"]
 
 def _files(value: Any) -> Any:
     return [{"path": item} if isinstance(item, str) else item for item in listed_once(value)]
-
-
-def _learners(value: Any) -> Any:
-    items = list(BUILT_IN) if value == "all" else listed(value)
-    return [{"estimator": item} if isinstance(item, str) else item for item in items]
 
 
 def _measures(value: Any) -> Any:
@@ -167,59 +164,6 @@ class Generate(Section):
         return self
 
 
-class Learner(Section):
-    name: Text = Field("", description="Its name in the tables. By default, the last part of `estimator`.")
-    estimator: Text = Field(
-        "",
-        description="A built-in's name or an import path, such as `my_model.MyClassifier`. The config's "
-        "folder is on the path. By default, the built-in called `name`.",
-    )
-    params: dict[str, JsonValue] = Field({}, description="Arguments for the estimator.")
-    search: dict[
-        str,
-        Annotated[
-            list[JsonValue], Field(min_length=1), BeforeValidator(listed, json_schema_input_type=JsonValue)
-        ],
-    ] = Field({}, description="Values to try for each argument, by grid search inside every training fold.")
-    sample: int = Field(
-        0,
-        ge=0,
-        le=1000,
-        description="Make it this many rivals with random settings, which only `select` sees. They are drawn "
-        "from `search`, or else from the built-in's own ranges.",
-    )
-    preprocess: Literal["standard", "none"] = Field(
-        "standard",
-        description="`standard` imputes, scales and one-hot encodes; `none` hands over the raw DataFrame.",
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_in_names(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        estimator = given.get("estimator") or given.get("name")
-        if not isinstance(estimator, str):
-            return given
-        return given | {"estimator": estimator, "name": given.get("name") or estimator.rpartition(".")[2]}
-
-    @model_validator(mode="after")
-    def _check_estimator(self) -> Self:
-        if not self.estimator:
-            raise ValueError("give `estimator`: a built-in's name or an import path.")
-        parts = self.estimator.split(".")
-        if self.estimator not in BUILT_IN and (len(parts) < 2 or not all(map(str.isidentifier, parts))):
-            raise ValueError(
-                f"unknown learner `{self.estimator}`. {suggest(self.estimator, BUILT_IN)} "
-                "Your own goes by import path, such as my_model.MyClassifier."
-            )
-        if both := sorted(self.params.keys() & self.search.keys()):
-            raise ValueError(f"`{both[0]}` is under both `params` and `search`. Keep one.")
-        if self.sample and not self.search and not SPACES.get(self.estimator, {}).keys() - self.params.keys():
-            raise ValueError("`sample` needs values to draw from. List them under `search`.")
-        return self
-
-
 class Evaluate(Section):
     folds: int = Field(5, ge=2, description="Folds of the stratified cross-validation.")
     repeats: int = Field(2, ge=1, description="Times to repeat it, with other folds.")
@@ -246,23 +190,30 @@ class Config(Section):
     )
     generate: Generate = Field(Generate(), description="Datasets made for the holes in that space.")
     learners: Annotated[
-        list[Learner], BeforeValidator(_learners, json_schema_input_type=list[Learner | str] | Literal["all"])
-    ] = Field([], description="`all`, or a list: each a built-in's name, or a mapping with the keys below.")
+        list[Learner],
+        BeforeValidator(spelled_out, json_schema_input_type=list[Learner | str] | Literal["all"]),
+    ] = Field(
+        [], description="A list: each `all`, a [built-in](learners.md), an import path, or the keys below."
+    )
     evaluate: Evaluate = Field(Evaluate(), description="How learners are scored.")
     scores: Scores | None = Field(
         None, description="A table of existing results, used alone or joined by name to those of `learners`."
     )
     compare: Compare = Field(Compare(), description="Ranks and significance tests.")
     select: Select = Field(Select(), description="Subsets of datasets, and their audit.")
+    online: Online | None = Field(
+        None, description="Choosing among the learners as the datasets arrive. It runs only if named."
+    )
+    bounds: Bounds | None = Field(
+        None, description="Bounds on the gap between training and test error. It runs only if named."
+    )
     ordering: Ordering | None = Field(
         None, description="The search for the simplest world in which a learner wins. It runs only if named."
     )
 
     @model_validator(mode="before")
     @classmethod
-    def _take_a_bare_ordering_key(cls, given: Any) -> Any:
-        return (
-            given | {"ordering": {}}
-            if isinstance(given, dict) and given.get("ordering", 0) is None
-            else given
-        )
+    def _take_bare_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return given | {stage: {} for stage in OPTIONAL_STAGES if given.get(stage, 0) is None}

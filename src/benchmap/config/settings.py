@@ -6,6 +6,8 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict
 
 from benchmap.config import analysis, schema
+from benchmap.config.bounds import Bounds
+from benchmap.config.online import Online
 
 
 class Settings(BaseModel):
@@ -64,6 +66,18 @@ class SelectSettings(Settings):
     seed: int
     select: analysis.Select
     alpha: float
+
+
+class OnlineSettings(Settings):
+    seed: int
+    online: Online
+    pool: analysis.Pool
+    axes: list[schema.Axis]
+    bins: int
+
+
+class BoundsSettings(EvaluateSettings):
+    bounds: Bounds
 
 
 class OrderingSettings(EvaluateSettings):

@@ -17,8 +17,8 @@ from benchmap.config.schema import Metric
 from benchmap.errors import describe
 from benchmap.evaluate import folds, metrics
 from benchmap.evaluate.metrics import Predictions
-from benchmap.learners import build
-from benchmap.learners.registry import Recipe
+from benchmap.learners import build, preprocessing
+from benchmap.learners.recipes import Recipe
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Fold:
     @cached_property
     def preprocessed(self) -> tuple[Examples, np.ndarray]:
         """Kept for the next learner, since preprocessing costs more than most fits."""
-        preprocessor = build.preprocessor(self.training.features)
+        preprocessor = preprocessing.preprocessor(self.training.features)
         features = preprocessor.fit_transform(self.training.features)
         return replace(self.training, features=features), preprocessor.transform(self.tested)
 
@@ -103,8 +103,8 @@ class Model:
         random.seed(method.seed)
         np.random.seed(method.seed)  # noqa: NPY002
 
-        recipe = Recipe(method.recipe.estimator, params)
-        self._preprocessor = build.preprocessor(training.features) if method.preprocess else None
+        recipe = replace(method.recipe, params=params)
+        self._preprocessor = preprocessing.preprocessor(training.features) if method.preprocess else None
         features = copy(training.features)
         if method.calibrate:
             pipeline = make_pipeline(self._preprocessor or "passthrough", _Decider(recipe, method.seed))

@@ -1,22 +1,22 @@
 """From the config's learners to methods that are known to build."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from benchmap.config.schema import Learner
+from benchmap.config.learner import Learner
 from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError, describe, naming, suggest
 from benchmap.evaluate import fit, folds, metrics
 from benchmap.evaluate.fit import Method
 from benchmap.files import checksum
-from benchmap.learners import build
-from benchmap.learners.registry import Recipe, recipe
-from benchmap.learners.source import Source, find_source
+from benchmap.learners import build, preprocessing
+from benchmap.learners.recipes import Recipe
+from benchmap.learners.source import Source, recipe_source
 from benchmap.seeds import digest
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
@@ -33,15 +33,12 @@ def methods(settings: EvaluateSettings) -> dict[str, Method]:
 
 def sources(settings: EvaluateSettings) -> dict[str, Source]:
     """Each learner's code, as found once it has been imported."""
-    return {
-        name: find_source(method.recipe.estimator, settings.folder)
-        for name, method in methods(settings).items()
-    }
+    return {name: recipe_source(method.recipe, settings.folder) for name, method in methods(settings).items()}
 
 
 def fingerprint(method: Method, source: Source) -> str:
     """A hash of the method, its learner's code, and the code and libraries that fit it."""
-    harness = [checksum(Path(str(module.__file__))) for module in (build, fit, folds, metrics)]
+    harness = [checksum(Path(str(module.__file__))) for module in (build, preprocessing, fit, folds, metrics)]
     return digest(asdict(method), source.hash, harness, [version(library) for library in _LIBRARIES])
 
 
@@ -56,18 +53,17 @@ def summarise(settings: EvaluateSettings) -> pd.DataFrame:
             "standard" if method.preprocess else "none",
             method.calibrate,
             any(name == rival.name for rival in settings.sampled),
+            json.dumps(asdict(method.recipe)["members"], sort_keys=True),
         ]
         for name, method in sorted(methods(settings).items())
     ]
-    return pd.DataFrame(
-        rows, columns=["learner", "estimator", "params", "search", "preprocess", "calibrated", "sampled"]
-    )
+    columns = ["learner", "estimator", "params", "search", "preprocess", "calibrated", "sampled", "members"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _method(learner: Learner, settings: EvaluateSettings) -> Method:
-    base, metric = recipe(learner.estimator, learner.params), settings.evaluate.metric
-    first_setting = {key: values[0] for key, values in learner.search.items()}
-    model = _try_building(Recipe(base.estimator, base.params | first_setting), settings.seed)
+    base, metric = learner.recipe(), settings.evaluate.metric
+    model = _try_all(learner, settings.seed)
     has_scores = _may_have(model, "predict_proba") or _may_have(model, "decision_function")
     if metric in ("roc_auc", "neg_log_loss") and not has_scores:
         raise UserError(
@@ -80,13 +76,21 @@ def _method(learner: Learner, settings: EvaluateSettings) -> Method:
     )
     return Method(
         base,
-        preprocess=learner.preprocess == "standard",
+        preprocess=learner.preprocesses,
         seed=settings.seed,
         calibrate=calibrate,
         search=learner.search,
         metric=metric if learner.search else None,
         inner_folds=settings.evaluate.inner_folds if learner.search or calibrate else 0,
     )
+
+
+def _try_all(learner: Learner, seed: int) -> Any:
+    for member in learner.members:
+        with naming(f"member `{member.name}`"):
+            _try_all(member, seed)
+    base, first_setting = learner.recipe(), {key: values[0] for key, values in learner.search.items()}
+    return _try_building(replace(base, params=base.params | first_setting), seed)
 
 
 def _try_building(wanted: Recipe, seed: int) -> Any:

@@ -3,27 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-
-@dataclass(frozen=True)
-class Recipe:
-    estimator: str
-    params: dict[str, Any] = field(default_factory=dict)
-
-
-BUILT_IN = {
-    "majority": Recipe("sklearn.dummy.DummyClassifier"),
-    "naive_bayes": Recipe("sklearn.naive_bayes.GaussianNB"),
-    "logistic": Recipe("sklearn.linear_model.LogisticRegression", {"max_iter": 1000}),
-    "lda": Recipe("sklearn.discriminant_analysis.LinearDiscriminantAnalysis"),
-    "knn": Recipe("sklearn.neighbors.KNeighborsClassifier"),
-    "cart": Recipe("sklearn.tree.DecisionTreeClassifier"),
-    "svm_linear": Recipe("sklearn.svm.SVC", {"kernel": "linear"}),
-    "svm_rbf": Recipe("sklearn.svm.SVC"),
-    "random_forest": Recipe("sklearn.ensemble.RandomForestClassifier"),
-    "extra_trees": Recipe("sklearn.ensemble.ExtraTreesClassifier"),
-    "gradient_boosting": Recipe("sklearn.ensemble.HistGradientBoostingClassifier"),
-    "mlp": Recipe("sklearn.neural_network.MLPClassifier", {"max_iter": 500}),
-}
+_OURS = "benchmap.learners"
 
 
 @dataclass(frozen=True)
@@ -33,36 +13,221 @@ class Between:
     low: float
     high: float
 
+    def at(self, share: float) -> float:
+        """The value that lies this share of the way up.
+
+        >>> Between(1, 100).at(0.5), Between(0.1, 10.0).at(0.25)
+        (10, 0.316)
+        """
+        value = self.low * (self.high / self.low) ** share
+        return round(value) if isinstance(self.low, int) else float(f"{value:.3g}")
+
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
 
 
-_TREES = {"min_samples_leaf": Between(1, 20), "max_features": Between(0.1, 1.0)}
-SPACES: dict[str, dict[str, Between | list[Any]]] = {
-    "naive_bayes": {"var_smoothing": Between(1e-9, 1.0)},
-    "logistic": {"C": Between(1e-3, 100.0)},
-    "lda": {"solver": ["lsqr"], "shrinkage": Between(1e-3, 1.0)},
-    "knn": {"n_neighbors": Between(1, 30), "weights": ["uniform", "distance"], "p": [1, 2]},
-    "cart": {
-        "criterion": ["gini", "entropy"],
-        "max_depth": Between(2, 30),
-        "min_samples_leaf": Between(1, 20),
-    },
-    "svm_linear": {"C": Between(1e-3, 10.0)},
-    "svm_rbf": {"C": Between(0.1, 100.0), "gamma": Between(1e-3, 1.0)},
-    "random_forest": {**_TREES},
-    "extra_trees": {**_TREES},
-    "gradient_boosting": {"learning_rate": Between(0.01, 0.5), "max_leaf_nodes": Between(4, 64)},
-    "mlp": {"hidden_layer_sizes": Between(8, 128), "alpha": Between(1e-5, 1.0)},
+Space = dict[str, Between | list[Any]]
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    title: str
+    estimator: str
+    params: dict[str, Any] = field(default_factory=dict)
+    space: Space = field(default_factory=dict)
+    """What `sample` draws from, and `search: default` tries."""
+    raw: bool = False
+    """Whether it handles categories and gaps itself."""
+    combines: bool = False
+
+    @property
+    def import_path(self) -> str:
+        """The path to show to users."""
+        ours = self.estimator.startswith(_OURS)
+        return f"{_OURS}.{self.estimator.rpartition('.')[2]}" if ours else self.estimator
+
+
+def _combiner(title: str, place: str, space: Space, **params: Any) -> BuiltIn:
+    return BuiltIn(title, f"{_OURS}.combiners.{place}", params, space, combines=True)
+
+
+def _vote(rule: str, title: str) -> BuiltIn:
+    return _combiner(title, "voting.Voting", {"columns": Between(0.3, 1.0)}, rule=rule)
+
+
+def _polynomial(degree: int) -> BuiltIn:
+    # A high degree can keep the solver busy for hours.
+    params = {"kernel": "poly", "degree": degree, "coef0": 1, "max_iter": 200_000}
+    return BuiltIn(
+        f"SVM, polynomial of degree {degree}", "sklearn.svm.SVC", params, {"C": Between(1e-2, 100.0)}
+    )
+
+
+_FOREST: Space = {"min_samples_leaf": Between(1, 20), "max_features": Between(0.1, 1.0)}
+_STANDARD = {
+    "majority": BuiltIn("majority class", "sklearn.dummy.DummyClassifier"),
+    "naive_bayes": BuiltIn(
+        "Gaussian naive Bayes", "sklearn.naive_bayes.GaussianNB", space={"var_smoothing": Between(1e-9, 1.0)}
+    ),
+    "logistic": BuiltIn(
+        "logistic regression",
+        "sklearn.linear_model.LogisticRegression",
+        {"max_iter": 1000},
+        {"C": Between(1e-3, 100.0)},
+    ),
+    "lda": BuiltIn(
+        "linear discriminant analysis",
+        "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+        space={"solver": ["lsqr"], "shrinkage": Between(1e-3, 1.0)},
+    ),
+    "knn": BuiltIn(
+        "k nearest neighbours",
+        "sklearn.neighbors.KNeighborsClassifier",
+        space={"n_neighbors": Between(1, 30), "weights": ["uniform", "distance"], "p": [1, 2]},
+    ),
+    "cart": BuiltIn(
+        "CART, unpruned",
+        "sklearn.tree.DecisionTreeClassifier",
+        space={
+            "criterion": ["gini", "entropy"],
+            "max_depth": Between(2, 30),
+            "min_samples_leaf": Between(1, 20),
+        },
+    ),
+    "mlp": BuiltIn(
+        "multilayer perceptron",
+        "sklearn.neural_network.MLPClassifier",
+        {"max_iter": 500},
+        {"hidden_layer_sizes": Between(8, 128), "alpha": Between(1e-5, 1.0)},
+    ),
+    "svm_linear": BuiltIn("SVM, linear", "sklearn.svm.SVC", {"kernel": "linear"}, {"C": Between(1e-3, 10.0)}),
+    "svm_rbf": BuiltIn(
+        "SVM, Gaussian kernel",
+        "sklearn.svm.SVC",
+        space={"C": Between(0.1, 100.0), "gamma": Between(1e-3, 1.0)},
+    ),
+    **{f"svm_poly{degree}": _polynomial(degree) for degree in (2, 5, 10)},
+    "random_forest": BuiltIn("random forest", "sklearn.ensemble.RandomForestClassifier", space=_FOREST),
+    "extra_trees": BuiltIn("extra trees", "sklearn.ensemble.ExtraTreesClassifier", space=_FOREST),
+    "gradient_boosting": BuiltIn(
+        "gradient boosting",
+        "sklearn.ensemble.HistGradientBoostingClassifier",
+        space={"learning_rate": Between(0.01, 0.5), "max_leaf_nodes": Between(4, 64)},
+    ),
 }
-"""The settings that sampled rivals are drawn from."""
+_CLASSICAL = {
+    "c45": BuiltIn(
+        "C4.5",
+        f"{_OURS}.symbolic.c45.C45",
+        space={"confidence": Between(0.01, 0.5), "min_samples_leaf": Between(1, 20)},
+        raw=True,
+    ),
+    "ripper": BuiltIn(
+        "RIPPER",
+        f"{_OURS}.symbolic.ripper.Ripper",
+        space={"folds": [2, 3, 5], "min_weight": Between(1, 10), "optimisations": [0, 1, 2, 4]},
+        raw=True,
+    ),
+    "mars": BuiltIn(
+        "MARS", f"{_OURS}.flexible.mars.Mars", space={"degree": [1, 2], "penalty": Between(1.0, 6.0)}
+    ),
+    "bruto": BuiltIn("BRUTO", f"{_OURS}.flexible.bruto.Bruto", space={"cost": Between(1.0, 6.0)}),
+    "rbf_network": BuiltIn(
+        "RBF network",
+        f"{_OURS}.rbf_network.RbfNetwork",
+        space={"centres": Between(2, 40), "width": Between(0.5, 4.0), "C": Between(0.1, 1000.0)},
+    ),
+}
+_COMBINERS = {
+    "bagging": _combiner(
+        "bagging", "resampling.Bagging", {"n_estimators": Between(5, 100), "rows": Between(0.2, 1.0)}
+    ),
+    "random_subspaces": _combiner(
+        "random subspaces",
+        "resampling.RandomSubspaces",
+        {"n_estimators": Between(5, 100), "columns": Between(0.2, 0.9)},
+    ),
+    "partition": _combiner(
+        "partition and combine", "resampling.PartitionAndCombine", {"parts": Between(2, 12)}
+    ),
+    "adaboost": _combiner(
+        "AdaBoost",
+        "boosting.AdaBoost",
+        {"n_estimators": Between(10, 200), "learning_rate": Between(0.1, 1.0)},
+    ),
+    "vote_majority": _vote("majority", "majority vote"),
+    "vote_weighted": _vote("weighted", "weighted vote"),
+    **{f"vote_{rule}": _vote(rule, f"{rule} rule") for rule in ("sum", "product", "min", "max", "median")},
+    "stacking": _combiner("stacking", "stacking.Stacking", {"C": Between(0.01, 100.0)}),
+    "bayesian_average": _combiner(
+        "Bayesian model averaging", "averaging.BayesianAverage", {"temperature": Between(1.0, 100.0)}
+    ),
+    "mixture_of_experts": _combiner(
+        "gated mixture of experts",
+        "mixture.MixtureOfExperts",
+        {"copies": Between(2, 8), "C": Between(0.1, 100.0)},
+    ),
+    "cascade_generalisation": _combiner(
+        "cascade generalisation", "cascades.CascadeGeneralisation", {"out_of_fold": [False, True]}
+    ),
+    "confidence_cascade": _combiner(
+        "confidence cascade", "cascades.ConfidenceCascade", {"threshold": Between(0.6, 0.99)}
+    ),
+}
+_ONLINE = {
+    "perceptron": BuiltIn(
+        "perceptron",
+        "sklearn.linear_model.Perceptron",
+        space={"penalty": ["l1", "l2"], "alpha": Between(1e-6, 1e-2)},
+    ),
+    "winnow": BuiltIn("Winnow", f"{_OURS}.streaming.winnow.Winnow"),
+    "p_norm": BuiltIn("p-norm", f"{_OURS}.streaming.p_norm.PNorm"),
+    "weighted_majority": BuiltIn("weighted majority", f"{_OURS}.streaming.experts.WeightedMajority"),
+    "sleeping_experts": BuiltIn("sleeping experts", f"{_OURS}.streaming.experts.SleepingExperts"),
+    "online_gradient": BuiltIn(
+        "online gradient descent",
+        "sklearn.linear_model.SGDClassifier",
+        {"loss": "log_loss", "learning_rate": "invscaling", "eta0": 0.5},
+        {"eta0": Between(0.01, 10.0), "alpha": Between(1e-6, 0.1)},
+    ),
+    "online_newton": BuiltIn("online Newton step", f"{_OURS}.streaming.newton.OnlineNewton"),
+    "disjunction": BuiltIn("disjunction", f"{_OURS}.streaming.concepts.Disjunction"),
+    "k_dnf": BuiltIn("k-DNF", f"{_OURS}.streaming.concepts.KDnf"),
+    "k_cnf": BuiltIn("k-CNF", f"{_OURS}.streaming.concepts.KCnf"),
+}
+_COMPRESSION = {
+    "edited_knn": BuiltIn(
+        "edited nearest neighbours",
+        f"{_OURS}.compression.edited.EditedNeighbours",
+        space={"d": Between(4, 64)},
+    ),
+    "support_points": BuiltIn(
+        "support point machine",
+        f"{_OURS}.compression.support_points.SupportPointMachine",
+        space={"nu": Between(0.05, 0.6)},
+    ),
+}
+GROUPS = {
+    "Standard": _STANDARD,
+    "Missing from scikit-learn": _CLASSICAL,
+    "Combiners": _COMBINERS,
+    "Online": _ONLINE,
+    "Sample compression": _COMPRESSION,
+}
+BUILT_IN = {name: built_in for group in GROUPS.values() for name, built_in in group.items()}
+CLASSES = {
+    path: BuiltIn(built_in.title, built_in.estimator, raw=built_in.raw, combines=built_in.combines)
+    for built_in in BUILT_IN.values()
+    if built_in.estimator.startswith(_OURS)
+    for path in (built_in.import_path, built_in.estimator)
+}
+"""Our own classes, by either of their import paths."""
 
 
-def recipe(estimator: str, params: dict[str, Any]) -> Recipe:
-    """The import path and all the arguments behind a short name or import path.
+def look_up(estimator: str) -> BuiltIn:
+    """What is known of a short name or import path.
 
-    >>> recipe("svm_linear", {"C": 10})
-    Recipe(estimator='sklearn.svm.SVC', params={'kernel': 'linear', 'C': 10})
+    >>> look_up("svm_linear").params, look_up("benchmap.learners.C45").raw, look_up("my.Model").raw
+    ({'kernel': 'linear'}, True, False)
     """
-    base = BUILT_IN.get(estimator, Recipe(estimator))
-    return Recipe(base.estimator, base.params | params)
+    return BUILT_IN.get(estimator) or CLASSES.get(estimator) or BuiltIn(estimator, estimator)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmap.errors import UserError
 from benchmap.files import checksum, write_text
+from benchmap.learners.recipes import Recipe
 from benchmap.seeds import digest
 
 
@@ -23,6 +24,13 @@ class Source:
 
     def is_current(self) -> bool:
         return all(Path(file).is_file() and checksum(Path(file)) == old for file, old in self.files.items())
+
+
+def recipe_source(recipe: Recipe, folder: Path) -> Source:
+    """Covers a combiner's members too."""
+    found = [find_source(path, folder) for path in recipe.import_paths()]
+    files = {file: content for source in found for file, content in source.files.items()}
+    return Source(digest([source.hash for source in found]), files)
 
 
 def find_source(import_path: str, folder: Path) -> Source:

@@ -1,0 +1,119 @@
+"""What all combiners share: checking the input, making members and predicting out of fold."""
+
+from abc import ABCMeta, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d, get_tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from benchmap.learners.combiners.member import Features, Member, splits, take
+from benchmap.learners.size import size_of
+
+LEAST_PROBABILITY = 1e-6
+"""Where probabilities are multiplied, so that no member has a veto and no product is 0."""
+
+
+class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+    """`members` is a list of anything with `fit` and `predict`. A DataFrame reaches them as it is."""
+
+    members: Any
+    random_state: Any
+    members_: list[Member]
+
+    def fit(self, X: Any, y: Any) -> Self:
+        features, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
+        check_consistent_length(features, y)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"{type(self).__name__} needs two classes or more, but y has one class.")
+        self._fit(features, labels, check_random_state(self.random_state))
+        sizes = [size_of(member.fitted) for member in self.members_]
+        self.size_ = None if None in sizes else sum(filter(None, sizes))
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        support = self._support(self._checked(X, reset=False))
+        return support / support.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    @abstractmethod
+    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+        """Sets `members_`."""
+
+    @abstractmethod
+    def _support(self, features: Features) -> np.ndarray:
+        """By row and class, in proportion to the probabilities."""
+
+    def _default_members(self) -> list[Any]:
+        return [
+            LogisticRegression(max_iter=1000),
+            KNeighborsClassifier(),
+            DecisionTreeClassifier(min_samples_leaf=5),
+        ]
+
+    def _learners(self) -> list[Any]:
+        if self.members is None:
+            return self._default_members()
+        learners = list(self.members) if isinstance(self.members, list | tuple) else [self.members]
+        if not learners or not all(hasattr(learner, "fit") for learner in learners):
+            raise ValueError(f"members must be a list of classifiers, not {self.members!r}.")
+        return learners
+
+    def _new_members(
+        self, rng: np.random.RandomState, count: int | None = None, calibrate: bool = True
+    ) -> list[Member]:
+        """One for each learner, or `count` that take the learners in turn."""
+        learners = self._learners()
+        return [
+            Member(learners[number % len(learners)], len(self.classes_), calibrate, rng.randint(2**31 - 1))
+            for number in range(count or len(learners))
+        ]
+
+    def _checked(self, X: Any, reset: bool) -> Features:
+        if isinstance(X, pd.DataFrame):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
+        return validate_data(self, X, reset=reset, ensure_all_finite=finite)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = all(
+            hasattr(learner, "__sklearn_tags__") and get_tags(learner).input_tags.allow_nan
+            for learner in self._learners()
+        )
+        return tags
+
+
+def out_of_fold(
+    members: list[Member], method: str, features: Features, labels: np.ndarray, rng: np.random.RandomState
+) -> np.ndarray:
+    """By member and row, what `method` gives when fitted without that row. The members share their folds."""
+    folds = splits(labels, rng)
+    parts = [
+        [
+            getattr(clone(member).fit(take(features, train), labels[train]), method)(take(features, test))
+            for member in members
+        ]
+        for train, test in folds
+    ]
+    return np.concatenate(parts, axis=1)[:, np.argsort(np.concatenate([test for _, test in folds]))]
+
+
+def shares(given: Any, name: str, members: int) -> np.ndarray:
+    """A user's weights for the members, scaled to sum to 1."""
+    weights = np.asarray(given, float)
+    if weights.shape != (members,) or not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
+        raise ValueError(f"{name} must hold a number, 0 or more, for each of the {members} members.")
+    return weights / weights.sum()

@@ -1,0 +1,110 @@
+"""One face for any learner, however little of the data a combiner gives it."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.dummy import DummyClassifier
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import has_fit_parameter
+
+Features = np.ndarray | pd.DataFrame
+FOLDS = 5
+
+
+def take(features: Features, rows: Any = slice(None), columns: Any = slice(None)) -> Features:
+    """A copy, since a learner may change its input."""
+    if isinstance(features, pd.DataFrame):
+        return features.iloc[rows, columns].reset_index(drop=True)
+    return np.array(features[rows][:, columns], order="C")
+
+
+def deal(labels: np.ndarray, parts: int, rng: np.random.RandomState) -> list[np.ndarray]:
+    """Disjoint, stratified sets of rows. Unlike StratifiedKFold, it takes classes of any size."""
+    shuffled = rng.permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    return [np.sort(by_class[start::parts]) for start in range(min(parts, len(labels)))]
+
+
+def splits(labels: np.ndarray, rng: np.random.RandomState) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [(np.delete(np.arange(len(labels)), test), test) for test in deal(labels, FOLDS, rng)]
+
+
+def takes_weights(learner: Any) -> bool:
+    return bool(getattr(learner, "takes_weights", has_fit_parameter(learner, "sample_weight")))
+
+
+def has_decisions(learner: Any) -> bool:
+    """Values for each pair of classes are of no use here."""
+    return hasattr(learner, "decision_function") and getattr(learner, "decision_function_shape", "") != "ovo"
+
+
+class Member(ClassifierMixin, BaseEstimator):
+    """A learner of the labels 0 to `classes` - 1, which answers for those that it never saw too.
+
+    With `calibrate`, one that has no probabilities gets them by Platt's method, from its decision values or
+    else its predictions. One that takes no weights gets a sample drawn by them.
+    """
+
+    def __init__(self, learner: Any, classes: int, calibrate: bool, random_state: int) -> None:
+        self.learner = learner
+        self.classes = classes
+        self.calibrate = calibrate
+        self.random_state = random_state
+
+    def fit(self, X: Features, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        rng = check_random_state(self.random_state)
+        calibrate = self.calibrate and not hasattr(self.learner, "predict_proba")
+        rows: Any = slice(None)
+        if sample_weight is not None and not takes_weights(self.learner):
+            rows, sample_weight = rng.choice(len(y), len(y), p=sample_weight / sample_weight.sum()), None
+        self.classes_ = np.arange(self.classes)
+        self.seen_, labels = np.unique(y[rows], return_inverse=True)
+        if len(self.seen_) == 1:
+            self.model_ = DummyClassifier()
+        elif calibrate:
+            scorer = Member(self.learner, len(self.seen_), False, self.random_state)
+            self.model_ = CalibratedClassifierCV(scorer, cv=splits(labels, rng), ensemble=False)
+        else:
+            self.model_ = self._seeded_copy()
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        self.model_.fit(take(X, rows), labels, **weights)
+        return self
+
+    @property
+    def fitted(self) -> Any:
+        """The learner's own model, without calibration."""
+        if isinstance(self.model_, CalibratedClassifierCV):
+            inner = self.model_.calibrated_classifiers_[0].estimator
+            return inner.model_ if isinstance(inner, Member) else self.model_
+        return self.model_
+
+    def predict(self, X: Features) -> np.ndarray:
+        return self.seen_[np.asarray(self.fitted.predict(take(X))).ravel().astype(int)]
+
+    def predict_proba(self, X: Features) -> np.ndarray:
+        return self._widened(self.model_.predict_proba(take(X)), 0.0)
+
+    def decision_function(self, X: Features) -> np.ndarray:
+        """What calibration starts from."""
+        if has_decisions(self.model_):
+            values = np.asarray(self.model_.decision_function(take(X)), float).reshape(len(X), -1)
+            values = np.hstack([-values, values]) if values.shape[1] == 1 else values
+            values = self._widened(values, values.min(axis=1, keepdims=True))
+        else:
+            values = np.where(self.predict(X)[:, None] == self.classes_, 1.0, -1.0)
+        return (values[:, 1] - values[:, 0]) / 2 if self.classes == 2 else values
+
+    def _widened(self, values: np.ndarray, filler: Any) -> np.ndarray:
+        widened = np.zeros((len(values), self.classes)) + filler
+        order = np.asarray(getattr(self.model_, "classes_", range(len(self.seen_))), int)
+        widened[:, self.seen_[order]] = values
+        return widened
+
+    def _seeded_copy(self) -> Any:
+        model = clone(self.learner, safe=False)
+        params = model.get_params() if hasattr(model, "get_params") else {}
+        unset = [key for key in params if key.rpartition("__")[2] == "random_state" and params[key] is None]
+        return model.set_params(**dict.fromkeys(unset, self.random_state)) if unset else model

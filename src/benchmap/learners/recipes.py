@@ -1,0 +1,38 @@
+"""How to build a learner, as plain data that can be hashed and sent to a worker."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from benchmap.learners.registry import look_up
+
+
+@dataclass(frozen=True)
+class Recipe:
+    estimator: str
+    params: dict[str, Any] = field(default_factory=dict)
+    members: tuple["Ingredient", ...] = ()
+
+    def import_paths(self) -> Iterator[str]:
+        yield self.estimator
+        for member in self.members:
+            yield from member.recipe.import_paths()
+
+
+@dataclass(frozen=True)
+class Ingredient:
+    """A combiner's member."""
+
+    recipe: Recipe
+    preprocess: bool = False
+    search: dict[str, list[Any]] = field(default_factory=dict)
+
+
+def recipe(estimator: str, params: dict[str, Any], members: tuple[Ingredient, ...] = ()) -> Recipe:
+    """The import path and all the arguments behind a short name or import path.
+
+    >>> recipe("svm_linear", {"C": 10})
+    Recipe(estimator='sklearn.svm.SVC', params={'kernel': 'linear', 'C': 10}, members=())
+    """
+    known = look_up(estimator)
+    return Recipe(known.estimator, known.params | params, members)

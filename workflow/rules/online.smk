@@ -1,0 +1,20 @@
+rule online_policies:
+    """Choose among the learners as the datasets arrive."""
+    input:
+        scores=STUDY / "compare/scores.csv",
+        baselines=STUDY / "evaluate/baselines.csv",
+        settings=STUDY / "settings/online.json",
+    output:
+        regret=STUDY / "online/regret.csv",
+        curves=STUDY / "online/curves.csv",
+    log:
+        STUDY / "logs/online_policies.log",
+    conda:
+        "../envs/benchmap.yaml"
+    script:
+        "../../scripts/online_policies.py"
+
+
+rule online:
+    input:
+        expand(rules.online_policies.output, study="") if RUN.has("online") else [],
