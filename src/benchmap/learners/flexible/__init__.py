@@ -1,0 +1,1 @@
+"""MARS and BRUTO: adaptive spline regressions that classify through flexible discriminant analysis."""
