@@ -1,0 +1,140 @@
+"""RIPPER's search for the rules of one class against the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmap.learners.symbolic._conditions import extended, leading_met
+from benchmap.learners.symbolic._description_length import exception_bits, rule_bits
+from benchmap.learners.symbolic._table import Table, bins_for
+
+_PATIENCE_BITS = 64
+_NO_CONDITIONS = np.empty((0, 3), np.int64)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    conditions: np.ndarray
+    covers: np.ndarray
+    """A flag per row of the table."""
+    bits: float
+
+
+class Covering:
+    """Separates the `positive` rows of a table from the others. Sets of rows are arrays of flags."""
+
+    def __init__(
+        self,
+        table: Table,
+        positive: np.ndarray,
+        possible_conditions: int,
+        false_positive_share: float,
+        folds: int,
+        least: float,
+        random: np.random.RandomState,
+    ) -> None:
+        self.table, self.positive, self.bins = table, positive, bins_for(table, classes=2)
+        self.rows, self.positives = np.arange(len(positive)), np.count_nonzero(positive)
+        self.possible_conditions, self.false_positive_share = possible_conditions, false_positive_share
+        self.folds, self.least, self.random = folds, least, random
+
+    def learn(self, optimisations: int) -> list[Candidate]:
+        rules = self.completed([])
+        for _ in range(optimisations):
+            rules = self.reduced(self.completed(self.optimised(rules)))
+        return rules if optimisations else self.reduced(rules)
+
+    def completed(self, rules: list[Candidate]) -> list[Candidate]:
+        """Add rules for the positive rows that are left, until one is mostly wrong or costs too much."""
+        rules, covered = list(rules), self._union(rules)
+        theory = sum(rule.bits for rule in rules)
+        shortest = theory + self._exception_bits(covered)
+        while (self.positive & ~covered).any():
+            growing, pruning = self._split(~covered)
+            rule = self._pruned(self._grown(_NO_CONDITIONS, growing), pruning, in_rule_set=False)
+            if rule is None or not self._mostly_right(rule.covers & ~covered):
+                break
+            covered, theory = covered | rule.covers, theory + rule.bits
+            bits = theory + self._exception_bits(covered)
+            if bits > shortest + _PATIENCE_BITS:
+                break
+            rules.append(rule)
+            shortest = min(shortest, bits)
+        return rules
+
+    def optimised(self, rules: list[Candidate]) -> list[Candidate]:
+        """Let each rule in turn compete with a replacement, grown afresh, and a revision, grown from it."""
+        result, earlier = [], self._union([])
+        for rule, later in zip(rules, self._later_unions(rules), strict=True):
+            if not (rule.covers & ~earlier).any():
+                continue
+            growing, pruning = self._split(~earlier)
+            # What a later rule covers is classed as positive whatever this one does.
+            pruning, others = pruning[~later[pruning]], earlier | later
+            variants = [
+                self._pruned(self._grown(start, growing), pruning, in_rule_set=True)
+                for start in (rule.conditions, _NO_CONDITIONS)
+            ]
+            rivals = [rule, *filter(None, variants)]
+            bits = [rival.bits + self._exception_bits(others | rival.covers) for rival in rivals]
+            result.append(rivals[bits.index(min(bits))])
+            earlier = earlier | result[-1].covers
+        return result
+
+    def reduced(self, rules: list[Candidate]) -> list[Candidate]:
+        """From the last rule to the first, delete those that lengthen the description or are mostly wrong."""
+        kept, later = [], self._union([])
+        for rule, earlier in zip(rules[::-1], self._later_unions(rules[::-1]), strict=True):
+            others = earlier | later
+            saving = self._exception_bits(others) - self._exception_bits(others | rule.covers)
+            if saving > rule.bits and self._mostly_right(rule.covers & ~earlier):
+                kept.append(rule)
+                later = later | rule.covers
+        return kept[::-1]
+
+    def _split(self, available: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Random rows to grow a rule on, and one in `folds` to prune it on, with the same class shares."""
+        rows = available.nonzero()[0]
+        self.random.shuffle(rows)
+        positive = self.positive[rows]
+        rows = np.concatenate((rows[positive], rows[~positive]))
+        held_out = np.zeros(len(available), bool)
+        held_out[rows[self.folds - 1 :: self.folds]] = True
+        return (available & ~held_out).nonzero()[0], held_out.nonzero()[0]
+
+    def _grown(self, start: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return extended(self.table, self.positive, start, rows, self.least, self.bins)
+
+    def _pruned(self, conditions: np.ndarray, rows: np.ndarray, in_rule_set: bool) -> Candidate | None:
+        """The best leading conditions: by precision on `rows`, or by the whole rule set's accuracy."""
+        if not len(conditions):
+            return None
+        met = leading_met(self.table.codes, conditions, self.rows)
+        exactly = np.bincount(2 * met[rows] + self.positive[rows], minlength=2 * len(conditions) + 2)
+        wrong, right = exactly.reshape(-1, 2)[::-1].cumsum(axis=0)[::-1].T
+        worth = right - wrong if in_rule_set else (right + 1) / (right + wrong + 2)
+        length = int(worth.argmax()) or len(conditions)
+        bits = rule_bits(length, self.possible_conditions)
+        return Candidate(conditions[:length].copy(), met >= length, bits)
+
+    def _mostly_right(self, covered: np.ndarray) -> bool:
+        return 2 * np.count_nonzero(covered & self.positive) > np.count_nonzero(covered)
+
+    def _exception_bits(self, covered: np.ndarray) -> float:
+        size, hits = int(np.count_nonzero(covered)), int(np.count_nonzero(covered & self.positive))
+        return exception_bits(
+            size, len(covered) - size, size - hits, self.positives - hits, self.false_positive_share
+        )
+
+    def _union(self, rules: list[Candidate]) -> np.ndarray:
+        covered = np.zeros(len(self.positive), bool)
+        for rule in rules:
+            covered |= rule.covers
+        return covered
+
+    def _later_unions(self, rules: list[Candidate]) -> list[np.ndarray]:
+        """For each rule, the rows that the rules after it cover."""
+        unions = [self._union([])]
+        for rule in reversed(rules):
+            unions.append(unions[-1] | rule.covers)
+        return unions[:-1][::-1]
