@@ -20,6 +20,7 @@ generate:
   datasets: 12
   axes: [N1, N2] # any two or three of the 22 measures, or `projection`
 
+# `benchmap learners` lists the built-ins, and `- all` runs every one.
 learners:
   - naive_bayes
   - logistic
@@ -29,7 +30,7 @@ learners:
   - svm_linear
   - svm_rbf
   - random_forest
-  # Rivals with random settings, which only `select` sees. SDSM's bound holds for such draws.
+  # Rivals with random settings, which are not ranked. SDSM's bound holds for such draws.
   - {name: any_tree, estimator: cart, sample: 10}
   - {name: any_knn, estimator: knn, sample: 6}
   - {name: any_lda, estimator: lda, sample: 4}
@@ -39,6 +40,7 @@ learners:
   #   estimator: my_model.MyClassifier
   #   params: {depth: 3}
   #   search: {C: [0.1, 1, 10]} # tuned inside each training fold
+  # - {name: stacking, members: [mine, c45, svm_rbf]}
 
 # Results that you already have, alone or beside those of `learners`.
 # scores: {path: table.csv, higher_is_better: true}
@@ -53,6 +55,10 @@ select:
   # champion: mine # name it before you see the scores, or the audit charges for the choice
   # given: [iris, wine, glass] # audit a subset that you chose
   # holdout: 8 # datasets sealed before any choice
+
+# What is lost by not knowing the best learner in advance, and bounds on overfitting.
+# online: {}
+# bounds: {}
 
 # The simplest made-up world in which a learner beats the others.
 # ordering: {champion: knn, rivals: [cart, svm_linear]}

@@ -1,10 +1,11 @@
 from benchmap import tables
 from benchmap.compare.imports import gather
+from benchmap.compare.occam import occam
 from benchmap.config.settings import CompareSettings
 from benchmap.job import job
 
 with job(snakemake.log[0]):
+    settings = CompareSettings.read(snakemake.input.settings)
     cells, baselines = tables.read(snakemake.input.scores), tables.read(snakemake.input.baselines)
-    tables.write_all(
-        gather(cells, baselines, CompareSettings.read(snakemake.input.settings)), snakemake.output
-    )
+    tables.write_all(gather(cells, baselines, settings), [snakemake.output.scores, snakemake.output.notes])
+    tables.write(occam(tables.read(snakemake.input.models), settings.compare.alpha), snakemake.output.occam)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmap.errors import UserError
 from benchmap.job import ERROR_PREFIX
+from benchmap.learners import catalogue
 from benchmap.study import prepare
 
 
@@ -20,6 +21,8 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=f"benchmap {version('benchmap')}")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("init", help="write the default study's config.yaml into this folder")
+    learners = commands.add_parser("learners", help="list the built-in learners")
+    learners.add_argument("name", nargs="?", help="the one to describe")
     commands.add_parser(
         "run",
         help="run a study",
@@ -32,6 +35,8 @@ def main() -> None:
             _run(rest)
         elif rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        elif arguments.command == "learners":
+            print(catalogue.details(arguments.name) if arguments.name else catalogue.overview())
         else:
             _init()
     except UserError as error:

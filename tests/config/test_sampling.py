@@ -5,10 +5,11 @@ import pytest
 from scipy import stats
 from sklearn.datasets import load_iris
 
+from benchmap.config.learner import Learner
 from benchmap.config.sampling import sampled_rivals
-from benchmap.config.schema import Learner
 from benchmap.learners import build
-from benchmap.learners.registry import SPACES, recipe
+from benchmap.learners.recipes import recipe
+from benchmap.learners.registry import BUILT_IN
 
 
 def test_families_and_settings_are_drawn_as_promised():
@@ -32,7 +33,7 @@ def test_asking_for_more_keeps_the_rivals_so_far():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("name", SPACES)
+@pytest.mark.parametrize("name", list(BUILT_IN)[1:])
 def test_every_built_in_takes_its_draws(name):
     features, labels = load_iris(return_X_y=True)
     for rival in sampled_rivals([Learner(name=name, sample=2)], seed=0):

@@ -1,4 +1,5 @@
 import json
+import pkgutil
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils import all_estimators
 from studies import blobs
 from threadpoolctl import threadpool_limits
 
@@ -52,16 +52,17 @@ def by_scikit_learn(study, model, scoring="accuracy"):
     return cross_validate(model, features, frame["label"], cv=splits, scoring=scoring, return_estimator=True)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_built_ins_equal_cross_validate(study, name):
+def test_built_ins_equal_cross_validate(study):
     study.write("d.csv", mixed(3))
-    scores = study.evaluate(
-        datasets={"files": "d.csv"}, learners=[name], seed=7, evaluate={"folds": 3}
-    ).scores
-    model = dict(all_estimators())[BUILT_IN[name].estimator.rpartition(".")[2]](**BUILT_IN[name].params)
-    if "random_state" in model.get_params():
-        model.set_params(random_state=7)
-    assert list(scores["score"]) == list(by_scikit_learn(study, pipeline(model))["test_score"])
+    evaluate = {"folds": 2, "repeats": 1}
+    scores = study.evaluate(datasets={"files": "d.csv"}, learners="all", seed=7, evaluate=evaluate).scores
+    expected = {}
+    for name, entry in BUILT_IN.items():
+        model = pkgutil.resolve_name(entry.import_path)(**entry.params)
+        if "random_state" in model.get_params():
+            model.set_params(random_state=7)
+        expected[name] = list(by_scikit_learn(study, model if entry.raw else pipeline(model))["test_score"])
+    assert scores.groupby("learner")["score"].agg(list).to_dict() == expected
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -14,15 +14,17 @@ rule compare_check:
 
 
 rule compare_gather:
-    """Set the scores that were run beside those of the user's table."""
+    """Set the scores that were run beside those of the user's table, and test Occam's razor on the former."""
     input:
         checked=rules.compare_check.output if RUN.settings["compare"].scores else [],
         scores=STUDY / "evaluate/scores.csv",
+        models=STUDY / "evaluate/models.csv",
         baselines=STUDY / "evaluate/baselines.csv",
         settings=STUDY / "settings/compare.json",
     output:
         scores=STUDY / "compare/scores.csv",
         notes=STUDY / "compare/notes.csv",
+        occam=STUDY / "compare/occam.csv",
     log:
         STUDY / "logs/compare_gather.log",
     conda:

@@ -64,6 +64,7 @@ rule evaluate_gather:
         failures=STUDY / "evaluate/failures.csv",
         tuning=STUDY / "evaluate/tuning.csv",
         timings=STUDY / "evaluate/timings.csv",
+        models=STUDY / "evaluate/models.csv",
     log:
         STUDY / "logs/evaluate_gather.log",
     conda:

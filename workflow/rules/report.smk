@@ -12,8 +12,11 @@ rule report_summary:
         timings=STUDY / "evaluate/timings.csv",
         scores=STUDY / "compare/scores.csv",
         table_notes=STUDY / "compare/notes.csv",
+        occam=STUDY / "compare/occam.csv",
         compared=rules.compare_pools.output,
         selected=rules.select_subsets.output,
+        regret=STUDY / "online/regret.csv" if RUN.has("online") else [],
+        bounds=STUDY / "bounds/bounds.csv" if RUN.has("bounds") else [],
         ordered=rules.ordering_machine.output if RUN.has("ordering") else [],
         settings=STUDY / "settings/report.json",
     output:

@@ -1,4 +1,4 @@
-"""The config reference and the editors' JSON Schema. `make reference` writes both."""
+"""The config reference and the editors' JSON Schema. `make reference` writes them, and the learners' page."""
 
 import json
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ from pydantic.fields import FieldInfo
 
 from benchmap.config.schema import Config
 from benchmap.files import write_text
-from benchmap.learners.registry import BUILT_IN, SPACES
+from benchmap.learners import catalogue
 
 _INTRODUCTION = """\
-<!-- Generated from src/benchmap/config/schema.py by `make reference`. -->
+<!-- Generated from src/benchmap/config/*.py by `make reference`. -->
 # Config
 
 One YAML file fixes the study. `snakemake --configfile F` reads `F` instead of `config.yaml`, and
@@ -35,13 +35,6 @@ def json_schema() -> str:
 def markdown() -> str:
     lines = [_INTRODUCTION, "## Keys", "", "| key | default | meaning |", "|---|---|---|"]
     lines += _rows(Config, prefix="")
-    lines += ["", "## Built-in learners", "", "Arguments that are not listed keep scikit-learn's defaults."]
-    lines += ["Ranges are drawn from evenly on a logarithmic scale."]
-    lines += ["", "| name | estimator | arguments | what `sample` draws |", "|---|---|---|---|"]
-    for name, built_in in BUILT_IN.items():
-        arguments = ", ".join(f"`{key}={value!r}`" for key, value in built_in.params.items())
-        drawn = "; ".join(f"`{key}` {values}" for key, values in SPACES.get(name, {}).items())
-        lines.append(f"| `{name}` | `{built_in.estimator}` | {arguments} | {drawn} |")
     return "\n".join(lines) + "\n"
 
 
@@ -49,7 +42,7 @@ def _rows(section: type[BaseModel], prefix: str) -> Iterator[str]:
     for key, field in section.model_fields.items():
         yield f"| `{prefix}{key}` | {_default(field)} | {field.description} |"
         for inner in (field.annotation, *get_args(field.annotation)):
-            if isinstance(inner, type) and issubclass(inner, BaseModel):
+            if isinstance(inner, type) and issubclass(inner, BaseModel) and inner is not section:
                 yield from _rows(
                     inner, f"{prefix}{key}{'[]' if get_origin(field.annotation) is list else ''}."
                 )
@@ -65,4 +58,5 @@ def _default(field: FieldInfo) -> str:
 
 if __name__ == "__main__":
     write_text("docs/config.md", markdown())
+    write_text("docs/learners.md", catalogue.markdown())
     write_text("config.schema.json", json_schema())

@@ -192,9 +192,7 @@ class Config(Section):
     learners: Annotated[
         list[Learner],
         BeforeValidator(spelled_out, json_schema_input_type=list[Learner | str] | Literal["all"]),
-    ] = Field(
-        [], description="A list: each `all`, a [built-in](learners.md), an import path, or the keys below."
-    )
+    ] = Field([], description="A list: each `all`, a built-in's name, an import path, or the keys below.")
     evaluate: Evaluate = Field(Evaluate(), description="How learners are scored.")
     scores: Scores | None = Field(
         None, description="A table of existing results, used alone or joined by name to those of `learners`."

@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from benchmap.evaluate.fit import Tuning
+from benchmap.evaluate.fit import Traits, Tuning
 from benchmap.evaluate.metrics import Predictions
 from benchmap.files import replacing
 
@@ -26,6 +26,7 @@ class Outcome:
     fit_seconds: float = np.nan
     """For a time-out, the limit that it ran into."""
     predict_seconds: float = np.nan
+    traits: Traits = field(default_factory=Traits)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class CellCache:
             return None
         problem, tuning = facts.pop("problem"), Tuning(**facts.pop("tuning"))
         predictions = Predictions(**arrays, problem=problem) if arrays else None
-        outcome = Outcome(**facts, predictions=predictions, tuning=tuning)
+        traits = Traits(**facts.pop("traits"))
+        outcome = Outcome(**facts, predictions=predictions, tuning=tuning, traits=traits)
         return None if outcome.status == "timeout" and timeout > outcome.fit_seconds else outcome
 
     def write(self, key: str, outcome: Outcome) -> None:

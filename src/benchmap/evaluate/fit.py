@@ -1,6 +1,7 @@
 """Fitting one learner on one training fold, tuning included. Nothing here sees the test labels."""
 
 import random
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +19,12 @@ from benchmap.errors import describe
 from benchmap.evaluate import folds, metrics
 from benchmap.evaluate.metrics import Predictions
 from benchmap.learners import build, preprocessing
+from benchmap.learners.combiners.member import take
 from benchmap.learners.recipes import Recipe
+from benchmap.learners.size import size_of
+
+# Predicting can cost more than fitting.
+MOST_ROWS_FOR_TRAINING_ERROR = 2000
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,14 @@ class Fold:
         preprocessor = preprocessing.preprocessor(self.training.features)
         features = preprocessor.fit_transform(self.training.features)
         return replace(self.training, features=features), preprocessor.transform(self.tested)
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What Occam's razor asks of a fitted model."""
+
+    size: int | None = None
+    training_error: float | None = None
 
 
 def _decision_values(estimator: Any, features: Any, classes: int) -> np.ndarray:
@@ -117,13 +131,8 @@ class Model:
         self._estimator.fit(features, labels)
 
     def predict(self, features: pd.DataFrame) -> Predictions:
-        prepared = features if self._preprocessor is None else self._preprocessor.transform(features)
-        # Copies, because a learner may change its input.
-        predicted = np.asarray(self._estimator.predict(prepared.copy()))
-        if predicted.shape not in ((len(features),), (len(features), 1)):
-            raise ValueError(f"predict gave the shape {predicted.shape} for {len(features)} rows")
-        if not np.isin(predicted, np.arange(len(self._seen))).all():
-            raise ValueError("predict gave values that are not among the labels passed to fit")
+        prepared = self._prepared(features)
+        labels = self._labels(prepared)
 
         # A fault in these two must not cost the metrics that need labels only.
         probabilities, decisions, problem = None, None, "the learner has no predict_proba"
@@ -137,7 +146,29 @@ class Model:
                 decisions = self._decisions(prepared.copy())
         except Exception as error:
             problem += f" and decision_function failed with {describe(error)}"
-        return Predictions(self._seen[predicted.ravel().astype(int)], probabilities, decisions, problem)
+        return Predictions(labels, probabilities, decisions, problem)
+
+    def traits(self, training: Examples) -> Traits:
+        """Neither is worth a failed cell."""
+        count, traits = len(training.labels), Traits()
+        rows = np.linspace(0, count - 1, min(count, MOST_ROWS_FOR_TRAINING_ERROR)).round().astype(int)
+        with suppress(Exception):
+            traits = Traits(size_of(self._estimator))
+            predicted = self._labels(self._prepared(take(training.features, rows)))
+            traits = Traits(traits.size, float(np.mean(predicted != training.labels[rows])))
+        return traits
+
+    def _prepared(self, features: Any) -> Any:
+        return features if self._preprocessor is None else self._preprocessor.transform(features)
+
+    def _labels(self, features: Any) -> np.ndarray:
+        # A copy, because a learner may change its input.
+        predicted = np.asarray(self._estimator.predict(features.copy()))
+        if predicted.shape not in ((len(features),), (len(features), 1)):
+            raise ValueError(f"predict gave the shape {predicted.shape} for {len(features)} rows")
+        if not np.isin(predicted, np.arange(len(self._seen))).all():
+            raise ValueError("predict gave values that are not among the labels passed to fit")
+        return self._seen[predicted.ravel().astype(int)]
 
     def _probabilities(self, features: Any) -> np.ndarray:
         values = self._for_all_classes(

@@ -8,7 +8,8 @@ _PLACE = ["dataset", "pool", "learner", "repeat", "fold"]
 _SCORE = ["metric", "score", "status"]
 _TUNING = ["chosen", "failed_settings"]
 _TIMING = ["fit_seconds", "predict_seconds", "cached"]
-CELL_COLUMNS = [*_PLACE, *_SCORE, "message", *_TUNING, *_TIMING, "sampled"]
+_MODEL = ["family", "size", "training_error", "test_error"]
+CELL_COLUMNS = [*_PLACE, *_SCORE, "message", *_TUNING, *_TIMING, *_MODEL, "sampled"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Evaluation:
     failures: pd.DataFrame
     tuning: pd.DataFrame
     timings: pd.DataFrame
+    models: pd.DataFrame
 
 
 def gather(shards: list[pd.DataFrame]) -> Evaluation:
@@ -30,4 +32,5 @@ def gather(shards: list[pd.DataFrame]) -> Evaluation:
         failures=cells.loc[cells["status"] != "ok", [*_PLACE, "status", "message"]],
         tuning=cells.loc[cells["chosen"] != "", _PLACE + _TUNING],
         timings=cells[_PLACE + _TIMING],
+        models=cells.loc[cells["test_error"].notna(), _PLACE + _MODEL],
     )

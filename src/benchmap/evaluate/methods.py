@@ -14,7 +14,8 @@ from benchmap.errors import UserError, describe, naming, suggest
 from benchmap.evaluate import fit, folds, metrics
 from benchmap.evaluate.fit import Method
 from benchmap.files import checksum
-from benchmap.learners import build, preprocessing
+from benchmap.learners import build, preprocessing, size
+from benchmap.learners.combiners import member
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.source import Source, recipe_source
 from benchmap.seeds import digest
@@ -38,7 +39,10 @@ def sources(settings: EvaluateSettings) -> dict[str, Source]:
 
 def fingerprint(method: Method, source: Source) -> str:
     """A hash of the method, its learner's code, and the code and libraries that fit it."""
-    harness = [checksum(Path(str(module.__file__))) for module in (build, preprocessing, fit, folds, metrics)]
+    harness = [
+        checksum(Path(str(module.__file__)))
+        for module in (build, member, preprocessing, size, fit, folds, metrics)
+    ]
     return digest(asdict(method), source.hash, harness, [version(library) for library in _LIBRARIES])
 
 
@@ -86,9 +90,9 @@ def _method(learner: Learner, settings: EvaluateSettings) -> Method:
 
 
 def _try_all(learner: Learner, seed: int) -> Any:
-    for member in learner.members:
-        with naming(f"member `{member.name}`"):
-            _try_all(member, seed)
+    for part in learner.members:
+        with naming(f"member `{part.name}`"):
+            _try_all(part, seed)
     base, first_setting = learner.recipe(), {key: values[0] for key, values in learner.search.items()}
     return _try_building(replace(base, params=base.params | first_setting), seed)
 

@@ -57,7 +57,7 @@ def run_shard(
     for done, (task, outcome) in enumerate(workers.run(tasks, cache, cores, options.timeout), start=1):
         rows += [_row(cell, outcome, options.metric, cached=False) for cell in to_fit[task.key]]
         on_progress(done, len(tasks))
-    return pd.DataFrame(rows, columns=CELL_COLUMNS)
+    return pd.DataFrame(rows, columns=CELL_COLUMNS).astype({"size": "Int64", "training_error": float})
 
 
 def _cells(
@@ -99,9 +99,12 @@ def _row(cell: _Cell, outcome: Outcome, metric: Metric, cached: bool) -> dict[st
         "fit_seconds": outcome.fit_seconds,
         "predict_seconds": outcome.predict_seconds,
         "cached": cached,
+        "family": cell.task.method.recipe.family,
+        **vars(outcome.traits),
     }
     if outcome.predictions is None:
         return row
+    row["test_error"] = float(np.mean(cell.truth != outcome.predictions.labels))
     try:
         return row | {"score": metrics.score(metric, cell.truth, outcome.predictions)}
     except metrics.NoScoreError as error:

@@ -133,6 +133,8 @@ def _run_task(task: Task) -> Outcome:
         model = Model(method, tuning.chosen, training)
         fitted = time.perf_counter()
         predictions = model.predict(tested)
+        seconds = (fitted - start, time.perf_counter() - fitted)
+        traits = model.traits(training)
     except MemoryError:
         raise MemoryError from None
     except BaseException as error:  # A learner may even call sys.exit.
@@ -140,4 +142,4 @@ def _run_task(task: Task) -> Outcome:
         traceback.print_exc()
         # Memory addresses would differ from run to run.
         return Outcome("error", message=re.sub(r" at 0x[0-9a-f]+", "", describe(error))[:500])
-    return Outcome("ok", predictions, "", tuning, fitted - start, time.perf_counter() - fitted)
+    return Outcome("ok", predictions, "", tuning, *seconds, traits)

@@ -18,6 +18,11 @@ class Recipe:
         for member in self.members:
             yield from member.recipe.import_paths()
 
+    @property
+    def family(self) -> str:
+        """Models of one family measure their size in one unit."""
+        return " + ".join(look_up(path).import_path for path in self.import_paths())
+
 
 @dataclass(frozen=True)
 class Ingredient:

@@ -28,6 +28,9 @@ class Findings:
     compared: Comparison
     selected: Selection
     ordered: Ordered | None
+    occam: pd.DataFrame
+    regret: pd.DataFrame | None = None
+    bounds: pd.DataFrame | None = None
 
     @classmethod
     def read(
@@ -47,5 +50,5 @@ class Findings:
             compared=Comparison(**by_name(compared)),
             selected=Selection(**by_name(selected)),
             ordered=Ordered(**by_name(ordered)) if ordered else None,
-            **{name: tables.read(path) for name, path in paths.items()},
+            **{name: tables.read(path) for name, path in paths.items() if path},
         )

@@ -11,7 +11,10 @@ from benchmap.ordering.machine import Ordered
 from benchmap.report import ranking, selection
 from benchmap.report.cautions import cautions
 from benchmap.report.findings import Findings
+from benchmap.report.gaps import gaps
 from benchmap.report.prose import bullet
+from benchmap.report.razor import razor
+from benchmap.report.regret import regret
 from benchmap.select.disclosure import p_value
 
 _FOLDERS = {
@@ -21,6 +24,8 @@ _FOLDERS = {
     "evaluate": "scores.csv, with a row for each fold",
     "compare": "ranks, tests, effects and their sensitivity, for real and generated datasets apart",
     "select": "subsets.csv and audit.csv, SDSM's levels, and the sweet spots with their map",
+    "online": "each policy's regret beside its bound, and round by round",
+    "bounds": "each measured gap beside its bounds",
     "ordering": "the world that was found, the errors in it, and one dataset from it",
     "report": "this text",
 }
@@ -40,6 +45,12 @@ def summary(found: Findings, settings: ReportSettings) -> str:
         sections += [
             ["Nothing is ranked or selected: that needs two learners or more, and a dataset in the pool."]
         ]
+    if len(families := found.occam[found.occam["pool"] == settings.select.pool]):
+        sections.append(razor(families))
+    if found.regret is not None:
+        sections.append(regret(found.regret))
+    if found.bounds is not None:
+        sections.append(gaps(found.bounds))
     if found.ordered:
         sections.append(_ordering(found.ordered))
     if warnings := list(map(bullet, cautions(found, settings))):
@@ -81,7 +92,8 @@ def _ordering(ordered: Ordered) -> Iterator[str]:
 
 
 def _files(found: Findings, settings: ReportSettings) -> Iterator[str]:
-    empty = {"ordering"} if not found.ordered else set()
+    optional = {"online": found.regret, "bounds": found.bounds, "ordering": found.ordered}
+    empty = {stage for stage, tables in optional.items() if tables is None}
     empty |= {"datasets", "complexity", "generate", "evaluate"} if found.index.empty else set()
     yield f"Files, in {min(os.path.relpath(settings.outdir), str(settings.outdir), key=len)}/"
     yield from (f"  {name + '/':<12} {what}" for name, what in _FOLDERS.items() if name not in empty)

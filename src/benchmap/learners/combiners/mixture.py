@@ -4,7 +4,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import softmax
 from sklearn.cluster import kmeans_plusplus
 from sklearn.linear_model import LogisticRegression
@@ -48,17 +47,17 @@ class MixtureOfExperts(Combiner):
         check_scalar(copies, "copies", Integral, min_val=1 if kinds > 1 else 2)
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         self.members_ = self._new_members(rng, min(copies * kinds, len(labels)))
-        self.encoder_ = preprocessor(_framed(features)).fit(_framed(features))
+        self.encoder_ = preprocessor(features)
         self.gate_ = LogisticRegression(C=self.C, max_iter=1000, tol=1e-3, warm_start=True)
 
-        places, experts = self.encoder_.transform(_framed(features)), len(self.members_)
+        places, experts = self.encoder_.fit_transform(features), len(self.members_)
         distances = euclidean_distances(
             places, kmeans_plusplus(places, experts, random_state=rng)[0], squared=True
         )
         blame = softmax(-2 * distances / (distances.min(axis=1).mean() or 1), axis=1).T
         self.log_likelihoods_: list[float] = []
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
-            blame = blame.clip(LEAST_PROBABILITY)
+            blame = np.ascontiguousarray(blame.clip(LEAST_PROBABILITY))
             for member, weights in zip(self.members_, blame, strict=True):
                 member.fit(features, labels, weights)
             # Soft targets: each row once for each expert, weighted by that expert's share of it.
@@ -77,8 +76,4 @@ class MixtureOfExperts(Combiner):
         return self.gate_.predict_proba(places).T[:, :, None] * given
 
     def _support(self, features: Features) -> np.ndarray:
-        return self._joint(features, self.encoder_.transform(_framed(features))).sum(axis=0)
-
-
-def _framed(features: Features) -> pd.DataFrame:
-    return pd.DataFrame(features).set_axis(range(features.shape[1]), axis="columns")
+        return self._joint(features, self.encoder_.transform(features)).sum(axis=0)

@@ -1,0 +1,60 @@
+"""Occam's razor: at equal training error, did the smaller model generalise better?"""
+
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from benchmap.compare.corrections import holm
+from benchmap.compare.results import TIE
+from benchmap.compare.wilcoxon import wilcoxon
+from benchmap.config.analysis import Pool
+
+_COUNTS = ["pairs", "smaller_better", "tied", "larger_better"]
+COLUMNS = ["pool", "family", "learners", "datasets", *_COUNTS, "gain", "p", "p_adjusted", "verdict"]
+
+
+def occam(models: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """A row for each pool and each family that has a pair of models to compare.
+
+    Only models of one training fold are paired: across folds, a hard test fold goes with an easy training
+    fold. Pairs share their models and rows, so the test counts datasets.
+    """
+    models, found = models.dropna(subset=["size", "training_error", "test_error"]), []
+    models = models[models.duplicated(["family", "dataset", "repeat", "fold", "training_error"], keep=False)]
+    datasets = pd.DataFrame(
+        [(*place, *_pairs(cells)) for place, cells in models.groupby(["family", "pool", "dataset"])],
+        columns=["family", "pool", "dataset", "learners", *_COUNTS, "gain"],
+    ).query("pairs > 0")
+    for pool in get_args(Pool):
+        own = datasets if pool == "all" else datasets[datasets["pool"] == pool]
+        tests = [_test(group) | {"family": family} for family, group in own.groupby("family")]
+        for test, adjusted in zip(tests, holm(np.array([test["p"] for test in tests])), strict=True):
+            verdict = "undecided" if adjusted > alpha else "smaller" if test["lean"] > 0 else "larger"
+            found.append(test | {"pool": pool, "p_adjusted": adjusted, "verdict": verdict})
+    return pd.DataFrame(found, columns=COLUMNS)
+
+
+def _pairs(cells: pd.DataFrame) -> tuple[set[str], int, int, int, int, float]:
+    """On one dataset: the learners paired, the counts, and the smaller model's mean gain in test error."""
+    sizes, errors, names = (cells[column].to_numpy() for column in ("size", "test_error", "learner"))
+    found, paired = [], set()
+    for rows in cells.groupby(["repeat", "fold", "training_error"]).indices.values():
+        smaller, larger = (rows[side] for side in np.nonzero(sizes[rows, None] < sizes[rows]))
+        found.append(errors[larger] - errors[smaller])
+        paired.update(names[rows] if len(smaller) else [])
+    gains = np.concatenate(found)
+    better, worse = int((gains > TIE).sum()), int((gains < -TIE).sum())
+    return paired, len(gains), better, len(gains) - better - worse, worse, gains.sum() / max(len(gains), 1)
+
+
+def _test(datasets: pd.DataFrame) -> dict[str, float]:
+    tested = wilcoxon(datasets["gain"].to_numpy(float))
+    return {
+        "learners": len(set().union(*datasets["learners"])),
+        "datasets": len(datasets),
+        **{count: int(datasets[count].sum()) for count in _COUNTS},
+        "gain": datasets["gain"].mean(),
+        "p": tested.p.item(),
+        "lean": tested.lean.item(),
+    }

@@ -1,0 +1,72 @@
+"""The registry in words: the page in the docs, and the list that `benchmap learners` prints."""
+
+from benchmap.errors import UserError, suggest
+from benchmap.learners.registry import BUILT_IN, GROUPS, BuiltIn
+
+_INTRODUCTION = f"""\
+<!-- Generated from src/benchmap/learners/registry.py by `make reference`. -->
+# Learners
+
+`learners: all` runs these {len(BUILT_IN)}, and `learners: [all, my_model.MyClassifier]` adds your own. An entry that has a built-in's name
+takes its place in `all`. `benchmap learners` lists them. Each is a scikit-learn classifier:
+
+```python
+from benchmap.learners import C45
+
+print(C45().fit(X, y).describe())
+```
+
+Arguments that are not listed keep the class's defaults. `sample` draws from the ranges, evenly on a logarithmic scale, and
+`search: default` tries four values across each. Any other classifier goes by import path once it is installed, such as
+`xgboost.XGBClassifier`, `lightgbm.LGBMClassifier` or `catboost.CatBoostClassifier`.
+
+The methods are described under [trees and rules](trees-and-rules.md), [splines](splines.md),
+[combiners and the RBF network](combiners.md), [online classifiers](streaming.md) and [sample compression](bounds.md).
+"""  # noqa: E501
+
+
+def markdown() -> str:
+    lines = [_INTRODUCTION]
+    for title, group in GROUPS.items():
+        lines += [
+            f"## {title}",
+            "",
+            "| name | is | estimator | arguments | ranges |",
+            "|---|---|---|---|---|",
+        ]
+        lines += [
+            f"| `{name}` | {entry.title} | `{entry.import_path}` | {_arguments(entry)} | {_ranges(entry)} |"
+            for name, entry in group.items()
+        ]
+        lines.append("")
+    return "\n".join(lines)
+
+
+def overview() -> str:
+    width, lines = max(map(len, BUILT_IN)), []
+    for title, group in GROUPS.items():
+        lines += [title, *(f"  {name:<{width}}  {entry.title}" for name, entry in group.items()), ""]
+    return "\n".join([*lines, "For one learner's arguments and ranges: benchmap learners NAME"])
+
+
+def details(name: str) -> str:
+    if name not in BUILT_IN:
+        raise UserError(f"Unknown learner `{name}`. {suggest(name, BUILT_IN)}")
+    entry = BUILT_IN[name]
+    facts = {
+        "estimator": entry.import_path,
+        "arguments": _arguments(entry) or "the class's defaults",
+        "ranges": _ranges(entry) or "none",
+        "gets": "the raw DataFrame" if entry.raw else "imputed, standardised and one-hot encoded features",
+    }
+    return "\n".join(
+        [f"{name}: {entry.title}", *(f"  {key:<10} {text}".replace("`", "") for key, text in facts.items())]
+    )
+
+
+def _arguments(entry: BuiltIn) -> str:
+    return ", ".join(f"`{key}={value!r}`" for key, value in entry.params.items())
+
+
+def _ranges(entry: BuiltIn) -> str:
+    return "; ".join(f"`{key}` {values}" for key, values in entry.space.items())
