@@ -3,6 +3,7 @@ rule online_policies:
     input:
         scores=STUDY / "compare/scores.csv",
         baselines=STUDY / "evaluate/baselines.csv",
+        places=STUDY / "generate/map.csv",
         settings=STUDY / "settings/online.json",
     output:
         regret=STUDY / "online/regret.csv",
