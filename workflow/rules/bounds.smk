@@ -1,7 +1,7 @@
 rule bounds_gaps:
     """Set each measured gap beside its bounds."""
     input:
-        index=STUDY / "datasets/index.csv",
+        listing=STUDY / "datasets/index.csv",
         sources=STUDY / "evaluate/sources.json",
         settings=STUDY / "settings/bounds.json",
     output:

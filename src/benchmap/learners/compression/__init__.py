@@ -1,0 +1,1 @@
+"""Learners that a few of their training points determine."""

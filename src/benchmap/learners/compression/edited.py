@@ -1,0 +1,134 @@
+"""The nearest-neighbour rule on a fixed number of well-chosen training points."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+_MOST_CANDIDATES, _MOST_JUDGES = 500, 4000
+_MOST_SWEEPS = 3
+_SHARPNESS = 8.0
+
+
+class EditedNeighbours(ClassifierMixin, BaseEstimator):
+    """Keeps `d` training points, and predicts the class of the nearest. Ties go to the first class.
+
+    The points are added greedily and then swapped, to lower a smoothed training error: a sigmoid of
+    (own − other) / (own + other), from a row's distances to the nearest kept point of its own class and of
+    another. That is the loss of generalised learning vector quantisation (Sato and Yamada 1996).
+
+    Parameters
+    ----------
+    d : int
+        The number of points to keep, or all if there are fewer.
+    random_state : int, RandomState or None
+        On large data, the points come from a sample of 500 rows and are judged on a sample of 4,000.
+
+    Attributes
+    ----------
+    size_, support_, points_ : the number of points kept, their row numbers, and the points
+
+    >>> X, y = [[0.0], [0.2], [0.4], [3.0], [3.2], [3.4]], list("aaabbb")
+    >>> rule = EditedNeighbours(d=2).fit(X, y)
+    >>> rule.predict([[1.0], [2.5]]).tolist(), rule.size_
+    (['a', 'b'], 2)
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "d": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(self, d: int = 20, random_state: int | np.random.RandomState | None = None) -> None:
+        self.d = d
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self._validate_params()
+        features, targets = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(targets)
+        self.classes_, labels = np.unique(targets, return_inverse=True)
+        self.support_ = np.arange(len(labels)) if len(labels) <= self.d else self._choose(features, labels)
+        self.points_, self.point_classes_ = features[self.support_], labels[self.support_]
+        self.size_ = len(self.support_)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Each class's share of 1 / distance² to its nearest point. For two classes, their difference."""
+        distances = self._class_distances(X)
+        nearest = distances.min(axis=1, keepdims=True)
+        closeness = np.divide(nearest, distances, out=np.ones_like(distances), where=distances > nearest)
+        shares = closeness / closeness.sum(axis=1, keepdims=True)
+        return shares[:, 1] - shares[:, 0] if len(self.classes_) == 2 else shares
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        nearest = self._class_distances(X).argmin(axis=1)
+        return self.classes_[nearest]
+
+    def _class_distances(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        features = validate_data(self, X, dtype=np.float64, reset=False)
+        distances = np.full((len(features), len(self.classes_)), np.inf)
+        for label in np.unique(self.point_classes_):
+            points = self.points_[self.point_classes_ == label]
+            distances[:, label] = cdist(features, points, "sqeuclidean").min(axis=1)
+        return distances
+
+    def _choose(self, features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        shuffled = check_random_state(self.random_state).permutation(len(labels))
+        judges = np.sort(shuffled[: max(_MOST_JUDGES, 2 * self.d)])
+        # Each class gets a candidate before any gets a second.
+        is_first = np.isin(np.arange(len(labels)), np.unique(labels[shuffled], return_index=True)[1])
+        candidates = np.sort(
+            np.r_[shuffled[is_first], shuffled[~is_first]][: max(_MOST_CANDIDATES, 2 * self.d)]
+        )
+        distances = cdist(features[candidates], features[judges])
+        alike = labels[candidates, None] == labels[judges]
+        return np.sort(candidates[_search(distances, alike, self.d)])
+
+
+def _search(distances: np.ndarray, alike: np.ndarray, d: int) -> list[int]:
+    """Positions among the candidates, which are the rows of both matrices."""
+    # In (0, 1], so that no ratio is 0 / 0 and 2 can stand for a class with no point.
+    distances = (distances / (distances.max() or 1) + 1e-12).astype(np.float32)
+    to_own, to_other = np.where(alike, distances, 2), np.where(alike, 2, distances)
+
+    def best_beside(others: list[int]) -> int:
+        own, other = to_own[others].min(axis=0, initial=2), to_other[others].min(axis=0, initial=2)
+        losses = _losses(to_own, to_other, own, other)
+        losses[others] = np.inf
+        return int(losses.argmin())
+
+    kept: list[int] = []
+    while len(kept) < d:
+        kept.append(best_beside(kept))
+    for _ in range(_MOST_SWEEPS):
+        before = list(kept)
+        for slot in range(d):
+            kept[slot] = best_beside(kept[:slot] + kept[slot + 1 :])
+        if kept == before:
+            break
+    return kept
+
+
+@njit(cache=True, error_model="numpy")
+def _losses(to_own: np.ndarray, to_other: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The loss with each candidate added. Judges are `own` and `other` away from the points kept so far."""
+    losses = np.zeros(len(to_own))
+    for candidate in range(len(to_own)):
+        total = 0.0
+        for judge in range(len(own)):
+            near = min(own[judge], to_own[candidate, judge])
+            far = min(other[judge], to_other[candidate, judge])
+            lag = _SHARPNESS * (near - far)
+            total += lag / (near + far + abs(lag))
+        losses[candidate] = total
+    return losses
