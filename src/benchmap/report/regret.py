@@ -37,8 +37,9 @@ def regret(table: pd.DataFrame) -> Iterator[str]:
     yield bullet(f"A blind pick among the {blind.learners:,} learners loses {_size(blind.loss_per_dataset)}.")
     yield bullet(
         f"Seeing all scores after each dataset, following the leader so far loses "
-        f"{_size(leader.loss_per_dataset)}, with no worst-case guarantee. Hedge loses {_size(hedge.loss_per_dataset)}, "
-        f"{_promise(hedge)}. The {len(full)} such policies lose {_range(full)}."
+        f"{_size(leader.loss_per_dataset)}, with no worst-case guarantee. Hedge loses "
+        f"{_size(hedge.loss_per_dataset)}, {_promise(hedge)}. "
+        f"The {len(full)} such policies lose {_range(full)}."
     )
     few = " There are too few datasets to try every learner." if blind.datasets < blind.learners else ""
     yield bullet(
