@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmap.learners.flexible._hinges import REDUNDANT, best_knot, place_knots
+from benchmap.learners.flexible._hinges import REDUNDANT, TIE, best_knot, place_knots
 
 # Friedman's alpha: the accepted chance that a run of noise of one sign attracts a knot.
 _ALPHA = 0.05
@@ -38,31 +38,24 @@ def spans(rows: int, features: int) -> tuple[int, int]:
 class _Parent:
     """A term that new hinges may multiply, with what the earlier searches learnt about them."""
 
-    def __init__(self, term: Term, columns: np.ndarray, orders: np.ndarray) -> None:
-        self.term, self.columns, self.orders = term, columns, orders
-        self.values = evaluate(term, columns.T)
-        gap, margin = spans(int(np.count_nonzero(self.values)), len(columns))
+    def __init__(self, term: Term, X: np.ndarray, values: np.ndarray, orders: np.ndarray) -> None:
+        self.term, self.values, self.orders = term, values, orders
+        self.column = evaluate(term, X)
+        gap, margin = spans(int(np.count_nonzero(self.column)), len(values))
         used = {hinge.feature for hinge in term}
         placed = [
-            (np.empty(0), np.empty((0, 3))) if j in used else place_knots(x, order, self.values, gap, margin)
-            for j, (x, order) in enumerate(zip(columns, orders, strict=True))
+            (np.empty(0), np.empty((0, 3))) if j in used else place_knots(x, order, self.column, gap, margin)
+            for j, (x, order) in enumerate(zip(values, orders, strict=True))
         ]
         self.starts = np.cumsum([0, *(len(knots) for knots, _ in placed)])
         self.knots, self.products = map(np.concatenate, zip(*placed, strict=True))
         self.seen = 0
 
     def search(self, basis: np.ndarray, residuals: np.ndarray) -> tuple[float, int]:
-        vectors = np.ascontiguousarray(np.hstack([residuals, basis[self.seen :].T]))
+        vectors = np.multiply(np.vstack([residuals, basis[self.seen :]]), self.column, order="C")
         self.seen = len(basis)
         return best_knot(
-            self.columns,
-            self.orders,
-            self.values,
-            self.starts,
-            self.knots,
-            self.products,
-            vectors,
-            residuals.shape[1],
+            self.values, self.orders, self.starts, self.knots, self.products, vectors, len(residuals)
         )
 
     def children(self, knot: int) -> list[Term]:
@@ -73,27 +66,29 @@ class _Parent:
 def grow(X: np.ndarray, responses: np.ndarray, degree: int, max_terms: int, threshold: float) -> list[Term]:
     """Linearly independent terms, the intercept first. A pair counts as two even if one is redundant."""
     columns = np.ascontiguousarray(X.T)
-    orders = np.argsort(columns, axis=1, kind="stable")
+    values, orders = np.sort(columns), np.argsort(columns, kind="stable").astype(np.uint32)
     terms: list[Term] = [()]
     basis = np.empty((min(max_terms, len(X)), len(X)))  # orthonormal rows that span the terms
     basis[0] = len(X) ** -0.5
-    residuals = responses - responses.mean(axis=0)
+    residuals = (responses - responses.mean(axis=0)).T.copy()
     total = rss = np.sum(residuals**2)
-    parents = [_Parent((), columns, orders)]
+    parents = [_Parent((), X, values, orders)]
     for _ in range((max_terms - 1) // 2):
-        found = [parent.search(basis[: len(terms)], residuals) for parent in parents]
-        best = max(range(len(parents)), key=lambda index: found[index][0])
-        gain, knot = found[best]
+        gain, children = 0.0, []
+        for parent in parents:
+            found, knot = parent.search(basis[: len(terms)], residuals)
+            if found > gain * (1 + TIE):
+                gain, children = found, parent.children(knot)
         if gain <= threshold * rss or rss <= max(threshold, REDUNDANT) * total:
             break
-        for term in parents[best].children(knot):
+        for term in children:
             direction = _new_direction(evaluate(term, X), basis[: len(terms)])
             if direction is not None:
                 basis[len(terms)] = direction
                 terms.append(term)
-                residuals -= np.outer(direction, direction @ residuals)
+                residuals -= np.outer(residuals @ direction, direction)
                 if len(term) < degree:
-                    parents.append(_Parent(term, columns, orders))
+                    parents.append(_Parent(term, X, values, orders))
         rss = np.sum(residuals**2)
     return terms
 

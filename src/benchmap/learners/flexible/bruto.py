@@ -56,6 +56,8 @@ class Bruto(FlexibleDiscriminant):
         self.size_ = len(terms)
 
     def _select(self, terms: list[AdditiveTerm], residuals: np.ndarray) -> None:
+        if not terms:
+            return
         rows = residuals.shape[1]
         # GCV is RSS / room², up to a constant. A term's df count from its first turn on.
         price, room, gcv = self.cost / rows, 1 - 1 / rows, np.inf
