@@ -1,0 +1,67 @@
+"""Littlestone's Winnow."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from benchmap.learners.streaming import _kernels
+from benchmap.learners.streaming.attributes import Cuts
+from benchmap.learners.streaming.base import OnlineClassifier, machines
+
+
+class Winnow(OnlineClassifier):
+    """Winnow (Littlestone 1988), with weights that start at 1.
+
+    An example is positive if the weights of its true attributes sum to more than d, the number of columns
+    (or of cuts, where `fit` cuts real values into `bins`). A missed positive multiplies those weights by
+    `promotion`, and a false positive divides them by it. With a = `promotion`, an OR of r columns costs
+    `partial_fit` at most a / (a − 1) + r (a + 1)(1 + log_a d) mistakes.
+
+    >>> model = Winnow(promotion=2).partial_fit([[1, 1, 0], [0, 1, 1]], [1, 0], classes=[0, 1])
+    >>> model.weights_.ravel().tolist(), model.mistakes_
+    ([2.0, 2.0, 1.0], 1)
+    """
+
+    def __init__(
+        self,
+        promotion: float = 1.2,
+        bins: int = 8,
+        passes: int = 10,
+        average: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.promotion = promotion
+        self.bins = bins
+        self.passes = passes
+        self.average = average
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        self._check_between("promotion", 1)
+        self._check_whole("bins", 1)
+
+    def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
+        rows = super()._read(X, first, survey)
+        if first:
+            self.cuts_ = Cuts.at_quantiles(rows, self.bins, nested=True) if survey else Cuts.none()
+        return self.cuts_.attributes(rows)
+
+    def _start(self, width: int, classes: int) -> None:
+        self.weights_ = np.ones((width, machines(classes)))
+        self.threshold_ = float(self.cuts_.most_true(self.n_features_in_))
+
+    def _run(self, rows: sparse.csr_array, order: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        scores = np.zeros((len(order), self.weights_.shape[1]))
+        _kernels.winnow(
+            rows.indptr,
+            rows.indices,
+            order,
+            labels,
+            self.weights_,
+            self.threshold_,
+            float(self.promotion),
+            scores,
+        )
+        return scores
