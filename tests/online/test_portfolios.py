@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 from benchmap.online import mixtures
 
@@ -87,13 +89,16 @@ def test_the_best_mixture_may_hold_every_learner():
     assert found == pytest.approx(25 * math.log((24 + math.e) / 25))
 
 
-def test_the_search_follows_the_true_slopes_of_the_wealth_after_costs():
-    rng = np.random.default_rng(0)
-    returns = np.exp(rng.integers(2, size=(24, 3)))
-    grid = np.array([(u, v, 60 - u - v) for u in range(61) for v in range(61 - u)]) / 60
-    best = mixtures.log_wealths(grid, returns, 0.1)
-    assert grid[best.argmax()].max() < 0.9
-    assert best.max() <= mixtures.best_log_wealth(returns, 0.1, np.eye(3)) <= best.max() + 1e-3
+def test_the_best_mixture_after_costs_matches_a_search_without_slopes():
+    returns = np.exp(np.random.default_rng(0).integers(2, size=(24, 3)))
+    best = minimize(
+        lambda logits: -math.log(wealth_by_trading(softmax([0, *logits]), returns, 0.1)),
+        np.zeros(2),
+        method="Nelder-Mead",
+        tol=1e-7,
+    )
+    assert softmax([0, *best.x]).max() < 0.9
+    assert mixtures.best_log_wealth(returns, 0.1, np.eye(3)) == pytest.approx(-best.fun, abs=1e-8)
 
 
 @pytest.mark.parametrize("spread", [1, 0.02])
