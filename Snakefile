@@ -9,7 +9,7 @@ STUDY = Path(f"{RUN.folder}{{study}}")
 
 
 wildcard_constraints:
-    study=r"([/]ablations[/][a-z0-9._-]+)?",
+    study=r"([/]ablations[/][A-Za-z0-9_-]+)?",
 
 
 include: "workflow/rules/datasets.smk"
@@ -21,6 +21,7 @@ include: "workflow/rules/select.smk"
 include: "workflow/rules/online.smk"
 include: "workflow/rules/bounds.smk"
 include: "workflow/rules/ordering.smk"
+include: "workflow/rules/ablations.smk"
 include: "workflow/rules/report.smk"
 
 
@@ -36,4 +37,5 @@ rule all:
         rules.online.input,
         rules.bounds.input,
         rules.ordering.input,
+        rules.ablations.input,
         rules.report.input,

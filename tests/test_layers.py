@@ -6,7 +6,7 @@ import pytest
 from studies import ROOT
 
 STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
-STAGES += ["online", "bounds", "ordering", "report"]
+STAGES += ["online", "bounds", "ordering", "ablations", "report"]
 TOP = ["study", "cli"]
 SOURCE = ROOT / "src/benchmap"
 

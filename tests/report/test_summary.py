@@ -37,6 +37,8 @@ def summary_of(study, scores, coverage=(), measure_notes=(), **select):
             cells, cells[:0], baselines, None, None, settings["select"].select, 0.05, 0
         ),
         ordered=None,
+        places=pd.DataFrame(),
+        measures=pd.DataFrame(),
         occam=pd.DataFrame(columns=["pool"]),
     )
     return " ".join(summary(findings, settings["report"]).split())

@@ -16,7 +16,7 @@ rule compare_check:
 rule compare_gather:
     """Set the scores that were run beside those of the user's table, and test Occam's razor on the former."""
     input:
-        checked=rules.compare_check.output if RUN.settings["compare"].scores else [],
+        checked=RUN.only_with("table", rules.compare_check.output),
         scores=STUDY / "evaluate/scores.csv",
         models=STUDY / "evaluate/models.csv",
         baselines=STUDY / "evaluate/baselines.csv",

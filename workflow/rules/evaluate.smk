@@ -22,7 +22,7 @@ rule evaluate_plan:
     """Fix the folds that all learners share."""
     input:
         real=STUDY / "datasets/index.csv",
-        generated=STUDY / "generate/index.csv" if RUN.generates else [],
+        generated=RUN.only_with("generated", STUDY / "generate/index.csv"),
         settings=STUDY / "settings/evaluate.json",
     output:
         folds=STUDY / "evaluate/folds.parquet",
@@ -39,9 +39,10 @@ rule evaluate_shard:
     """Fit and score one share of the cells, on all the cores there are."""
     input:
         real=STUDY / "datasets/index.csv",
-        generated=STUDY / "generate/index.csv" if RUN.generates else [],
+        generated=RUN.only_with("generated", STUDY / "generate/index.csv"),
         folds=STUDY / "evaluate/folds.parquet",
         sources=STUDY / "evaluate/sources.json",
+        filled_cache=RUN.main_first("evaluate/scores.csv"),
         settings=STUDY / "settings/evaluate.json",
     output:
         cells=temp(STUDY / "evaluate/shard-{scatteritem}.parquet"),

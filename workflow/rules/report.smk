@@ -1,11 +1,14 @@
-rule report_summary:
-    """Say what the study found."""
+rule report_write:
+    """Say what the study found: as text, as a page and as parts of a paper."""
     input:
         real=STUDY / "datasets/index.csv",
         generated=STUDY / "generate/index.csv",
         notes=STUDY / "datasets/notes.csv",
         measure_notes=STUDY / "complexity/notes.csv",
         coverage=STUDY / "generate/coverage.csv",
+        places=STUDY / "generate/map.csv",
+        real_measures=STUDY / "complexity/measures.csv",
+        generated_measures=STUDY / "generate/measures.csv",
         learners=STUDY / "evaluate/learners.csv",
         failures=STUDY / "evaluate/failures.csv",
         tuning=STUDY / "evaluate/tuning.csv",
@@ -15,21 +18,23 @@ rule report_summary:
         occam=STUDY / "compare/occam.csv",
         compared=rules.compare_pools.output,
         selected=rules.select_subsets.output,
-        regret=STUDY / "online/regret.csv" if RUN.has("online") else [],
-        bounds=STUDY / "bounds/bounds.csv" if RUN.has("bounds") else [],
-        ordered=rules.ordering_machine.output if RUN.has("ordering") else [],
+        regret=RUN.only_with("online", STUDY / "online/regret.csv"),
+        curves=RUN.only_with("online", STUDY / "online/curves.csv"),
+        bounds=RUN.only_with("bounds", STUDY / "bounds/bounds.csv"),
+        ordered=RUN.only_with("ordering", rules.ordering_machine.output),
+        ablated=RUN.only_with("ablations", rules.ablations_effects.output),
         settings=STUDY / "settings/report.json",
     output:
         summary=STUDY / "report/summary.txt",
     log:
-        STUDY / "logs/report_summary.log",
+        STUDY / "logs/report_write.log",
     localrule: True
     conda:
         "../envs/benchmap.yaml"
     script:
-        "../../scripts/report_summary.py"
+        "../../scripts/report_write.py"
 
 
 rule report:
     input:
-        expand(rules.report_summary.output, study=""),
+        expand(rules.report_write.output, study=["", *RUN.ablations]),

@@ -47,13 +47,17 @@ class Comparison:
 
     @property
     def headline(self) -> pd.DataFrame:
-        """Wilcoxon with Holm: the champion against each rival if one is named, else all pairs."""
-        families = self.limits.loc[self.limits["headline"].astype(bool), ["pool", "family"]]
-        tests = self.pairwise[self.pairwise["test"] == "wilcoxon"].merge(families)
-        return tests[["pool", "a", "b", "effect", "p", "p_adjusted", "favours", "verdict"]]
+        return headline(self.pairwise, self.limits)
 
     def __repr__(self) -> str:
         return f"{self.headline}\nOther tables: {', '.join(_COLUMNS)}"
+
+
+def headline(tests: pd.DataFrame, limits: pd.DataFrame) -> pd.DataFrame:
+    """Wilcoxon with Holm: the champion against each rival if one is named, else all pairs."""
+    families = limits.loc[limits["headline"].astype(bool), ["pool", "family"]]
+    tests = tests[tests["test"] == "wilcoxon"].merge(families)
+    return tests[["pool", "a", "b", "effect", "p", "p_adjusted", "favours", "verdict"]]
 
 
 def compare(scores: pd.DataFrame, *, seed: int = 0, **options: Any) -> Comparison:

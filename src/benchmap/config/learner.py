@@ -75,7 +75,7 @@ class Learner(Section):
             return given
         if given.get("search") == "default":
             given = given | {"search": _default_grid(estimator, given.get("params"))}
-        return given | {"estimator": estimator, "name": _name(given)}
+        return given | {"estimator": estimator, "name": name_of(given)}
 
     @model_validator(mode="after")
     def _check_estimator(self) -> Self:
@@ -102,13 +102,17 @@ class Learner(Section):
         return self
 
 
-def spelled_out(value: Any) -> list[Any]:
+def entries(value: Any) -> list[Any]:
     """The list as mappings. An entry with a built-in's name takes that one's place in `all`."""
-    entries = [_as_mapping(item) for item in listed(value) if item != "all"]
-    by_name = {_name(entry): entry for entry in entries if isinstance(entry, dict)}
-    if "all" in listed(value):
-        entries += [{"estimator": name} for name in BUILT_IN if name not in by_name]
-    return [_with_members(entry, by_name, ()) for entry in entries]
+    found = [_as_mapping(item) for item in listed(value) if item != "all"]
+    names = {name_of(entry) for entry in found if isinstance(entry, dict)}
+    return found + [{"estimator": name} for name in BUILT_IN if "all" in listed(value) and name not in names]
+
+
+def spelled_out(value: Any) -> list[Any]:
+    """The entries, with a mapping for each of their members."""
+    by_name = {name_of(entry): entry for entry in entries(value) if isinstance(entry, dict)}
+    return [_with_members(entry, by_name, ()) for entry in entries(value)]
 
 
 def _with_members(entry: Any, by_name: dict[str, Any], above: tuple[Any, ...]) -> Any:
@@ -128,7 +132,7 @@ def _as_mapping(item: Any) -> Any:
     return {"estimator": item} if isinstance(item, str) else item
 
 
-def _name(entry: dict[str, Any]) -> str:
+def name_of(entry: dict[str, Any]) -> str:
     return str(entry.get("name") or str(entry.get("estimator")).rpartition(".")[2])
 
 

@@ -9,15 +9,16 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from benchmap.config.overrides import FREE_FORM, ablate, merge, resolved_changes
 from benchmap.config.schema import Config
 from benchmap.config.section import Section
-from benchmap.errors import UserError, suggest
+from benchmap.errors import UserError, naming, suggest
 from benchmap.files import decode
 
 S = TypeVar("S", bound=Section)
 
-# The schema knows the type of every other key, so only these need their values guessed.
-_FREE_FORM = ("params", "search")
+# Under these, a key is a name that the user chose.
+_NAMED = ("ablations", "learners")
 _WORDS = {
     **dict.fromkeys(["true", "yes", "on"], True),
     **dict.fromkeys(["false", "no", "off"], False),
@@ -28,16 +29,23 @@ _WORDS = {
 def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read the config at `path`. `overrides` are the values of Snakemake's `--config`."""
     try:
-        given = _parse(decode(path.read_bytes()))
-        config = Config.model_validate(_merge(given, _typed_overrides(overrides or {})))
-        _check_across_keys(config)
+        return validated(merge(_parse(decode(path.read_bytes())), _typed_overrides(overrides or {})))
     except OSError as error:
         raise UserError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except ValidationError as error:
-        raise UserError(f"{path}: {_explain(error)}") from None
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
-    return config
+
+
+def validated(given: dict[str, Any]) -> Config:
+    """With each ablation checked too, and spelled out."""
+    config, ablations = checked(Config, **given), {}
+    _check_across_keys(config)
+    for name, changes in config.ablations.items():
+        with naming(f"ablations.{name}"):
+            if name == "main":
+                raise UserError("that is what the tables call the study itself. Choose another name.")
+            ablations[name] = resolved_changes(config, validated(ablate(given, changes)))
+    return config.model_copy(update={"ablations": ablations})
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -53,8 +61,8 @@ def _parse(text: str) -> dict[str, Any]:
     return _from_node(root, free_form=False)
 
 
-def _from_node(node: yaml.Node, free_form: bool) -> Any:
-    """Scalars stay text, so that a column called `no` or `007` keeps its name."""
+def _from_node(node: yaml.Node, free_form: bool, names: bool = False) -> Any:
+    """Scalars stay text for the schema to type, so that a column called `no` or `007` keeps its name."""
     if isinstance(node, yaml.SequenceNode):
         return [_from_node(item, free_form) for item in node.value]
     if isinstance(node, yaml.MappingNode):
@@ -72,7 +80,8 @@ def _from_node(node: yaml.Node, free_form: bool) -> Any:
                         raise UserError(f"line {line}: `<<` takes a mapping.")
                     inherited = _from_node(parent, free_form) | inherited
             else:
-                own[key.value] = _from_node(value, free_form or key.value in _FREE_FORM)
+                word = None if names else key.value
+                own[key.value] = _from_node(value, free_form or word in FREE_FORM, word in _NAMED)
         return inherited | own
     assert isinstance(node, yaml.ScalarNode)
     if node.style:
@@ -104,7 +113,7 @@ def _guess_type(text: str) -> Any:
 def _typed_overrides(value: Any, free_form: bool = False) -> Any:
     """Snakemake hands over every nested value as text."""
     if isinstance(value, Mapping):
-        return {key: _typed_overrides(item, free_form or key in _FREE_FORM) for key, item in value.items()}
+        return {key: _typed_overrides(item, free_form or key in FREE_FORM) for key, item in value.items()}
     if isinstance(value, list):
         return [_typed_overrides(item, free_form) for item in value]
     if value is None or value == "null":
@@ -112,14 +121,7 @@ def _typed_overrides(value: Any, free_form: bool = False) -> Any:
     return _guess_type(str(value)) if free_form else str(value)
 
 
-def _merge(base: Any, changes: Any) -> Any:
-    """Mappings merge; anything else is replaced."""
-    if isinstance(base, dict) and isinstance(changes, dict):
-        return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
-    return changes
-
-
-def checked(section: type[S], **given: Any) -> S:
+def checked(section: type[S], /, **given: Any) -> S:
     """A section of the config, from the arguments of a public function."""
     try:
         return section.model_validate(given)

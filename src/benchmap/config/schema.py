@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_serializer, model_validator
 
 from benchmap.config.analysis import Compare, Ordering, Scores, Select
 from benchmap.config.bounds import Bounds
@@ -208,10 +208,20 @@ class Config(Section):
     ordering: Ordering | None = Field(
         None, description="The search for the simplest world in which a learner wins. It runs only if named."
     )
+    ablations: dict[Text, dict[str, Any]] = Field(
+        {}, description="For each name, the keys to change in [another run of the study](ablations.md)."
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _take_bare_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        return given | {stage: {} for stage in OPTIONAL_STAGES if given.get(stage, 0) is None}
+        words = {"none": {}, "true": {}, "false": None}
+        said = {stage: str(given[stage]).lower() for stage in OPTIONAL_STAGES if stage in given}
+        return given | {stage: words[word] for stage, word in said.items() if word in words}
+
+    @field_serializer(*OPTIONAL_STAGES)
+    def _say_false(self, section: Section | None) -> dict[str, Any] | bool:
+        """An empty key would turn the stage on."""
+        return section.model_dump() if section else False

@@ -85,7 +85,13 @@ class OrderingSettings(EvaluateSettings):
     alpha: float
 
 
+class AblationsSettings(Settings):
+    folders: dict[str, Path]
+    changes: dict[str, str]
+
+
 class ReportSettings(Settings):
+    config: schema.Config
     generate: schema.Generate
     scores: analysis.Scores | None
     compare: analysis.Compare

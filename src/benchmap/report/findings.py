@@ -7,6 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from benchmap import tables
+from benchmap.ablations.effects import Ablated
 from benchmap.compare.pools import Comparison
 from benchmap.ordering.machine import Ordered
 from benchmap.select.stage import Selection
@@ -29,17 +30,25 @@ class Findings:
     selected: Selection
     ordered: Ordered | None
     occam: pd.DataFrame
+    places: pd.DataFrame
+    """Each dataset on the map's axes."""
+    measures: pd.DataFrame
     regret: pd.DataFrame | None = None
+    curves: pd.DataFrame | None = None
     bounds: pd.DataFrame | None = None
+    ablated: Ablated | None = None
 
     @classmethod
     def read(
         cls,
         real: str,
         generated: str,
+        real_measures: str,
+        generated_measures: str,
         compared: list[str],
         selected: list[str],
         ordered: list[str],
+        ablated: list[str],
         **paths: str,
     ) -> Self:
         def by_name(paths: list[str]) -> dict[str, Any]:
@@ -47,6 +56,8 @@ class Findings:
 
         return cls(
             tables.read_pools(real, generated),
+            measures=tables.read_pools(real_measures, generated_measures),
+            ablated=Ablated(**by_name(ablated)) if ablated else None,
             compared=Comparison(**by_name(compared)),
             selected=Selection(**by_name(selected)),
             ordered=Ordered(**by_name(ordered)) if ordered else None,

@@ -10,6 +10,7 @@ from benchmap.errors import counted
 from benchmap.ordering.machine import Ordered
 from benchmap.report import ranking, selection
 from benchmap.report.cautions import cautions
+from benchmap.report.changes import changes
 from benchmap.report.findings import Findings
 from benchmap.report.gaps import gaps
 from benchmap.report.prose import bullet
@@ -27,6 +28,7 @@ _FOLDERS = {
     "online": "each policy's regret beside its bound, and round by round",
     "bounds": "each measured gap beside its bounds",
     "ordering": "the world that was found, the errors in it, and one dataset from it",
+    "ablations": "what each change did, and a folder like this one for each",
     "report": "this text",
 }
 
@@ -53,6 +55,8 @@ def summary(found: Findings, settings: ReportSettings) -> str:
         sections.append(gaps(found.bounds))
     if found.ordered:
         sections.append(_ordering(found.ordered))
+    if found.ablated:
+        sections.append(changes(found.ablated))
     if warnings := list(map(bullet, cautions(found, settings))):
         sections.append(["Warnings", *warnings])
     sections.append(_files(found, settings))
@@ -92,7 +96,12 @@ def _ordering(ordered: Ordered) -> Iterator[str]:
 
 
 def _files(found: Findings, settings: ReportSettings) -> Iterator[str]:
-    optional = {"online": found.regret, "bounds": found.bounds, "ordering": found.ordered}
+    optional = {
+        "online": found.regret,
+        "bounds": found.bounds,
+        "ordering": found.ordered,
+        "ablations": found.ablated,
+    }
     empty = {stage for stage, tables in optional.items() if tables is None}
     empty |= {"datasets", "complexity", "generate", "evaluate"} if found.index.empty else set()
     yield f"Files, in {min(os.path.relpath(settings.outdir), str(settings.outdir), key=len)}/"

@@ -1,0 +1,5 @@
+from benchmap.ablations.sharing import share
+from benchmap.job import job
+
+with job(snakemake.log[0]):
+    share(snakemake.input.tables, snakemake.output)

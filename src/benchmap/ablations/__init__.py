@@ -1,0 +1,1 @@
+"""The study again with some keys changed, and what each change did."""

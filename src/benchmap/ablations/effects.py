@@ -1,0 +1,114 @@
+"""What each ablation did to the ranks and the conclusions."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from benchmap import tables
+from benchmap.compare.pools import headline
+from benchmap.config.settings import AblationsSettings
+
+MAIN = "main"
+SUMMARY_COLUMNS = [
+    "ablation", "changes", "pool", "datasets", "learners", "best", "champion", "champion_place",
+    "kendall_tau", "verdicts", "verdicts_changed", "p_full_pool", "p_selective",
+]  # fmt: skip
+RANK_COLUMNS = ["ablation", "learner", "mean_rank", "place", "rank_change"]
+VERDICT_COLUMNS = ["ablation", "a", "b", "before", "after", "p_before", "p_after"]
+
+
+@dataclass(frozen=True)
+class Ablated:
+    """The stage's tables, under the names of their files."""
+
+    summary: pd.DataFrame
+    ranks: pd.DataFrame
+    verdicts: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    """Those of one study, on the pool that its summary speaks of."""
+
+    facts: dict[str, Any]
+    scores_ranked: pd.DataFrame
+    """Each learner's rank, by dataset."""
+    verdicts: pd.DataFrame
+
+    @classmethod
+    def read(cls, outdir: Path) -> Self:
+        names = ["select/audit", "compare/means", "compare/pairwise", "compare/limits"]
+        audit, means, pairwise, limits = (tables.read(outdir / f"{name}.csv") for name in names)
+        return cls.of(audit, means, headline(pairwise, limits))
+
+    @classmethod
+    def of(cls, audit: pd.DataFrame, means: pd.DataFrame, pairs: pd.DataFrame) -> Self:
+        facts = next(iter(audit[audit["method"] == "sdsm"].to_dict("records")), {"pool": None})
+        means, pairs = (table[table["pool"] == facts["pool"]] for table in (means, pairs))
+        ranks = means.pivot(index="dataset", columns="learner", values="rank").astype(float)
+        return cls(facts, ranks, _verdicts(pairs))
+
+    def mean_ranks(self, among: pd.Index | None = None) -> pd.Series:
+        ranks = self.scores_ranked if among is None else self.scores_ranked[among].rank(axis="columns")
+        return ranks.mean().sort_values(kind="stable")
+
+
+def ablation_effects(settings: AblationsSettings) -> Ablated:
+    main = Conclusions.read(settings.outdir)
+    studies = {name: Conclusions.read(folder) for name, folder in settings.folders.items()}
+    return effects(main, studies, settings.changes)
+
+
+def effects(main: Conclusions, studies: dict[str, Conclusions], changes: dict[str, str]) -> Ablated:
+    """Changes are measured among the learners that both studies have, so that dropping one moves no other."""
+    summary, ranks, verdicts = [], [], []
+    for name, study in ({MAIN: main} | studies).items():
+        own, shared = study.mean_ranks(), main.scores_ranked.columns.intersection(study.scores_ranked.columns)
+        before, after = main.mean_ranks(shared)[shared], study.mean_ranks(shared)[shared]
+        places = own.rank(method="min").astype(int)
+        ranks += [
+            (name, learner, own[learner], places[learner], (after - before).get(learner))
+            for learner in own.index
+        ]
+        both = main.verdicts.merge(study.verdicts, on=["a", "b"], suffixes=("_before", "_after"))
+        changed = both[both["verdict_before"] != both["verdict_after"]]
+        columns = ["a", "b", "verdict_before", "verdict_after", "p_before", "p_after"]
+        verdicts += [(name, *row) for row in changed[columns].itertuples(index=False)]
+        ordered = before.nunique() > 1 and after.nunique() > 1
+        summary.append(
+            study.facts
+            | {
+                "ablation": name,
+                "changes": "" if name == MAIN else changes[name] or "nothing",
+                "datasets": len(study.scores_ranked),
+                "learners": len(own),
+                "best": " = ".join(places.index[places == 1]),
+                "champion_place": places.get(study.facts.get("champion")),
+                "kendall_tau": stats.kendalltau(before, after).statistic if ordered else np.nan,
+                "verdicts": len(both),
+                "verdicts_changed": len(changed),
+            }
+        )
+    return Ablated(
+        pd.DataFrame(summary, columns=SUMMARY_COLUMNS).astype({"champion_place": "Int64"}),
+        pd.DataFrame(ranks, columns=RANK_COLUMNS),
+        pd.DataFrame(verdicts, columns=VERDICT_COLUMNS),
+    )
+
+
+def _verdicts(pairs: pd.DataFrame) -> pd.DataFrame:
+    """With each pair in alphabetical order, since the better one may change."""
+    words = {"undecided": "undecided", "small": "{} is better, within the rope"}
+    rows = [
+        (
+            *sorted([pair.a, pair.b]),
+            words.get(pair.verdict, "{} is better").format(pair.favours),
+            pair.p_adjusted,
+        )
+        for pair in pairs.itertuples()
+    ]
+    return pd.DataFrame(rows, columns=["a", "b", "verdict", "p"]).astype({"a": "str", "b": "str"})

@@ -1,0 +1,21 @@
+"""What the ablations did, in words."""
+
+from collections.abc import Iterator
+
+from benchmap.ablations.effects import Ablated
+from benchmap.errors import counted
+from benchmap.report.prose import bullet
+from benchmap.select.disclosure import p_value
+
+
+def changes(ablated: Ablated) -> Iterator[str]:
+    yield "Ablations"
+    for row in ablated.summary[1:].itertuples():
+        if not row.learners:
+            yield bullet(f"{row.ablation} ({row.changes}) leaves nothing to rank.")
+            continue
+        yield bullet(
+            f"{row.ablation} ({row.changes}): {row.best} has the best mean rank, and {row.verdicts_changed} "
+            f"of {counted(row.verdicts, 'verdict')} changed. That {row.champion} beats every rival has "
+            f"p = {p_value(row.p_full_pool)}."
+        )

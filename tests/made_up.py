@@ -1,0 +1,158 @@
+"""The findings of a study with made-up scores. The analysis is the real one; nothing is fitted."""
+
+import tempfile
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from benchmap.ablations.effects import Conclusions, effects
+from benchmap.compare.occam import COLUMNS as OCCAM_COLUMNS
+from benchmap.compare.pools import compare_pools
+from benchmap.config.schema import MEASURES
+from benchmap.datasets import store
+from benchmap.datasets.dataset import Dataset, categories
+from benchmap.evaluate.methods import summarise
+from benchmap.online.stage import online_from_cells
+from benchmap.report.findings import Findings
+from benchmap.select.stage import select_from_cells
+from benchmap.study import prepare
+
+AWKWARD = ("k_NN 50% & <b>é</b>", "$x^2$", "=1+1", "a very long name for a gradient-boosted ensemble, tuned")
+_FOLDER = tempfile.TemporaryDirectory()
+
+
+@cache
+def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
+    """Findings and the report's settings. With `table`, the scores are imported and there are no data."""
+    rng, folder = np.random.default_rng(0), Path(tempfile.mkdtemp(dir=_FOLDER.name))
+    names = _names("learner", learners, awkward)
+    pools = ["real"] * real + ["generated"] * (0 if table else generated)
+    datasets = pd.DataFrame({"dataset": _names("dataset", len(pools), awkward), "pool": pools})
+    (folder / "t.csv").touch()
+    run = {
+        "datasets": {"bundled": "iris"},
+        "learners": [{"name": name, "estimator": "knn"} for name in names],
+    }
+    config = {"scores": "t.csv"} if table else run | {"generate": {"datasets": generated}}
+    config |= {"select": {"champion": names[0], "size": 5}, "online": {"orders": 10, "mixtures": 20}}
+    (folder / "study.yaml").write_text(yaml.safe_dump(config))
+    settings = prepare(folder / "study.yaml").settings
+    options, outdir = settings["report"].config, settings["report"].outdir
+
+    measures = datasets.assign(**{name: rng.random(len(pools)).round(3) for name in MEASURES})
+    cells = _cells(measures, names, rng, table)
+    kept = slice(0 if table else None)
+    baselines, measures = datasets.assign(majority=0.4)[kept], measures[kept]
+    index = _saved(datasets[kept], outdir, rng)
+
+    by_name = measures.set_index("dataset").drop(columns="pool")
+    selected = select_from_cells(cells, cells[:0], baselines, by_name, None, options.select, 0.05, 0)
+    compared = compare_pools(cells, baselines, options.compare, names[0], 0)
+    places = measures[["dataset", "pool", "N1", "N2"]]
+    online = online_from_cells(
+        cells,
+        baselines,
+        places.set_index("dataset"),
+        options.online,
+        pool="real",
+        axes=["N1", "N2"],
+        bins=10,
+        seed=0,
+    )
+    worse = cells.assign(score=cells["score"] - 0.08 * (cells["learner"] == names[0]))
+    main = Conclusions.of(selected.audit, compared.means, compared.headline)
+    other = compare_pools(worse, baselines, options.compare, names[0], 0, ["real"])
+    changed = Conclusions.of(selected.audit, other.means, other.headline)
+    ablations = dict(zip(_names("ablation", 2, awkward), [changed, main], strict=True))
+    found = Findings(
+        index=index,
+        notes=pd.DataFrame(
+            {"dataset": index["dataset"][:1], "note": "cut to a stratified subsample"}, dtype="str"
+        ),
+        measure_notes=pd.DataFrame(columns=["dataset", "measure", "note"], dtype="str"),
+        table_notes=pd.DataFrame({"note": ["its values were divided by 100"] * table}, dtype="str"),
+        coverage=_coverage(places),
+        learners=summarise(settings["evaluate"]),
+        scores=cells,
+        failures=cells.query("status == 'error'").assign(message=f"ValueError: {names[0]}")[kept],
+        tuning=pd.DataFrame(columns=["learner", "failed_settings"]),
+        timings=cells.assign(
+            fit_seconds=cells["learner"].map(dict(zip(names, rng.lognormal(-3, 2, learners), strict=True))),
+            predict_seconds=0.001,
+            cached=False,
+        )[kept],
+        compared=compared,
+        selected=selected,
+        ordered=None,
+        occam=pd.DataFrame(columns=OCCAM_COLUMNS),
+        places=places,
+        measures=measures,
+        regret=online.regret,
+        curves=online.curves,
+        ablated=effects(main, ablations, dict.fromkeys(ablations, f"{names[0]}.params.k: unset → 1")),
+    )
+    return found, settings["report"]
+
+
+def _names(kind, count, awkward):
+    return [*AWKWARD[: count * awkward], *(f"{kind}_{number + 1}" for number in range(count))][:count]
+
+
+def _cells(measures, names, rng, table):
+    """The first learner is the best, above all where N1 is high. The last fails once."""
+    folds = product(measures.itertuples(), enumerate(names), range(1 if table else 5))
+    skill = rng.normal(0, 0.015, (len(measures), len(names))) - np.linspace(0, 0.09, len(names))
+    skill[:, 0] += 0.06 * (measures["N1"] > 0.5) - 0.02
+    cells = pd.DataFrame(
+        [
+            (
+                row.dataset,
+                row.pool,
+                name,
+                0,
+                fold,
+                0.9 - 0.25 * row.N1 + skill[row.Index, number] + rng.normal(0, 0.01),
+            )
+            for row, (number, name), fold in folds
+        ],
+        columns=["dataset", "pool", "learner", "repeat", "fold", "score"],
+    )
+    failed = cells.index == cells.index[cells["learner"] == names[-1]][0]
+    return cells.assign(
+        score=cells["score"].mask(failed),
+        metric="score" if table else "accuracy",
+        status=np.where(failed, "gap" if table else "error", "ok"),
+        sd=np.nan,
+        origin="table" if table else "run",
+        test_share=np.nan if table else 0.2,
+    )
+
+
+def _saved(datasets, outdir, rng):
+    rows = []
+    for entry in datasets.itertuples():
+        labels = np.arange(80) % (2 + entry.Index % 3)
+        features = pd.DataFrame(rng.normal(size=(80, 3)) + labels[:, None], columns=["u", "v", AWKWARD[0]])
+        frame = features.assign(target=categories(pd.Series(np.array(AWKWARD)[labels])))
+        dataset = Dataset(name=entry.dataset, frame=frame, source="bundled: UCI", target="class")
+        rows.append(store.save(dataset, outdir, "datasets") | {"pool": entry.pool})
+    return pd.DataFrame(rows, columns=[*store.INDEX_COLUMNS, "pool"])
+
+
+def _coverage(places):
+    bins = pd.DataFrame(product(range(10), repeat=2), columns=["N1", "N2"])
+    table = pd.DataFrame(
+        {
+            f"{axis}_{end}": (bins[axis] + step) / 10
+            for axis in bins
+            for step, end in enumerate(["low", "high"])
+        }
+    )
+    for pool in ("real", "generated"):
+        own = (places.loc[places["pool"] == pool, ["N1", "N2"]].to_numpy() * 10).astype(int).clip(0, 9)
+        table[pool] = np.bincount(own @ [10, 1], minlength=100)
+    return table.assign(note=np.where(table["real"] + table["generated"], None, "not tried"))
