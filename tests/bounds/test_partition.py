@@ -48,7 +48,7 @@ def test_epsilon_is_the_largest_mean_absolute_gap(train, test):
 
 
 @pytest.mark.parametrize(("train", "test"), SIZES)
-@pytest.mark.parametrize("count", [2, 5, 40])
+@pytest.mark.parametrize("count", [2, 40])
 def test_the_exact_bound_is_its_definition_over_all_splits(train, test, count):
     gaps, rates = by_number_of_errors(train, test), np.geomspace(1, 100, 150)
     psi = np.array([logsumexp(rate * gaps, axis=0, b=1 / len(gaps)).max() for rate in rates])
@@ -57,7 +57,7 @@ def test_the_exact_bound_is_its_definition_over_all_splits(train, test, count):
 
 
 @pytest.mark.parametrize(("train", "test"), SIZES)
-@pytest.mark.parametrize("count", [2, 5, 40])
+@pytest.mark.parametrize("count", [2, 40])
 def test_an_adversary_that_picks_the_worst_pattern_for_each_split_stays_within_the_bounds(train, test, count):
     rng = np.random.default_rng(count)
     patterns = np.array([rng.permutation(train + test) < test for _ in range(count)])

@@ -58,17 +58,17 @@ def test_edited_finds_one_point_for_each_square_of_a_noisy_board(rows):
 
 
 @pytest.mark.parametrize(
-    ("name", "nu", "rho", "size", "error"),
+    ("name", "nu", "rho", "size", "error", "reduced"),
     [
-        ("breast-w", 0, 0.009, 33, 0.060),
-        ("breast-w", 0.3, 0.801, 1, 0.034),
-        ("ionosphere", 0, 0.023, 25, 0.051),
-        ("ionosphere", 0.3, 0.107, 22, 0.103),
-        ("sonar", 0, 0.019, 68, 0.154),
-        ("sonar", 0.3, 0.024, 66, 0.163),
+        ("breast-w", 0, 0.009, 33, 0.060, [0.362, 0.296, 0.109]),
+        ("breast-w", 0.3, 0.801, 1, 0.034, [0.034, 0.034, 0.034]),
+        ("ionosphere", 0, 0.023, 25, 0.051, [0.391, 0.244, 0.100]),
+        ("ionosphere", 0.3, 0.107, 22, 0.103, [0.281, 0.137, 0.094]),
+        ("sonar", 0, 0.019, 68, 0.154, [0.433, 0.380, 0.234]),
+        ("sonar", 0.3, 0.024, 66, 0.163, [0.421, 0.359, 0.238]),
     ],
 )
-def test_the_machine_matches_the_reference(reference, name, nu, rho, size, error):
+def test_the_machine_matches_the_reference(reference, monkeypatch, name, nu, rho, size, error, reduced):
     data = pd.read_csv(reference / f"learners/data/{name}.csv")
     even = pd.read_csv(reference / f"learners/folds/{name}.csv")["fold"].to_numpy() % 2 == 0
     y = data.pop("target").to_numpy(str)
@@ -76,6 +76,14 @@ def test_the_machine_matches_the_reference(reference, name, nu, rho, size, error
     machine = SupportPointMachine(nu=nu).fit(X[even], y[even])
     assert machine.size_ == size
     assert_allclose([machine.margins_[0], 1 - machine.score(X[~even], y[~even])], [rho, error], atol=5e-4)
+
+    # The reference's reduced machines are single draws, and their mean errors are noisy.
+    monkeypatch.setattr(support_points, "_DRAWS", 1)
+    rng, signs = np.random.RandomState(0), np.where(y[~even] == machine.classes_[1], 1, -1)
+    votes = machine._similarities(machine.points_, X[~even]).T * np.sign(machine.coef_[0])
+    for d, expected in zip([20, 100, 1000], reduced, strict=True):
+        shares = [support_points._reduce(np.abs(machine.coef_[0]), d, votes, signs, rng) for _ in range(200)]
+        assert np.mean(shares @ votes.T * signs <= 0) == pytest.approx(expected, abs=0.05)
 
 
 def primal_optimum(agreement, budget):
