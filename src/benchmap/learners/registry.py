@@ -174,26 +174,45 @@ _COMBINERS = {
         "confidence cascade", "cascades.ConfidenceCascade", {"threshold": Between(0.6, 0.99)}
     ),
 }
+_BINS: Space = {"bins": Between(3, 16)}
 _ONLINE = {
     "perceptron": BuiltIn(
         "perceptron",
         "sklearn.linear_model.Perceptron",
         space={"penalty": ["l1", "l2"], "alpha": Between(1e-6, 1e-2)},
     ),
-    "winnow": BuiltIn("Winnow", f"{_OURS}.streaming.winnow.Winnow"),
-    "p_norm": BuiltIn("p-norm", f"{_OURS}.streaming.p_norm.PNorm"),
-    "weighted_majority": BuiltIn("weighted majority", f"{_OURS}.streaming.experts.WeightedMajority"),
-    "sleeping_experts": BuiltIn("sleeping experts", f"{_OURS}.streaming.experts.SleepingExperts"),
+    "winnow": BuiltIn(
+        "Winnow", f"{_OURS}.streaming.winnow.Winnow", space={"promotion": Between(1.05, 2.0), **_BINS}
+    ),
+    "p_norm": BuiltIn(
+        "p-norm", f"{_OURS}.streaming.p_norm.PNorm", space={"p": Between(2.0, 8.0), "passes": Between(3, 20)}
+    ),
+    "weighted_majority": BuiltIn(
+        "weighted majority",
+        f"{_OURS}.streaming.experts.WeightedMajority",
+        space={"beta": Between(0.6, 0.98), **_BINS},
+    ),
+    "sleeping_experts": BuiltIn(
+        "sleeping experts",
+        f"{_OURS}.streaming.experts.SleepingExperts",
+        space={"beta": Between(0.5, 0.98), **_BINS},
+    ),
     "online_gradient": BuiltIn(
         "online gradient descent",
         "sklearn.linear_model.SGDClassifier",
         {"loss": "log_loss", "learning_rate": "invscaling", "eta0": 0.5},
         {"eta0": Between(0.01, 10.0), "alpha": Between(1e-6, 0.1)},
     ),
-    "online_newton": BuiltIn("online Newton step", f"{_OURS}.streaming.newton.OnlineNewton"),
-    "disjunction": BuiltIn("disjunction", f"{_OURS}.streaming.concepts.Disjunction"),
-    "k_dnf": BuiltIn("k-DNF", f"{_OURS}.streaming.concepts.KDnf"),
-    "k_cnf": BuiltIn("k-CNF", f"{_OURS}.streaming.concepts.KCnf"),
+    "online_newton": BuiltIn(
+        "online Newton step",
+        f"{_OURS}.streaming.newton.OnlineNewton",
+        space={"step": Between(1.0, 30.0), "ridge": Between(10.0, 1000.0)},
+    ),
+    "disjunction": BuiltIn(
+        "disjunction", f"{_OURS}.streaming.concepts.Disjunction", space={"passes": Between(3, 20), **_BINS}
+    ),
+    "k_dnf": BuiltIn("k-DNF", f"{_OURS}.streaming.concepts.KDnf", space={"k": [1, 2], "bins": [2, 3, 4]}),
+    "k_cnf": BuiltIn("k-CNF", f"{_OURS}.streaming.concepts.KCnf", space={"k": [1, 2], "bins": [2, 3]}),
 }
 _COMPRESSION = {
     "edited_knn": BuiltIn(
@@ -204,7 +223,7 @@ _COMPRESSION = {
     "support_points": BuiltIn(
         "support point machine",
         f"{_OURS}.compression.support_points.SupportPointMachine",
-        space={"nu": Between(0.05, 0.6)},
+        space={"nu": Between(0.05, 0.6), "similarity": ["rbf", "laplacian"]},
     ),
 }
 GROUPS = {
