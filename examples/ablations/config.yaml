@@ -16,7 +16,5 @@ select: {champion: svm_rbf, size: 4}
 ablations:
   one-neighbour: # Fits knn again, and nothing else.
     learners: {knn: {params: {n_neighbors: 1}}}
-  untuned:
-    learners: {svm_rbf: {search: {}}}
   lenient: # Fits nothing.
     compare: {alpha: 0.1}

@@ -1,5 +1,5 @@
 # A classifier of your own against baselines:
-#   snakemake --cores 2 --configfile examples/own_classifier/config.yaml
+#   benchmap run examples/own_classifier/config.yaml
 
 datasets:
   bundled:

@@ -1,5 +1,5 @@
 # Holes filled by the Pareto-front method: NSGA-II relabels fixed clouds of points toward each extreme of N1 and N2.
-#   snakemake --cores 2 --configfile examples/pareto_fronts/config.yaml
+#   benchmap run examples/pareto_fronts/config.yaml
 # The coverage before and after is in results/generate/coverage.csv, beside this file.
 
 datasets:

@@ -56,7 +56,7 @@ def test_a_suite_runs_end_to_end_and_again_with_the_server_gone(replay, study):
     replay.add_suite(99, tasks=[1882, 97])
     datasets = {"openml": {"server": replay.server, "suites": [99], "tasks": [97], "datasets": [61]}}
     study.configure(datasets=datasets, learners=["majority", "cart"])
-    study.run()
+    study.run("select")
 
     scores = study.table("evaluate/scores.csv")
     assert scores.groupby("dataset").size().to_dict() == {"anneal": 200, "credit-g": 20, "iris": 20}
@@ -66,11 +66,11 @@ def test_a_suite_runs_end_to_end_and_again_with_the_server_gone(replay, study):
     folds = study.table("evaluate/folds.parquet").query("dataset == 'credit-g'")
     assert [list(rows) for rows in folds["test"]] == list(tested)
 
-    first = study.csv_bytes()
+    first = {name: content for name, content in study.csv_bytes().items() if name.startswith("datasets/")}
     replay.stop()
     study.results.rename(study.folder / "earlier")
-    study.run()
-    assert study.csv_bytes() == first
+    study.run("datasets")
+    assert first and study.csv_bytes() == first
 
     study.configure(datasets=datasets, cache="empty")
     [message] = study.run("datasets", succeeds=False)

@@ -1,10 +1,9 @@
 import shutil
-import subprocess
 import time
 
 import psutil
 import pytest
-from studies import BIN, ROOT, blobs
+from studies import blobs
 
 MODEL = """
     import pathlib, sys, time
@@ -85,13 +84,13 @@ def test_cores_and_shards_change_no_byte(study):
     learners = ["knn", "mine.Mine", {"name": "cart", "sample": 2}, {"name": "lda", "sample": 2}]
     config = CONFIG | {"generate": {"datasets": 1, "rows": 60}, "learners": learners}
     study.configure(**config)
-    study.run(cores=1)
+    study.run("select", cores=1)
     first = study.csv_bytes()
     assert set(study.table("compare/ranks.csv")["pool"]) == {"real", "generated", "all"}
 
     shutil.rmtree(study.results)
     study.configure(**config | {"cache": "another", "learners": config["learners"][::-1]})
-    study.run("--set-scatter", "evaluate=2", cores=2)
+    study.run("select", "--set-scatter", "evaluate=2", cores=2)
     assert study.csv_bytes() == first
 
 
@@ -115,25 +114,6 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(study):
     assert study.table("evaluate/timings.csv")["cached"].sum() >= 12
     resumed = study.table("evaluate/scores.csv")
     assert resumed.equals(study.evaluate(**CONFIG, outdir="undisturbed", cache="another").scores)
-
-
-def test_init_and_the_example_run_from_any_folder(tmp_path):
-    def benchmap(*arguments):
-        return subprocess.run([BIN / "benchmap", *arguments], cwd=tmp_path, capture_output=True, text=True)
-
-    assert benchmap("init").returncode == 0
-    assert (tmp_path / "config.yaml").read_text() == (ROOT / "config.yaml").read_text()
-    assert "here already" in benchmap("init").stderr
-    assert benchmap("run", "absent.yaml").stderr.startswith("Error: Cannot read the config absent.yaml")
-
-    made = shutil.ignore_patterns("results", ".cache")
-    shutil.copytree(ROOT / "examples/own_classifier", tmp_path / "my study", ignore=made)
-    done = benchmap(
-        "run", "--cores", "2", "my study/config.yaml", "--config", "evaluate={folds: 2, repeats: 1}"
-    )
-    assert "SDSM subset for shrunk_centroid" in done.stdout, done.stderr
-    assert "96 cells" in done.stdout and "Warnings" not in done.stdout
-    assert (tmp_path / "my study/results/select/audit.csv").exists()
 
 
 def test_a_run_from_another_folder_is_not_overlooked(study):

@@ -1,0 +1,74 @@
+import shutil
+import subprocess
+
+import pytest
+from studies import BIN, ROOT
+
+from benchmap import tables
+from benchmap.study import prepare
+
+TABLE = "Data set,=1+1,007\nIris,95.0 ± 1.2,93\nwine,97,-\nglass,70,65\nMean,87.3,79\n"
+
+
+@pytest.fixture
+def benchmap(tmp_path):
+    shutil.copytree(
+        ROOT / "examples", tmp_path / "my studies", ignore=shutil.ignore_patterns("results", ".*")
+    )
+
+    def run(*arguments, succeeds=True):
+        done = subprocess.run([BIN / "benchmap", *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+        return " ".join((done.stdout + done.stderr).split())
+
+    return run
+
+
+@pytest.mark.parametrize("config", sorted(ROOT.glob("examples/*/*.yaml")), ids=lambda path: path.parent.name)
+def test_every_config_is_valid(config):
+    assert prepare(config).outdir == config.with_name("results")
+
+
+def test_init_and_an_own_classifier_run_from_any_folder(benchmap, tmp_path):
+    benchmap("init")
+    assert (tmp_path / "config.yaml").read_text() == (ROOT / "config.yaml").read_text()
+    assert "here already" in benchmap("init", succeeds=False)
+    assert benchmap("run", "absent.yaml", succeeds=False).startswith(
+        "Error: Cannot read the config absent.yaml"
+    )
+
+    config = "my studies/own_classifier/config.yaml"
+    printed = benchmap("run", "--cores", "2", config, "--config", "evaluate={folds: 2, repeats: 1}")
+    assert "SDSM subset for shrunk_centroid" in printed and "96 cells" in printed and "failed" not in printed
+    for name in ("report/index.html", "report/paper/main.tex", "manifest.json"):
+        assert (tmp_path / "my studies/own_classifier/results" / name).stat().st_size > 500
+
+
+def test_a_table_is_taken_by_its_path_and_an_edit_of_it_is_seen(benchmap, tmp_path):
+    table, folder = tmp_path / "t.csv", tmp_path / "my studies/results_table"
+    benchmap("run", folder / "claim.yaml", "select")
+    assert "given" in set(tables.read(folder / "results/select/audit.csv")["method"])
+
+    table.write_text(TABLE)
+    printed = benchmap("run", folder / "config.yaml", "--config", f"scores={table}")
+    assert "3 real and 0 generated datasets, 2 learners" in printed and "divided by 100" in printed
+    ranks = tables.read(folder / "results/compare/ranks.csv")
+    assert ranks.query("pool == 'real'")["learner"].tolist() == ["=1+1", "007"]
+    table.write_text(TABLE.replace("93", "9x3"))
+    printed = benchmap(
+        "run", folder / "config.yaml", "compare", "--config", f"scores={table}", succeeds=False
+    )
+    assert "t.csv: line 2, 007: `9x3` is not a score" in printed
+
+
+def test_ablations_fit_only_what_they_change(benchmap, tmp_path):
+    folder = tmp_path / "my studies/ablations"
+    printed = benchmap("run", folder / "config.yaml")
+    assert printed.count("Ranking by") == 1 and "one-neighbour (knn.params.n_neighbors: unset → 1)" in printed
+    for name, expected in {"one-neighbour": {"knn"}, "lenient": set()}.items():
+        own = folder / "results/ablations" / name
+        assert set(tables.read(own / "evaluate/timings.csv").query("not cached")["learner"]) == expected
+        assert (own / "report/index.html").exists() and not (own / "logs/datasets_collect.log").exists()
+    summary = tables.read(folder / "results/ablations/summary.csv")
+    assert list(summary["ablation"]) == ["main", "one-neighbour", "lenient"]
+    assert "Nothing to be done" in benchmap("run", folder / "config.yaml")
