@@ -152,6 +152,16 @@ def test_bruto_fits_a_linear_signal_with_mostly_linear_terms():
     assert np.sum(df[10:] == 0) > 5
 
 
+@pytest.mark.parametrize("jitter", [1e-3, 1e-6, 1e-9])
+def test_bruto_recovers_from_a_collinear_start(jitter):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        hidden = rng.normal(size=(60, 3))
+        X = hidden @ rng.normal(size=(3, 29)) + jitter * rng.normal(size=(60, 29))
+        y = hidden[:, 0] + 0.3 * rng.normal(size=60) > 0
+        assert Bruto().fit(X, y).score(X, y) > 0.8, seed
+
+
 def test_only_interactions_learn_a_chessboard():
     X = np.random.default_rng(0).uniform(-1, 1, size=(1000, 2))
     y = X[:, 0] * X[:, 1] > 0

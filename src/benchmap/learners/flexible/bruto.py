@@ -39,15 +39,16 @@ class Bruto(FlexibleDiscriminant):
         self._lows, self._ranges = X.min(axis=0), np.ptp(X, axis=0)
         features = np.flatnonzero(self._ranges).tolist()
         columns = np.array([self._scaled(X, j) for j in features]).reshape(len(features), len(X))
-        slopes = np.zeros((len(features), responses.shape[1]))
+        flat = slopes = np.zeros((len(features), responses.shape[1]))
         if self.cost * len(features) <= len(X):
-            slopes = np.linalg.lstsq(columns.T - columns.mean(axis=1), responses)[0]
-        terms = {
-            int(j): AdditiveTerm(x, slope) for j, x, slope in zip(features, columns, slopes, strict=True)
-        }
-        residuals = np.ascontiguousarray(responses.T - sum(term.fitted for term in terms.values()))
-
-        self._select(list(terms.values()), residuals)
+            slopes = np.linalg.lstsq(columns.T - columns.mean(axis=1), responses, rcond=1e-7)[0]
+        # The slopes of collinear features are large and cancel. If some are then dropped, the sweeps can end
+        # worse than the mean, from which they never do.
+        for start in (slopes, flat):
+            terms = {j: AdditiveTerm(x, slope) for j, x, slope in zip(features, columns, start, strict=True)}
+            residuals = (responses.T - sum(term.fitted for term in terms.values())).copy()
+            if not terms or self._select(list(terms.values()), residuals) <= 1:
+                break
         terms = {j: term for j, term in terms.items() if term.form.df}
         self._backfit(list(terms.values()), residuals)
 
@@ -55,9 +56,8 @@ class Bruto(FlexibleDiscriminant):
         self.df_ = np.array([terms[j].form.df if j in terms else 0.0 for j in range(X.shape[1])])
         self.size_ = len(terms)
 
-    def _select(self, terms: list[AdditiveTerm], residuals: np.ndarray) -> None:
-        if not terms:
-            return
+    def _select(self, terms: list[AdditiveTerm], residuals: np.ndarray) -> float:
+        """Choose each term's form, and return the GCV as a share of the mean's."""
         rows = residuals.shape[1]
         # GCV is RSS / room², up to a constant. A term's df count from its first turn on.
         price, room, gcv = self.cost / rows, 1 - 1 / rows, np.inf
@@ -71,6 +71,7 @@ class Bruto(FlexibleDiscriminant):
             previous, gcv = gcv, np.vdot(residuals, residuals) / room**2
             if abs(previous - gcv) <= 1e-3 * gcv:
                 break
+        return gcv * (1 - 1 / rows) ** 2 / max(residuals.size, 1)
 
     def _backfit(self, terms: list[AdditiveTerm], residuals: np.ndarray) -> None:
         for _ in range(self.max_sweeps):
