@@ -2,7 +2,6 @@ from benchmap import tables
 from benchmap.config.settings import SelectSettings
 from benchmap.job import job
 from benchmap.select.stage import select_from_cells
-from benchmap.select.sweet_map import draw
 
 with job(snakemake.log[0]):
     given, settings = snakemake.input, SelectSettings.read(snakemake.input.settings)
@@ -14,5 +13,4 @@ with job(snakemake.log[0]):
         settings.alpha,
         settings.seed,
     )
-    tables.write_all(selection, [path for path in snakemake.output if path != snakemake.output.picture])
-    draw(selection.sweet_spots, selection.sweet_map, snakemake.output.picture)
+    tables.write_all(selection, snakemake.output)

@@ -88,6 +88,7 @@ def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
         compared=compared,
         selected=selected,
         ordered=None,
+        baselines=baselines,
         occam=pd.DataFrame(columns=OCCAM_COLUMNS),
         places=places,
         measures=measures,

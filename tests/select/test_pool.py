@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from benchmap.select import representative, select, sweet_map
+from benchmap.select import representative, select
 from benchmap.select.brunch import brunch
 from benchmap.select.sweet_spots import sweet_spots
 
@@ -61,15 +61,13 @@ def world(seed, effect):
     return scores, measures
 
 
-def test_a_planted_sweet_spot_is_found_confirmed_and_drawn(tmp_path):
+def test_a_planted_sweet_spot_is_found_and_confirmed():
     scores, measures = world(0, effect=0.05)
     found = select(scores, measures=measures.reset_index(names="dataset"))
     rules = found.sweet_spots.set_index("learner")
     assert rules.loc["niche", ["rule", "otherwise", "confirmed"]].tolist() == ["N1 > 0.6", "steady", True]
     assert rules.loc["niche", "gain"] == pytest.approx(0.05 * (measures["N1"] > 0.6).mean(), abs=0.004)
     assert rules.loc["poor", ["rule", "confirmed"]].tolist() == ["nowhere", False]
-    sweet_map.draw(found.sweet_spots, found.sweet_map, tmp_path / "map.png")
-    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_printed_rules_hold_exactly_their_datasets_and_noise_is_seldom_confirmed():

@@ -19,7 +19,7 @@ rule select_subsets:
         brunch=STUDY / "select/brunch.csv",
         sweet_spots=STUDY / "select/sweet_spots.csv",
         sweet_map=STUDY / "select/sweet_map.csv",
-        picture=STUDY / "select/sweet_map.png",
+        random_subsets=STUDY / "select/random_subsets.csv",
     log:
         STUDY / "logs/select_subsets.log",
     conda:

@@ -1,5 +1,7 @@
 """The Bayesian signed-rank test of Benavoli et al. (2017), with a region of practical equivalence."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numba import njit
@@ -35,18 +37,41 @@ def signed_rank(differences: np.ndarray, rope: float, seed: int, samples: int = 
 
     The Dirichlet weights are exchangeable, so one draw, dealt in sorted order, serves every row.
     """
-    ascending, count = np.sort(differences, axis=1), differences.shape[1]
-    # For each value, and then for the prior's 0: how many values give a sum below the ROPE, on its edge
-    # or below, and the same for the upper edge.
+    cuts, tally = _cuts(differences, rope), np.zeros((len(differences), 3))
+    for weights, cumulative in _draws(differences.shape[1], seed, samples):
+        _tally(cuts, weights, cumulative, rope == 0, tally)
+    return tally / samples
+
+
+def posterior(differences: np.ndarray, rope: float, seed: int, samples: int = SAMPLES) -> np.ndarray:
+    """For one pair, the draws that `signed_rank` counts: a row for each, with the weights of `OUTCOMES`."""
+    (cuts,), blocks = _cuts(differences[None], rope), []
+    for weights, cumulative in _draws(len(differences), seed, samples):
+        seen, prior = cumulative[-1], weights[-1] / 2
+        under = (weights[:, None] * cumulative[cuts]).sum(axis=0)
+        left, right = under[:2].mean(axis=0), seen * (seen + 2 * prior) - under[2:].mean(axis=0)
+        whole = (seen + prior) ** 2
+        rest = whole - left - right
+        parts = [right, rest, left] if rope else [right + rest / 2, 0 * rest, left + rest / 2]
+        blocks.append((parts / whole).T)
+    return np.vstack(blocks).clip(0, 1)
+
+
+def _cuts(differences: np.ndarray, rope: float) -> np.ndarray:
+    """For each value, and then for the prior's 0: how many values give a sum below the ROPE, on its edge
+    or below, and the same for the upper edge."""
     edges = np.array([-2 * rope - TIE, -2 * rope + TIE, 2 * rope - TIE, 2 * rope + TIE])
-    cuts = np.array([np.searchsorted(row, edges - np.append(row, 0)[:, None]) for row in ascending])
-    rng, tally = np.random.default_rng(derive(seed, "signed rank")), np.zeros((len(differences), 3))
+    ascending = np.sort(differences, axis=1)
+    return np.array([np.searchsorted(row, edges - np.append(row, 0)[:, None]) for row in ascending])
+
+
+def _draws(count: int, seed: int, samples: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Blocks of Dirichlet weights, not normalised, with their running sums."""
+    rng = np.random.default_rng(derive(seed, "signed rank"))
     for start in range(0, samples, _BLOCK):
         size = min(_BLOCK, samples - start)
         weights = np.vstack([rng.standard_exponential((count, size)), 2 * rng.gamma(PRIOR, size=size)])
-        cumulative = np.vstack([np.zeros(size), weights[:-1].cumsum(axis=0)])
-        _tally(cuts, weights, cumulative, rope == 0, tally)
-    return tally / samples
+        yield weights, np.vstack([np.zeros(size), weights[:-1].cumsum(axis=0)])
 
 
 @njit(cache=True)

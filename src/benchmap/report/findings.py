@@ -37,6 +37,8 @@ class Findings:
     curves: pd.DataFrame | None = None
     bounds: pd.DataFrame | None = None
     ablated: Ablated | None = None
+    baselines: pd.DataFrame | None = None
+    """The majority class's scores, which may stand in for failures."""
 
     @classmethod
     def read(
@@ -52,7 +54,7 @@ class Findings:
         **paths: str,
     ) -> Self:
         def by_name(paths: list[str]) -> dict[str, Any]:
-            return {Path(path).stem: tables.read(path) for path in paths if not path.endswith(".png")}
+            return {Path(path).stem: tables.read(path) for path in paths}
 
         return cls(
             tables.read_pools(real, generated),

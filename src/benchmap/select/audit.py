@@ -1,5 +1,6 @@
 """How much a subset flatters the champion. Each p is one-sided and the largest over the rivals."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from benchmap.select.search import margins, unbeaten
 
 FLIPS = 9_999
 RANDOM_SUBSETS = 5_000
+RANDOM_COLUMNS = ["datasets", "margin", "subsets"]
 
 
 class Auditor:
@@ -49,11 +51,24 @@ def largest_wilcoxon(leads: np.ndarray) -> float:
     return float(wilcoxon(leads.T).p_greater.max())
 
 
+def random_margins(leads: np.ndarray, size: int, seed: int) -> np.ndarray:
+    members = np.tile(np.arange(len(leads)) < size, (RANDOM_SUBSETS, 1))
+    members = np.random.default_rng(derive(seed, "random subsets")).permuted(members, axis=1)
+    return (members @ leads).min(axis=1) / size
+
+
+def random_subsets(leads: np.ndarray, sizes: Iterable[int], seed: int) -> pd.DataFrame:
+    """The margins behind `among_random`, and how many of the subsets of each size have them."""
+    drawn = [
+        pd.DataFrame({"datasets": size, "margin": random_margins(leads, size, seed).round(12) + 0.0})
+        for size in set(sizes)
+    ]
+    return pd.concat(drawn).groupby(["datasets", "margin"]).size().reset_index(name="subsets")
+
+
 def among_random(leads: np.ndarray, rows: np.ndarray, gamma: float, seed: int) -> dict[str, float]:
     """The share of random subsets that the champion wins, and the share whose margin is below this one's."""
-    members = np.tile(np.arange(len(leads)) < len(rows), (RANDOM_SUBSETS, 1))
-    members = np.random.default_rng(derive(seed, "random subsets")).permuted(members, axis=1)
-    random = (members @ leads).min(axis=1) / len(rows)
+    random = random_margins(leads, len(rows), seed)
     return {
         "random_wins": float((random > gamma + TIE).mean()),
         "random_below": float((random < margins(leads, rows).min() - TIE).mean()),

@@ -13,7 +13,7 @@ from benchmap.config.analysis import Compare, Select
 from benchmap.config.load import checked
 from benchmap.errors import UserError, suggest
 from benchmap.seeds import digest, whole
-from benchmap.select import brunch, representative, subsets, sweet_spots
+from benchmap.select import audit, brunch, representative, subsets, sweet_spots
 from benchmap.select.contest import Contest
 
 TINY_ROWS, NOISY_FACTOR = 200, 2
@@ -32,6 +32,7 @@ class Selection:
     brunch: pd.DataFrame
     sweet_spots: pd.DataFrame
     sweet_map: pd.DataFrame
+    random_subsets: pd.DataFrame
 
     def __repr__(self) -> str:
         return f"{self.audit[subsets.AUDIT_COLUMNS[:6]]}\nTables: {', '.join(vars(self))}"
@@ -112,6 +113,7 @@ def select_from_cells(
             judged.assign(used=judged["criterion"] == chooser.criterion)[representative.COLUMNS],
             brunch.brunch(contest.scores, alpha),
             *sweet_spots.sweet_spots(named.filled, measures, alpha, seed),
+            audit.random_subsets(contest.leads, audits["datasets"], seed),
         )
 
 
@@ -152,6 +154,6 @@ def _empty() -> Selection:
     columns = [
         *(subsets.SUBSET_COLUMNS, subsets.LEVEL_COLUMNS, subsets.AUDIT_COLUMNS),
         *(["dataset"], ["learner", "could_win", "margin"], representative.COLUMNS, brunch.COLUMNS),
-        *(sweet_spots.COLUMNS, sweet_spots.MAP_COLUMNS),
+        *(sweet_spots.COLUMNS, sweet_spots.MAP_COLUMNS, audit.RANDOM_COLUMNS),
     ]
     return Selection(*(pd.DataFrame(columns=names) for names in columns))
