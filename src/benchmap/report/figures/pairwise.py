@@ -1,0 +1,99 @@
+"""The verdict on each pair of learners, as a matrix."""
+
+from collections import defaultdict
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Rectangle
+
+from benchmap.config.settings import ReportSettings
+from benchmap.report.figures.lettering import SIZE, shortened, widest
+from benchmap.report.figures.sheet import (
+    BLACK,
+    BLUE,
+    EDGE,
+    NARROW,
+    ORANGE,
+    PALE,
+    WIDE,
+    Drawing,
+    Sheet,
+    mark,
+    swatch,
+)
+from benchmap.report.figures.standing import Standing
+from benchmap.report.findings import Findings
+from benchmap.select.disclosure import p_value
+
+_MOST_NARROW, _MOST_WITH_NUMBERS, _MOST_AT_FULL_SIZE = 4, 11, 36
+_UNDECIDED = "no significant difference"
+_FILLS = {"row is better": BLUE, "row is worse": ORANGE, _UNDECIDED: PALE}
+_FILLS |= {"better, by little": "#a8d4f0", "worse, by little": "#f8e0ac"}
+_MARKS = {
+    "row is better": mark("^", "white"),
+    "row is worse": mark("v", BLACK),
+    "better, by little": mark("^", BLACK, hollow=True),
+    "worse, by little": mark("v", BLACK, hollow=True),
+}
+
+
+def pairwise(found: Findings, settings: ReportSettings) -> Drawing | None:
+    if not (standing := Standing.of(found)):
+        return None
+    names, count = standing.shown, len(standing.shown)
+    cells = defaultdict(list)
+    for row, column in permutations(range(count), 2):
+        cells[_kind(standing.pairs[names[row], names[column]], names[row])].append((row, column))
+
+    wide, numbered = count > _MOST_NARROW, count <= _MOST_WITH_NUMBERS
+    size = SIZE if count <= _MOST_AT_FULL_SIZE else 6
+    labels = list(shortened(names, 1.3 if wide else 1.15, size).values())
+    longest, page = widest(labels, size), WIDE if wide else NARROW
+    across = min(0.8, (page - longest - 0.05 - 2 * EDGE) / count)
+    down, upright = 0.3 if numbered else min(across, 0.2), longest + 0.06 < across
+    left, top = (page - count * across + longest + 0.05) / 2, EDGE + (0.16 if upright else longest + 0.05)
+    key = {kind: swatch(fill) for kind, fill in _FILLS.items() if kind in cells}
+    sheet = Sheet(wide, top + count * down + 0.03, key)
+
+    xs, ys = left + across * np.arange(count + 1), top + down * np.arange(count + 1)
+    sheet.headings(xs[:-1] + across / 2, top, labels, upright, size)
+    for y, label in zip(ys, labels, strict=False):
+        sheet.write(left - 0.05, y + down / 2, label, "right", size=size)
+    fills = np.ones((count, count, 4))
+    for kind, places in cells.items():
+        rows, columns = np.array(places).T
+        fills[rows, columns] = to_rgba(_FILLS[kind])
+        x, y = xs[columns] + across / 2, ys[rows] + down / 2
+        if kind in _MARKS:
+            style = _MARKS[kind] | {"ms": min(4, 30 * down), "mew": 0.4}
+            sheet.paper.plot(x, y - 0.065 * numbered, label=kind, **style)
+        for (row, column), *place in zip(places * numbered, x, y + 0.06 * (kind in _MARKS), strict=False):
+            p = p_value(standing.pairs[names[row], names[column]].p_adjusted)
+            sheet.write(place[0], place[1], p, "center", color="white" if _FILLS[kind] == BLUE else BLACK)
+    sheet.paper.pcolormesh(xs, ys, fills, edgecolors="white", linewidth=0.4)
+    if standing.controlled:
+        place = names.index(standing.champion)
+        sheet.paper.add_patch(Rectangle((left, ys[place]), count * across, down, fill=False, lw=0.7))
+    return Drawing("Pairwise tests", _caption(standing, list(cells), numbered, settings), sheet)
+
+
+def _kind(pair: Any, row: str) -> str:
+    if pair.verdict == "undecided":
+        return _UNDECIDED
+    side = "better" if pair.favours == row else "worse"
+    return f"{side}, by little" if pair.verdict == "small" else f"row is {side}"
+
+
+def _caption(standing: Standing, kinds: list[str], numbered: bool, settings: ReportSettings) -> str:
+    text = f"Each row's learner against each column's on {standing.datasets}, in order of mean rank. "
+    if kinds != [_UNDECIDED]:
+        text += "A triangle points up where the row is significantly better, and down where it is worse. "
+    if any("little" in kind for kind in kinds):
+        text += f"It is hollow on a pale cell where the mean difference is below {settings.compare.rope:g}. "
+    if numbered:
+        text += "Numbers are adjusted p-values. "
+    if standing.controlled:
+        text += f"The frame marks the champion, {standing.champion}. "
+    return text + standing.method(settings.compare.alpha)

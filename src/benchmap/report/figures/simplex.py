@@ -1,0 +1,76 @@
+"""The posterior of the Bayesian signed-rank test: the champion against its best-ranked rival."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+
+from benchmap.compare.bayes import OUTCOMES, posterior
+from benchmap.compare.results import Results
+from benchmap.config.settings import ReportSettings
+from benchmap.report.figures.lettering import LINE, shortened
+from benchmap.report.figures.sheet import BLACK, EDGE, NARROW, RED, Drawing, Sheet, swatch
+from benchmap.report.figures.standing import Standing
+from benchmap.report.findings import Findings
+
+_STEPS, _SIDE, _TOP = 36, 2.7, 0.33
+_SHADES = {0.5: "#08416b", 0.9: "#2f8ac4", 0.99: "#94c8e8", 1.0: "#d9ebf7"}
+_BASE = _TOP + _SIDE * np.sqrt(3) / 2
+CORNERS = np.array([[(NARROW - _SIDE) / 2, _BASE], [NARROW / 2, _TOP], [(NARROW + _SIDE) / 2, _BASE]])
+"""The champion is better, the two are equivalent, the rival is better."""
+
+
+def simplex(found: Findings, settings: ReportSettings) -> Drawing | None:
+    if not (standing := Standing.of(found)):
+        return None
+    champion, rival = standing.champion, str(standing.ranks.index.drop(standing.champion)[0])
+    table = standing.own(found.compared.bayes)
+    rows = table[table["headline"].astype(bool) & table[["a", "b"]].isin([champion, rival]).all(axis=1)]
+    if rows.empty:
+        return None
+    row, results = rows.iloc[0], Results.from_cells(found.scores, found.baselines, standing.audit.pool)
+    way = 1 if row["a"] == champion else -1
+    draws = posterior(results.differences(rows)[0], row["rope"], settings.config.seed)[:, ::way]
+    better, same, worse = (f"{share:.2f}" for share in row[OUTCOMES].to_numpy(float)[::way])
+
+    key = {f"{share:.0%}" if share < 1 else "all draws": swatch(shade) for share, shade in _SHADES.items()}
+    sheet, labels = Sheet(False, _BASE + 2 * LINE + 0.1, key), shortened([champion, rival], 1.5)
+    for shade, cells in _regions(draws).items():
+        outlines = [Path((cell @ CORNERS)[[0, 1, 2, 0]], closed=True) for cell in cells]
+        region = Path.make_compound_path(*outlines)
+        sheet.paper.add_artist(PathPatch(region, fc=shade, ec=shade, lw=0.3, joinstyle="round"))
+    sheet.paper.plot(*CORNERS[[0, 1, 2, 0]].T, color=BLACK, lw=0.5)
+    for middle in (CORNERS + np.roll(CORNERS, 1, axis=0)) / 2:
+        sheet.paper.plot(*np.array([middle, CORNERS.mean(axis=0)]).T, color=RED, lw=0.7)
+    for x, y, align, lines in (
+        (EDGE, _BASE + 0.12, "left", [labels[champion], f"is better: {better}"]),
+        (NARROW / 2, EDGE + 0.06, "center", ["practically", f"equivalent: {same}"]),
+        (NARROW - EDGE, _BASE + 0.12, "right", [labels[rival], f"is better: {worse}"]),
+    ):
+        for line, text in enumerate(lines):
+            sheet.write(x, y + line * LINE, text, align)
+    caption = (
+        f"Bayesian signed-rank test of {champion} against its best-ranked rival, {rival}, on "
+        f"{standing.datasets}. The shades, from the darkest, cover the densest 50%, 90%, 99% and all of the "
+        f"{len(draws):,} posterior draws. The share of draws in each corner's region is its probability: "
+        f"{better} that {champion} is better, {same} that the two are within {row['rope']:g}, and {worse} "
+        f"that {rival} is better."
+    )
+    if not standing.audit.champion_named:
+        caption += f" {champion} was taken for its mean rank, and the test does not allow for that choice."
+    return Drawing("Bayesian comparison", caption, sheet)
+
+
+def _regions(draws: np.ndarray) -> dict[str, list[np.ndarray]]:
+    """By shade, the corners of small triangles. They count every draw, where points would hide each other."""
+    # Off the grid's lines, so that a draw on an edge or at a corner falls in exactly one triangle.
+    nudged = draws * (1 - 7e-9) + np.array([1e-9, 2e-9, 4e-9])
+    counts = pd.DataFrame((nudged * _STEPS).astype(int)).value_counts().sort_index()
+    counts = counts.sort_values(ascending=False, kind="stable")
+    levels = np.searchsorted(list(_SHADES), (counts.cumsum() - counts) / len(draws), side="right")
+    regions: dict[str, list[np.ndarray]] = {}
+    for floor, level in list(zip(counts.index, levels, strict=True))[::-1]:
+        upward = sum(floor) == _STEPS - 1
+        corners = (np.array(floor) + (np.eye(3) if upward else 1 - np.eye(3))) / _STEPS
+        regions.setdefault(list(_SHADES.values())[level], []).append(corners)
+    return regions

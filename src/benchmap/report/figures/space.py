@@ -1,0 +1,83 @@
+"""The complexity map: real and generated datasets, and the holes between them."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from benchmap.config.settings import ReportSettings
+from benchmap.errors import counted
+from benchmap.report.figures.sheet import (
+    BELOW_AXIS, BLACK, BLUE, EDGE, NARROW, ORANGE, WIDE, Drawing, Scale, Sheet, mark, swatch,
+)  # fmt: skip
+from benchmap.report.findings import Findings
+
+_POOLS = {
+    "real": mark("o", BLUE) | {"mec": "white", "mew": 0.3},
+    "generated": mark("^", ORANGE, size=4.5) | {"mec": BLACK, "mew": 0.4},
+}
+HOLE, MISSED = "#e2e2e2", "#ababab"
+
+
+def complexity_map(found: Findings, settings: ReportSettings) -> Drawing | None:
+    axes, coverage = list(settings.generate.axes), found.coverage
+    placed = found.places.reindex(columns=["pool", *axes]).dropna()
+    if placed.empty or coverage.empty:
+        return None
+    planes, counts = list(combinations(axes, 2)), placed["pool"].value_counts()
+    fills = [_fills(coverage, plane) for plane in planes]
+    key = {f"{pool} ({counts[pool]:,})": style for pool, style in _POOLS.items() if pool in counts}
+    for words, colour in {"hole": HOLE, "hole, tried in vain": MISSED}.items():
+        key |= {words: swatch(colour)} if any((fill == colour).any(axis=None) for fill in fills) else {}
+    wide = len(planes) > 1
+    each = ((WIDE if wide else NARROW) - EDGE) / len(planes)
+    scales = {axis: Scale.over(axis, [0, 1, *placed[axis]], each - 0.7) for axis in axes}
+    room = max(scale.room for scale in scales.values())
+    side = each - room - 0.1
+    sheet = Sheet(wide, EDGE + side + BELOW_AXIS, key)
+    for number, ((x, y), fill) in enumerate(zip(planes, fills, strict=True)):
+        left = EDGE + number * each + room
+        panel = sheet.panel(left, EDGE, left + side, EDGE + side, scales[x], scales[y])
+        _bins(panel, fill)
+        for pool, style in reversed(_POOLS.items()):
+            panel.plot(*placed.loc[placed["pool"] == pool, [x, y]].to_numpy(float).T, label=pool, **style)
+    return Drawing("The complexity map", _caption(found, placed, settings), sheet)
+
+
+def _fills(coverage: pd.DataFrame, plane: tuple[str, str]) -> pd.DataFrame:
+    """A colour for each square. With a third axis, a square stands for all the bins behind it."""
+    squares = [coverage[f"{axis}_low"] for axis in plane[::-1]]
+    held = (coverage["real"] + coverage["generated"] > 0).groupby(squares).any()
+    tried = coverage["note"].fillna("").astype(str).str.startswith("not reached").groupby(squares).any()
+    return pd.Series(np.select([held, tried], ["white", MISSED], HOLE), held.index).unstack()
+
+
+def _bins(panel: Axes, fill: pd.DataFrame) -> None:
+    colours = np.array([[to_rgba(colour) for colour in row] for row in fill.to_numpy()])
+    panel.pcolormesh([*fill.columns, 1], [*fill.index, 1], colours, edgecolors="white", linewidth=0.4)
+
+
+def _caption(found: Findings, placed: pd.DataFrame, settings: ReportSettings) -> str:
+    coverage, axes = found.coverage, list(settings.generate.axes)
+    if settings.generate.projected:
+        text = (
+            "The datasets on a plane through the complexity measures: their first two principal components."
+        )
+    else:
+        text = f"The datasets by the complexity measures {', '.join(axes[:-1])} and {axes[-1]}; higher is harder."
+    real, either = (
+        int((coverage[pools].sum(axis=1) > 0).sum()) for pools in (["real"], ["real", "generated"])
+    )
+    text += f" The real ones occupy {real:,} of the {len(coverage):,} bins"
+    text += f"; with the generated ones, {either:,}." if either > real else "."
+    if either < len(coverage):
+        text += " A hole is an empty bin, and some may be impossible to fill."
+    if len(axes) > 2:
+        text += " A square is shaded only if it is empty all along the third axis."
+    if off := len(placed) - int(coverage[["real", "generated"]].to_numpy().sum()):
+        text += f" Off the grid, and so in no bin: {counted(off, 'dataset')}."
+    if undefined := len(found.places) - len(placed):
+        text += f" Not shown, since a coordinate is undefined: {counted(undefined, 'dataset')}."
+    return text

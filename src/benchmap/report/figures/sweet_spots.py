@@ -1,0 +1,76 @@
+"""Where in the complexity space each learner is ahead."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from benchmap.compare.results import TIE
+from benchmap.config.settings import ReportSettings
+from benchmap.report.figures.lettering import LINE, number, shortened, width, wrapped
+from benchmap.report.figures.sheet import (
+    BELOW_AXIS, BLUE, EDGE, NARROW, RED, WIDE, Drawing, Scale, Sheet, mark,
+)  # fmt: skip
+from benchmap.report.figures.standing import Standing, among_best
+from benchmap.report.findings import Findings
+
+_MOST_PANELS, _HEIGHT = 6, 1.45
+_MARKS = {
+    "within the rule": mark("o", "#f0dc60", size=8),
+    "ahead of the other learner": mark("o", BLUE, size=3),
+    "not ahead": mark("x", RED, size=3.2),
+}
+
+
+def sweet_spots(found: Findings, settings: ReportSettings) -> Drawing | None:
+    rules, places = found.selected.sweet_spots, found.selected.sweet_map
+    drawable = {rule.learner: rule for rule in rules[rules["learner"].isin(places["learner"])].itertuples()}
+    if not drawable or not (standing := Standing.of(found)):
+        return None
+    names = among_best(list(map(str, drawable)), standing.champion, _MOST_PANELS)
+    across, wide = 2 if len(names) == 4 else min(3, len(names)), len(names) > 1
+    each = ((WIDE if wide else NARROW) - EDGE) / across
+    labels = shortened(rules["learner"], each - 0.15 - width("against "))
+    titles = [_title(drawable[name], labels, each - 0.15) for name in names]
+    above = max(map(len, titles)) * LINE + 0.06
+    down = above + _HEIGHT + BELOW_AXIS + 0.1
+    sheet = Sheet(wide, math.ceil(len(names) / across) * down - 0.06, _MARKS)
+    for place, (name, title) in enumerate(zip(names, titles, strict=True)):
+        left, top = EDGE + place % across * each, EDGE + place // across * down + above
+        for line, text in enumerate(title):
+            sheet.write(left + each / 2, top - (len(title) - line) * LINE, text, "center")
+        _panel(sheet, left, top, left + each, places[places["learner"] == name])
+
+    confirmed = sum(bool(drawable[name].confirmed) for name in names)
+    caption = (
+        "Rules for where a learner is ahead of the best other one, each drawn on two complexity measures; a "
+        "rule may use a third. The rules were fitted to these same scores, so the picture flatters them. The "
+        "held-out gain does not: it is the mean lead, in cross-validation over the datasets, of picking by "
+        "such a rule over always picking the best learner. "
+        f"Confirmed by Wilcoxon's test with Holm's correction: {confirmed or 'none'} of the {len(names)} shown."
+    )
+    if len(names) < len(drawable):
+        also = "" if names == list(drawable)[: len(names)] else f", and that of {standing.champion}"
+        caption += f" Of {len(drawable)} rules, these are the ones that gain most{also}."
+    return Drawing("Sweet spots", caption, sheet)
+
+
+def _title(rule: Any, labels: dict[str, str], room: float) -> list[str]:
+    first, second = labels[rule.learner], f"against {labels[rule.otherwise]}"
+    lines = [f"{first} {second}"] if width(f"{first} {second}") <= room else [first, second]
+    for box in rule.rule.replace(", or ", ",\nor ").splitlines():
+        for part in [box] if width(box) <= room else box.replace(" and ", "\nand ").splitlines():
+            lines += wrapped(part, room)
+    verdict = "confirmed" if rule.confirmed else "not confirmed"
+    return [*lines, *wrapped(f"held-out gain {number(rule.gain, '+.2g')}", room), verdict]
+
+
+def _panel(sheet: Sheet, left: float, top: float, right: float, places: pd.DataFrame) -> None:
+    y = Scale.over(places["y_measure"].iloc[0], places["y"], _HEIGHT)
+    x = Scale.over(places["x_measure"].iloc[0], places["x"], right - left - y.room - 0.25)
+    panel = sheet.panel(left + y.room, top, right - x.overhang - EDGE, top + _HEIGHT, x, y)
+    ahead = places["lead"] > TIE
+    for (words, style), rows in zip(
+        _MARKS.items(), [places["inside"].astype(bool), ahead, ~ahead], strict=True
+    ):
+        panel.plot(places.loc[rows, "x"], places.loc[rows, "y"], label=words, clip_on=False, **style)
