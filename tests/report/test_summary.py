@@ -74,7 +74,7 @@ def test_failures_few_datasets_and_an_unnamed_champion_are_said(study):
     scores.loc[2, "flaky"] = np.nan
     text = summary_of(study, scores)
     assert "flaky failed in 1 cell, and ranks last on d2" in text and "ValueError: no luck" in text
-    assert "no pair in this table could have reached 0.05" in text
+    assert "Low power: with 4 real datasets, no pair in the ranking could have reached 0.05" in text
     assert "good was taken for its mean rank" in text
 
 

@@ -2,9 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from benchmap.compare.results import Results
+from benchmap.compare.sensitivity import _stems
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
 from benchmap.report.findings import Findings
+from benchmap.report.ranking import low_power
+from benchmap.report.selection import audits
+
+_NEAR, _FEWEST_MEASURES = 0.02, 10
 
 
 def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
@@ -33,6 +41,17 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
         )
     if calibrated := list(found.learners.loc[found.learners["calibrated"].astype(bool), "learner"]):
         yield f"Calibrated in each training fold, as log loss needs probabilities: {listing(calibrated)}."
+    if (audit := audits(found.selected).get("sdsm")) and audit.learners > 1:
+        yield from low_power(found, audit, settings)
+    for sign, groups in {
+        "names": _named_alike(found),
+        "shape and complexity": _measured_alike(found),
+    }.items():
+        if groups:
+            yield (
+                f"Possibly near-duplicates, going by their {sign}: {listing(groups, most=6)}. The tests "
+                "count each as independent evidence."
+            )
     for word, warning in {
         "stratified subsample": "Cut down to `max_rows`",
         "the same data as": "Counted more than once, being the same data",
@@ -49,3 +68,29 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
     empty = int(found.coverage["note"].notna().sum())
     if empty and found.coverage["generated"].sum() < settings.generate.datasets:
         yield f"The generator left {counted(empty, 'hole')} empty: generate/coverage.csv says why."
+
+
+def _named_alike(found: Findings) -> list[str]:
+    """The groups that the sensitivity analysis merges."""
+    scores = found.compared.means.query("pool == 'real'").pivot(
+        index="dataset", columns="learner", values="score"
+    )
+    groups = scores.index.groupby(_stems(Results(scores))).values() if len(scores) else []
+    return sorted(f"({listing(names, most=4)})" for names in groups if len(names) > 1)
+
+
+def _measured_alike(found: Findings) -> list[str]:
+    """Real datasets with as many features and classes, and nearly equal measures. Exact copies are noted."""
+    if found.measures.empty:
+        return []
+    measures = found.measures.set_index("dataset").select_dtypes("number")
+    real = found.index[found.index["pool"] == "real"].drop_duplicates("sha256")
+    groups = set()
+    for _, names in real.groupby(["features", "classes"])["dataset"]:
+        values = measures.reindex(names).to_numpy(float)
+        for own in values:
+            distances = np.abs(values - own)
+            near = ~(distances > _NEAR).any(axis=1) & ((distances <= _NEAR).sum(axis=1) >= _FEWEST_MEASURES)
+            if near.sum() > 1:
+                groups.add(f"({listing(names[near], most=4)})")
+    return sorted(groups)

@@ -1,14 +1,47 @@
-"""The forms of the summary's sentences."""
+"""The forms of the sentences that the summary and the page share.
+
+A passage is a sequence of lines. The first is its heading, and the others are made here.
+"""
 
 import textwrap
-from typing import Any
+from typing import Any, Literal
 
 from benchmap.errors import counted
 
 _WIDTH = 100
 
 
-def paragraph(text: str, hang: int = 0) -> str:
+class Line(str):
+    """Text as the terminal shows it, which remembers its `kind` and unwrapped `text` for the page."""
+
+    kind: Literal["paragraph", "bullet", "row"]
+    text: str
+
+
+def paragraph(text: str) -> Line:
+    return _line("paragraph", text, _wrapped(text, hang=0))
+
+
+def bullet(text: str) -> Line:
+    return _line("bullet", text, _wrapped(f"- {text}", hang=2))
+
+
+def row(text: str) -> Line:
+    """A line of a table in columns of fixed width. The page draws its own table instead."""
+    return _line("row", text, f"  {text}")
+
+
+def pool_of(audit: Any) -> str:
+    return counted(audit.pool_datasets, "dataset" if audit.pool == "all" else f"{audit.pool} dataset")
+
+
+def _line(kind: Literal["paragraph", "bullet", "row"], text: str, shown: str) -> Line:
+    line = Line(shown)
+    line.kind, line.text = kind, text
+    return line
+
+
+def _wrapped(text: str, hang: int) -> str:
     return textwrap.fill(
         text,
         _WIDTH,
@@ -17,11 +50,3 @@ def paragraph(text: str, hang: int = 0) -> str:
         break_on_hyphens=False,
         break_long_words=False,
     )
-
-
-def bullet(text: str) -> str:
-    return paragraph(f"- {text}", hang=2)
-
-
-def pool_of(audit: Any) -> str:
-    return counted(audit.pool_datasets, "dataset" if audit.pool == "all" else f"{audit.pool} dataset")

@@ -10,7 +10,7 @@ import pandas as pd
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
 from benchmap.report.findings import Findings
-from benchmap.report.prose import bullet, paragraph, pool_of
+from benchmap.report.prose import bullet, paragraph, pool_of, row
 from benchmap.select.disclosure import p_value
 
 _MOST_LINES = 20
@@ -32,26 +32,47 @@ def _against(pairs: pd.DataFrame, champion: str) -> pd.DataFrame:
     return own.set_index(own["b"].where(own["a"] == champion, own["a"]).rename(None))
 
 
+def score_sign(found: Findings) -> int:
+    """-1 for an imported table of losses, whose scores are held negated but shown as they were written."""
+    return -1 if (found.scores["metric"][:1] == "negated score").any() else 1
+
+
+def standings(found: Findings, pool: str, champion: str, rope: float) -> pd.DataFrame:
+    """The pool's ranks, with each learner's `record`, `p_adjusted` and `verdict` against the champion."""
+    compared = found.compared
+    ranks, pairs, effects = (
+        table[table["pool"] == pool] for table in (compared.ranks, compared.headline, compared.effects)
+    )
+    tests = _against(pairs, champion)
+    records = {
+        rival: "/".join(map(str, [pair.wins, pair.ties, pair.losses][:: 1 if pair.a == rival else -1]))
+        for rival, pair in _against(effects, champion).iterrows()
+    }
+    verdicts = {rival: _verdict(pair, str(rival), rope) for rival, pair in tests.iterrows()}
+    return ranks.assign(
+        mean_score=score_sign(found) * ranks["mean_score"] + 0.0,
+        record=ranks["learner"].map(records),
+        p_adjusted=ranks["learner"].map(tests["p_adjusted"]),
+        verdict=ranks["learner"].map(verdicts),
+    )
+
+
 def ranking(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[str]:
     compared, champion, metric = found.compared, audit.champion, found.scores["metric"].iloc[0]
-    ranks, pairs = _of_pool(compared.ranks, audit), _of_pool(compared.headline, audit)
-    tests, effects = (_against(table, champion) for table in (pairs, _of_pool(compared.effects, audit)))
+    ranks = standings(found, audit.pool, champion, settings.compare.rope)
+    pairs = _of_pool(compared.headline, audit)
     shown = ranks[(ranks["mean_rank"].rank(method="first") <= _MOST_LINES) | (ranks["learner"] == champion)]
     width = max(len("learner"), *map(len, shown["learner"]))
-    sign = -1 if metric == "negated score" else 1
 
-    yield f"Ranking by {'score, lowest first,' if sign < 0 else metric} on {pool_of(audit)}"
-    yield f"  {'learner':<{width}}  mean rank  mean score  {'w/t/l':>11}  {'p':>8}  against {champion}"
-    for row in shown.itertuples():
-        line = f"  {row.learner:<{width}}  {row.mean_rank:9.2f}  {sign * row.mean_score + 0.0:10.4f}"
-        if row.learner != champion:
-            pair, effect = tests.loc[row.learner], effects.loc[row.learner]
-            counts = [effect.wins, effect.ties, effect.losses][:: 1 if effect.a == row.learner else -1]
-            verdict = _verdict(pair, row.learner, settings.compare.rope)
-            line += f"  {'/'.join(map(str, counts)):>11}  {p_value(pair.p_adjusted):>8}  {verdict}"
-        yield line
+    yield f"Ranking by {'score, lowest first,' if score_sign(found) < 0 else metric} on {pool_of(audit)}"
+    yield row(f"{'learner':<{width}}  mean rank  mean score  {'w/t/l':>11}  {'p':>8}  against {champion}")
+    for each in shown.itertuples():
+        line = f"{each.learner:<{width}}  {each.mean_rank:9.2f}  {each.mean_score:10.4f}"
+        if each.learner != champion:
+            line += f"  {each.record:>11}  {p_value(each.p_adjusted):>8}  {each.verdict}"
+        yield row(line)
     if len(shown) < len(ranks):
-        yield f"  and {len(ranks) - len(shown)} more, in compare/ranks.csv"
+        yield row(f"and {len(ranks) - len(shown)} more, in compare/ranks.csv")
 
     overall = _of_pool(compared.omnibus, audit).set_index("test")
     # When all datasets agree on one order, the F statistic is infinite, and its p of 0 means nothing.
@@ -75,22 +96,42 @@ def _verdict(pair: Any, learner: str, rope: float) -> str:
     return f"{side}, by less than {rope:g}" if pair.verdict == "small" else side
 
 
+def outcome(found: Findings, audit: Any, settings: ReportSettings) -> str:
+    """The ranking's table in two sentences."""
+    champion, rope = audit.champion, settings.compare.rope
+    ranks = _of_pool(found.compared.ranks, audit).set_index("learner")["mean_rank"]
+    best = list(ranks.index[ranks == ranks.min()])
+    text = (
+        f"Of {len(ranks)} learners, {listing(best, most=4)} {'has' if len(best) == 1 else 'share'} the best "
+        f"mean rank, {ranks.min():.2f}"
+    )
+    if champion not in best:
+        text += f"; {champion} is in place {(ranks < ranks[champion]).sum() + 1}, at {ranks[champion]:.2f}"
+    tests = _against(_of_pool(found.compared.headline, audit), champion)
+    decided = tests[tests["verdict"] != "undecided"]
+    wins, small = int((decided["favours"] == champion).sum()), int((decided["verdict"] == "small").sum())
+    text += (
+        f". Pair by pair, with Holm's correction, {champion} is significantly better than {wins} of "
+        f"{counted(len(tests), 'rival')} and worse than {len(decided) - wins}."
+    )
+    return text + f" Of these differences, {small} {'is' if small == 1 else 'are'} below {rope:g}." * (
+        small > 0
+    )
+
+
 def trust(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[str]:
     yield "How far the ranking holds"
-    for text in (*_power(found, audit, settings), *_changes(found, audit), *_costs(found, audit)):
+    for text in (lead(found, audit, settings), *_changes(found, audit), *_costs(found, audit)):
         yield bullet(text)
 
 
-def _power(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[str]:
-    compared, champion = found.compared, audit.champion
+def _best_rival(found: Findings, audit: Any) -> str:
+    return next(name for name in _of_pool(found.compared.ranks, audit)["learner"] if name != audit.champion)
+
+
+def lead(found: Findings, audit: Any, settings: ReportSettings) -> str:
+    compared, champion, rival = found.compared, audit.champion, _best_rival(found, audit)
     alpha, rope = settings.compare.alpha, settings.compare.rope
-    limit = _of_pool(compared.limits, audit).query("headline").iloc[0]
-    if limit.smallest_p_adjusted > alpha:
-        yield (
-            f"With so few datasets, no pair in this table could have reached {alpha:g}. "
-            f"That takes at least {limit.fewest_datasets}."
-        )
-    rival = next(name for name in _of_pool(compared.ranks, audit)["learner"] if name != champion)
     effect = _against(_of_pool(compared.effects, audit), champion).loc[rival]
     way = 1 if effect.a == champion else -1
     text = f"Over the best-ranked rival, {rival}, {champion} leads by {way * effect.effect + 0.0:.2g}"
@@ -107,12 +148,24 @@ def _power(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[st
             f". The Bayesian test gives {better:.2f} for better, {same:.2f} for within {rope:g} and "
             f"{worse:.2f} for worse"
         )
-    yield f"{text}."
-    undecided = _against(_of_pool(compared.headline, audit), champion).loc[rival, "verdict"] == "undecided"
-    if undecided and pd.notna(effect.datasets_needed):
+    return f"{text}."
+
+
+def low_power(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[str]:
+    compared, champion, alpha = found.compared, audit.champion, settings.compare.alpha
+    limit = _of_pool(compared.limits, audit).query("headline").iloc[0]
+    if limit.smallest_p_adjusted > alpha:
         yield (
-            f"A difference of that size would need about {effect.datasets_needed:,.0f} datasets to show 4 "
-            "times in 5."
+            f"Low power: with {pool_of(audit)}, no pair in the ranking could have reached {alpha:g}. "
+            f"That takes at least {limit.fewest_datasets}."
+        )
+    rival = _best_rival(found, audit)
+    verdict = _against(_of_pool(compared.headline, audit), champion).loc[rival, "verdict"]
+    needed = _against(_of_pool(compared.effects, audit), champion).loc[rival, "datasets_needed"]
+    if verdict == "undecided" and pd.notna(needed) and needed > audit.pool_datasets:
+        yield (
+            f"Low power: the test of {champion} against {rival} is undecided, which does not make them "
+            f"equal. A difference of that size would need about {needed:,.0f} datasets to show 4 times in 5."
         )
 
 

@@ -20,24 +20,22 @@ TITLES = {
 _FLAGS = {"tiny": "Tiny", "noisy": "Noisy"}
 
 
+def audits(selected: Selection) -> dict[str, Any]:
+    """Each method's row of the audit. What they say of the whole pool is the same in all."""
+    return {audit.method: audit for audit in selected.audit.itertuples()}
+
+
 def subset(selected: Selection, audit: Any, settings: ReportSettings) -> Iterator[str]:
     members = selected.subsets[selected.subsets["method"] == audit.method]
     yield f"{TITLES[audit.method].format(audit.champion)}: {audit.datasets} of {pool_of(audit)}"
     yield paragraph(", ".join(members["dataset"]))
     yield bullet(
-        f"Here it {_lead(audit.margin, audit)} its strongest {rival_kind(audit)}, {audit.rival}. "
-        f"That margin is above those of {_share(audit.random_below)} of random subsets."
+        f"Here it {margin(audit)}. That margin is above those of {_share(audit.random_below)} of random "
+        "subsets."
     )
-    alpha = settings.compare.alpha
-    if audit.p_selective <= alpha:
-        conclusion = f"its lead over every {rival_kind(audit)} is significant even so."
-    elif audit.p_naive <= alpha:
-        conclusion = "choosing the datasets could produce this lead by itself. Do not claim it."
-    else:
-        conclusion = f"this subset does not show that it beats every {rival_kind(audit)}."
     yield bullet(
         f"Tested as if nobody had chosen the subset, p_naive = {p_value(audit.p_naive)}. "
-        f"Allowing for the choice, p_selective = {p_value(audit.p_selective)}: {conclusion}"
+        + allowing_for_choice(audit, settings.compare.alpha)
     )
     if audit.method == "sdsm":
         yield from map(bullet, _bounds(selected, audit, settings))
@@ -48,6 +46,20 @@ def subset(selected: Selection, audit: Any, settings: ReportSettings) -> Iterato
             yield bullet(f"{word}, so that a lead there may be luck: {listing(flagged)}.")
     if pd.notna(audit.optimal) and not audit.optimal:
         yield bullet("The search could not prove this subset the best, so a better one may exist.")
+
+
+def allowing_for_choice(audit: Any, alpha: float) -> str:
+    if audit.p_selective <= alpha:
+        conclusion = f"its lead over every {rival_kind(audit)} is significant even so."
+    elif audit.p_naive <= alpha:
+        conclusion = "choosing the datasets could produce this lead by itself. Do not claim it."
+    else:
+        conclusion = f"this subset does not show that it beats every {rival_kind(audit)}."
+    return f"Allowing for the choice, p_selective = {p_value(audit.p_selective)}: {conclusion}"
+
+
+def margin(audit: Any) -> str:
+    return f"{_lead(audit.margin, audit)} its strongest {rival_kind(audit)}, {audit.rival}"
 
 
 def _share(share: float) -> str:
@@ -108,14 +120,17 @@ def _faithfulness(judged: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def full_pool(audit: Any, alpha: float) -> Iterator[str]:
+def claim(audit: Any, alpha: float) -> str:
     shown = f"{'beats' if audit.p_full_pool <= alpha else 'is not shown to beat'} every {rival_kind(audit)}"
+    return f"On {pool_of(audit)}, {audit.champion} {shown}: p_full_pool = {p_value(audit.p_full_pool)}."
+
+
+def full_pool(audit: Any, alpha: float) -> Iterator[str]:
     by = f" by more than {audit.needed:g}" if audit.needed else ""
     yield "The primary evidence is the whole pool"
     yield bullet(
-        f"On {pool_of(audit)}, {audit.champion} {shown}: p_full_pool = {p_value(audit.p_full_pool)}. "
-        "The audit's p-values are one-sided and the largest over the rivals. That one claim needs no Holm "
-        "correction, so it can hold where the ranking's two-sided tests are undecided."
+        f"{claim(audit, alpha)} The audit's p-values are one-sided and the largest over the rivals. That one "
+        "claim needs no Holm correction, so it can hold where the ranking's two-sided tests are undecided."
     )
     text = (
         f"It {_lead(audit.pool_margin, audit)} the strongest there, and wins{by} on "
@@ -129,21 +144,24 @@ def full_pool(audit: Any, alpha: float) -> Iterator[str]:
             "learners."
         )
     yield bullet(text)
+    yield from map(bullet, provisos(audit))
+    yield bullet("select/audit.csv has, for each subset, a paragraph to print with it.")
+
+
+def provisos(audit: Any) -> Iterator[str]:
+    """What must be read with the claim on the whole pool."""
     if audit.failed:
-        yield bullet(
+        yield (
             f"It has no score on {counted(audit.failed, 'dataset')}. These tests give it the worst score "
             "there, which may flatter it."
         )
     if audit.sealed:
-        yield bullet(
-            f"On the {counted(audit.sealed, 'sealed dataset')}, p_holdout = {p_value(audit.p_holdout)}."
-        )
+        yield f"On the {counted(audit.sealed, 'sealed dataset')}, p_holdout = {p_value(audit.p_holdout)}."
     if not audit.champion_named:
-        yield bullet(
+        yield (
             f"No `select.champion` was named, so {audit.champion} was taken for its mean rank. To pay "
             "for that, the audit's p-values are doubled and the bound is widened."
         )
-    yield bullet("select/audit.csv has, for each subset, a paragraph to print with it.")
 
 
 def datasets_and_learners(selected: Selection, champion: str) -> Iterator[str]:

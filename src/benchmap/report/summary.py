@@ -29,38 +29,65 @@ _FOLDERS = {
     "bounds": "each measured gap beside its bounds",
     "ordering": "the world that was found, the errors in it, and one dataset from it",
     "ablations": "what each change did, and a folder like this one for each",
-    "report": "this text",
 }
+_FILES = {
+    "report/index.html": "all this with figures and tables, to open in a browser",
+    "report/paper/main.tex": "the tables, figures and methods paragraph, for your paper",
+    "manifest.json": "the config, versions and hashes, for `benchmap verify`",
+}
+_UNRANKED = "Nothing is ranked or selected: that needs two learners or more, and a dataset in the pool."
 
 
 def summary(found: Findings, settings: ReportSettings) -> str:
-    sections: list[Iterable[str]] = [_sizes(found, settings)]
-    audits = {audit.method: audit for audit in found.selected.audit.itertuples()}
+    sections = [*passages(found, settings).values(), _files(found, settings)]
+    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+
+
+def passages(found: Findings, settings: ReportSettings) -> dict[str, list[str]]:
+    """The summary's parts by name, in its order. The page sets these same lines among its tables."""
+    parts: dict[str, Iterable[str]] = {"sizes": _sizes(found, settings)}
+    audits = selection.audits(found.selected)
     if first := audits.get("sdsm"):
         if first.learners > 1:
-            sections += [ranking.ranking(found, first, settings), ranking.trust(found, first, settings)]
-        methods = [method for method in selection.TITLES if method in audits]
-        sections += [selection.subset(found.selected, audits[method], settings) for method in methods]
-        sections += [selection.full_pool(first, settings.compare.alpha)]
-        sections += [selection.datasets_and_learners(found.selected, first.champion)]
+            parts["ranking"] = ranking.ranking(found, first, settings)
+            parts["trust"] = ranking.trust(found, first, settings)
+        for method in filter(audits.__contains__, selection.TITLES):
+            parts[method] = selection.subset(found.selected, audits[method], settings)
+        parts["full_pool"] = selection.full_pool(first, settings.compare.alpha)
+        parts["datasets_and_learners"] = selection.datasets_and_learners(found.selected, first.champion)
     else:
-        sections += [
-            ["Nothing is ranked or selected: that needs two learners or more, and a dataset in the pool."]
-        ]
+        parts["unranked"] = [_UNRANKED]
     if len(families := found.occam[found.occam["pool"] == settings.select.pool]):
-        sections.append(razor(families))
+        parts["razor"] = razor(families)
     if found.regret is not None:
-        sections.append(regret(found.regret))
+        parts["regret"] = regret(found.regret)
     if found.bounds is not None:
-        sections.append(gaps(found.bounds))
+        parts["gaps"] = gaps(found.bounds)
     if found.ordered:
-        sections.append(_ordering(found.ordered))
+        parts["ordering"] = _ordering(found.ordered)
     if found.ablated:
-        sections.append(changes(found.ablated))
+        parts["changes"] = changes(found.ablated)
     if warnings := list(map(bullet, cautions(found, settings))):
-        sections.append(["Warnings", *warnings])
-    sections.append(_files(found, settings))
-    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+        parts["warnings"] = ["Warnings", *warnings]
+    return {name: list(lines) for name, lines in parts.items()}
+
+
+def in_brief(found: Findings, settings: ReportSettings) -> Iterator[str]:
+    """The findings in a few sentences: the whole pool first, and no subset without its audit."""
+    audits, alpha = selection.audits(found.selected), settings.compare.alpha
+    if not (first := audits.get("sdsm")):
+        yield _UNRANKED
+        return
+    yield " ".join([selection.claim(first, alpha), *selection.provisos(first)])
+    if first.learners > 1:
+        yield ranking.outcome(found, first, settings)
+        yield ranking.lead(found, first, settings)
+    for method, chooser in {"given": "you", "sdsm": "SDSM"}.items():
+        if (audit := audits.get(method)) and audit.datasets < audit.pool_datasets:
+            yield (
+                f"On the {counted(audit.datasets, 'dataset')} that {chooser} chose, {audit.champion} "
+                f"{selection.margin(audit)}. {selection.allowing_for_choice(audit, alpha)}"
+            )
 
 
 def _sizes(found: Findings, settings: ReportSettings) -> Iterator[str]:
@@ -105,4 +132,5 @@ def _files(found: Findings, settings: ReportSettings) -> Iterator[str]:
     empty = {stage for stage, tables in optional.items() if tables is None}
     empty |= {"datasets", "complexity", "generate", "evaluate"} if found.index.empty else set()
     yield f"Files, in {min(os.path.relpath(settings.outdir), str(settings.outdir), key=len)}/"
-    yield from (f"  {name + '/':<12} {what}" for name, what in _FOLDERS.items() if name not in empty)
+    places = _FILES | {f"{name}/": what for name, what in _FOLDERS.items() if name not in empty}
+    yield from (f"  {place:<22} {what}" for place, what in places.items())
