@@ -1,0 +1,1 @@
+"""The experiments section as LaTeX: tables, figures, macros, methods and references."""

@@ -1,0 +1,200 @@
+"""The methods' sentences on where the scores came from: data, learners and folds."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from benchmap.config.learner import Learner
+from benchmap.datasets import store
+from benchmap.datasets.dataset import GROUP
+from benchmap.errors import counted
+from benchmap.report.paper import numbers
+from benchmap.report.paper.bibliography import cite, sources_of
+from benchmap.report.paper.escape import series, text
+from benchmap.report.paper.scope import Scope, datasets_of, of_pool
+
+_SOURCES = {
+    "bundled: UCI": f"the UCI repository{cite('uci')}",
+    "bundled: KEEL": f"KEEL{cite('alcala2011')}",
+    "bundled: PROMISE": f"PROMISE{cite('promise2005')}",
+    "OpenML dataset ": f"OpenML{cite('vanschoren2013')}",
+    "OpenML task ": f"OpenML{cite('vanschoren2013')}",
+}
+_MOST_NAMED = 12
+
+
+def _names(names: Iterable[str]) -> str:
+    shown = [text(name) for name in sorted(names)]
+    if len(shown) > _MOST_NAMED:
+        shown = [*shown[: _MOST_NAMED - 1], f"{len(shown) - _MOST_NAMED + 1:,} others"]
+    return series(shown)
+
+
+def _from(scope: Scope, origin: str) -> pd.DataFrame:
+    return scope.found.scores[scope.found.scores["origin"] == origin]
+
+
+def data(scope: Scope) -> Iterator[str]:
+    sizes = [datasets_of(pool, len(of_pool(scope.datasets, pool))) for pool in scope.pools if pool != "all"]
+    if not sizes:
+        yield "The study has no datasets, and so no results."
+        return
+    learners = scope.found.scores["learner"].nunique()
+    yield f"The study has {series([counted(learners, 'learner')] * bool(learners) + sizes)}."
+    real, generated = (of_pool(scope.index, pool) for pool in ("real", "generated"))
+    if len(real):
+        places = Counter(
+            next((place for start, place in _SOURCES.items() if source.startswith(start)), "local files")
+            for source in real["source"]
+        )
+        sources = series(f"{place} ({count:,})" for place, count in sorted(places.items()))
+        if len(_from(scope, "table")) and _from(scope, "run").empty:
+            yield f"To measure their complexity, we took copies of {len(real):,} of them from {sources}."
+        else:
+            yield f"The real data come from {sources}."
+    if suites := scope.settings.config.datasets.openml.suites:
+        named = f"suite{'s' * (len(suites) > 1)} {series(map(str, suites))}"
+        yield f"OpenML's {named}{cite('bischl2021')} supplied tasks."
+    if scope.subsampled:
+        rows = scope.index.loc[scope.index["dataset"].isin(scope.subsampled), "rows"].max()
+        yield f"We cut {len(scope.subsampled):,} of them to a stratified subsample of {rows:,} rows."
+    if len(scope.index):
+        yield f"Complexity is described by measures of Lorena et al.{cite('lorena2019')}."
+    if len(generated):
+        options = scope.settings.generate
+        space = "a plane projected from those measures" if options.projected else series(options.axes)
+        search = f" with NSGA-II{cite('deb2002')}" * (options.strategy == "pareto")
+        yield (
+            f"Each generated dataset has {_span(generated['rows'])} rows and {_span(generated['classes'])} "
+            f"classes. It was made{search}, without regard to the learners' scores, to fill an empty bin of "
+            f"a grid over {space} with {options.bins} bins along each axis. Generated datasets are not "
+            "independent draws from the world."
+        )
+
+
+def _span(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(map(numbers.whole, (values.min(), values.max()))))
+
+
+def learners(scope: Scope) -> Iterator[str]:
+    if _from(scope, "run").empty:
+        return
+    config, table = scope.settings.config, scope.found.learners
+    entries = sorted(config.learners, key=lambda learner: learner.name)
+    named = [learner for learner in entries if not learner.sample]
+    library = f"scikit-learn{cite('pedregosa2011')}"
+    yield f"We ran {series(map(_cited, named))}, with the help of {library}."
+    if sampled := int(table["sampled"].sum()):
+        families = [learner for learner in entries if learner.sample]
+        yield (
+            f"For the choice of subsets alone, we also ran {counted(sampled, 'rival')} with "
+            f"{'family and ' * (len(families) > 1)}settings drawn independently at random from "
+            f"{series(map(_cited, families))}."
+        )
+    raw = [learner.name for learner in entries if not learner.preprocesses]
+    if len(raw) < len(entries):
+        yield (
+            "Missing numbers were set to the median, numbers standardised and categories one-hot encoded, "
+            "all as fitted on the training fold."
+        )
+    if raw:
+        yield f"No {'such ' * (len(raw) < len(entries))}preprocessing came before {_names(raw)}."
+    yield from _tuning(named, config.evaluate.inner_folds, scope.metric)
+    if calibrated := list(table.loc[table["calibrated"].astype(bool), "learner"]):
+        yield f"To give probabilities, we calibrated {_names(calibrated)} within each training fold."
+
+
+def _cited(learner: Learner) -> str:
+    return text(learner.name) + cite(*sources_of(learner))
+
+
+def _searches(learner: Learner) -> bool:
+    return bool(learner.search) or any(map(_searches, learner.members))
+
+
+def _tuning(named: list[Learner], folds: int, metric: str) -> Iterator[str]:
+    budgets = [
+        f"{text(learner.name)} ({counted(math.prod(map(len, learner.search.values())), 'setting')})"
+        for learner in named
+        if learner.search
+    ]
+    if budgets:
+        yield (
+            f"We tuned {series(budgets)} for {metric} by grid search on {folds} inner folds of each training "
+            "fold, or fewer where it was too small."
+        )
+    if combiners := [learner.name for learner in named if any(map(_searches, learner.members))]:
+        yield f"Members of {_names(combiners)} were tuned by grid search within their training data."
+    if not any(map(_searches, named)):
+        yield "We tuned no learner."
+    elif not all(map(_searches, named)):
+        yield "We did not tune the others."
+
+
+def _splitting(scope: Scope, entry: Any) -> str:
+    if pd.isna(entry.layout):
+        return "random"
+    if entry.source.startswith("OpenML task "):
+        return "cut task" if entry.dataset in scope.subsampled else "task"
+    return "groups" if GROUP in store.read(scope.settings.outdir / entry.layout) else "given"
+
+
+def folds(scope: Scope) -> Iterator[str]:
+    run, config = _from(scope, "run"), scope.settings.config
+    if run.empty:
+        return
+    options = config.evaluate
+    repeated = f"{options.repeats} repeats of " * (options.repeats > 1)
+    ways = {
+        "random": f"{repeated}stratified {options.folds}-fold cross-validation",
+        "groups": f"{repeated}{options.folds}-fold cross-validation that keeps each group in one fold",
+        "task": "the OpenML task's own splits",
+        "cut task": "the OpenML task's splits restricted to the subsample",
+        "given": "the splits that came with the data",
+    }
+    used = Counter(_splitting(scope, entry) for entry in scope.index.itertuples())
+    how = series(
+        way + f" on {counted(used[kind], 'dataset')}" * (len(used) > 1)
+        for kind, way in ways.items()
+        if used[kind]
+    )
+    yield f"We measured {scope.metric} by {how}."
+    yield f"The learners that we ran share their folds, and the seed is {config.seed}."
+    if ((run["status"] == "ok") & run["score"].isna()).any():
+        yield "Test folds on which the metric is undefined are left out for every learner."
+    if failed := int((run["status"] != "ok").sum()):
+        yield (
+            f"Of {counted(len(run), 'fit')}, {failed:,} failed or ran past the limit of "
+            f"{numbers.setting(options.timeout)} seconds."
+        )
+
+
+def imported(scope: Scope) -> Iterator[str]:
+    table, source = _from(scope, "table"), scope.settings.scores
+    if table.empty or source is None:
+        return
+    if _from(scope, "run").empty:
+        yield (
+            "The scores are taken from an existing table, in which "
+            f"{'higher' if source.higher_is_better else 'lower'} is better; we did not run these learners."
+        )
+    else:
+        yield (
+            f"The scores of {_names(table['learner'].unique())} are taken from an existing table, for the "
+            "real datasets that it shares with ours. Its folds are not ours, and its data and tuning may "
+            "not be, so small differences between the two sides mean little."
+        )
+        if not source.higher_is_better:
+            losses = scope.settings.config.evaluate.metric == "neg_log_loss"
+            yield (
+                "Its losses are negated."
+                if losses
+                else f"Its values are errors, and 1 minus each is taken for the {scope.metric}."
+            )
+    if scope.from_percent:
+        yield "Its percentages are divided by 100."
+    if gaps := int((table["status"] != "ok").sum()):
+        yield f"It has {counted(gaps, 'gap')}."
