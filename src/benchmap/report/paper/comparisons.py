@@ -45,19 +45,21 @@ def headline_pairs(scope: Scope, pool: str) -> pd.DataFrame:
 
 
 def seen_from(pairs: pd.DataFrame, learner: str) -> pd.DataFrame:
+    turned = pairs["b"] == learner
+    if not turned.any():
+        return pairs
     mirror = {one: pairs[other] for pair in _MIRRORED for one, other in (pair, pair[::-1])}
     mirror |= {
         one: 0.0 - pairs[other].astype(float)
         for one, other in [("effect", "effect"), ("effect_low", "effect_high"), ("effect_high", "effect_low")]
     }
-    turned = pairs["b"] == learner
     return pairs.assign(**{name: pairs[name].mask(turned, values) for name, values in mirror.items()})
 
 
 def _ranks(scope: Scope, pool: str) -> Table:
     ranks = scope.ranks(pool)[["learner", "mean_rank", "rank_low", "rank_high", "mean_score", "failed"]]
     ranks = ranks.assign(mean_score=scope.sign * ranks["mean_score"] + 0.0)
-    digits, rows = scope.digits(ranks["mean_score"]), list(ranks.itertuples())
+    digits, rows = scope.digits(ranks["mean_score"].abs().median()), list(ranks.itertuples())
     columns = [
         Column("Learner", [text(row.learner) for row in rows], words=True),
         Column("Mean rank", [numbers.fixed(row.mean_rank, 2) for row in rows]),
@@ -92,10 +94,10 @@ def _printed(scope: Scope, pool: str, pairs: pd.DataFrame) -> tuple[list[Any], l
         said.append(f"Of the {len(pairs):,} pairs, those of the best-ranked learner are shown.")
         pairs = pairs[pairs["a"] == reference]
     rows = list(pairs.itertuples())
-    columns = [Column("B", [text(row.b) for row in rows], words=True)]
-    if pairs["a"].nunique() > 1:
-        return rows, [Column("A", [text(row.a) for row in rows], words=True), *columns], said
-    return rows, [Column("Rival (B)", columns[0].cells, words=True)], [*said, f"A is {text(reference)}."]
+    firsts, seconds = [text(row.a) for row in rows], [text(row.b) for row in rows]
+    if all(row.a == reference for row in rows):
+        return rows, [Column("Rival (B)", seconds, words=True)], [*said, f"A is {text(reference)}."]
+    return rows, [Column("A", firsts, words=True), Column("B", seconds, words=True)], said
 
 
 def _verdict(pair: Any) -> str:

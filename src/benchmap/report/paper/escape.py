@@ -43,6 +43,7 @@ _SYMBOLS = {
 _ACCENTS = _pairs(
     "\u0300` \u0301' \u0302^ \u0303~ \u0304= \u0306u \u0307. \u0308\" \u030ar \u030bH \u030cv \u0323d \u0327c"
 )
+_FUSING = {"-": r"\mbox{-}", ",": r"\mbox{,}", "'": r"\textquotesingle{}"}
 _ACUTE, _OGONEK = "\u0301", "\u0328"
 
 
@@ -73,9 +74,9 @@ def _word(word: str) -> str:
     breaks, pieces = _breaks(word), []
     for place, char in enumerate(word):
         before, after = word[place - 1 : place], word[place + 1 : place + 2]
-        # A box keeps doubled marks from fusing into one, and a sign or an exponent with its number.
-        apart = (char in "-'," and char in (before, after)) or (char == "-" and after.isdigit())
-        pieces.append(BREAK * (place in breaks) + (rf"\mbox{{{char}}}" if apart else _character(char)))
+        # Doubled marks would fuse into one, and a line could end between a sign and its number.
+        apart = (char in _FUSING and char in (before, after)) or (char == "-" and after.isdigit())
+        pieces.append(BREAK * (place in breaks) + (_FUSING[char] if apart else _character(char)))
     return "".join(pieces)
 
 
@@ -102,7 +103,7 @@ def _character(char: str) -> str:
     base, *marks = unicodedata.normalize("NFD", char)
     if len(marks) == 1 and base.isascii() and base.isalpha():
         if marks == [_OGONEK]:
-            return rf"\UseTextAccent{{T1}}{{\k}}{{{base}}}"
+            return rf"{{\fontencoding{{T1}}\selectfont\k{{{base}}}}}"
         if marks[0] in _ACCENTS:
             letter = r"\i" if base == "i" and unicodedata.combining(marks[0]) == 230 else base
             return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"

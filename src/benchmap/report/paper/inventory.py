@@ -20,7 +20,7 @@ def inventory_tables(scope: Scope) -> Iterator[Table]:
     for pool in ("real", "generated"):
         if len(of_pool(scope.index, pool)):
             yield _datasets(scope, pool)
-    if scope.settings.config.learners:
+    if scope.fitted:
         yield _learners(scope.settings.config.learners)
 
 

@@ -10,8 +10,9 @@ from benchmap.report.paper.escape import sentence
 from benchmap.report.paper.table import Column, Table
 from benchmap.report.paper.widths import least_width, lines, width
 
-# In em of the tables' 8 pt type: a page of 5.5 in, and the narrower column of a two-column `article`.
-_PAGE, _COLUMN, _GAP = 49.5, 28.0, 1.0
+# In multiples of the tables' 8 pt: a text width of 5.4 in, and the narrower column of a two-column `article`.
+_PAGE, _COLUMN = 48.5, 28.0
+_GAP, _HANG = 1.0, 0.8
 _WIDEST_WORDS, _WIDEST_HEADING = 15.0, 7.0
 _LINES = 52
 """Of 9.5 pt. With the rules, they fit the 549 pt of the shortest common page."""
@@ -35,22 +36,25 @@ class _Sized:
     column: Column
     room: float
 
+    @property
+    def length(self) -> str:
+        """Computer Modern's em is 8.5 pt at this size. Narrower fonts need less than the room."""
+        return f"{self.room * 8 / 8.5:.1f}em"
+
     def wraps(self, cell: str) -> bool:
         return self.column.words and width(cell) > self.room
 
     def heading(self) -> str:
         tex, side = self.column.heading, "raggedright" if self.column.words else "raggedleft"
-        return (
-            tex if width(tex) <= self.room else rf"\benchmapWrap{{b}}{{{self.room:.1f}em}}{{\{side} {tex}}}"
-        )
+        return tex if width(tex) <= self.room else rf"\benchmapHeading{{{self.length}}}{{\{side}}}{{{tex}}}"
 
     def cell(self, row: int) -> str:
         tex = self.column.cells[row]
-        return rf"\benchmapWrap{{t}}{{{self.room:.1f}em}}{{\raggedright {tex}}}" if self.wraps(tex) else tex
+        return rf"\benchmapWrap{{{self.length}}}{{{tex}}}" if self.wraps(tex) else tex
 
     def height(self, row: int) -> int:
         tex = self.column.cells[row]
-        return lines(tex, self.room) if self.wraps(tex) else 1
+        return lines(tex, self.room - _HANG) if self.wraps(tex) else 1
 
 
 def figure_floats(picture: Picture) -> Floats:
@@ -106,8 +110,8 @@ def _sized(columns: Sequence[Column]) -> list[_Sized]:
 def _room(column: Column, widest: float) -> float:
     cells = set(column.cells)
     body = max(map(width, cells))
-    if column.words:
-        body = max(min(body, widest), *map(least_width, cells))
+    if column.words and body > widest:
+        body = max(widest, _HANG + max(map(least_width, cells)))
     heading = width(column.heading)
     # A very long heading gets width rather than ever more lines.
     wanted = max(min(heading, _WIDEST_HEADING, widest / 2.5), min(heading / 5, _WIDEST_WORDS))

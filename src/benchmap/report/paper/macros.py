@@ -36,7 +36,7 @@ def _ranking(scope: Scope) -> Macros:
     if ranks.empty:
         return
     yield "Best", series(map(text, ranks.index[ranks["mean_rank"] == ranks["mean_rank"].min()]))
-    rival, digits = ranks.index.drop(champion)[0], scope.digits(ranks["mean_score"])
+    rival, digits = ranks.index.drop(champion)[0], scope.digits(ranks["mean_score"].abs().median())
     yield "Rival", text(rival)
     for role, name in {"Champion": champion, "Rival": rival}.items():
         yield f"{role}Rank", numbers.fixed(ranks.loc[name, "mean_rank"], 2)

@@ -30,7 +30,7 @@ def _tests(scope: Scope) -> Iterator[str]:
         yield f"Real and generated datasets are tested apart{', and also together' * ('all' in ranked)}."
     if compared.ranks["failed"].any():
         yield (
-            "A learner with a failed fit or a gap on a dataset ranks last there. Where a number is needed, "
+            "A learner with a failed run or a gap on a dataset ranks last there. Where a number is needed, "
             "it gets the worst score on that dataset, or the majority class's if that is known and lower."
         )
     if any(len(scope.ranks(pool)) > 2 for pool in ranked):
@@ -63,7 +63,7 @@ def _selection(scope: Scope) -> Iterator[str]:
     options, champion = scope.settings.select, text(audit.champion)
     pool = datasets_of(scope.pool_called(audit.pool), audit.pool_datasets)
     if audit.sealed:
-        yield f"For a plain test, we sealed {audit.sealed:,} of the {pool} at random before choosing subsets."
+        yield f"For a plain test, we sealed a random {audit.sealed:,} of the {pool} before any search."
         pool = f"other {audit.pool_datasets - audit.sealed:,}"
     if not audit.champion_named:
         yield (

@@ -50,11 +50,11 @@ def data(scope: Scope) -> Iterator[str]:
             next((place for start, place in _SOURCES.items() if source.startswith(start)), "local files")
             for source in real["source"]
         )
-        sources = series(f"{place} ({count:,})" for place, count in sorted(places.items()))
+        sources = series(f"{count:,} from {place}" for place, count in sorted(places.items()))
         if len(_from(scope, "table")) and _from(scope, "run").empty:
-            yield f"To measure their complexity, we took copies of {len(real):,} of them from {sources}."
+            yield f"We have our own copies of {len(real):,} of them: {sources}."
         else:
-            yield f"The real data come from {sources}."
+            yield f"Of the real datasets, we took {sources}."
     if suites := scope.settings.config.datasets.openml.suites:
         named = f"suite{'s' * (len(suites) > 1)} {series(map(str, suites))}"
         yield f"OpenML's {named}{cite('bischl2021')} supplied tasks."
@@ -80,20 +80,21 @@ def _span(values: pd.Series) -> str:
 
 
 def learners(scope: Scope) -> Iterator[str]:
-    if _from(scope, "run").empty:
+    if not scope.fitted:
         return
     config, table = scope.settings.config, scope.found.learners
     entries = sorted(config.learners, key=lambda learner: learner.name)
     named = [learner for learner in entries if not learner.sample]
-    library = f"scikit-learn{cite('pedregosa2011')}"
-    yield f"We ran {series(map(_cited, named))}, with the help of {library}."
+    if named:
+        yield f"We ran {series(map(_cited, named))}."
     if sampled := int(table["sampled"].sum()):
         families = [learner for learner in entries if learner.sample]
         yield (
-            f"For the choice of subsets alone, we also ran {counted(sampled, 'rival')} with "
+            f"For the choice of subsets alone, we ran {counted(sampled, 'rival')} with "
             f"{'family and ' * (len(families) > 1)}settings drawn independently at random from "
             f"{series(map(_cited, families))}."
         )
+    yield f"The experiments use scikit-learn{cite('pedregosa2011')}."
     raw = [learner.name for learner in entries if not learner.preprocesses]
     if len(raw) < len(entries):
         yield (
@@ -129,9 +130,9 @@ def _tuning(named: list[Learner], folds: int, metric: str) -> Iterator[str]:
     if combiners := [learner.name for learner in named if any(map(_searches, learner.members))]:
         yield f"Members of {_names(combiners)} were tuned by grid search within their training data."
     if not any(map(_searches, named)):
-        yield "We tuned no learner."
+        yield "We ran no search for hyperparameters."
     elif not all(map(_searches, named)):
-        yield "We did not tune the others."
+        yield "We ran no search for the others."
 
 
 def _splitting(scope: Scope, entry: Any) -> str:
@@ -144,7 +145,7 @@ def _splitting(scope: Scope, entry: Any) -> str:
 
 def folds(scope: Scope) -> Iterator[str]:
     run, config = _from(scope, "run"), scope.settings.config
-    if run.empty:
+    if not scope.fitted:
         return
     options = config.evaluate
     repeated = f"{options.repeats} repeats of " * (options.repeats > 1)
@@ -167,7 +168,7 @@ def folds(scope: Scope) -> Iterator[str]:
         yield "Test folds on which the metric is undefined are left out for every learner."
     if failed := int((run["status"] != "ok").sum()):
         yield (
-            f"Of {counted(len(run), 'fit')}, {failed:,} failed or ran past the limit of "
+            f"Of {counted(len(run), 'run')} of a learner on a fold, {failed:,} failed or ran past "
             f"{numbers.setting(options.timeout)} seconds."
         )
 

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
 from benchmap.compare.folds import means
 from benchmap.compare.results import Results
+from benchmap.config.analysis import Pool
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
 from benchmap.report.findings import Findings
@@ -51,6 +52,11 @@ class Scope:
     @cached_property
     def index(self) -> pd.DataFrame:
         return self.found.index[self.found.index["dataset"].isin(self.datasets["dataset"])]
+
+    @cached_property
+    def fitted(self) -> bool:
+        """Whether any learner was run, if only as a sampled rival beside an imported table."""
+        return bool(len(self.index) and self.settings.config.learners)
 
     @cached_property
     def subsampled(self) -> set[str]:
@@ -96,17 +102,16 @@ class Scope:
         way = "Lower is better." if self.sign < 0 else "Higher is better."
         return way + " Imported percentages are divided by 100." * self.from_percent
 
-    def digits(self, scores: pd.Series) -> int:
-        """Decimals for these scores. An imported table's may be of any size."""
-        typical = scores.abs().median() if scores.notna().any() else 0
-        if self.from_percent or not typical or self._metric_key not in ("score", "negated score"):
+    def digits(self, typical: float) -> int:
+        """Decimals for scores of this size. An imported table's may be of any."""
+        if self.from_percent or not typical > 0 or self._metric_key not in ("score", "negated score"):
             return 3 + self.from_percent
         power = math.floor(math.log10(typical))
         return max(3 - power, 0) if power > 0 else max(1 - power, 3)
 
     @cached_property
     def lead_digits(self) -> int:
-        return self.digits(self.found.scores["score"]) + (not self.from_percent)
+        return self.digits(self.found.scores["score"].dropna().abs().median()) + (not self.from_percent)
 
     def lead(self, value: float) -> str:
         return numbers.lead(value, self.lead_digits)
@@ -126,8 +131,12 @@ class Scope:
     def level(self) -> str:
         return rf"{numbers.setting(100 * (1 - self.settings.compare.alpha))}\%"
 
+    @cached_property
+    def _ranks(self) -> dict[str, pd.DataFrame]:
+        return {pool: of_pool(self.found.compared.ranks, pool) for pool in get_args(Pool)}
+
     def ranks(self, pool: str) -> pd.DataFrame:
-        return of_pool(self.found.compared.ranks, pool)
+        return self._ranks[pool]
 
     def means(self, pool: str) -> pd.DataFrame:
         """`compare` has no rows for a lone learner, whose scores are still worth a table."""

@@ -39,18 +39,11 @@ def marked_scores(scope: Scope, pool: str) -> pd.DataFrame:
     if cells.empty:
         return cells
     reference, tests = scope.reference(pool), of_pool(scope.found.compared.by_dataset, pool)
-    sides = [
-        tests[tests[other] == reference].assign(learner=lambda rows, own=own: rows[own], words=words)
-        for own, other, words in (("a", "b", "win"), ("b", "a", "loss"))
-    ]
-    outcomes = {
-        (test.dataset, test.learner): (
-            "undecided" if test.outcome == "tie" else "better" if test.outcome == test.words else "worse",
-            test.p,
-        )
-        for side in sides
-        for test in side.itertuples()
-    }
+    outcomes = {}
+    for test in tests[(tests["a"] == reference) | (tests["b"] == reference)].itertuples():
+        rival, its_win = (test.b, "loss") if test.a == reference else (test.a, "win")
+        mark = "undecided" if test.outcome == "tie" else "better" if test.outcome == its_win else "worse"
+        outcomes[test.dataset, rival] = mark, test.p
     places = {name: place for place, name in enumerate(scope.ranks(pool)["learner"], 1)}
     places[reference] = 0
     cells = cells.assign(place=cells["learner"].map(places)).sort_values(["dataset", "place"])
@@ -61,11 +54,11 @@ def marked_scores(scope: Scope, pool: str) -> pd.DataFrame:
         mark=[mark for mark, _ in tested],
         p=pd.Series([p for _, p in tested], cells.index, float),
     )
-    digits = {name: scope.digits(scores) for name, scores in cells.groupby("dataset")["score"]}
-    best = {
-        row.dataset: numbers.fixed(row.score, digits[row.dataset]) for row in cells.itertuples() if row.best
-    }
-    shown = [_shown(row, digits[row.dataset], best.get(row.dataset)) for row in cells.itertuples()]
+    sizes = cells["score"].abs().groupby(cells["dataset"]).median()
+    digits = {name: scope.digits(size) for name, size in sizes.items()}
+    rows = list(cells.itertuples())
+    best = {row.dataset: numbers.fixed(row.score, digits[row.dataset]) for row in rows if row.best}
+    shown = [_shown(row, digits[row.dataset], best.get(row.dataset)) for row in rows]
     columns = ["dataset", "learner", "score", "sd", "rank", "best", "failed", "against", "mark", "p"]
     return cells[columns].assign(shown=shown)
 
@@ -109,9 +102,10 @@ def legend(scope: Scope, cells: pd.DataFrame) -> str:
         said.append("Underlined: equal to the best only after rounding.")
     if _has_tests(cells):
         reference = cells["against"].iloc[0]
+        why = ", which has the best mean rank," * (reference != scope.settings.select.champion)
         said.append(
-            f"{_MARKS['worse']} worse and {_MARKS['better']} better than {text(reference)} by the corrected "
-            f"resampled $t$-test at the level {scope.alpha}, not adjusted for the number of tests."
+            f"{_MARKS['worse']} worse and {_MARKS['better']} better than {text(reference)}{why} by the "
+            f"corrected resampled $t$-test at the level {scope.alpha}, not adjusted for the number of tests."
         )
         if (cells["mark"].isna() & ~cells["failed"] & (cells["learner"] != reference)).any():
             said.append("There is no test where the two do not both have scores on the same folds.")

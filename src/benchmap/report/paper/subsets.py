@@ -73,7 +73,8 @@ def _subset(scope: Scope, audit: Any, cells: pd.DataFrame) -> Table:
         cells = cells[cells["learner"].isin([audit.champion, audit.rival])]
     columns = score_columns(cells, list(members["dataset"]), list(cells["learner"].unique()))
     columns.append(Column("Lead", [margin(scope, value) for value in members["lead"]]))
-    said += [legend(scope, cells), f"Lead: the champion's over that {rival_kind(audit)}, in {audit.scale}."]
+    said.append(legend(scope, cells))
+    said.append(f"Lead: that of {text(audit.champion)} over {text(audit.rival)}, in {audit.scale}.")
     if any(flags):
         columns.append(Column("Flags", flags, words=True))
         said += [meaning for flag, meaning in _FLAGS.items() if any(flag in each for each in flags)]
@@ -102,7 +103,7 @@ def _audits(scope: Scope) -> Table:
         f"its strongest {rival_kind(first)}, in {first.scale}. Each $p$ is one-sided and the largest over "
         "those rivals. The naive one ignores the choice and is no evidence, the selective one allows for "
         "it, and the whole pool's is the primary evidence.",
-        "The sealed datasets were put aside before any choice." * bool(first.sealed),
+        "The sealed datasets were put aside before any search." * bool(first.sealed),
         "The champion was taken for its mean rank, so the pool's $p$-values are doubled."
         * (not first.champion_named),
         f"Unbeaten counts {'sampled ' * bool(first.sampled)}rivals.",

@@ -1,9 +1,11 @@
 """A table before it is laid out, and its CSV."""
 
 import csv
+import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -36,10 +38,15 @@ class Table:
 
     def csv(self) -> str:
         """An apostrophe keeps a spreadsheet from running a name as a formula."""
-        words = self.data.select_dtypes(exclude=["number", "bool"])
-        safe = self.data.assign(**{name: words[name].map(_disarmed) for name in words})
-        return safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        written = io.StringIO()
+        rows = zip(*(map(_cell, values.tolist()) for _, values in self.data.items()), strict=True)
+        csv.writer(written, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(
+            [[*self.data], *rows]
+        )
+        return written.getvalue()
 
 
-def _disarmed(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return None if pd.isna(value) else value

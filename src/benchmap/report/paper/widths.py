@@ -1,4 +1,4 @@
-"""How much room a piece of our LaTeX takes, in em. The estimates err on the wide side."""
+"""How much room a piece of our LaTeX takes, in multiples of the type size. The estimates err on the wide side."""
 
 import re
 from functools import lru_cache
@@ -24,7 +24,9 @@ _LETTERS = {
 _WIDEST_OTHER = 0.84
 _INVISIBLE = "benchmapBreak benchmapCite ensuremath mbox textbf underline acute textsuperscript"
 _COMMANDS = {
-    **dict.fromkeys([*_INVISIBLE.split(), "textsubscript", "UseTextSymbol", "UseTextAccent"], 0.0),
+    **dict.fromkeys(
+        [*_INVISIBLE.split(), "textsubscript", "UseTextSymbol", "fontencoding", "selectfont"], 0.0
+    ),
     **{"benchmapChar": 4.4, "benchmapWorse": 0.6, "benchmapBetter": 0.6, "benchmapPlain": 0.6},
     **dict.fromkeys(["textemdash", "dots", "rightarrow", "leftarrow", "AE", "OE", "texttrademark"], 1.25),
 }

@@ -1,0 +1,465 @@
+import csv
+import io
+import os
+import re
+import shutil
+import subprocess
+import unicodedata
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import AWKWARD, made_up
+from matplotlib.figure import Figure
+from studies import ROOT, blobs
+
+from benchmap import tables
+from benchmap.compare.imports import from_frame
+from benchmap.compare.occam import occam
+from benchmap.compare.pools import compare_pools
+from benchmap.config.analysis import Scores
+from benchmap.datasets.collect import collect
+from benchmap.evaluate.methods import summarise
+from benchmap.learners.registry import BUILT_IN
+from benchmap.ordering.machine import Ordered
+from benchmap.report.figures.picture import Picture
+from benchmap.report.paper import numbers
+from benchmap.report.paper.assemble import paper_files
+from benchmap.report.paper.layout import table_floats
+from benchmap.report.paper.methods import methods
+from benchmap.report.paper.scope import Scope
+from benchmap.report.paper.table import Column, Table
+from benchmap.select.stage import select_from_cells
+from benchmap.study import prepare
+
+NAMES = [
+    *AWKWARD,
+    *("[a]", "*b", 'a\\b~^"--', "{#|}''``,,", "@SUM(A1)", "-2+3", "007", "NA"),
+    *("αβγ Σλ", "随机森林", "Łódź ęçñ", "W" * 70, "HistGradientBoostingClassifierWithEarlyStopping"),
+]
+
+
+@pytest.fixture
+def latex(tmp_path):
+    """Compiles a document beside these files, and gives its text if the log has no complaint."""
+    if missing := [tool for tool in ("pdflatex", "bibtex", "pdftotext") if not shutil.which(tool)]:
+        (pytest.fail if os.environ.get("BENCHMAP_REQUIRE_REFERENCE") else pytest.skip)(f"no {missing[0]}")
+
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=300)
+        printed = done.stdout.decode(errors="replace")
+        assert done.returncode == 0, printed[-2000:]
+        return printed
+
+    def build(files):
+        for path, content in files.items():
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).write_bytes(content)
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
+        run(*command, "-draftmode", "main")
+        if b"\\bibliography{" in files["main.tex"]:
+            assert "Warning" not in run("bibtex", "main")
+            run(*command, "-draftmode", "main")
+        run(*command, "main")
+        log = (tmp_path / "main.log").read_text(errors="replace")
+        complaints = re.findall(r"(?m)^.*(?:Overfull|Warning|Missing character).*$", log)
+        assert [line for line in complaints if "contains only floats" not in line] == []
+        return run("pdftotext", "-raw", "main.pdf", "-")
+
+    return build
+
+
+def squeezed(text):
+    """Without the line breaks, and with accents and Greek in one form."""
+    return unicodedata.normalize("NFKC", "".join(text.split()))
+
+
+def as_read(found, folder):
+    """The findings after a trip through their files, which changes types."""
+    if isinstance(found, pd.DataFrame):
+        tables.write(found, folder / "table.csv")
+        return tables.read(folder / "table.csv")
+    if is_dataclass(found):
+        return replace(found, **{f.name: as_read(getattr(found, f.name), folder) for f in fields(found)})
+    return found
+
+
+def analysed(cells, scores=None, **select):
+    """A study of these cells alone."""
+    found, settings = made_up(awkward=True, table=True)
+    options = settings.select.model_copy(update={"champion": None, "size": 3} | select)
+    settings = settings.model_copy(update={"select": options, "scores": scores or settings.scores})
+    pools = ["real"] if len(cells) else []
+    found = replace(
+        found,
+        scores=cells,
+        table_notes=found.table_notes[:0],
+        compared=compare_pools(cells, None, settings.compare, options.champion, 0, pools),
+        selected=select_from_cells(cells, cells[:0], None, None, None, options, 0.05, 0),
+        regret=None,
+        ablated=None,
+    )
+    return found, settings
+
+
+def imported(wide, champion=None, **reading):
+    source, notes = Scores(path="t.csv", **reading), []
+    cells = from_frame(pd.DataFrame(wide), source, notes)
+    found, settings = analysed(cells, source, champion=champion)
+    return replace(found, table_notes=pd.DataFrame({"note": notes}, dtype="str")), settings
+
+
+def picture(name, inches):
+    figure, saved = Figure(figsize=inches), io.BytesIO()
+    figure.savefig(saved, format="pdf")
+    caption = f"Ψ(i) ≤ -0.5 for {AWKWARD[0]}. " * 20
+    return Picture(name, "compare", "A [b] & c", caption, inches[0] > 4, saved.getvalue(), "")
+
+
+@cache
+def small():
+    """With every optional table."""
+    found, settings = made_up(awkward=True)
+    models = found.scores.assign(
+        family="sklearn.tree.DecisionTreeClassifier",
+        size=found.scores["learner"].str.len(),
+        training_error=0.0,
+        test_error=1 - found.scores["score"],
+    )
+    bounds = pd.DataFrame(
+        {"dataset": list("abcd"), "learner": AWKWARD[0], "status": ["ok"] * 3 + ["timeout"], "splits": 10}
+    ).assign(
+        gap=[0.01, 0.02, 0.3, None],
+        bound=[1, 0.4201, 0.2, None],
+        vacuous=[True, False, False, None],
+        estimated=[True, True, True, None],
+    )
+    rivals = {"lead": 0.03, "lead_low": -0.001, "lead_high": 0.061, "p": 0.050004}
+    ordered = Ordered(
+        pd.DataFrame([{"champion": AWKWARD[0], "wins": False, "rows": 200, "draws": 30}]),
+        pd.DataFrame({"parameter": ["spread", "label_noise"], "value": [1, 0.15], "w": [0, 1.5]}),
+        pd.DataFrame([{"learner": AWKWARD[0], "error": 0.2}, {"learner": "=1", "error": 0.23, **rivals}]),
+        pd.DataFrame({"x1": [0.0]}),
+    )
+    found = replace(found, occam=occam(models, 0.05), bounds=bounds, ordered=ordered)
+    pictures = [picture("tall_one", (6.5, 9)), picture("narrow", (3.25, 2))]
+    return found, settings, paper_files(found, settings, pictures)
+
+
+@cache
+def hostile():
+    scores = np.random.default_rng(0).uniform(0.5, 1, (len(NAMES), len(NAMES)))
+    cells = pd.DataFrame(scores, pd.Index(NAMES, name="dataset"), pd.Index(NAMES, name="learner"))
+    cells = cells.stack().rename("score").reset_index()
+    cells = cells.assign(pool="real", repeat=0, fold=0, metric="score", status="ok", origin="table")
+    found, settings = analysed(cells.assign(sd=0.01, test_share=np.nan), holdout=3, given=NAMES[:6])
+    return paper_files(found, settings, [])
+
+
+def sheet(files, name):
+    table = pd.read_csv(
+        io.BytesIO(files[f"tables/{name}.csv"]),
+        keep_default_na=False,
+        na_values=[""],
+    )
+    return table.map(lambda value: value.removeprefix("'") if isinstance(value, str) else value)
+
+
+def body(files, name):
+    """The cells of a table that is in one piece, without its heading."""
+    tex = files[f"tables/{name}.tex"].decode().partition("\\midrule\n")[2]
+    return [line.removesuffix(" \\\\").split(" & ") for line in tex.splitlines() if line.endswith("\\\\")]
+
+
+def figures_in(cell):
+    cell = cell.replace(r"\ensuremath{-}", "-")
+    cell = re.sub(r"\{\\times\}10\^\{(-?\d+)\}", r"e\1", cell)
+    return [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?(?:e-?\d+)?", cell)]
+
+
+def defined(files):
+    return dict(re.findall(r"\\newcommand\{\\benchmap(\w+)\}\{(.*)\}", files["macros.tex"].decode()))
+
+
+def test_a_small_study_compiles_with_all_its_tables_and_figures(latex):
+    found, _, files = small()
+    printed = squeezed(latex(files))
+    wanted = "datasets_real scores_generated ranks_real audit ablations regret bounds occam_real ordering"
+    assert all(f"tables/{name}.{kind}" in files for name in wanted.split() for kind in ("tex", "csv"))
+    assert not [path for path in files if "_all" in path]
+    for disclosure in found.selected.audit["disclosure"]:
+        assert squeezed(disclosure).replace("-", "") in printed.replace("-", "")
+
+
+def test_forty_learners_compile_with_no_table_scaled_or_cell_lost(latex):
+    found, settings = made_up(learners=40, real=8, generated=0, awkward=True)
+    printed = squeezed(latex(paper_files(found, settings, [])))
+    for row in found.compared.means.query("pool == 'real' and not failed").itertuples():
+        assert f"{row.score:.3f}±{row.sd:.3f}" in printed
+
+
+def test_any_name_stays_text_in_latex(latex):
+    printed = squeezed(latex(hostile()))
+    assert [name for name in NAMES if squeezed(name) not in printed] == []
+
+
+def test_no_name_is_a_formula_in_a_spreadsheet_and_negative_numbers_stay_numbers():
+    texts, values = set(), set()
+    for path, content in (hostile() | {f"small/{path}": c for path, c in small()[2].items()}).items():
+        if path.endswith(".csv"):
+            lines = re.sub(r"(?<=,)(True|False)\b", "0", content.decode()).splitlines()
+            for row in csv.reader(lines, quoting=csv.QUOTE_NONNUMERIC):
+                texts |= {cell for cell in row if isinstance(cell, str)}
+                values |= {cell for cell in row if isinstance(cell, float)}
+    assert not [text for text in texts if text.startswith(tuple("=+-@"))]
+    assert {text for text in texts if re.match(r"'-\d", text)} == {"'-2+3"}
+    assert {"'=1+1", "'@SUM(A1)", "007", "随机森林"} <= texts and min(values) < 0
+
+
+@pytest.mark.parametrize("options", ["twocolumn", "12pt"])
+def test_the_files_go_into_another_paper_from_another_folder(latex, options):
+    files = {f"my_results/paper/{path}": content for path, content in small()[2].items()}
+    names = ["methods", "tables/scores_real", "tables/subset_edm", "tables/wins_real", "figures/tall_one"]
+    inputs = "".join(f"\\input{{my_results/paper/{name}}}\n" for name in [*names, "figures/narrow"])
+    files["main.tex"] = (
+        rf"\documentclass[{options}]{{article}}\usepackage{{lmodern}}\input{{my_results/paper/preamble}}"
+        r"\begin{document}\sloppy\tableofcontents\section{\benchmapRival}It wins \benchmapWins{} times, "
+        rf"with $p=\benchmapFriedmanP$: see Table~\ref{{benchmap-tab-scores_real}}. {inputs}"
+        r"\bibliographystyle{plain}\bibliography{my_results/paper/references}\end{document}"
+    ).encode()
+    assert f"It wins {defined(small()[2])['Wins']} times" in latex(files)
+
+
+def test_tables_of_a_thousand_rows_or_two_hundred_columns_are_split(latex):
+    columns = {
+        "long": [Column("D", [f"row{row}x" for row in range(1000)], words=True), Column("S", ["0.5"] * 1000)],
+        "wide": [Column("D", ["d"] * 60, words=True)]
+        + [Column(f"column{place}x", [r"0.500$\pm$0.010"] * 60) for place in range(200)],
+    }
+    parts = [table_floats(Table(name, name, "", each, pd.DataFrame())) for name, each in columns.items()]
+    main = r"\documentclass[twocolumn]{article}\usepackage{lmodern}\input{preamble}\begin{document}"
+    main += "".join(part.tex + r"\clearpage" for part in parts) + r"\end{document}"
+    printed = latex(
+        {"main.tex": main.encode(), "macros.tex": b"", "preamble.tex": small()[2]["preamble.tex"]}
+    )
+    assert re.findall(r"row(\d+)x", printed) == [str(row) for row in range(1000)]
+    assert len(set(re.findall(r"column(\d+)x", printed))) == 200
+    assert printed.count("0.500") == 60 * 200
+
+
+@pytest.mark.parametrize("case", ["no datasets", "one learner", "one dataset", "all ties"])
+def test_a_degenerate_study_compiles(latex, tmp_path, case):
+    cells = made_up(awkward=True, table=True)[0].scores
+    cells = {
+        "no datasets": cells[:0],
+        "one learner": cells[cells["learner"] == AWKWARD[1]],
+        "one dataset": cells[cells["dataset"] == AWKWARD[1]],
+        "all ties": cells.assign(score=0.5, status="ok"),
+    }[case]
+    found, settings = analysed(cells)
+    files = paper_files(as_read(found, tmp_path), settings, [])
+    assert not re.search(r"\b(nan|inf|None|NA)\b", latex(files))
+    assert ("tables/scores_real.tex" in files) == (case != "no datasets")
+    assert ("RivalP" in defined(files)) == (case in ("one dataset", "all ties"))
+
+
+def test_a_rerun_from_the_stages_files_gives_the_same_text(tmp_path):
+    found, settings, files = small()
+    slower = replace(found, timings=found.timings.assign(fit_seconds=99.0))
+    again = paper_files(as_read(slower, tmp_path), settings, [])
+    assert paper_files(as_read(found, tmp_path), settings, []) == again
+    assert all(files[path] == again[path] for path in again if path.endswith(".tex") and path != "main.tex")
+
+
+@pytest.mark.parametrize("pool", ["real", "generated"])
+def test_scores_bold_and_marks_are_those_of_compare(pool):
+    found, _, files = small()
+    means = found.compared.means.query("pool == @pool").set_index(["dataset", "learner"])
+    tests = found.compared.by_dataset.query("pool == @pool and a == @AWKWARD[0]").set_index(["dataset", "b"])
+    data, rows = sheet(files, f"scores_{pool}"), body(files, f"scores_{pool}")
+    assert len(data) == len(means)
+    for row, cell in zip(data.itertuples(), [cell for line in rows[:-1] for cell in line[1:]], strict=True):
+        known = means.loc[row.dataset, row.learner]
+        np.testing.assert_array_equal([row.score, row.sd], [known.score, known.sd])
+        assert figures_in(cell) == ([] if known.failed else [round(known.score, 3), round(known.sd, 3)])
+        outcome = tests["outcome"].get((row.dataset, row.learner))
+        marks = ["textbf" in cell, "Worse" in cell, "Better" in cell]
+        assert marks == [known.best, outcome == "win", outcome == "loss"]
+    ranks = found.compared.ranks.query("pool == @pool")
+    assert [figures_in(cell)[0] for cell in rows[-1][1:]] == list(ranks["mean_rank"].round(2))
+
+
+def test_a_champion_that_ranks_last_is_not_flattered():
+    cells = made_up(awkward=True)[0].scores.query("pool == 'real' and status == 'ok'")
+    cells = cells.assign(
+        learner=cells["learner"].map(dict(zip(AWKWARD, ["top", "mid", "mine"], strict=False)))
+    )
+    found, settings = analysed(cells, champion="mine")
+    files = paper_files(found, settings, [])
+    effect, test, odds = (
+        next(table.query("a == 'top' and b == 'mine'").itertuples())
+        for table in (found.compared.effects, found.compared.headline, found.compared.bayes.query("headline"))
+    )
+    leads = [-effect.effect, -effect.effect_high, -effect.effect_low]
+    name, *shown, verdict = body(files, "pairwise_real")[0]
+    assert (name, verdict) == ("top", "worse") and leads[0] < 0
+    assert figures_in(" ".join(shown[:2])) == pytest.approx(leads, abs=5e-5)
+    assert figures_in(" ".join(shown[2:])) == pytest.approx([test.p, test.p_adjusted], rel=5e-3)
+    assert list(sheet(files, "pairwise_real").iloc[0][:5]) == ["mine", "top", *leads]
+    counts = [effect.losses, effect.ties, effect.wins, effect.fold_losses, effect.fold_ties, effect.fold_wins]
+    assert figures_in(" ".join(body(files, "wins_real")[0][1:])) == counts
+    assert list(sheet(files, "bayes_real").iloc[0][2:]) == [odds.b_better, odds.equivalent, odds.a_better]
+    macros = defined(files)
+    said = [figures_in(macros[name])[0] for name in ("Lead", "LeadLow", "LeadHigh", "Wins", "Ties", "Losses")]
+    assert said == pytest.approx(leads + counts[:3], abs=5e-5)
+    assert [macros[name] for name in ("Best", "Rival", "RivalsBeaten", "RivalsAhead")] == [
+        "top",
+        "top",
+        "0",
+        "2",
+    ]
+    better = sum("Better" in row[2] for row in body(files, "scores_real"))
+    assert better == effect.fold_wins > 0
+
+
+def test_ranks_audits_and_side_tables_are_those_of_the_stages():
+    found, _, files = small()
+    macros, ranks = defined(files), found.compared.ranks.query("pool == 'real'")
+    for cells, row in zip(body(files, "ranks_real"), ranks.itertuples(), strict=True):
+        wanted = [*np.round([row.mean_rank, row.rank_low, row.rank_high], 2), round(row.mean_score, 3)]
+        assert figures_in(" ".join(cells[1:])) == [*wanted, row.failed]
+    assert macros["ChampionRank"] == f"{ranks['mean_rank'].iloc[0]:.2f}"
+    for cells, row in zip(body(files, "audit"), found.selected.audit.itertuples(), strict=True):
+        wanted = [row.datasets, row.margin, row.p_naive, row.p_selective, row.p_full_pool]
+        assert figures_in(" ".join(cells[1:6])) == pytest.approx(wanted, rel=5e-3)
+        own = [macros[row.method.capitalize() + name] for name in ("Size", "Margin", "NaiveP", "SelectiveP")]
+        assert [*own, macros["FullPoolP"]] == cells[1:6]
+        assert pd.isna(row.bound) or 0 <= float(cells[-1]) - row.bound + 1e-12 < 1e-3
+        members = found.selected.subsets.query("method == @row.method")
+        leads = [figures_in(cells[4])[0] for cells in body(files, f"subset_{row.method}")]
+        assert leads == pytest.approx(list(members["lead"]), abs=5e-5)
+        assert set(sheet(files, f"subset_{row.method}")["disclosure"]) == {row.disclosure}
+    for cells, row in zip(body(files, "regret"), found.regret.itertuples(), strict=True):
+        assert figures_in(cells[2])[0] == round(row.loss_per_dataset, 4)
+        assert cells[4] == "--" if pd.isna(row.bound_best) else 0 <= float(cells[4]) - row.bound_best < 1e-3
+    assert body(files, "bounds")[0][1:] == ["3", "0.020", "0.421", "1", "1"]
+    assert body(files, "ordering")[1][-1] == "0.050004"
+    assert [row[-2] for row in body(files, "ablations")] == ["0/2", "2/2", "0/2"]
+
+
+def test_errors_in_percent_keep_their_sign_and_digits_and_the_lowest_is_bold():
+    wide = {"dataset": list("uvw"), "a": [12.25, 5.001, 30.0], "b": [14.5, 5.002, None], "c": [12.25, 9, 31]}
+    files = paper_files(*imported(wide, champion="a", higher_is_better=False), [])
+    assert body(files, "scores_real")[:3] == [
+        ["u", r"\textbf{0.1225}", r"\textbf{0.1225}", "0.1450"],
+        ["v", r"\textbf{0.0500}", "0.0900", r"\underline{0.0500}"],
+        ["w", r"\textbf{0.3000}", "0.3100", "--"],
+    ]
+    assert sheet(files, "scores_real")["score"][0] == 0.1225
+    caption = files["tables/scores_real.tex"].decode()
+    assert all(words in caption for words in ["Lower is better", "divided by 100", "Underlined", "A dash"])
+    assert (defined(files)["ChampionScore"], defined(files)["Lead"]) == ("0.1575", "0.0167")
+    said = files["methods.tex"].decode()
+    assert all(words in said for words in ["lower is better", "did not run", "1 gap"])
+    assert not any(words in said for words in ["cross-validation", "scikit-learn", "resampled"])
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.01, 0.0001, 1 / 3])
+def test_rounding_never_moves_a_p_value_across_alpha(alpha):
+    for p in [alpha * (1 + sign * 10.0**-power) for sign in (-1, 0, 1) for power in range(1, 15)]:
+        (shown,) = figures_in(numbers.p_value(p, alpha))
+        assert (shown <= alpha) == (p <= alpha) and shown == pytest.approx(p, rel=5e-3)
+
+
+def described(study, change=lambda found: found, **config):
+    """The methods of a study whose data are loaded, and whose scores are made up."""
+    study.configure(**config)
+    settings = prepare(study.config).settings
+    collected, found = collect(settings["datasets"]), made_up(awkward=True)[0]
+    cells = collected.index[["dataset"]].merge(found.scores[:1].drop(columns="dataset"), how="cross")
+    found = replace(
+        found,
+        index=collected.index.assign(pool="real"),
+        notes=collected.notes,
+        learners=summarise(settings["evaluate"]),
+        scores=cells,
+    )
+    return methods(Scope(change(found), settings["report"])).replace(r"\benchmapBreak{}", "")
+
+
+def test_the_methods_say_how_each_dataset_was_split_and_each_learner_tuned(study):
+    study.write("sites.csv", blobs().assign(site=np.arange(60) // 6))
+    study.write("fixed.csv", blobs(seed=1).assign(part=np.arange(60) // 20))
+    study.write("task.csv", blobs(seed=2).assign(part=np.arange(60) // 20))
+    files = [{"path": f"{name}.csv", "target": "label", "fold": "part"} for name in ("fixed", "task")]
+    files.append({"path": "sites.csv", "target": "label", "group": "site"})
+    said = described(
+        study,
+        lambda found: replace(found, index=found.index.replace({"source": {"task.csv": "OpenML task 3"}})),
+        datasets={"bundled": ["iris"], "files": files, "max_rows": 100},
+        evaluate={"folds": 4, "repeats": 3, "inner_folds": 2, "metric": "log_loss"},
+        learners=[
+            {"name": "mine", "estimator": "knn", "search": {"n_neighbors": [1, 3, 5], "p": [1, 2]}},
+            {"name": "svm", "estimator": "svm_rbf"},
+            {"name": "raw", "estimator": "cart", "preprocess": "none"},
+            {"name": "any", "estimator": "random_forest", "sample": 4},
+        ],
+    )
+    for words in [
+        "3 repeats of stratified 4-fold cross-validation on 1 dataset",
+        "keeps each group in one fold on 1 dataset",
+        "the OpenML task's own splits on 1 dataset",
+        "the splits that came with the data on 1 dataset",
+        r"1 from OpenML~\benchmapCite{benchmap-vanschoren2013}, 2 from local files and 1 from the UCI",
+        "We cut 1 of them to a stratified subsample of 100 rows",
+        "We tuned mine (6 settings)",
+        "on 2 inner folds",
+        r"4 rivals with settings drawn independently at random from any~\benchmapCite{benchmap-breiman2001}",
+        "No such preprocessing came before raw.",
+        "we calibrated svm within",
+    ]:
+        assert words in said
+
+
+def test_the_methods_of_a_plain_study_claim_nothing_else(study):
+    said = described(study, datasets={"bundled": ["zoo"]}, learners=["lda"], evaluate={"repeats": 1})
+    assert "We measured accuracy by stratified 5-fold cross-validation." in said
+    assert not re.search("tuned|calibrated|subsample|OpenML|UCI|existing table|sampled rival|failed or", said)
+
+
+def test_the_methods_disclose_a_joined_table_and_an_unnamed_champion(study):
+    study.write("t.csv", "")
+
+    def joined(found):
+        theirs = found.scores.assign(learner="theirs", origin="table")
+        return replace(found, scores=pd.concat([found.scores, theirs]))
+
+    scores = {"path": "t.csv", "higher_is_better": False}
+    said = described(study, joined, datasets={"bundled": ["iris"]}, learners=["lda"], scores=scores)
+    assert "The scores of theirs are taken from an existing table" in said and "1 minus each" in said
+    assert "No champion was named" not in said
+    assert all(
+        words in hostile()["methods.tex"] for words in [b"No champion was named", b"sealed a random 3"]
+    )
+
+
+def test_the_bibliography_has_what_was_cited_and_every_entry_can_be(latex):
+    def keys(files):
+        return set(re.findall(r"@\w+\{benchmap-(\w+)", files["references.bib"].decode()))
+
+    found, settings, files = small()
+    assert {"cover1967", "uci", "holm1979"} <= keys(files) and "breiman2001" not in keys(files)
+    config = type(settings.config)(learners="all", datasets={"openml": {"suites": [99]}})
+    sources = ["bundled: UCI", "bundled: KEEL", "bundled: PROMISE", "OpenML dataset 31", "own.csv"] * 3
+    generate = settings.generate.model_copy(update={"strategy": "pareto"})
+    everything = paper_files(
+        replace(found, index=found.index.assign(source=sources)),
+        settings.model_copy(update={"config": config, "generate": generate}),
+        [],
+    )
+    shipped = (ROOT / "src/benchmap/report/paper/references.bib").read_bytes()
+    assert keys(everything) == keys({"references.bib": shipped})
+    printed = squeezed(latex(everything))
+    assert all(name in printed for name in BUILT_IN)
