@@ -26,6 +26,8 @@ rule report_write:
         settings=STUDY / "settings/report.json",
     output:
         summary=STUDY / "report/summary.txt",
+        page=STUDY / "report/index.html",
+        paper=STUDY / "report/paper/main.tex",
     log:
         STUDY / "logs/report_write.log",
     localrule: True
