@@ -233,7 +233,10 @@ def test_the_page_says_all_that_the_summary_says_and_the_same_each_time():
         assert line.split() == " ".join([learner, rank, score, *test]).split()
 
     opening = words(re.search('<section id="findings">.*?</section>', html, re.DOTALL)[0])
-    assert opening.index("p_full_pool") < opening.index("p_selective") and "p_naive" not in opening
+    whole, *_, subset = opening.strip().splitlines()[1:]
+    audit = found.selected.audit.set_index("method").loc["sdsm"]
+    assert whole.strip().endswith(f"beats every rival (one-sided p = {audit.p_full_pool:.3g}).")
+    assert f"p_selective = {audit.p_selective:.3g}" in subset and "p_naive" not in opening
 
 
 def test_long_tables_are_cut_and_say_so_and_ablations_link_to_their_reports(tmp_path):

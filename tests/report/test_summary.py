@@ -1,19 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+from made_up import made_up
 
 from benchmap.compare.pools import compare_pools
 from benchmap.report.findings import Findings
-from benchmap.report.summary import summary
+from benchmap.report.summary import in_brief, summary
 from benchmap.select.stage import select_from_cells
 from benchmap.study import prepare
 
 
-def summary_of(study, scores, coverage=(), measure_notes=(), **select):
+def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **select):
     """`scores` has a row for each dataset, and a gap for a failure."""
     learners = [{"name": name, "estimator": "knn"} for name in scores]
     study.configure(datasets={"bundled": "iris"}, learners=learners, select=select)
     settings = prepare(study.config).settings
-    index = pd.DataFrame({"dataset": [f"d{number}" for number in scores.index], "pool": "real"})
+    index = pd.DataFrame({"dataset": [f"d{name}" for name in scores.index], "pool": "real"}, scores.index)
     cells = index.join(scores).melt(["dataset", "pool"], var_name="learner", value_name="score")
     cells = cells.assign(metric="accuracy", status=np.where(cells["score"].isna(), "error", "ok"))
     cells = cells.assign(repeat=0, fold=0, sd=np.nan, origin="run", test_share=0.2)
@@ -41,7 +44,7 @@ def summary_of(study, scores, coverage=(), measure_notes=(), **select):
         measures=pd.DataFrame(),
         occam=pd.DataFrame(columns=["pool"]),
     )
-    return " ".join(summary(findings, settings["report"]).split())
+    return " ".join(write(findings, settings["report"]).split())
 
 
 def noisy(datasets, **levels):
@@ -95,3 +98,38 @@ def test_unequal_budgets_and_fragile_verdicts_are_said(study):
 
 def test_one_learner_is_not_ranked(study):
     assert "needs two learners" in summary_of(study, noisy(4, alone=0.9))
+
+
+def test_the_opening_counts_the_champions_wins_losses_and_small_differences(study):
+    scores = noisy(30, top=0.95, mine=0.85, low=0.7, lower=0.6)
+    scores = scores.assign(close=scores["mine"] - 0.002, same=scores["mine"])
+    text = summary_of(study, scores, write=lambda *given: " ".join(in_brief(*given)), champion="mine")
+    assert text.startswith("On 30 real datasets, mine is not shown to beat every rival")
+    assert "top has the best mean rank, 1.00; mine is in place 2, at 2.50." in text
+    assert "better than 3 of 5 rivals and worse than 1. Of these differences, 1 is below 0.01." in text
+
+
+def test_an_undecided_test_and_datasets_named_alike_are_warnings(study):
+    names = ["monks-1", "monks-2", "iris", "wine", "zoo", "car", "glass", "sonar"]
+    scores = pd.DataFrame({"mine": 0.8 + np.array([1, -2, 3, -4, 5, 6, -7, 8]) / 100, "rival": 0.8}, names)
+    warnings = summary_of(study, scores, champion="mine").partition("Warnings")[2]
+    assert "Low power: the test of mine against rival is undecided" in warnings
+    assert "going by their names: (dmonks-1, dmonks-2)." in warnings
+
+
+def test_datasets_of_one_shape_and_nearly_equal_measures_are_a_warning():
+    found, settings = made_up(awkward=True)
+    assert "near-duplicates" not in summary(found, settings)
+    measures = found.measures.copy()
+    # Every third dataset has as many classes, so that 4 and 7 have one shape, and 5 another.
+    for copy in (5, 7):
+        measures.iloc[copy, 2:] = measures.iloc[4, 2:] + 0.01
+    text = " ".join(summary(replace(found, measures=measures), settings).split())
+    assert "going by their shape and complexity: (dataset_1, dataset_4)." in text
+
+
+def test_findings_on_generated_datasets_are_a_warning():
+    found, settings = made_up(awkward=True)
+    on_all = replace(found.selected, audit=found.selected.audit.assign(pool="all"))
+    assert "rest on generated datasets" not in summary(found, settings)
+    assert "rest on generated datasets" in summary(replace(found, selected=on_all), settings)

@@ -43,6 +43,8 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
         yield f"Calibrated in each training fold, as log loss needs probabilities: {listing(calibrated)}."
     if (audit := audits(found.selected).get("sdsm")) and audit.learners > 1:
         yield from low_power(found, audit, settings)
+    if audit and audit.pool != "real" and (found.scores["pool"] == "generated").any():
+        yield "These findings rest on generated datasets, which are not independent draws from the world."
     for sign, groups in {
         "names": _named_alike(found),
         "shape and complexity": _measured_alike(found),

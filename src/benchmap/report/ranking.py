@@ -79,7 +79,9 @@ def ranking(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[s
     overall = overall.loc[overall["statistic"] < math.inf, "p"]
     names = {"friedman": "Friedman", "iman_davenport": "Iman–Davenport"}
     said = ", ".join(
-        f"{name} p = {p_value(overall[test])}" for test, name in names.items() if test in overall
+        f"{name} p {'= ' if overall[test] else ''}{omnibus_p(overall[test])}"
+        for test, name in names.items()
+        if test in overall
     )
     yield paragraph(
         "w/t/l: the datasets that it wins, ties and loses. p: exact two-sided Wilcoxon, with Holm's "
@@ -87,6 +89,11 @@ def ranking(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[s
         + f" Do the learners differ at all? {said}."
         * (len(ranks) > 2)
     )
+
+
+def omnibus_p(p: float) -> str:
+    """With many learners it can underflow to 0."""
+    return p_value(p) if p else "< 1e-100"
 
 
 def _verdict(pair: Any, learner: str, rope: float) -> str:
@@ -111,8 +118,8 @@ def outcome(found: Findings, audit: Any, settings: ReportSettings) -> str:
     decided = tests[tests["verdict"] != "undecided"]
     wins, small = int((decided["favours"] == champion).sum()), int((decided["verdict"] == "small").sum())
     text += (
-        f". Pair by pair, with Holm's correction, {champion} is significantly better than {wins} of "
-        f"{counted(len(tests), 'rival')} and worse than {len(decided) - wins}."
+        f". Pair by pair, two-sided and with Holm's correction, {champion} is significantly better than "
+        f"{wins} of {counted(len(tests), 'rival')} and worse than {len(decided) - wins}."
     )
     return text + f" Of these differences, {small} {'is' if small == 1 else 'are'} below {rope:g}." * (
         small > 0
@@ -198,6 +205,7 @@ def _changes(found: Findings, audit: Any) -> Iterator[str]:
 
 def _either(names: pd.Series, most: int = 3) -> str:
     distinct = list(names.unique())
+    most += len(distinct) == most + 1
     return " or ".join(distinct[:most] + [f"any of {len(distinct) - most} more"] * (len(distinct) > most))
 
 

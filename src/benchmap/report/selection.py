@@ -122,15 +122,16 @@ def _faithfulness(judged: pd.DataFrame) -> Iterator[str]:
 
 def claim(audit: Any, alpha: float) -> str:
     shown = f"{'beats' if audit.p_full_pool <= alpha else 'is not shown to beat'} every {rival_kind(audit)}"
-    return f"On {pool_of(audit)}, {audit.champion} {shown}: p_full_pool = {p_value(audit.p_full_pool)}."
+    return f"On {pool_of(audit)}, {audit.champion} {shown}"
 
 
 def full_pool(audit: Any, alpha: float) -> Iterator[str]:
     by = f" by more than {audit.needed:g}" if audit.needed else ""
     yield "The primary evidence is the whole pool"
     yield bullet(
-        f"{claim(audit, alpha)} The audit's p-values are one-sided and the largest over the rivals. That one "
-        "claim needs no Holm correction, so it can hold where the ranking's two-sided tests are undecided."
+        f"{claim(audit, alpha)}: p_full_pool = {p_value(audit.p_full_pool)}. "
+        "The audit's p-values are one-sided and the largest over the rivals. That one claim needs no Holm "
+        "correction, so it can hold where the ranking's two-sided tests are undecided."
     )
     text = (
         f"It {_lead(audit.pool_margin, audit)} the strongest there, and wins{by} on "

@@ -78,7 +78,9 @@ def in_brief(found: Findings, settings: ReportSettings) -> Iterator[str]:
     if not (first := audits.get("sdsm")):
         yield _UNRANKED
         return
-    yield " ".join([selection.claim(first, alpha), *selection.provisos(first)])
+    yield f"{selection.claim(first, alpha)} (one-sided p = {p_value(first.p_full_pool)})."
+    if provisos := " ".join(selection.provisos(first)):
+        yield provisos
     if first.learners > 1:
         yield ranking.outcome(found, first, settings)
         yield ranking.lead(found, first, settings)
@@ -103,9 +105,8 @@ def _sizes(found: Findings, settings: ReportSettings) -> Iterator[str]:
 
 def _coverage(coverage: pd.DataFrame, settings: ReportSettings) -> str:
     before, after = ((coverage[pools].sum(axis=1) > 0).sum() for pools in (["real"], ["real", "generated"]))
-    text = (
-        f"The real ones occupy {before} of the {len(coverage):,} bins of {' × '.join(settings.generate.axes)}"
-    )
+    axes = " × ".join(settings.generate.axes)
+    text = f"The real datasets occupy {before} of the {len(coverage):,} bins of {axes}"
     return f"{text}; with the generated ones, {after}." if after > before else f"{text}."
 
 

@@ -19,10 +19,9 @@ from benchmap.report.page.material import Material
 from benchmap.report.page.subsets import subset_sections
 from benchmap.report.summary import in_brief, passages
 
-_FILE = (
-    r"(?<![\w/])((?:datasets|complexity|generate|evaluate|compare|select|online|bounds|ordering|ablations)"
-)
-_FILE += r"/[a-z_]+\.csv)\b(?!:)"
+_STAGES = "datasets|complexity|generate|evaluate|compare|select|online|bounds|ordering|ablations"
+# A warning that begins with a path and a colon is about the user's own table.
+_FILE = rf"(?<![\w/])(?!^\S+:)((?:{_STAGES})/[a-z_]+\.csv)\b"
 # Only our own keys: other backticks may be part of a user's name.
 _KEY = r"`((?:select|bounds)\.[a-z]+|max_rows|capacity: ties|split)`"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmap.errors import counted
 from benchmap.report.page.blocks import COUNT, RANK, SCORE, SIZE, Column, P, Section, Table
 from benchmap.report.page.material import Material
-from benchmap.report.ranking import standings
+from benchmap.report.ranking import omnibus_p, standings
 
 _FILES = "ranks omnibus pairwise effects bayes by_dataset groups limits sensitivity occam"
 _PAIR = [Column("a", "Learner A"), Column("b", "Learner B")]
@@ -97,7 +97,7 @@ def _omnibus(material: Material) -> Table:
         "omnibus",
         "Do the learners differ at all?",
         "compare/omnibus.csv",
-        [Column("test", "Test"), Column("statistic", "Statistic", RANK), Column("p", "p", P)],
+        [Column("test", "Test"), Column("statistic", "Statistic", RANK), Column("p", "p", omnibus_p)],
         tests.assign(
             test=names.str[0].str.upper() + names.str[1:],
             p=tests["p"].where(tests["statistic"] < float("inf")),

@@ -82,9 +82,7 @@ def _matrix(material: Material) -> Table:
     frame = wide.set_axis(range(len(shown)), axis="columns").assign(pool=pools).reset_index()
     note = "An empty cell is a failure or a gap. Click a dataset for every learner's score and rank."
     if len(shown) < len(learners):
-        note = (
-            f"Only {len(shown)} of the {len(learners)} learners fit: the champion and the best ranked. {note}"
-        )
+        note = f"Of {len(learners)} learners, these are the champion and the best ranked. {note}"
     return Table(
         "scores",
         f"Mean {material.metric} on each dataset",

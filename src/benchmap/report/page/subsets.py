@@ -63,7 +63,7 @@ def _audit(selected: Selection) -> Table:
 
 
 def _members(selected: Selection, audit: Any) -> Table:
-    apart = audit.method not in TITLES
+    members, apart = selected.subsets[selected.subsets["method"] == audit.method], audit.method not in TITLES
     return Table(
         f"subset-{audit.method}",
         "The subset chosen on half the rivals" * apart,
@@ -71,9 +71,9 @@ def _members(selected: Selection, audit: Any) -> Table:
         [
             Column("dataset", "Dataset"),
             Column("lead", f"Lead over {audit.rival}, in {audit.scale}", SIZE),
-            Column("flags", "Flags"),
+            *[Column("flags", "Flags")] * any(members["flags"].fillna("")),
         ],
-        selected.subsets[selected.subsets["method"] == audit.method],
+        members,
         f"Disclosure: {audit.disclosure}",
         folded=apart,
     )
