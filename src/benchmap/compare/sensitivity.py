@@ -68,7 +68,7 @@ def _variants(results: Results) -> Iterator[Variant]:
         yield "failures", "median", _with_medians(results.scores)
     for dataset in results.scores.index if len(results.scores) > 1 else []:
         yield "without", dataset, results.filled.drop(dataset)
-    if (stems := _stems(results)).has_duplicates:
+    if (stems := name_stems(results.scores.index)).has_duplicates:
         yield "merged", _merged(stems), results.filled.groupby(stems).mean()
 
 
@@ -79,7 +79,7 @@ def _other_rankings(results: Results) -> Iterator[tuple[str, str, pd.Series]]:
         yield "failures", "median", Results(_with_medians(scores)).mean_ranks
     for dataset in ranks.index if len(ranks) > 1 else []:
         yield "without", dataset, (ranks.sum() - ranks.loc[dataset]) / (len(ranks) - 1)
-    if (stems := _stems(results)).has_duplicates:
+    if (stems := name_stems(results.scores.index)).has_duplicates:
         yield "merged", _merged(stems), ranks.groupby(stems).mean().mean()
 
 
@@ -87,9 +87,8 @@ def _with_medians(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.mask(scores.isna(), scores.median(axis="columns"), axis="index")
 
 
-def _stems(results: Results) -> pd.Index:
+def name_stems(names: pd.Index) -> pd.Index:
     """Likely near-copies share a stem, as monks-1 and monks-2 do. A stem that most share is only a prefix."""
-    names = results.scores.index
     stems = names.map(lambda name: re.sub(r"(?<=\w\w)([-_ .][a-z]|[-_ .]?[0-9]+)$", "", str(name).casefold()))
     sizes = stems.map(stems.value_counts())
     return stems.where((sizes <= len(names) / 4) & ~stems.str.startswith("generated-"), names)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from benchmap.compare.results import Results
-from benchmap.compare.sensitivity import _stems
+from benchmap.compare.sensitivity import name_stems
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
 from benchmap.report.findings import Findings
@@ -74,10 +74,8 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
 
 def _named_alike(found: Findings) -> list[str]:
     """The groups that the sensitivity analysis merges."""
-    scores = found.compared.means.query("pool == 'real'").pivot(
-        index="dataset", columns="learner", values="score"
-    )
-    groups = scores.index.groupby(_stems(Results(scores))).values() if len(scores) else []
+    real = pd.Index(found.compared.means.query("pool == 'real'")["dataset"]).unique().sort_values()
+    groups = real.groupby(name_stems(real)).values() if len(real) else []
     return sorted(f"({listing(names, most=4)})" for names in groups if len(names) > 1)
 
 
