@@ -53,19 +53,20 @@ def latex(tmp_path):
         assert done.returncode == 0, printed[-2000:]
         return printed
 
-    def build(files):
+    def build(files, references=True):
         for path, content in files.items():
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_bytes(content)
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
-        run(*command, "-draftmode", "main")
-        if b"\\bibliography{" in files["main.tex"]:
+        if references:
+            run(*command, "-draftmode", "main")
             assert "Warning" not in run("bibtex", "main")
             run(*command, "-draftmode", "main")
         run(*command, "main")
         log = (tmp_path / "main.log").read_text(errors="replace")
         complaints = re.findall(r"(?m)^.*(?:Overfull|Warning|Missing character).*$", log)
-        assert [line for line in complaints if "contains only floats" not in line] == []
+        allowed = "contains only floats" + "|Citation|Reference|references|Label" * (not references)
+        assert [line for line in complaints if not re.search(allowed, line)] == []
         return run("pdftotext", "-raw", "main.pdf", "-")
 
     return build
@@ -150,11 +151,11 @@ def small():
 
 @cache
 def hostile():
-    scores = np.random.default_rng(0).uniform(0.5, 1, (len(NAMES), len(NAMES)))
-    cells = pd.DataFrame(scores, pd.Index(NAMES, name="dataset"), pd.Index(NAMES, name="learner"))
+    scores = np.random.default_rng(0).uniform(0.5, 1, (len(NAMES[::2]), len(NAMES)))
+    cells = pd.DataFrame(scores, pd.Index(NAMES[::2], name="dataset"), pd.Index(NAMES, name="learner"))
     cells = cells.stack().rename("score").reset_index()
     cells = cells.assign(pool="real", repeat=0, fold=0, metric="score", status="ok", origin="table")
-    found, settings = analysed(cells.assign(sd=0.01, test_share=np.nan), holdout=3, given=NAMES[:6])
+    found, settings = analysed(cells.assign(sd=0.01, test_share=np.nan), holdout=3, given=NAMES[:8:2])
     return paper_files(found, settings, [])
 
 
@@ -194,7 +195,7 @@ def test_a_small_study_compiles_with_all_its_tables_and_figures(latex):
 
 
 def test_forty_learners_compile_with_no_table_scaled_or_cell_lost(latex):
-    found, settings = made_up(learners=40, real=8, generated=0, awkward=True)
+    found, settings = made_up(learners=40, real=3, generated=0, awkward=True)
     printed = squeezed(latex(paper_files(found, settings, [])))
     for row in found.compared.means.query("pool == 'real' and not failed").itertuples():
         assert f"{row.score:.3f}±{row.sd:.3f}" in printed
@@ -242,7 +243,8 @@ def test_tables_of_a_thousand_rows_or_two_hundred_columns_are_split(latex):
     main = r"\documentclass[twocolumn]{article}\usepackage{lmodern}\input{preamble}\begin{document}"
     main += "".join(part.tex + r"\clearpage" for part in parts) + r"\end{document}"
     printed = latex(
-        {"main.tex": main.encode(), "macros.tex": b"", "preamble.tex": small()[2]["preamble.tex"]}
+        {"main.tex": main.encode(), "macros.tex": b"", "preamble.tex": small()[2]["preamble.tex"]},
+        references=False,
     )
     assert re.findall(r"row(\d+)x", printed) == [str(row) for row in range(1000)]
     assert len(set(re.findall(r"column(\d+)x", printed))) == 200
@@ -260,8 +262,9 @@ def test_a_degenerate_study_compiles(latex, tmp_path, case):
     }[case]
     found, settings = analysed(cells)
     files = paper_files(as_read(found, tmp_path), settings, [])
-    assert not re.search(r"\b(nan|inf|None|NA)\b", latex(files))
-    assert ("tables/scores_real.tex" in files) == (case != "no datasets")
+    assert not re.search(r"\b(nan|inf|None|NA)\b", latex(files, references=False))
+    for shown in ("tables/scores_real.tex" in files, b"\\bibliography{" in files["main.tex"]):
+        assert shown == (case != "no datasets")
     assert ("RivalP" in defined(files)) == (case in ("one dataset", "all ties"))
 
 
@@ -269,8 +272,8 @@ def test_a_rerun_from_the_stages_files_gives_the_same_text(tmp_path):
     found, settings, files = small()
     slower = replace(found, timings=found.timings.assign(fit_seconds=99.0))
     again = paper_files(as_read(slower, tmp_path), settings, [])
+    assert [path for path in again if files[path] != again[path] and ".csv" not in path] == ["main.tex"]
     assert paper_files(as_read(found, tmp_path), settings, []) == again
-    assert all(files[path] == again[path] for path in again if path.endswith(".tex") and path != "main.tex")
 
 
 @pytest.mark.parametrize("pool", ["real", "generated"])

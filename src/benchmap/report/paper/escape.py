@@ -100,7 +100,7 @@ def _character(char: str) -> str:
         return _SYMBOLS[char]
     if " " < char <= "~":
         return char
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     if len(marks) == 1 and base.isascii() and base.isalpha():
         if marks == [_OGONEK]:
             return rf"{{\fontencoding{{T1}}\selectfont\k{{{base}}}}}"

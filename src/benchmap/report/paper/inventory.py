@@ -9,7 +9,7 @@ import pandas as pd
 from benchmap.config.learner import Learner
 from benchmap.learners.registry import look_up
 from benchmap.report.paper import numbers
-from benchmap.report.paper.escape import text
+from benchmap.report.paper.escape import series, text
 from benchmap.report.paper.scope import Scope, of_pool
 from benchmap.report.paper.table import Column, Table
 
@@ -42,8 +42,8 @@ def _datasets(scope: Scope, pool: str) -> Table:
     said = [
         "Counts are after cleaning.",
         "Missing: empty cells." * ("missing_cells" in counts),
-        f"The last {len(places.columns)} columns place each in the complexity space.",
-        r"\dag{} A stratified subsample." * bool(data["subsampled"].any()),
+        f"{series(places.columns)} place each in the complexity space.",
+        r"\dag~A stratified subsample." * bool(data["subsampled"].any()),
     ]
     if (scope.found.scores["origin"] == "table").any() and pool == "real":
         said.append("The imported scores may come from other versions of these data.")

@@ -62,7 +62,7 @@ def data(scope: Scope) -> Iterator[str]:
         rows = scope.index.loc[scope.index["dataset"].isin(scope.subsampled), "rows"].max()
         yield f"We cut {len(scope.subsampled):,} of them to a stratified subsample of {rows:,} rows."
     if len(scope.index):
-        yield f"Complexity is described by measures of Lorena et al.{cite('lorena2019')}."
+        yield f"We describe the datasets by measures of classification complexity{cite('lorena2019')}."
     if len(generated):
         options = scope.settings.generate
         space = "a plane projected from those measures" if options.projected else series(options.axes)

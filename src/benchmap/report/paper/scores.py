@@ -97,7 +97,7 @@ def legend(scope: Scope, cells: pd.DataFrame) -> str:
         said = [f"Each cell is the {scope.metric}" + r" $\pm$ the imported spread" * bool(given) + "."]
     said.append(scope.units)
     if cells["best"].any():
-        said.append("Bold: the best on that dataset.")
+        said.append("Bold: the best of all learners on that dataset.")
     if any(r"\underline" in shown for shown in cells["shown"]):
         said.append("Underlined: equal to the best only after rounding.")
     if _has_tests(cells):

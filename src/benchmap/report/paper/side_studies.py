@@ -169,7 +169,7 @@ def _bounds(bounds: pd.DataFrame) -> Table:
         "is on the mean over all such splits. The last two columns count the datasets where it says "
         "nothing, and where the measured gap is above it."
     )
-    caption += r" \dag{} The bound is estimated from the measured splits." * bool(data["estimated"].any())
+    caption += r" \dag~The bound is estimated from the measured splits." * bool(data["estimated"].any())
     if failed := int(bounds["status"].isin(["error", "timeout"]).sum()):
         caption += f" Left out: {counted(failed, 'run')} that failed or timed out."
     return Table("bounds", "Generalisation gaps and their bounds", caption, columns, data)

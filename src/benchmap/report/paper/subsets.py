@@ -106,7 +106,7 @@ def _audits(scope: Scope) -> Table:
         "The sealed datasets were put aside before any search." * bool(first.sealed),
         "The champion was taken for its mean rank, so the pool's $p$-values are doubled."
         * (not first.champion_named),
-        f"Unbeaten counts {'sampled ' * bool(first.sampled)}rivals.",
+        f"Unbeaten: the {'sampled ' * bool(first.sampled)}rivals that it does not beat there.",
         bound_terms(scope),
     ]
     return Table("audit", "Audit of the subsets", " ".join(filter(None, said)), columns, data)

@@ -1,4 +1,4 @@
-"""How much room a piece of our LaTeX takes, in multiples of the type size. The estimates err on the wide side."""
+"""How much room a piece of our LaTeX takes, in multiples of the type size. It errs on the wide side."""
 
 import re
 from functools import lru_cache
