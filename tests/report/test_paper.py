@@ -263,8 +263,9 @@ def test_a_degenerate_study_compiles(latex, tmp_path, case):
     found, settings = analysed(cells)
     files = paper_files(as_read(found, tmp_path), settings, [])
     assert not re.search(r"\b(nan|inf|None|NA)\b", latex(files, references=False))
-    for shown in ("tables/scores_real.tex" in files, b"\\bibliography{" in files["main.tex"]):
-        assert shown == (case != "no datasets")
+    assert ("tables/scores_real.tex" in files) == (case != "no datasets")
+    # BibTeX fails on a document that cites nothing.
+    assert (b"\\bibliography{" in files["main.tex"]) == (b"Cite{" in files["methods.tex"])
     assert ("RivalP" in defined(files)) == (case in ("one dataset", "all ties"))
 
 
