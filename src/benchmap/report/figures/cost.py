@@ -9,8 +9,18 @@ from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
 from benchmap.report.figures.lettering import LINE, shortened, widest
 from benchmap.report.figures.sheet import (
-    BELOW_AXIS, BLACK, BLUE, EDGE, FAINT, GREY, Drawing, Scale, Sheet, Style, mark,
-)  # fmt: skip
+    BELOW_AXIS,
+    BLACK,
+    BLUE,
+    EDGE,
+    FAINT,
+    GREY,
+    Drawing,
+    Scale,
+    Sheet,
+    Style,
+    mark,
+)
 from benchmap.report.figures.standing import Standing, among_best, left_out
 from benchmap.report.findings import Findings
 
@@ -32,10 +42,10 @@ def time(found: Findings, settings: ReportSettings) -> Drawing | None:
     bottom = EDGE + max(1.8, (len(names) + 1) * LINE)
     key = {"champion": _CHAMPION} if champion in names else {}
     sheet = Sheet(wide, bottom + BELOW_AXIS, key | {"best rank within that time": _FRONT})
-    labels = shortened(names, 2.1 if wide else 1.05)
+    labels, gap = shortened(names, 2.1 if wide else 1.05), 0.8 if wide else 0.23
     upward = Scale.over("Mean rank (1 is best)", [1, *shown["rank"]], 1.8)
     y = Scale(upward.label, upward.ends[::-1], {at: text for at, text in upward.ticks.items() if at >= 1})
-    left, right = EDGE + y.room, sheet.width - EDGE - widest(labels.values()) - 0.23
+    left, right = EDGE + y.room, sheet.width - EDGE - widest(labels.values()) - gap
     logs = np.log10(shown["seconds"].to_numpy())
     x = _logarithmic(logs, right - left)
     panel = sheet.panel(left, EDGE, right, bottom, x, y)
@@ -50,7 +60,7 @@ def time(found: Findings, settings: ReportSettings) -> Drawing | None:
     # Learners of equal rank share a line, so their labels go in the order of their points.
     ordered = [names[place] for place in order]
     colours = [BLUE if name == champion else BLACK for name in ordered]
-    sheet.label_beside(panel, ranks[order], [labels[name] for name in ordered], colours)
+    sheet.label_beside(panel, ranks[order], [labels[name] for name in ordered], colours, gap)
 
     caption = (
         f"Mean rank on {standing.datasets} against the mean time to fit, tuning included, and predict one "

@@ -125,7 +125,7 @@ def _caption(standing: Standing, joined: list[tuple[int, int]], alpha: float) ->
     ]
     text = f"Mean ranks on {standing.datasets}; 1 is best. "
     if joined:
-        text += "A bar joins learners of which no two differ significantly, which does not show that they are equal. "
+        text += "A bar joins learners of which no two differ significantly; that does not make them equal. "
     else:
         text += "There is no bar, as all neighbours differ significantly. "
     if standing.controlled:

@@ -2,13 +2,18 @@
 
 import io
 import re
+import string
 from contextlib import AbstractContextManager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
+from fontTools import subset
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from benchmap.report.figures.lettering import SIZE, restored
+from benchmap.report.figures.lettering import FONT, SIZE, restored
 
 _STYLE = {
     "font.family": "DejaVu Sans",
@@ -36,10 +41,36 @@ def house_style() -> AbstractContextManager[None]:
     return matplotlib.rc_context(defaults | _STYLE)
 
 
-def pdf(figure: Figure) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format="pdf", metadata=dict.fromkeys(["Creator", "Producer", "CreationDate"]))
-    return file.getvalue()
+def pdfs(figures: list[Figure]) -> list[bytes]:
+    """Cutting the whole font down for each file would take longer than all the drawing, so it is cut once."""
+    texts = [text for figure in figures for text in figure.findobj(Text)]
+    files = [io.BytesIO() for _ in figures]
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        font = Path(folder, FONT.name)
+        _cut_font("".join(text.get_text() for text in texts), font)
+        for text in texts:
+            text.get_fontproperties().set_file(font)
+        for figure, file in zip(figures, files, strict=True):
+            figure.savefig(
+                file, format="pdf", metadata=dict.fromkeys(["Creator", "Producer", "CreationDate"])
+            )
+        for text in texts:
+            text.get_fontproperties().set_file(None)
+    return [file.getvalue() for file in files]
+
+
+def _cut_font(characters: str, path: Path) -> None:
+    # No ligatures, so that a search of the PDF finds every word. Arabic keeps its joined forms.
+    options = subset.Options(
+        layout_features=["init", "medi", "fina", "rlig"], hinting=False, glyph_names=True
+    )
+    options.drop_tables += ["FFTM", "GPOS", "MATH"]
+    options.name_IDs = ["*"]
+    cutter = subset.Subsetter(options)
+    cutter.populate(text=characters + string.printable)
+    with subset.load_font(FONT, options) as font:
+        cutter.subset(font)
+        font.save(path)
 
 
 def svg(figure: Figure, name: str) -> str:

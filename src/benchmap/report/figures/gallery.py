@@ -32,12 +32,17 @@ FIGURES: dict[str, tuple[str, Callable[[Findings, ReportSettings], Drawing | Non
 """By name, the stage and what draws it. That gives None for a study without the figure's data."""
 
 
-def pictures(found: Findings, settings: ReportSettings) -> list[Picture]:
-    finished = []
+def drawings(found: Findings, settings: ReportSettings) -> dict[str, Drawing]:
     with export.house_style():
-        for name, (stage, draw) in FIGURES.items():
-            if drawing := draw(found, settings):
-                sheet = drawing.sheet
-                files = export.pdf(sheet.figure), export.svg(sheet.figure, name)
-                finished.append(Picture(name, stage, drawing.title, drawing.caption, sheet.wide, *files))
+        return {name: drawing for name, (_, draw) in FIGURES.items() if (drawing := draw(found, settings))}
+
+
+def pictures(found: Findings, settings: ReportSettings) -> list[Picture]:
+    drawn, finished = drawings(found, settings), []
+    with export.house_style():
+        pdfs = export.pdfs([drawing.sheet.figure for drawing in drawn.values()])
+        for (name, drawing), pdf in zip(drawn.items(), pdfs, strict=True):
+            stage, sheet = FIGURES[name][0], drawing.sheet
+            svg = export.svg(sheet.figure, name)
+            finished.append(Picture(name, stage, drawing.title, drawing.caption, sheet.wide, pdf, svg))
     return finished

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from os.path import commonprefix
+from itertools import count
 from pathlib import Path
 
 import matplotlib
@@ -14,12 +14,13 @@ SIZE = 7.0
 """Points."""
 LINE = 0.125
 """Inches from one line of text to the next."""
+FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
 _CODE = re.compile(r"⟨([0-9A-F]{4,6})⟩")
 
 
 @cache
 def _font() -> FT2Font:
-    font = FT2Font(str(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")))
+    font = FT2Font(str(FONT))
     font.set_size(100, 72)
     return font
 
@@ -74,7 +75,7 @@ def shortened(names: Iterable[str], room: float, size: float = SIZE) -> dict[str
     for name, label in labels.items():
         alike[label].append(name)
     for group in (group for group in alike.values() if len(group) > 1):
-        shared = len(commonprefix(group))
+        shared = next(end for end in count() if len({name[: end + 1] for name in group}) > 1)
         for name in (name for name in group if labels[name] != name):
             head = _start(name[:shared], room / 2, size)
             labels[name] = head + _start(name[shared:], room - width(head, size), size)

@@ -5,7 +5,6 @@ from itertools import permutations
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 
 from benchmap.config.settings import ReportSettings
@@ -27,7 +26,7 @@ from benchmap.report.figures.standing import Standing
 from benchmap.report.findings import Findings
 from benchmap.select.disclosure import p_value
 
-_MOST_NARROW, _MOST_WITH_NUMBERS, _MOST_AT_FULL_SIZE = 4, 11, 36
+_MOST_NARROW, _MOST_WITH_NUMBERS, _MOST_AT_FULL_SIZE = 4, 10, 36
 _UNDECIDED = "no significant difference"
 _FILLS = {"row is better": BLUE, "row is worse": ORANGE, _UNDECIDED: PALE}
 _FILLS |= {"better, by little": "#a8d4f0", "worse, by little": "#f8e0ac"}
@@ -61,18 +60,22 @@ def pairwise(found: Findings, settings: ReportSettings) -> Drawing | None:
     sheet.headings(xs[:-1] + across / 2, top, labels, upright, size)
     for y, label in zip(ys, labels, strict=False):
         sheet.write(left - 0.05, y + down / 2, label, "right", size=size)
-    fills = np.ones((count, count, 4))
     for kind, places in cells.items():
         rows, columns = np.array(places).T
-        fills[rows, columns] = to_rgba(_FILLS[kind])
+        squares = [
+            [(xs[c], ys[r]), (xs[c + 1], ys[r]), (xs[c + 1], ys[r + 1]), (xs[c], ys[r + 1])]
+            for r, c in places
+        ]
+        sheet.fill(squares, _FILLS[kind], edgecolor="white", lw=0.4)
         x, y = xs[columns] + across / 2, ys[rows] + down / 2
         if kind in _MARKS:
             style = _MARKS[kind] | {"ms": min(4, 30 * down), "mew": 0.4}
             sheet.paper.plot(x, y - 0.065 * numbered, label=kind, **style)
-        for (row, column), *place in zip(places * numbered, x, y + 0.06 * (kind in _MARKS), strict=False):
-            p = p_value(standing.pairs[names[row], names[column]].p_adjusted)
-            sheet.write(place[0], place[1], p, "center", color="white" if _FILLS[kind] == BLUE else BLACK)
-    sheet.paper.pcolormesh(xs, ys, fills, edgecolors="white", linewidth=0.4)
+        if numbered:
+            colour, lowered = "white" if _FILLS[kind] == BLUE else BLACK, y + 0.06 * (kind in _MARKS)
+            for (row, column), centre, middle in zip(places, x, lowered, strict=True):
+                p = p_value(standing.pairs[names[row], names[column]].p_adjusted)
+                sheet.write(centre, middle, p, "center", color=colour)
     if standing.controlled:
         place = names.index(standing.champion)
         sheet.paper.add_patch(Rectangle((left, ys[place]), count * across, down, fill=False, lw=0.7))

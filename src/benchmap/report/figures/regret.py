@@ -6,8 +6,19 @@ from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
 from benchmap.report.figures.lettering import LINE, widest
 from benchmap.report.figures.sheet import (
-    BELOW_AXIS, BLACK, BLUE, EDGE, GREY, RED, WIDE, Drawing, Scale, Sheet, Style, swatch,
-)  # fmt: skip
+    BELOW_AXIS,
+    BLACK,
+    BLUE,
+    EDGE,
+    GREY,
+    RED,
+    WIDE,
+    Drawing,
+    Scale,
+    Sheet,
+    Style,
+    swatch,
+)
 from benchmap.report.findings import Findings
 
 # Those that the text quotes whatever the outcome, since the best of many policies may be lucky.
@@ -56,14 +67,14 @@ def regret(found: Findings, settings: ReportSettings) -> Drawing | None:
             curve = by_policy[policy]
             panel.plot([0, *curve["round"]], [0, *curve["regret_best"]], label=policy, **styles[policy])
         ends = [by_policy[policy]["regret_best"].iloc[-1] for policy in policies]
-        sheet.label_beside(panel, ends, policies, [style["color"] for style in styles.values()])
+        sheet.label_beside(panel, ends, policies, [style["color"] for style in styles.values()], 0.23)
         left += across + beside[kind] + y.room
 
     datasets = counted(first.datasets, "dataset" if first.pool == "all" else f"{first.pool} dataset")
     caption = (
-        f"The total score lost to {first.learner}, which has the best mean score in hindsight, by policies that "
-        f"choose among {first.learners:,} learners as {datasets} arrive. Curves are means over "
-        f"{counted(first.orders, 'random order')}, in the metric's units; lower is better. The policy uniform is "
-        "a blind pick. The policy that lost least here need not on other datasets."
+        f"The total score lost to {first.learner}, which has the best mean score in hindsight, by policies "
+        f"that choose among {first.learners:,} learners as {datasets} arrive. Curves are means over "
+        f"{counted(first.orders, 'random order')}, in the metric's units; lower is better. Uniform is a "
+        "blind pick. The policy that lost least here need not on other datasets."
     )
     return Drawing("Regret", caption, sheet)

@@ -11,6 +11,8 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
@@ -105,6 +107,11 @@ class Sheet:
             else:
                 self.write(x, y - 0.04, text, size=size, **turned)
 
+    def fill(self, shapes: ArrayLike, colour: str, **style: Any) -> None:
+        """Polygons with equally many corners, as one path, which keeps the files small."""
+        path = Path.make_compound_path_from_polys(np.asarray(shapes))
+        self.paper.add_artist(PathPatch(path, facecolor=colour, joinstyle="round", **style))
+
     def panel(self, left: float, top: float, right: float, bottom: float, x: Scale, y: Scale) -> Axes:
         across, down = self.width, self.height
         box = left / across, 1 - bottom / down, (right - left) / across, (bottom - top) / down
@@ -116,7 +123,9 @@ class Sheet:
         self.write(left - y.room + 0.07, (top + bottom) / 2, y.label, "center", va="center", rotation=90)
         return panel
 
-    def label_beside(self, panel: Axes, values: ArrayLike, labels: Sequence[str], colours: list[str]) -> None:
+    def label_beside(
+        self, panel: Axes, values: ArrayLike, labels: Sequence[str], colours: list[str], gap: float
+    ) -> None:
         """A column of labels to the right of a panel, each tied to its height and clear of the others."""
         left, bottom, across, down = panel.get_position().bounds
         edge, (low, high) = (left + across) * self.width, panel.get_ylim()
@@ -126,8 +135,8 @@ class Sheet:
         free = isotonic_regression(wanted[order] - steps).x
         places = free.clip(bottom - down + LINE / 2, bottom - LINE / 2 - steps[-1]) + steps
         for which, y in zip(order, places, strict=True):
-            self.paper.plot([edge, edge + 0.2], [wanted[which], y], color=FAINT, lw=0.5)
-            self.write(edge + 0.23, y, labels[which], color=colours[which])
+            self.paper.plot([edge, edge + gap - 0.03], [wanted[which], y], color=FAINT, lw=0.5)
+            self.write(edge + gap, y, labels[which], color=colours[which])
 
 
 def _span(entries: Sequence[str] | dict[str, Style]) -> float:

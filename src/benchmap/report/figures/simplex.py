@@ -2,8 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
 
 from benchmap.compare.bayes import OUTCOMES, posterior
 from benchmap.compare.results import Results
@@ -29,6 +27,8 @@ def simplex(found: Findings, settings: ReportSettings) -> Drawing | None:
     if rows.empty:
         return None
     row, results = rows.iloc[0], Results.from_cells(found.scores, found.baselines, standing.audit.pool)
+    if found.baselines is None and results.scores[[champion, rival]].isna().any(axis=None):
+        return None  # What a failure counted as is unknown, so the draws would be others.
     way = 1 if row["a"] == champion else -1
     draws = posterior(results.differences(rows)[0], row["rope"], settings.config.seed)[:, ::way]
     better, same, worse = (f"{share:.2f}" for share in row[OUTCOMES].to_numpy(float)[::way])
@@ -36,9 +36,7 @@ def simplex(found: Findings, settings: ReportSettings) -> Drawing | None:
     key = {f"{share:.0%}" if share < 1 else "all draws": swatch(shade) for share, shade in _SHADES.items()}
     sheet, labels = Sheet(False, _BASE + 2 * LINE + 0.1, key), shortened([champion, rival], 1.5)
     for shade, cells in _regions(draws).items():
-        outlines = [Path((cell @ CORNERS)[[0, 1, 2, 0]], closed=True) for cell in cells]
-        region = Path.make_compound_path(*outlines)
-        sheet.paper.add_artist(PathPatch(region, fc=shade, ec=shade, lw=0.3, joinstyle="round"))
+        sheet.fill(np.array(cells) @ CORNERS, shade, edgecolor=shade, lw=0.3, label="draws")
     sheet.paper.plot(*CORNERS[[0, 1, 2, 0]].T, color=BLACK, lw=0.5)
     for middle in (CORNERS + np.roll(CORNERS, 1, axis=0)) / 2:
         sheet.paper.plot(*np.array([middle, CORNERS.mean(axis=0)]).T, color=RED, lw=0.7)

@@ -10,8 +10,19 @@ from matplotlib.colors import to_rgba
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
 from benchmap.report.figures.sheet import (
-    BELOW_AXIS, BLACK, BLUE, EDGE, NARROW, ORANGE, WIDE, Drawing, Scale, Sheet, mark, swatch,
-)  # fmt: skip
+    BELOW_AXIS,
+    BLACK,
+    BLUE,
+    EDGE,
+    NARROW,
+    ORANGE,
+    WIDE,
+    Drawing,
+    Scale,
+    Sheet,
+    mark,
+    swatch,
+)
 from benchmap.report.findings import Findings
 
 _POOLS = {
@@ -66,7 +77,7 @@ def _caption(found: Findings, placed: pd.DataFrame, settings: ReportSettings) ->
             "The datasets on a plane through the complexity measures: their first two principal components."
         )
     else:
-        text = f"The datasets by the complexity measures {', '.join(axes[:-1])} and {axes[-1]}; higher is harder."
+        text = f"The datasets by the measures {', '.join(axes[:-1])} and {axes[-1]}; higher is harder."
     real, either = (
         int((coverage[pools].sum(axis=1) > 0).sum()) for pools in (["real"], ["real", "generated"])
     )

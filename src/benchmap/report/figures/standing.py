@@ -84,10 +84,13 @@ class Standing:
     def method(self, alpha: float) -> str:
         """The sentences that end a caption of verdicts."""
         every = counted(len(self.ranks) * (len(self.ranks) - 1) // 2, "pair")
-        family = every
+        text = f"Exact two-sided Wilcoxon tests at {alpha:g}, with Holm's correction over "
         if self.controlled and len(self.ranks) > 2:
-            family = f"the {self.limit.pairs:,} pairs of {self.champion} for those, and over all {every} for the rest"
-        text = f"Exact two-sided Wilcoxon tests at {alpha:g}, with Holm's correction over {family}."
+            text += (
+                f"the champion's {self.limit.pairs:,} pairs. Pairs of rivals are corrected over all {every}."
+            )
+        else:
+            text += f"{every}."
         if self.limit.smallest_p_adjusted > alpha:
             text += " With so few datasets, no pair could have reached that level."
         return text + left_out(self.shown, list(self.ranks.index))

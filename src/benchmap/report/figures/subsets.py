@@ -10,8 +10,21 @@ from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
 from benchmap.report.figures.lettering import LINE, number, widest
 from benchmap.report.figures.sheet import (
-    BELOW_AXIS, BLACK, BLUE, EDGE, FAINT, GREY, NARROW, RED, Drawing, Scale, Sheet, Style, mark, swatch,
-)  # fmt: skip
+    BELOW_AXIS,
+    BLACK,
+    BLUE,
+    EDGE,
+    FAINT,
+    GREY,
+    NARROW,
+    RED,
+    Drawing,
+    Scale,
+    Sheet,
+    Style,
+    mark,
+    swatch,
+)
 from benchmap.report.findings import Findings
 from benchmap.report.prose import pool_of
 from benchmap.select.disclosure import p_value, rival_kind
@@ -53,10 +66,10 @@ def sdsm(found: Findings, settings: ReportSettings) -> Drawing | None:
     panel.plot(chosen["level"], chosen["bound"], label="chosen", clip_on=False, **_CHOSEN)
 
     caption = (
-        f"Structural dataset minimisation for {audit.champion}. At each level, the empirical risk is the share "
-        f"of its {counted(audit.rivals, 'sampled rival' if audit.sampled else 'rival')} that the best subset "
-        "found leaves unbeaten. The bound is on the chance that a new rival is unbeaten there, and says "
-        f"nothing of new datasets. It is least at level {chosen['level']}, whose subset is chosen. "
+        f"Structural dataset minimisation for {audit.champion}. At each level, the empirical risk is the "
+        f"share of its {counted(audit.rivals, 'sampled rival' if audit.sampled else 'rival')} that the best "
+        "subset found leaves unbeaten. The bound is on the chance that a new rival is unbeaten there, and "
+        f"says nothing of new datasets. It is least at level {chosen['level']}, whose subset is chosen. "
     )
     if not sure:
         ties = settings.select.capacity == "ties"
@@ -83,12 +96,11 @@ def audit(found: Findings, settings: ReportSettings) -> Drawing | None:
     left, right, top = EDGE + widest(_METHODS.values()) + 0.06, NARROW - EDGE - 0.47, EDGE
     values = [*audits["margin"], first.needed, *pd.concat(varied.values())["margin"]]
     for size, drawn in varied.items():
+        own = [row for row in rows if row.datasets == size]
         x = Scale.over(
-            f"Margin in {first.scale}, on {counted(int(str(size)), 'dataset')}", values, right - left
+            f"Margin in {first.scale}, on {counted(own[0].datasets, 'dataset')}", values, right - left
         )
-        top = _among_random(
-            sheet, (left, top, right), x, drawn, [row for row in rows if row.datasets == size]
-        )
+        top = _among_random(sheet, (left, top, right), x, drawn, own)
     return Drawing("The subsets among random ones", _caption(rows, random, bool(aware)), sheet)
 
 
@@ -119,11 +131,11 @@ def _caption(rows: list[Any], random: pd.DataFrame, aware: bool) -> str:
     count = random.loc[random["datasets"] == first.datasets, "subsets"].sum()
     text = (
         f"The margin of {first.champion} over its strongest {rival_kind(first)} on each subset, and on "
-        f"{count:,} random subsets of the same size from {pool_of(first)}. On the right is the share of those "
-        "with a smaller margin."
+        f"{count:,} random subsets of the same size from {pool_of(first)}. On the right is the share of "
+        "those with a smaller margin."
     )
     if aware:
-        text += " Score-aware subsets were chosen, or may have been, after the scores were known, so they flatter it."
+        text += " Score-aware subsets may flatter it, as they could be chosen after the scores were known."
     tests = "; ".join(
         f"{_METHODS[row.method]} {p_value(row.p_selective)} ({p_value(row.p_naive)})" for row in rows
     )

@@ -9,8 +9,17 @@ from benchmap.compare.results import TIE
 from benchmap.config.settings import ReportSettings
 from benchmap.report.figures.lettering import LINE, number, shortened, width, wrapped
 from benchmap.report.figures.sheet import (
-    BELOW_AXIS, BLUE, EDGE, NARROW, RED, WIDE, Drawing, Scale, Sheet, mark,
-)  # fmt: skip
+    BELOW_AXIS,
+    BLUE,
+    EDGE,
+    NARROW,
+    RED,
+    WIDE,
+    Drawing,
+    Scale,
+    Sheet,
+    mark,
+)
 from benchmap.report.figures.standing import Standing, among_best
 from benchmap.report.findings import Findings
 
@@ -47,7 +56,7 @@ def sweet_spots(found: Findings, settings: ReportSettings) -> Drawing | None:
         "rule may use a third. The rules were fitted to these same scores, so the picture flatters them. The "
         "held-out gain does not: it is the mean lead, in cross-validation over the datasets, of picking by "
         "such a rule over always picking the best learner. "
-        f"Confirmed by Wilcoxon's test with Holm's correction: {confirmed or 'none'} of the {len(names)} shown."
+        f"Wilcoxon's test with Holm's correction confirms {confirmed or 'none'} of the {len(names)} shown."
     )
     if len(names) < len(drawable):
         also = "" if names == list(drawable)[: len(names)] else f", and that of {standing.champion}"
