@@ -23,6 +23,7 @@ include: "workflow/rules/bounds.smk"
 include: "workflow/rules/ordering.smk"
 include: "workflow/rules/ablations.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/reruns.smk"
 
 
 rule all:
@@ -39,3 +40,4 @@ rule all:
         rules.ordering.input,
         rules.ablations.input,
         rules.report.input,
+        rules.reruns.input,

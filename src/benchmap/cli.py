@@ -7,11 +7,13 @@ import sys
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from benchmap.errors import UserError
 from benchmap.job import ERROR_PREFIX
 from benchmap.learners import catalogue
-from benchmap.study import prepare
+from benchmap.reruns.environment import workflow_folder
+from benchmap.study import loaded_by, prepare
 
 
 def main() -> None:
@@ -29,6 +31,7 @@ def main() -> None:
         usage="benchmap run [CONFIG] [TARGET] [--cores N] [Snakemake's flags]",
         description="Run the study in CONFIG (default: config.yaml) on N cores (default: all).",
     )
+    _add_reruns(commands)
     arguments, rest = parser.parse_known_args()
     try:
         if arguments.command == "run":
@@ -37,22 +40,83 @@ def main() -> None:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         elif arguments.command == "learners":
             print(catalogue.details(arguments.name) if arguments.name else catalogue.overview())
+        elif arguments.command == "verify":
+            _verify(arguments)
+        elif arguments.command == "export":
+            _export(arguments)
         else:
             _init()
     except UserError as error:
         sys.exit(f"{ERROR_PREFIX}{error}")
+    except KeyboardInterrupt:
+        sys.exit(f"{ERROR_PREFIX}interrupted.")
 
 
-def _workflow_folder() -> Path:
-    packaged = Path(__file__).parent / "_workflow"
-    return packaged if packaged.is_dir() else Path(__file__).parents[2]
+def _add_reruns(commands: Any) -> None:
+    verify = commands.add_parser(
+        "verify",
+        help="run a finished study again, and compare",
+        description="Rerun the study recorded in DIR without the cell cache, and name what differs. "
+        "This runs the study's code.",
+    )
+    verify.add_argument("folder", metavar="DIR", type=Path, help="a results folder or an unpacked export")
+    verify.add_argument("-c", "--cores", metavar="N", type=_cores, help="default: all")
+    verify.add_argument(
+        "--tolerance", metavar="X", type=float, default=0, help="how far numbers may differ (default: 0)"
+    )
+    verify.add_argument("--keep", metavar="NEW", type=Path, help="a folder for the rerun's results")
+    export = commands.add_parser("export", help="pack a finished study so that it reruns elsewhere")
+    export.add_argument(
+        "source",
+        metavar="DIR|CONFIG",
+        type=Path,
+        nargs="?",
+        default=Path("config.yaml"),
+        help="a results folder, or its config (default: config.yaml)",
+    )
+    export.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=Path,
+        default=Path("study.zip"),
+        help="a .zip or .tar.gz (default: study.zip)",
+    )
+    export.add_argument("--without-data", action="store_true", help="leave out the datasets")
+
+
+def _cores(text: str) -> int | None:
+    if text != "all" and not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError("give a number above 0, or `all`")
+    return None if text == "all" else int(text)
+
+
+def _verify(arguments: argparse.Namespace) -> None:
+    from benchmap.reruns.verify import snakemake, verify
+
+    def workflow(config: Path, folder: Path) -> str | None:
+        print(f"The data is as recorded. Running the study of {folder} again.", flush=True)
+        return snakemake(config, folder, arguments.cores)
+
+    verdict = verify(arguments.folder, loaded_by, workflow, arguments.tolerance, arguments.keep)
+    print(verdict.text())
+    sys.exit(0 if verdict.passed else 1)
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from benchmap.reruns.export import export
+
+    done = export(arguments.source, arguments.output, loaded_by, with_data=not arguments.without_data)
+    print(f"Wrote {arguments.output}, with {done.files} files. Unpacked, it is checked by: sh verify.sh")
+    for warning in done.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
 
 
 def _init() -> None:
     if Path("config.yaml").exists():
         raise UserError("config.yaml is here already. Edit it, or move it away first.")
     for name in ("config.yaml", "config.schema.json"):
-        shutil.copyfile(_workflow_folder() / name, name)
+        shutil.copyfile(workflow_folder() / name, name)
     print("Wrote config.yaml. Edit it, then: benchmap run")
 
 
@@ -69,6 +133,6 @@ def _run(flags: list[str]) -> None:
         prepare(config)
     if not any(flag.startswith(("--cores", "-c")) for flag in flags):
         flags = [*flags, "--cores", "all"]
-    snakefile = _workflow_folder() / "Snakefile"
+    snakefile = workflow_folder() / "Snakefile"
     command = ["-P", "-m", "snakemake", "--snakefile", str(snakefile), *flags, "--configfile", str(config)]
     os.execv(sys.executable, [sys.executable, *command])

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -24,6 +25,7 @@ from benchmap.errors import UserError, naming
 from benchmap.files import checksum, write_text
 from benchmap.job import ERROR_PREFIX
 from benchmap.learners.source import read_sources, recipe_source
+from benchmap.reruns import FOLDER_VARIABLE
 from benchmap.seeds import digest
 
 RESULTS_FORMAT = 1
@@ -151,25 +153,45 @@ class Study:
             path.unlink()
 
 
-def prepare(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+def prepare(path: Path, overrides: Mapping[str, Any] | None = None, folder: Path | None = None) -> Study:
     """Check everything that can be checked without reading data or importing a learner."""
     config = load(path, overrides)
-    folder = path.absolute().parent
+    folder = folder or path.absolute().parent
     outdir, cache = (
         Path(os.path.normpath(folder / Path(name).expanduser())) for name in (config.outdir, config.cache)
     )
     with naming(path):
-        study = _study(config, folder, outdir, cache)
+        checksums = _file_checksums(config, folder)
+        places = locate.portable(checksums, folder)
+        study = _study(config, folder, outdir, cache, checksums, places)
+        study.settings["reruns"] = settings.RerunsSettings(
+            code=_code_hash(),
+            outdir=outdir,
+            config=config,
+            folder=folder,
+            cache=cache,
+            checksums=checksums,
+            places=places,
+        )
         if set("{}") & set(study.folder):
             raise UserError(f"outdir: Snakemake cannot write to a path with braces in it, as {outdir} is.")
         return study
 
 
+def loaded_by(path: Path, folder: Path) -> list[settings.DatasetsSettings]:
+    """What the study and each of its ablations tell the datasets stage."""
+    main = prepare(path, folder=folder)
+    told = [study.settings["datasets"] for study in (main, *main.ablations.values())]
+    return [each for each in told if isinstance(each, settings.DatasetsSettings)]
+
+
 def start(workflow: Any) -> Study:
     """Begin the run of a Snakemake `workflow`."""
     path = Path((workflow.overwrite_configfiles or ["config.yaml"])[-1])
+    folder = os.environ.get(FOLDER_VARIABLE)
     try:
-        study = prepare(Path(os.path.relpath(path)), workflow.config_settings.config)
+        overrides = workflow.config_settings.config
+        study = prepare(Path(os.path.relpath(path)), overrides, Path(folder) if folder else None)
         if workflow.is_main_process:
             study.claim()
     except UserError as error:
@@ -177,12 +199,14 @@ def start(workflow: Any) -> Study:
     return study
 
 
-def _study(config: Config, folder: Path, outdir: Path, cache: Path) -> Study:
-    stages, ablations, changes = _settings(config, folder, outdir, cache), {}, {}
+def _study(
+    config: Config, folder: Path, outdir: Path, cache: Path, checksums: dict[str, str], places: dict[str, str]
+) -> Study:
+    stages, ablations, changes = _settings(config, folder, outdir, cache, checksums, places), {}, {}
     for name in config.ablations:
         with naming(f"ablations.{name}"):
             changed, place = ablated(config, name), f"/ablations/{_folder_name(name)}"
-            ablations[place] = _study(changed, folder, Path(f"{outdir}{place}"), cache)
+            ablations[place] = _study(changed, folder, Path(f"{outdir}{place}"), cache, checksums, places)
             changes[name] = differences(config, changed)
     if ablations:
         folders = {name: study.outdir for name, study in zip(changes, ablations.values(), strict=True)}
@@ -198,7 +222,9 @@ def _folder_name(ablation: str) -> str:
     return plain if plain == ablation else f"{plain}-{digest(ablation)[:8]}"
 
 
-def _settings(config: Config, folder: Path, outdir: Path, cache: Path) -> dict[str, settings.Settings]:
+def _settings(
+    config: Config, folder: Path, outdir: Path, cache: Path, checksums: dict[str, str], places: dict[str, str]
+) -> dict[str, settings.Settings]:
     files = locate.expand(config.datasets.files, folder)
     datasets = config.datasets.model_copy(
         update={"bundled": catalogue.expand(config.datasets.bundled), "files": files}
@@ -211,12 +237,13 @@ def _settings(config: Config, folder: Path, outdir: Path, cache: Path) -> dict[s
         "outdir": outdir,
         "cache": cache,
         "datasets": datasets,
-        "checksums": {file.path: locate.fingerprint(file, folder) for file in files},
+        "checksums": {file.path: checksums[file.path] for file in files},
+        "places": {file.path: places[file.path] for file in files},
         "sources": _source_hashes(config, folder),
         "generates": config.generate.datasets > 0,
         "champion": config.select.champion,
         "alpha": config.compare.alpha,
-        "scores_checksum": config.scores and _checksum(config.scores.path, folder),
+        "scores_checksum": config.scores and checksums[config.scores.path],
         "learners": named,
     }
     rivals = {"sampled": sampled_rivals(config.learners, config.seed), "sampled_pool": config.select.pool}
@@ -243,6 +270,20 @@ def _settings(config: Config, folder: Path, outdir: Path, cache: Path) -> dict[s
         contestants = {"learners": [by_name[name] for name in names]}
         stages["ordering"] = settings.OrderingSettings.model_validate(known | contestants)
     return stages
+
+
+def _file_checksums(config: Config, folder: Path) -> dict[str, str]:
+    """Of every data file and table of scores that the study or an ablation reads."""
+    found: dict[str, str] = {}
+    for name in [None, *config.ablations]:
+        with naming(f"ablations.{name}") if name else nullcontext():
+            study = ablated(config, name) if name else config
+            for file in locate.expand(study.datasets.files, folder):
+                if file.path not in found:
+                    found[file.path] = locate.fingerprint(file, folder)
+            if study.scores:
+                found[study.scores.path] = _checksum(study.scores.path, folder)
+    return found
 
 
 def _checksum(table: str, folder: Path) -> str:

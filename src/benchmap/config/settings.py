@@ -28,6 +28,8 @@ class DatasetsSettings(Settings):
     cache: Path
     datasets: schema.Datasets
     checksums: dict[str, str]
+    places: dict[str, str] = {}
+    """For each file's path, its `source` in the tables."""
 
 
 class ComplexitySettings(Settings):
@@ -96,3 +98,12 @@ class ReportSettings(Settings):
     scores: analysis.Scores | None
     compare: analysis.Compare
     select: analysis.Select
+
+
+class RerunsSettings(Settings):
+    config: schema.Config
+    folder: Path
+    cache: Path
+    checksums: dict[str, str]
+    """Of the data files and tables of scores, those of ablations too, as the run found them."""
+    places: dict[str, str]

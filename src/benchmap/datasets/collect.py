@@ -47,18 +47,18 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     return Collection(index, pd.DataFrame(noted, columns=["dataset", "note"]))
 
 
-def load_file(file: DataFile, folder: Path) -> Dataset:
+def load_file(file: DataFile, folder: Path, source: str | None = None) -> Dataset:
     path = locate.resolve(file, folder)
     name = file.name or Path(path.name.removesuffix(".gz")).stem
     with naming(file.path):
-        return clean(formats.read(path, file), file, name, source=file.path)
+        return clean(formats.read(path, file), file, name, source=source or file.path)
 
 
 def _loaders(settings: DatasetsSettings) -> Iterator[Callable[[], Dataset]]:
     """Local files go first, so that a fault in one shows before the long downloads."""
     wanted = settings.datasets
     for file in wanted.files:
-        yield partial(load_file, file, settings.folder)
+        yield partial(load_file, file, settings.folder, settings.places.get(file.path))
     for name in wanted.bundled:
         yield partial(bundled.load, name)
     source = OpenMLSource(wanted.openml, settings.cache)

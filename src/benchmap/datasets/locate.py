@@ -1,6 +1,9 @@
 """Finding the user's files."""
 
 import glob
+import os
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 from benchmap.config.schema import DataFile
@@ -26,6 +29,30 @@ def expand(files: list[DataFile], folder: Path) -> list[DataFile]:
                 taken.add(path)
                 matched.append(file.model_copy(update={"path": match}))
     return named + matched
+
+
+def portable(paths: Iterable[str], folder: Path) -> dict[str, str]:
+    """For each path, what the tables call its file, which is also where an export puts it.
+
+    A file outside `folder` goes under `external`, with as few of its own folders as tell it apart.
+
+    >>> paths = ["./a.csv", "/study/b.csv", "../x/a.csv", "/y/a.csv", "/y/c.csv"]
+    >>> list(portable(paths, Path("/study")).values())
+    ['a.csv', 'b.csv', 'external/x/a.csv', 'external/y/a.csv', 'external/c.csv']
+    """
+    folder = Path(os.path.normpath(folder))
+    files = {path: Path(os.path.normpath(folder / Path(path).expanduser())) for path in paths}
+    places = {file: str(file.relative_to(folder)) for file in files.values() if folder in file.parents}
+    outside, taken = set(files.values()) - places.keys(), set(places.values())
+    for file in sorted(outside):
+        namesakes = [other.parts for other in outside if other.name == file.name and other != file]
+        length = next(n for n in count(1) if all(parts[-n:] != file.parts[-n:] for parts in namesakes))
+        place = Path("external", *file.parts[1:][-length:])
+        while str(place) in taken:
+            place = "external" / place
+        places[file] = str(place)
+        taken.add(str(place))
+    return {path: places[file] for path, file in files.items()}
 
 
 def fingerprint(file: DataFile, folder: Path) -> str:

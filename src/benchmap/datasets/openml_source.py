@@ -1,7 +1,6 @@
 """OpenML datasets, tasks and suites, from the cache or else from the server."""
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +10,12 @@ import pandas as pd
 from filelock import FileLock
 
 from benchmap.config.schema import DataFile, OpenML
-from benchmap.datasets import arff, openml_client
+from benchmap.datasets import arff, openml_cache, openml_client
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import NEVER_TESTED, Dataset, RawTable
 from benchmap.datasets.openml_client import Record
 from benchmap.errors import UserError
 from benchmap.files import checksum, decode, write_text
-
-CACHE_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -68,8 +65,7 @@ class OpenMLSource:
         return record["name"], table
 
     def _folder(self, kind: str, number: int) -> Path:
-        server = re.sub(r"\W+", "_", self.options.server.partition("://")[2]).strip("_")
-        return self.cache / f"openml/v{CACHE_FORMAT}" / server / kind / str(number)
+        return openml_cache.folder(self.options, self.cache, kind, number)
 
     def _record(self, download: Callable[[int, OpenML, Path], Record], number: int) -> Record:
         """What `download` gave for this id. It is called again only if its file no longer checks out."""

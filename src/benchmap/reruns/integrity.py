@@ -1,0 +1,131 @@
+"""What can be checked without a rerun. Each function gives a line for each fault."""
+
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmap.config.load import load
+from benchmap.config.overrides import differences
+from benchmap.config.settings import DatasetsSettings
+from benchmap.datasets.collect import collect
+from benchmap.errors import UserError, listing
+from benchmap.files import checksum, write_text
+from benchmap.reruns.manifest import File, Run
+from benchmap.reruns.portable import as_yaml
+
+_DATASET = re.compile(r"(ablations/[^/]+/)?(datasets|generate)/.*\.parquet")
+_HASHES = ("sha256", "layout_sha256")
+
+Prepare = Callable[[Path, Path], list[DatasetsSettings]]
+"""Checks a config whose paths start from a folder, and says what the study and each ablation load."""
+
+
+def is_dataset(output: str) -> bool:
+    """These need not be published, as the indexes hold the hashes of their content."""
+    return bool(_DATASET.fullmatch(output))
+
+
+def edited_outputs(run: Run) -> Iterator[str]:
+    for name, sha256 in run.manifest.outputs.items():
+        state = _state(run.results / name, sha256)
+        if state == "changed":
+            yield f"{name}{_held(run, name)} was edited after the run, or rewritten by a later, partial one."
+        elif state and not is_dataset(name) and name not in (run.manifest.left_out or []):
+            yield f"{name} is missing from {run.results}."
+
+
+def edited_config(run: Run) -> Iterator[str]:
+    """A reader of an export takes its config.yaml for the study that was verified."""
+    if run.manifest.left_out is not None:
+        recorded = run.manifest.config
+        shown = load(run.folder / "config.yaml")
+        shown = shown.model_copy(update={"outdir": recorded.outdir, "cache": recorded.cache})
+        if shown != recorded:
+            yield f"config.yaml was edited after the export: {differences(recorded, shown) or 'its lists'}."
+
+
+def changed_code(run: Run) -> Iterator[str]:
+    for file in run.manifest.code.files:
+        if state := _state(run.folder / file.path, file.sha256):
+            yield f"The code of learner {quoted(file.used_by)} {_how(state, run.folder / file.path)}."
+
+
+def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
+    """Leaves the study's config in `scratch`, and a cache with its downloads and no cells."""
+    faults = list(_changed_files(run))
+    if faults:
+        return faults
+    for file in run.manifest.data.downloads:
+        if (run.cache / file.path).is_file():
+            (scratch / "cache" / file.path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(run.cache / file.path, scratch / "cache" / file.path)
+    moved = {"outdir": str(scratch / "results"), "cache": str(scratch / "cache")}
+    write_text(scratch / "config.yaml", as_yaml(run.manifest.config.model_copy(update=moved)))
+    try:
+        loaded = prepare(scratch / "config.yaml", run.folder)
+    except UserError as error:
+        return [*changed_code(run), str(error).removeprefix(f"{scratch / 'config.yaml'}: ")]
+    return list(dict.fromkeys(_changed_content(run, loaded, scratch / "results")))
+
+
+def _changed_content(run: Run, loaded: list[DatasetsSettings], outdir: Path) -> Iterator[str]:
+    """Reads every real dataset anew, which covers bundled ones, downloads and files that a pattern gains."""
+    seen = []
+    for settings in loaded:
+        if (settings.datasets, settings.seed) in seen:
+            continue
+        seen.append((settings.datasets, settings.seed))
+        name = str(settings.outdir.relative_to(outdir) / "datasets/index.csv")
+        if name not in run.manifest.data.datasets:
+            raise UserError(f"The manifest in {run.results} is broken: it has no datasets for {name}.")
+        before = run.manifest.data.datasets[name]
+        now = collect(settings).index.astype(object).fillna("").set_index("dataset")
+        for dataset in sorted({*before, *now.index}):
+            if dataset not in before:
+                yield f"Dataset `{dataset}` ({now.at[dataset, 'source']}) was not part of the run."
+            elif dataset not in now.index:
+                yield f"Dataset `{dataset}` ({before[dataset].source}) is no longer part of the study."
+            elif any(now.at[dataset, key] != getattr(before[dataset], key) for key in _HASHES):
+                yield f"The data of dataset `{dataset}` changed: {before[dataset].source} reads differently."
+
+
+def quoted(names: list[str]) -> str:
+    return listing(f"`{name}`" for name in names)
+
+
+def _changed_files(run: Run) -> Iterator[str]:
+    data = run.manifest.data
+    for root, files in ((run.folder, data.files), (run.cache, data.downloads)):
+        for file in files:
+            path = root / Path(file.path).expanduser()
+            state = _state(path, file.sha256)
+            # A download that is missing is fetched again.
+            if state == "changed" or (state and files is data.files):
+                yield f"{_subject(file)} {_how(state, path)}."
+
+
+def _subject(file: File) -> str:
+    return f"The data of dataset {quoted(file.used_by)}" if file.used_by else "An input of the study"
+
+
+def _how(state: str, path: Path) -> str:
+    return f"changed: {path} is not the file that ran" if state == "changed" else f"is missing: {path}"
+
+
+def _state(path: Path, sha256: str) -> str | None:
+    try:
+        return None if checksum(path) == sha256 else "changed"
+    except OSError:
+        return "missing"
+
+
+def _held(run: Run, output: str) -> str:
+    """A dataset's file is named after the hash of its content."""
+    names = {
+        name
+        for index in run.manifest.data.datasets.values()
+        for name, content in index.items()
+        if output.endswith(f"-{content.sha256[:8]}.parquet")
+    }
+    return f" (dataset {quoted(sorted(names))})" if names else ""

@@ -1,0 +1,132 @@
+"""`manifest.json`: what went into a run, and what came out."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from benchmap.config.overrides import ablated
+from benchmap.config.schema import Config
+from benchmap.errors import UserError
+
+FORMAT = 1
+NAME = "manifest.json"
+PUBLISHED = "published"
+"""An export's folder for the author's results. It is not `outdir`, so that a new run cannot replace them."""
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
+
+
+class File(_Part):
+    path: str
+    """From the config's folder, or absolute."""
+    place: str
+    """What the tables call it, and where an export puts it."""
+    sha256: str
+    used_by: list[str]
+    """The datasets that are made from it, or the learners that import it."""
+
+
+class Content(_Part):
+    source: str
+    sha256: str
+    layout_sha256: str
+
+
+class Data(_Part):
+    files: list[File]
+    downloads: list[File]
+    """Their paths start from the cache."""
+    datasets: dict[str, dict[str, Content]]
+    """For each index, by dataset."""
+
+
+class Code(_Part):
+    benchmap: str
+    learners: dict[str, str]
+    files: list[File]
+
+
+class Folder(_Part):
+    relative: str
+    absolute: str | None
+
+
+class Manifest(_Part):
+    format: int
+    config: Config
+    folder: Folder
+    """The config's folder, from the manifest's own and from the root."""
+    platform: dict[str, str]
+    packages: dict[str, str]
+    unpublished: list[str]
+    data: Data
+    code: Code
+    outputs: dict[str, str]
+    left_out: list[str] | None = None
+    """In an export, the outputs that it does not hold."""
+
+    def text(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A manifest, and where its files are now."""
+
+    manifest: Manifest
+    results: Path
+
+    @property
+    def folder(self) -> Path:
+        """The config's folder: beside the results if they moved together, else where it was."""
+        recorded = self.manifest.folder
+        beside = (self.results / recorded.relative).resolve()
+        files = [*self.manifest.data.files, *self.manifest.code.files]
+        paths = [file.path for file in files if not Path(file.path).expanduser().is_absolute()]
+        if recorded.absolute is None or any((beside / path).is_file() for path in paths):
+            return beside
+        return Path(recorded.absolute) if Path(recorded.absolute).is_dir() else beside
+
+    @property
+    def cache(self) -> Path:
+        return self.folder / Path(self.manifest.config.cache).expanduser()
+
+
+def studies(config: Config) -> list[Config]:
+    return [config, *(ablated(config, name) for name in config.ablations)]
+
+
+def find(folder: Path) -> Run:
+    """The run of a results folder or of an unpacked export."""
+    for results in (folder / PUBLISHED, folder):
+        if (results / NAME).is_file():
+            manifest = _read(results / NAME)
+            if results == folder or manifest.left_out is not None:
+                return Run(manifest, results.resolve())
+    raise UserError(
+        f"{folder} has no {NAME}. Name an unpacked export, or the results folder of a study that ran to "
+        "its end."
+    )
+
+
+def _read(path: Path) -> Manifest:
+    try:
+        given = json.loads(path.read_bytes())
+        stated = given.get("format") if isinstance(given, dict) else None
+        if isinstance(stated, int) and stated > FORMAT:
+            raise UserError(f"{path} was written by a newer benchmap (format {stated}). Upgrade.")
+        manifest = Manifest.model_validate(given)
+        studies(manifest.config)
+        return manifest
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
+    except ValueError:
+        fault = "it is not JSON"
+    raise UserError(f"{path} is broken ({fault}). Restore it, or delete it and run the study again.")

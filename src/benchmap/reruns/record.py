@@ -1,0 +1,93 @@
+"""The reruns stage: write the manifest. It imports nothing heavy."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from benchmap.config.settings import RerunsSettings
+from benchmap.datasets import openml_cache
+from benchmap.errors import UserError
+from benchmap.files import checksum, write_text
+from benchmap.learners.source import read_sources
+from benchmap.reruns import environment, learner_code, manifest
+from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest
+
+
+def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None:
+    """`made` are the outputs that the rules declare. No other file of `outdir` is looked at."""
+    files = [Path(path).absolute() for path in made]
+    outdir, folder = settings.outdir, settings.folder
+    sources = [pair for file in files if file.name == "sources.json" for pair in read_sources(file).items()]
+    code = learner_code.own_code(sources, settings.config, folder)
+    modules = learner_code.imported_modules(settings.config, [folder / file.path for file in code])
+    packages = environment.packages(modules)
+    record = Manifest(
+        format=manifest.FORMAT,
+        config=settings.config,
+        folder=Folder(
+            relative=os.path.relpath(folder.resolve(), outdir.resolve()), absolute=str(folder.resolve())
+        ),
+        platform=environment.machine(),
+        packages=packages,
+        unpublished=environment.unpublished(packages),
+        data=_data(settings, [file for file in files if file.name == "index.csv"]),
+        code=Code(
+            benchmap=environment.own_hash(),
+            learners={name: source.hash for name, source in reversed(sources)},
+            files=code,
+        ),
+        outputs=_outputs(files, outdir),
+    )
+    write_text(outdir / manifest.NAME, record.text())
+
+
+def _outputs(declared: list[Path], outdir: Path) -> dict[str, str]:
+    try:
+        return {os.path.relpath(file, outdir): checksum(file) for path in declared for file in _within(path)}
+    except FileNotFoundError as error:
+        raise UserError(
+            f"{error.filename} is missing. Make it again with `--forcerun report_write`."
+        ) from None
+
+
+def _within(output: Path) -> Iterator[Path]:
+    """With the files that Snakemake does not know of: an index's datasets and the paper's parts."""
+    if output.name == "main.tex":
+        written = output.with_name(".written").read_text(encoding="utf-8").splitlines()
+        yield from (output.parent / name for name in written)
+    elif output.name != "sources.json":
+        yield output
+    if output.name == "index.csv":
+        listed = [row[key] for row in _rows(output) for key in ("file", "layout")]
+        yield from (output.parents[1] / file for file in listed if file)
+
+
+def _rows(index: Path) -> list[dict[str, str]]:
+    with index.open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def _data(settings: RerunsSettings, indexes: list[Path]) -> Data:
+    datasets = {
+        os.path.relpath(index, settings.outdir): {
+            row["dataset"]: Content(**{key: row[key] for key in Content.model_fields}) for row in _rows(index)
+        }
+        for index in indexes
+    }
+
+    def file(path: str, place: str, sha256: str, sources: set[str]) -> File:
+        names = {name for index in datasets.values() for name in index if index[name].source in sources}
+        return File(path=path, place=place, sha256=sha256, used_by=sorted(names))
+
+    downloads: dict[str, set[str]] = {}
+    for study in manifest.studies(settings.config):
+        for path, sources in openml_cache.downloads(study.datasets.openml, settings.cache).items():
+            downloads.setdefault(str(path.relative_to(settings.cache)), set()).update(sources)
+    return Data(
+        files=[
+            file(path, place, settings.checksums[path], {place}) for path, place in settings.places.items()
+        ],
+        downloads=[file(path, path, checksum(settings.cache / path), by) for path, by in downloads.items()],
+        datasets=datasets,
+    )

@@ -1,0 +1,129 @@
+"""Run a recorded study again, and compare."""
+
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmap.errors import UserError, counted, listing
+from benchmap.job import ERROR_PREFIX
+from benchmap.reruns import FOLDER_VARIABLE, causes, integrity, manifest
+from benchmap.reruns.differences import Difference, difference, is_compared
+from benchmap.reruns.environment import workflow_folder
+from benchmap.reruns.integrity import Prepare
+from benchmap.reruns.manifest import Run
+
+Workflow = Callable[[Path, Path], str | None]
+"""Runs a config whose paths start from a folder. If it fails, it says why."""
+
+_DETAILED = 8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    faults: list[str]
+    """Each fails the check by itself."""
+    differences: list[Difference] = field(default_factory=list)
+    causes: list[str] = field(default_factory=list)
+    compared: int = 0
+    identical: int = 0
+
+    @property
+    def passed(self) -> bool:
+        return self.compared > 0 and not self.faults and not self.differences
+
+    def text(self) -> str:
+        if self.passed:
+            close = self.compared - self.identical
+            how = f", {close:,} of them in value but not byte for byte" if close else " byte for byte"
+            lines = [f"Verified: the rerun gives all {counted(self.compared, 'table')} and texts{how}."]
+            lines.append("Figures, pages and timings are checked against the manifest only.")
+            return "\n".join(lines + _section("This differed, with no effect on them:", self.causes))
+        shown, rest = self.differences[:_DETAILED], [each.file for each in self.differences[_DETAILED:]]
+        details = [f"{each.file}: {each.detail}" for each in shown]
+        details += [f"also {listing(rest, most=60)}"] if rest else []
+        lines = ["NOT verified.", *(f"  {fault}" for fault in self.faults)]
+        lines += _section(f"The rerun differs in {counted(len(self.differences), 'file')}:", details)
+        return "\n".join(lines + _section("Likely cause:" if details else "Also:", self.causes))
+
+
+def verify(
+    folder: Path, prepare: Prepare, workflow: Workflow, tolerance: float = 0, keep: Path | None = None
+) -> Verdict:
+    """Check the results folder or unpacked export `folder`, writing nothing into it."""
+    if not 0 <= tolerance < math.inf:
+        raise UserError(f"--tolerance must be a number from 0 up, not {tolerance}.")
+    run = manifest.find(folder)
+    if keep and (keep.exists() or folder.resolve() in keep.resolve().parents):
+        raise UserError(f"--keep: name a new folder outside {folder}, not {keep}.")
+    faults = [*integrity.edited_config(run), *integrity.edited_outputs(run)]
+    with tempfile.TemporaryDirectory(prefix="benchmap-verify-") as name:
+        scratch = Path(name).resolve()
+        if changed := integrity.changed_data(run, scratch, prepare):
+            return Verdict([*changed, *faults], causes=list(causes.other_benchmap(run.manifest)))
+        # What the check of the data left there would pass for a finished stage.
+        shutil.rmtree(scratch / "results", ignore_errors=True)
+        failure = workflow(scratch / "config.yaml", run.folder)
+        if keep and (scratch / "results").is_dir():
+            shutil.copytree(scratch / "results", keep)
+        if failure:
+            known = [*integrity.changed_code(run), *causes.other_benchmap(run.manifest)]
+            return Verdict([f"The rerun failed: {failure}", *faults], causes=known)
+        return _compare(run, manifest.find(scratch / "results"), tolerance, faults)
+
+
+def snakemake(config: Path, folder: Path, cores: int | None = None) -> str | None:
+    """The real workflow, on this machine. Python may leave no bytecode beside the user's code."""
+    environment = {key: value for key, value in os.environ.items() if key != "SNAKEMAKE_PROFILE"}
+    environment |= {FOLDER_VARIABLE: str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
+    if path := environment.get("PYTHONPATH"):
+        environment["PYTHONPATH"] = os.pathsep.join(str(Path(p).absolute()) for p in path.split(os.pathsep))
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(workflow_folder() / "Snakefile")]
+    done = subprocess.run(
+        [*command, "--cores", str(cores or "all"), "--configfile", str(config)],
+        cwd=config.parent,
+        env=environment,
+        stdout=sys.stderr if sys.stderr.isatty() else subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode == 0:
+        return None
+    lines = [line for line in done.stderr.splitlines() if line.strip()]
+    explained = [line.removeprefix(ERROR_PREFIX) for line in lines if line.startswith(ERROR_PREFIX)]
+    return "\n    ".join(explained or lines[-30:]) or f"exit code {done.returncode}"
+
+
+def _compare(run: Run, rerun: Run, tolerance: float, faults: list[str]) -> Verdict:
+    before, after = run.manifest.outputs, rerun.manifest.outputs
+    found = list(_differences(run, rerun, tolerance))
+    known = causes.changes(run, rerun)
+    if found and not known and not faults:
+        known = list(causes.guesses(run, rerun, found))
+    names = [name for name in before if is_compared(name) and not integrity.is_dataset(name)]
+    return Verdict(faults, found, known, len(names), sum(before[name] == after.get(name) for name in names))
+
+
+def _differences(run: Run, rerun: Run, tolerance: float) -> Iterator[Difference]:
+    before, after = run.manifest.outputs, rerun.manifest.outputs
+    for name in filter(is_compared, after | before):
+        paired, held = name in before and name in after, (run.results / name).is_file()
+        if integrity.is_dataset(name) and not (paired and held):
+            continue  # Its index speaks for it.
+        if not paired:
+            yield Difference(name, f"only the {'manifest lists' if name in before else 'rerun writes'} it")
+        elif not held:
+            if before[name] != after[name]:
+                yield Difference(name, "it is not here, and the rerun's has another hash")
+        elif found := difference(name, run.results / name, rerun.results / name, tolerance):
+            yield found
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    return [title, *(f"  {line}" for line in lines)] if lines else []

@@ -1,0 +1,39 @@
+RECORDED = {
+    "datasets": rules.datasets_collect.output,
+    "complexity": rules.complexity_measure.output,
+    "generate": rules.generate_fill.output,
+    "evaluate": [*rules.evaluate_learners.output, *rules.evaluate_plan.output, *rules.evaluate_gather.output],
+    "compare": [*rules.compare_gather.output, *rules.compare_pools.output],
+    "select": rules.select_subsets.output,
+    "online": rules.online_policies.output,
+    "bounds": rules.bounds_gaps.output,
+    "ordering": rules.ordering_machine.output,
+    "ablations": rules.ablations_effects.output,
+    "report": rules.report_write.output,
+}
+
+
+rule reruns_manifest:
+    """Record what went into the study and its ablations, and what came out."""
+    input:
+        made=[
+            expand(files, study=place)
+            for place, study in {"": RUN, **RUN.ablations}.items()
+            for stage, files in RECORDED.items()
+            if study.has(stage)
+        ],
+        settings=f"{RUN.folder}/settings/reruns.json",
+    output:
+        f"{RUN.folder}/manifest.json",
+    log:
+        f"{RUN.folder}/logs/reruns_manifest.log",
+    localrule: True
+    conda:
+        "../envs/benchmap.yaml"
+    script:
+        "../../scripts/reruns_manifest.py"
+
+
+rule reruns:
+    input:
+        rules.reruns_manifest.output,
