@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 from benchmap.report.figures.lettering import FONT, SIZE, restored
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
     "font.size": SIZE,
     "text.parse_math": False,

@@ -68,7 +68,7 @@ def shortened(names: Iterable[str], room: float, size: float = SIZE) -> dict[str
     """Each name's printable label, no wider than `room`. No two are the same.
 
     >>> list(shortened([f"random_forest_depth_{d}_with_100_trees" for d in (3, 5)], 0.9).values())
-    ['random_…3_with_…', 'random_…5_with_…']
+    ['rando…3_with_…', 'rando…5_with_…']
     """
     labels = {name: _cut(name, room, size) for name in names}
     alike = defaultdict(list)

@@ -19,6 +19,7 @@ from benchmap.report.figures.sheet import (
     WIDE,
     Drawing,
     Sheet,
+    Style,
     mark,
     swatch,
 )
@@ -69,7 +70,7 @@ def pairwise(found: Findings, settings: ReportSettings) -> Drawing | None:
         sheet.fill(squares, _FILLS[kind], edgecolor="white", lw=0.4)
         x, y = xs[columns] + across / 2, ys[rows] + down / 2
         if kind in _MARKS:
-            style = _MARKS[kind] | {"ms": min(4, 30 * down), "mew": 0.4}
+            style: Style = _MARKS[kind] | {"ms": min(4, 30 * down), "mew": 0.4}
             sheet.paper.plot(x, y - 0.065 * numbered, label=kind, **style)
         if numbered:
             colour, lowered = "white" if _FILLS[kind] == BLUE else BLACK, y + 0.06 * (kind in _MARKS)

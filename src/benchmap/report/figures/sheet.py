@@ -96,7 +96,8 @@ class Sheet:
         return rows
 
     def write(self, x: float, y: float, text: str, align: str = "left", **style: Any) -> None:
-        self.paper.text(x, y, text, **{"ha": align, "va": "center_baseline"} | style)
+        style.setdefault("va", "center_baseline")
+        self.paper.text(x, y, text, ha=align, **style)
 
     def headings(self, places: ArrayLike, y: float, texts: Sequence[str], upright: bool, size: float) -> None:
         """Above `y`, for the columns of a grid."""

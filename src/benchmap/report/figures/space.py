@@ -20,12 +20,13 @@ from benchmap.report.figures.sheet import (
     Drawing,
     Scale,
     Sheet,
+    Style,
     mark,
     swatch,
 )
 from benchmap.report.findings import Findings
 
-_POOLS = {
+_POOLS: dict[str, Style] = {
     "real": mark("o", BLUE) | {"mec": "white", "mew": 0.3},
     "generated": mark("^", ORANGE, size=4.5) | {"mec": BLACK, "mew": 0.4},
 }

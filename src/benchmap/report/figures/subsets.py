@@ -36,8 +36,8 @@ _METHODS = {
     "representative": "representative",
     "given": "given",
 }
-_RISK = mark("s", GREY, size=3) | {"linestyle": ":", "color": GREY}
-_CHOSEN = mark("o", RED, size=10) | {"mfc": "none", "mew": 1}
+_RISK: Style = mark("s", GREY, size=3) | {"linestyle": ":", "color": GREY}
+_CHOSEN: Style = mark("o", RED, size=10) | {"mfc": "none", "mew": 1}
 _AWARE, _BLIND = mark("D", RED), mark("o", BLUE, hollow=True, size=4.5)
 _NEEDED: Style = {"color": BLACK, "lw": 0.7, "linestyle": "--"}
 _BINS, _HISTOGRAM, _ROW = 30, 0.9, 0.16
@@ -49,7 +49,7 @@ def sdsm(found: Findings, settings: ReportSettings) -> Drawing | None:
         return None
     audit = next(row for row in found.selected.audit.itertuples() if row.method == "sdsm")
     sure, chosen = bool(levels["guaranteed"].all()), levels[levels["chosen"].astype(bool)].iloc[0]
-    bound = mark("o", BLUE, hollow=not sure) | {"linestyle": "-" if sure else "--", "color": BLUE}
+    bound: Style = mark("o", BLUE, hollow=not sure) | {"linestyle": "-" if sure else "--", "color": BLUE}
     key = {
         "bound Ψ(i)" if sure else "Ψ(i), not guaranteed": bound,
         "empirical risk": _RISK,
