@@ -33,7 +33,7 @@ def as_yaml(config: Config) -> str:
 
 def relocated(config: Config, folder: Path, places: Mapping[str, str]) -> Config:
     """With patterns spelled out, and each file at its place within an export."""
-    given = config.model_dump() | {"outdir": "results", "cache": "cache"}
+    given: dict[str, Any] = config.model_dump() | {"outdir": "results", "cache": "cache"}
     for part in [given, *given["ablations"].values()]:
         if datasets := part.get("datasets"):
             files = locate.expand([DataFile(**file) for file in datasets["files"]], folder)
