@@ -10,6 +10,7 @@ rule report_write:
         real_measures=STUDY / "complexity/measures.csv",
         generated_measures=STUDY / "generate/measures.csv",
         learners=STUDY / "evaluate/learners.csv",
+        baselines=STUDY / "evaluate/baselines.csv",
         failures=STUDY / "evaluate/failures.csv",
         tuning=STUDY / "evaluate/tuning.csv",
         timings=STUDY / "evaluate/timings.csv",

@@ -24,7 +24,7 @@ _FOLDERS = {
     "generate": "the generated datasets, and the coverage of that space",
     "evaluate": "scores.csv, with a row for each fold",
     "compare": "ranks, tests, effects and their sensitivity, for real and generated datasets apart",
-    "select": "subsets.csv and audit.csv, SDSM's levels, and the sweet spots with their map",
+    "select": "subsets.csv and audit.csv, SDSM's levels, and the sweet spots",
     "online": "each policy's regret beside its bound, and round by round",
     "bounds": "each measured gap beside its bounds",
     "ordering": "the world that was found, the errors in it, and one dataset from it",
