@@ -60,5 +60,10 @@ select:
 # online: {}
 # bounds: {}
 
+# The study again, with some keys changed. Cells that stay the same are not fitted again.
+# ablations:
+#   by-mcc: {evaluate: {metric: mcc}}
+#   one-neighbour: {learners: {knn: {params: {n_neighbors: 1}}}}
+
 # The simplest made-up world in which a learner beats the others.
 # ordering: {champion: knn, rivals: [cart, svm_linear]}

@@ -1,13 +1,12 @@
 """The summary's answer to "how much do I lose by not knowing the best learner in advance?"."""
 
 from collections.abc import Iterator
-from decimal import ROUND_CEILING, Context
 from typing import Any
 
 import pandas as pd
 
 from benchmap.errors import counted
-from benchmap.report.prose import bullet
+from benchmap.report.prose import bullet, rounded_up
 
 
 def regret(table: pd.DataFrame) -> Iterator[str]:
@@ -55,7 +54,7 @@ def regret(table: pd.DataFrame) -> Iterator[str]:
 def _promise(row: Any) -> str:
     if row.vacuous_best:
         return "and on this table its guarantee says nothing"
-    return f"and in no order more than {_rounded_up(row.bound_best / row.datasets)}"
+    return f"and in no order more than {rounded_up(row.bound_best / row.datasets)}"
 
 
 def _range(rows: pd.DataFrame) -> str:
@@ -65,12 +64,3 @@ def _range(rows: pd.DataFrame) -> str:
 
 def _size(value: float) -> str:
     return f"{float(f'{value:.2g}'):g}"
-
-
-def _rounded_up(bound: float) -> str:
-    """A bound that is rounded down is no longer one.
-
-    >>> _rounded_up(0.0121), _rounded_up(250.0)
-    ('0.013', '250')
-    """
-    return _size(float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(f"{bound:.12g}")))

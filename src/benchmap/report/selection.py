@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
-from benchmap.report.prose import bullet, paragraph, pool_of
+from benchmap.report.prose import bullet, paragraph, pool_of, rounded_up
 from benchmap.select.disclosure import p_value, rival_kind
 from benchmap.select.stage import Selection
 
@@ -95,15 +95,16 @@ def _bounds(selected: Selection, audit: Any, settings: ReportSettings) -> Iterat
         promise = "is not guaranteed, since these rivals were not drawn at random"
     yield (
         f"It {beats} here. The bound on the chance that a new rival is not beaten on this subset is "
-        f"{level.bound:.2f}{f', which {worth}' if worth else ''}. The bound speaks of new rivals, not new "
+        f"{rounded_up(level.bound)}{f', which {worth}' if worth else ''}. The bound speaks of new rivals, "
+        "not new "
         f"datasets, and {promise}."
     )
     others = selected.audit.set_index("method")
-    text = f"For EDM's subset the bound is {others.loc['edm', 'bound']:.2f}"
+    text = f"For EDM's subset the bound is {rounded_up(others.loc['edm', 'bound'])}"
     for split in others.filter(["split"], axis="index").itertuples():
         text += (
             f". Choosing on half the rivals and counting on the other {split.rivals} gives "
-            f"{split.bound:.2f}, for the subset `split` of select/subsets.csv (p_selective = "
+            f"{rounded_up(split.bound)}, for the subset `split` of select/subsets.csv (p_selective = "
             f"{p_value(split.p_selective)})"
         )
     yield f"{text}."
