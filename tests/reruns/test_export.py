@@ -73,10 +73,11 @@ def test_without_data_no_row_is_sent_and_the_readme_says_where_it_goes(author, t
 
 
 def test_the_archive_installs_what_ran_and_its_config_cannot_be_edited(author, tmp_path):
-    author.write("mine_part.py", "import psutil; SCORE = 0.5")
+    author.write("mine_part.py", "SCORE = 0.5\ndef later(): import problexity")
     unpacked = sent(author.finish().results, tmp_path)
     lock = dict(line.split("==") for line in (unpacked / "requirements.lock").read_text().splitlines())
-    assert {"psutil", "snakemake", "llvmlite"} <= lock.keys() and not {"benchmap", "mypy"} & lock.keys()
+    needed = {"problexity", "networkx", "snakemake", "llvmlite"}
+    assert needed <= lock.keys() and not {"benchmap", "mypy"} & lock.keys()
     with zipfile.ZipFile(next(unpacked.glob("benchmap-*.whl"))) as wheel:
         assert {"benchmap/cli.py", "benchmap/_workflow/workflow/rules/reruns.smk"} <= set(wheel.namelist())
     config = unpacked / "config.yaml"

@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+import tomllib
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
@@ -116,4 +117,8 @@ def _installed(name: str) -> tuple[str, list[str]] | None:
         package = metadata.distribution(name)
     except metadata.PackageNotFoundError:
         return None
+    project = workflow_folder() / "pyproject.toml"
+    if name == "benchmap" and project.is_file():
+        # A clone's metadata dates from its installation, and can lack what was added since.
+        return package.version, tomllib.loads(project.read_text(encoding="utf-8"))["project"]["dependencies"]
     return package.version, package.requires or []
