@@ -38,7 +38,7 @@ def occam(models: pd.DataFrame, alpha: float) -> pd.DataFrame:
 def _pairs(cells: pd.DataFrame) -> tuple[set[str], int, int, int, int, float]:
     """On one dataset: the learners paired, the counts, and the smaller model's mean gain in test error."""
     sizes, errors, names = (cells[column].to_numpy() for column in ("size", "test_error", "learner"))
-    found, paired = [], set()
+    found, paired = [], set[str]()
     for rows in cells.groupby(["repeat", "fold", "training_error"]).indices.values():
         smaller, larger = (rows[side] for side in np.nonzero(sizes[rows, None] < sizes[rows]))
         found.append(errors[larger] - errors[smaller])

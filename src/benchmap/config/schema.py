@@ -217,7 +217,7 @@ class Config(Section):
     def _take_bare_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        words = {"none": {}, "true": {}, "false": None}
+        words: dict[str, Any] = {"none": {}, "true": {}, "false": None}
         said = {stage: str(given[stage]).lower() for stage in OPTIONAL_STAGES if stage in given}
         return given | {stage: words[word] for stage, word in said.items() if word in words}
 

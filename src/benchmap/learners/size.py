@@ -12,7 +12,7 @@ _SIZES: dict[str, Callable[[Any], Any]] = {
     "tree_": lambda tree: tree.node_count,
     "support_": len,
     "_predictors": lambda rounds: sum(len(tree.nodes) for trees in rounds for tree in trees),
-    "estimators_": lambda models: sum(size_of(model) for model in np.asarray(models, object).ravel()),  # type: ignore[misc]
+    "estimators_": lambda models: sum(size_of(model) for model in np.asarray(models, object).ravel()),
     "coefs_": lambda layers: sum(map(np.count_nonzero, layers)),
     "coef_": np.count_nonzero,
     "theta_": lambda means: 2 * means.size,

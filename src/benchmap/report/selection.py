@@ -96,8 +96,7 @@ def _bounds(selected: Selection, audit: Any, settings: ReportSettings) -> Iterat
     yield (
         f"It {beats} here. The bound on the chance that a new rival is not beaten on this subset is "
         f"{rounded_up(level.bound)}{f', which {worth}' if worth else ''}. The bound speaks of new rivals, "
-        "not new "
-        f"datasets, and {promise}."
+        f"not new datasets, and {promise}."
     )
     others = selected.audit.set_index("method")
     text = f"For EDM's subset the bound is {rounded_up(others.loc['edm', 'bound'])}"

@@ -1,6 +1,6 @@
 """One face for any learner, however little of the data a combiner gives it."""
 
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
-Features = np.ndarray | pd.DataFrame
+Features: TypeAlias = np.ndarray | pd.DataFrame
 FOLDS = 5
 
 
