@@ -83,9 +83,12 @@ def learn_columns(X: pd.DataFrame | np.ndarray) -> tuple[Columns, np.ndarray]:
     if isinstance(X, np.ndarray):
         columns = Columns([f"x{j}" for j in range(X.shape[1])], [None] * X.shape[1])
         return columns, encode(X, columns)
+    names = [name if isinstance(name, str) else f"x{name}" for name in X.columns.tolist()]
+    if all(dtype == np.float64 for dtype in X.dtypes):
+        # pandas takes longer to hand over a column than a small tree takes to search it.
+        return Columns(names, [None] * len(names)), _finite(np.array(X.to_numpy().T, order="C"), names)
     matrix = np.empty(X.shape[::-1])
     all_levels: list[list[Any] | None] = []
-    names = [name if isinstance(name, str) else f"x{name}" for name in X.columns.tolist()]
     for j, (_, column) in enumerate(X.items()):
         if column.dtype.kind in "iuf":
             all_levels.append(None)

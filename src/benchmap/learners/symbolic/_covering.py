@@ -1,14 +1,16 @@
 """RIPPER's search for the rules of one class against the rest."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from benchmap.learners.symbolic._conditions import extended, leading_met
-from benchmap.learners.symbolic._description_length import exception_bits, rule_bits
+from benchmap.learners.symbolic._description_length import delete_costly, exception_bits, rule_bits
 from benchmap.learners.symbolic._table import Table, bins_for
 
 _PATIENCE_BITS = 64
+_ROUNDING = 1e-6
 _NO_CONDITIONS = np.empty((0, 3), np.int64)
 
 
@@ -17,6 +19,8 @@ class Candidate:
     conditions: np.ndarray
     covers: np.ndarray
     """A flag per row of the table."""
+    members: np.ndarray
+    """The same rows, by number."""
     bits: float
 
 
@@ -34,7 +38,7 @@ class Covering:
         random: np.random.RandomState,
     ) -> None:
         self.table, self.positive, self.bins = table, positive, bins_for(table, classes=2)
-        self.rows, self.positives = np.arange(len(positive)), np.count_nonzero(positive)
+        self.rows, self.positives = np.arange(len(positive)), int(np.count_nonzero(positive))
         self.possible_conditions, self.false_positive_share = possible_conditions, false_positive_share
         self.folds, self.least, self.random = folds, least, random
 
@@ -63,34 +67,37 @@ class Covering:
         return rules
 
     def optimised(self, rules: list[Candidate]) -> list[Candidate]:
-        """Let each rule in turn compete with a replacement, grown afresh, and a revision, grown from it."""
-        result, earlier = [], self._union([])
-        for rule, later in zip(rules, self._later_unions(rules), strict=True):
-            if not (rule.covers & ~earlier).any():
+        """Let each rule in turn compete with a revision, grown from it, and a replacement, grown afresh."""
+        done: list[Candidate] = []
+        earlier, later = self._union([]), np.zeros(len(self.rows), np.int64)
+        for rule in rules:
+            later[rule.members] += 1
+        for place, rule in enumerate(rules):
+            later[rule.members] -= 1
+            if earlier[rule.members].all():
                 continue
             growing, pruning = self._split(~earlier)
             # What a later rule covers is classed as positive whatever this one does.
-            pruning, others = pruning[~later[pruning]], earlier | later
-            variants = [
-                self._pruned(self._grown(start, growing), pruning, in_rule_set=True)
-                for start in (rule.conditions, _NO_CONDITIONS)
-            ]
-            rivals = [rule, *filter(None, variants)]
-            bits = [rival.bits + self._exception_bits(others | rival.covers) for rival in rivals]
-            result.append(rivals[bits.index(min(bits))])
-            earlier = earlier | result[-1].covers
-        return result
+            pruning = pruning[later[pruning] == 0]
+            rest = rules[place + 1 :]
+            best, shortest = rule, self._without_costly([*done, rule, *rest])[0]
+            for start in (rule.conditions, _NO_CONDITIONS):
+                rival = self._pruned(self._grown(start, growing), pruning, in_rule_set=True)
+                if rival and (bits := self._without_costly([*done, rival, *rest])[0]) < shortest - _ROUNDING:
+                    best, shortest = rival, bits
+            done.append(best)
+            earlier |= best.covers
+        return done
 
     def reduced(self, rules: list[Candidate]) -> list[Candidate]:
-        """From the last rule to the first, delete those that lengthen the description or are mostly wrong."""
-        kept, later = [], self._union([])
-        for rule, earlier in zip(rules[::-1], self._later_unions(rules[::-1]), strict=True):
-            others = earlier | later
-            saving = self._exception_bits(others) - self._exception_bits(others | rule.covers)
-            if saving > rule.bits and self._mostly_right(rule.covers & ~earlier):
-                kept.append(rule)
-                later = later | rule.covers
-        return kept[::-1]
+        return list(compress(rules, self._without_costly(rules)[1])) if rules else []
+
+    def _without_costly(self, rules: list[Candidate]) -> tuple[float, np.ndarray]:
+        members, bits = [rule.members for rule in rules], np.array([rule.bits for rule in rules])
+        sizes = np.array([len(rows) for rows in members])
+        return delete_costly(
+            np.concatenate(members), sizes, bits, self.positive, self.positives, self.false_positive_share
+        )
 
     def _split(self, available: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Random rows to grow a rule on, and one in `folds` to prune it on, with the same class shares."""
@@ -103,7 +110,8 @@ class Covering:
         return (available & ~held_out).nonzero()[0], held_out.nonzero()[0]
 
     def _grown(self, start: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return extended(self.table, self.positive, start, rows, self.least, self.bins)
+        # A copy, to let go of the room that the kernel set aside.
+        return extended(self.table, self.positive, start, rows, self.least, self.bins).copy()
 
     def _pruned(self, conditions: np.ndarray, rows: np.ndarray, in_rule_set: bool) -> Candidate | None:
         """The best leading conditions: by precision on `rows`, or by the whole rule set's accuracy."""
@@ -113,28 +121,20 @@ class Covering:
         exactly = np.bincount(2 * met[rows] + self.positive[rows], minlength=2 * len(conditions) + 2)
         wrong, right = exactly.reshape(-1, 2)[::-1].cumsum(axis=0)[::-1].T
         worth = right - wrong if in_rule_set else (right + 1) / (right + wrong + 2)
+        # A rule that does no better than the empty one is left whole, for the description length to judge.
         length = int(worth.argmax()) or len(conditions)
-        bits = rule_bits(length, self.possible_conditions)
-        return Candidate(conditions[:length].copy(), met >= length, bits)
+        covers, bits = met >= length, rule_bits(length, self.possible_conditions)
+        return Candidate(conditions[:length], covers, covers.nonzero()[0], bits)
 
     def _mostly_right(self, covered: np.ndarray) -> bool:
-        return 2 * np.count_nonzero(covered & self.positive) > np.count_nonzero(covered)
+        return bool(2 * np.count_nonzero(covered & self.positive) > np.count_nonzero(covered))
 
     def _exception_bits(self, covered: np.ndarray) -> float:
         size, hits = int(np.count_nonzero(covered)), int(np.count_nonzero(covered & self.positive))
-        return exception_bits(
-            size, len(covered) - size, size - hits, self.positives - hits, self.false_positive_share
-        )
+        return exception_bits(len(covered), self.positives, size, hits, self.false_positive_share)
 
     def _union(self, rules: list[Candidate]) -> np.ndarray:
         covered = np.zeros(len(self.positive), bool)
         for rule in rules:
             covered |= rule.covers
         return covered
-
-    def _later_unions(self, rules: list[Candidate]) -> list[np.ndarray]:
-        """For each rule, the rows that the rules after it cover."""
-        unions = [self._union([])]
-        for rule in reversed(rules):
-            unions.append(unions[-1] | rule.covers)
-        return unions[:-1][::-1]

@@ -2,8 +2,12 @@
 
 from math import log2
 
+import numpy as np
+from numba import njit
 
-def subset_bits(size: float, chosen: float, probability: float) -> float:
+
+@njit(cache=True)
+def subset_bits(size: int, chosen: int, probability: float) -> float:
     """To name `chosen` of `size` items, when each is expected to be chosen with that probability."""
     bits = -chosen * log2(probability) if chosen else 0.0
     return bits - (size - chosen) * log2(1 - probability) if chosen < size else bits
@@ -12,25 +16,63 @@ def subset_bits(size: float, chosen: float, probability: float) -> float:
 def rule_bits(conditions: int, possible: int) -> float:
     """Its length and its conditions, halved to allow for redundant conditions (Cohen 1995)."""
     length = log2(conditions) + (2 * log2(log2(conditions)) if conditions > 1 else 0)
-    # Revisions can repeat a condition, so a rule may be longer than the list of possible ones.
-    possible = max(possible, conditions)
     return (length + subset_bits(possible, conditions, conditions / possible)) / 2
 
 
-def exception_bits(
-    covered: int, uncovered: int, false_positives: int, false_negatives: int, false_positive_share: float
-) -> float:
-    """Quinlan's (1995) code: the number of errors, then those in the larger group, then the others.
+@njit(cache=True)
+def exception_bits(rows: int, positives: int, covered: int, hits: int, false_positive_share: float) -> float:
+    """Quinlan's (1995) code for the errors: their number, and which covered and uncovered rows they are.
 
-    The errors in the larger group are coded as if `false_positive_share` of all were false positives.
+    Those in the larger group are coded as if `false_positive_share` of all errors were false positives.
     """
+    uncovered, false_positives, false_negatives = rows - covered, covered - hits, positives - hits
     errors = false_positives + false_negatives
     if covered > uncovered:
-        larger = subset_bits(covered, false_positives, false_positive_share * errors / covered)
-        size, wrong = uncovered, false_negatives
+        larger, wrong, expected = covered, false_positives, false_positive_share * errors
     else:
-        # Half a row short of certainty, in case more errors are expected than there are rows.
-        expected = min((1 - false_positive_share) * errors, uncovered - 0.5)
-        larger = subset_bits(uncovered, false_negatives, expected / uncovered)
-        size, wrong = covered, false_positives
-    return log2(covered + uncovered + 1) + larger + subset_bits(size, wrong, wrong / max(size, 1))
+        larger, wrong, expected = uncovered, false_negatives, (1 - false_positive_share) * errors
+    # Half a row short of certainty, in case more errors are expected than the group has rows.
+    bits = log2(rows + 1.0) + subset_bits(larger, wrong, min(expected, larger - 0.5) / larger)
+    return bits + subset_bits(rows - larger, errors - wrong, (errors - wrong) / max(rows - larger, 1))
+
+
+@njit(cache=True)
+def delete_costly(
+    members: np.ndarray,
+    sizes: np.ndarray,
+    bits: np.ndarray,
+    positive: np.ndarray,
+    positives: int,
+    false_positive_share: float,
+) -> tuple[float, np.ndarray]:
+    """From the last rule to the first, delete those that lengthen the description or are mostly wrong.
+
+    `members` lists the `sizes[0]` rows that the first rule covers, then the second's, and so on.
+    Returns the length of the description that remains, and which rules are kept.
+    """
+    rows, kept = len(positive), np.zeros(len(sizes), np.bool_)
+    rules_covering, covered, hits, stop = np.zeros(rows, np.int64), 0, 0, 0
+    for rule in range(len(sizes)):
+        lead = 0
+        for i in range(stop, stop + sizes[rule]):
+            row = members[i]
+            if rules_covering[row] == 0:
+                covered, hits, lead = covered + 1, hits + positive[row], lead + 2 * positive[row] - 1
+            rules_covering[row] += 1
+        kept[rule], stop = lead > 0, stop + sizes[rule]
+
+    theory, exceptions = 0.0, exception_bits(rows, positives, covered, hits, false_positive_share)
+    for rule in range(len(sizes) - 1, -1, -1):
+        start, covered_without, hits_without = stop - sizes[rule], covered, hits
+        for i in range(start, stop):
+            if rules_covering[members[i]] == 1:
+                covered_without, hits_without = covered_without - 1, hits_without - positive[members[i]]
+        without = exception_bits(rows, positives, covered_without, hits_without, false_positive_share)
+        if kept[rule] and without > exceptions + bits[rule]:
+            theory += bits[rule]
+        else:
+            kept[rule], covered, hits, exceptions = False, covered_without, hits_without, without
+            for i in range(start, stop):
+                rules_covering[members[i]] -= 1
+        stop = start
+    return theory + exceptions, kept

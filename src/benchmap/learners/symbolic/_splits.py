@@ -13,6 +13,7 @@ LEAF = -1
 ROUNDING = 1e-6
 """Weights and gains this close are equal, so that the order of a sum cannot decide a tie."""
 _NEARLY_AVERAGE = 1e-3
+_WHOLE_BITS = np.array([0.0, *(n * math.log2(n) for n in range(1, 2048))])
 
 
 class Score(NamedTuple):
@@ -42,7 +43,10 @@ class Part(NamedTuple):
 
 @njit(cache=True)
 def _bits(weight: float) -> float:
-    return weight * math.log2(weight) if weight > 0 and weight != 1 else 0.0
+    whole = int(min(weight, len(_WHOLE_BITS) - 1.0))
+    if whole == weight:
+        return _WHOLE_BITS[whole]
+    return weight * math.log2(weight) if weight > 0 else 0.0
 
 
 @njit(cache=True, error_model="numpy")

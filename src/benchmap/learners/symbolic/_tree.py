@@ -39,6 +39,8 @@ class Pruning(NamedTuple):
     deviate: float
     """The normal quantile of 1 − confidence."""
     raising: bool
+    gaps: bool
+    """Whether some feature that the tree tests has a gap."""
 
 
 @njit(cache=True)
@@ -124,18 +126,34 @@ def grow(table: Table, labels: np.ndarray, root: Part, growth: Growth, bins: Bin
 
 @njit(cache=True)
 def _errors_if_raised(
-    table: Table, labels: np.ndarray, part: Part, top: int, pruning: Pruning, bins: Bins, nodes: np.ndarray
+    table: Table,
+    labels: np.ndarray,
+    part: Part,
+    top: int,
+    pruning: Pruning,
+    bins: Bins,
+    tree: Tree,
+    expected: np.ndarray,
 ) -> float:
-    """The pessimistic errors of the subtree at `top`, if it were given the rows of `part`."""
-    stack, errors, counts = [(top, 0, part)], 0.0, np.empty(bins.weights.shape[1])
+    """The pessimistic errors of the subtree at `top`, if it had all its parent's rows.
+
+    With gaps, `part` holds them all, since new rows change the shares of the old. Without, the old rows
+    stay where they are, and `part` holds only the new.
+    """
+    nodes, counts = tree.nodes, np.empty(tree.counts.shape[1])
+    stack, errors = [(top, 0, part)], 0.0 if pruning.gaps else expected[top]
     while stack:
         node, _, part = stack.pop()
         rows, weights = gather(part, labels, counts)
-        if node == LEAF or nodes[node, FEATURE] == LEAF:
-            errors += pessimistic_errors(counts, pruning)
-        else:
+        if node != LEAF and nodes[node, FEATURE] != LEAF:
             for below in divide(table, nodes[node, FEATURE], nodes[node, CUT], rows, weights, bins):
                 stack.append((_child(nodes, node, below.branch), 0, below))
+            continue
+        if node != LEAF and not pruning.gaps:
+            errors -= expected[node]
+            for label in range(len(counts)):
+                counts[label] += tree.counts[node, label]
+        errors += pessimistic_errors(counts, pruning)
     return errors
 
 
@@ -184,8 +202,15 @@ def prune(
             if weight > most - ROUNDING:
                 heaviest, most = child, weight
         raised = np.inf
-        if pruning.raising:
-            raised = _errors_if_raised(table, labels, part, heaviest, pruning, bins, nodes)
+        if pruning.raising and nodes[heaviest, FEATURE] != LEAF:
+            sent = part
+            if not pruning.gaps:
+                rows, weights = gather(part, labels, counts[node])
+                parts = divide(table, nodes[node, FEATURE], nodes[node, CUT], rows, weights, bins)
+                own = parts[heaviest - nodes[node, FIRST_CHILD]]
+                # Everything before its own rows, and the whole of everything after them.
+                sent = Part(own.branch, own.rows, own.weights, 0, own.start, own.stop, 1.0)
+            raised = _errors_if_raised(table, labels, sent, heaviest, pruning, bins, tree, expected)
         if expected[node] <= min(kept, raised) + _SLACK:
             nodes[node, FEATURE] = LEAF
         elif raised <= kept + _SLACK:

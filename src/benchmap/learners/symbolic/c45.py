@@ -12,7 +12,7 @@ from benchmap.learners.symbolic import _tree
 from benchmap.learners.symbolic._columns import checked, encode, learn_columns, read_labels, read_weights
 from benchmap.learners.symbolic._parameters import require_flag, require_integer, require_positive
 from benchmap.learners.symbolic._splits import LEAF, Part
-from benchmap.learners.symbolic._table import Table, bins_for, ranked
+from benchmap.learners.symbolic._table import GAP, Table, bins_for, ranked
 from benchmap.learners.symbolic._tree import BRANCH, CHILDREN, CUT, FEATURE, FIRST_CHILD, FULL, Tree
 
 _MANY_LEVELS = 0.3
@@ -105,7 +105,8 @@ class C45(ClassifierMixin, BaseEstimator):
         matrix = encode(checked(self, X, reset=False), self.columns_)
         votes = np.zeros((matrix.shape[1], len(self.classes_)))
         # Copies, because a memory-mapped model is read-only, which to numba is another type.
-        _tree.add_votes(*map(np.array, (*self.tree_, self.thresholds_)), matrix, votes)
+        nodes, counts, thresholds = map(np.array, (*self.tree_, self.thresholds_))
+        _tree.add_votes(nodes, counts, thresholds, matrix, votes)
         return votes / votes.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -139,8 +140,13 @@ class C45(ClassifierMixin, BaseEstimator):
         )
         used = _tree.grow(table, labels, root, growth, bins, tree)
         if self.prune and used != FULL:
-            confidence = float(self.confidence)
-            pruning = _tree.Pruning(confidence, -NormalDist().inv_cdf(confidence), bool(self.subtree_raising))
+            tested = tree.nodes[:used, FEATURE]
+            pruning = _tree.Pruning(
+                confidence=float(self.confidence),
+                deviate=-NormalDist().inv_cdf(float(self.confidence)),
+                raising=bool(self.subtree_raising),
+                gaps=bool((table.codes == GAP).any(axis=1)[tested[tested != LEAF]].any()),
+            )
             used = _tree.prune(table, labels, root, pruning, bins, tree, used)
         if used == FULL:
             return None

@@ -93,6 +93,8 @@ class Ripper(ClassifierMixin, BaseEstimator):
         order = np.argsort(frequencies, kind="stable")
         self.rules_: list[Rule] = []
         for place, label in enumerate(order[:-1]):
+            if label not in labels:
+                continue
             share = float(frequencies[label] / frequencies[order[place:]].sum())
             search = Covering(
                 table, labels == label, possible, share, int(self.folds), float(self.min_weight), random
@@ -127,7 +129,7 @@ class Ripper(ClassifierMixin, BaseEstimator):
     def describe(self) -> str:
         """A line per rule, with the training rows that it decides and, after a slash, its errors."""
         check_is_fitted(self)
-        lines = []
+        lines: list[str] = []
         for rule in self.rules_:
             tests = " and ".join(map(self._text, rule.conditions))
             label, rows = rule.probabilities.argmax(), rule.counts.sum()
