@@ -61,7 +61,7 @@ def test_c45_has_the_errors_and_sizes_of_j48(weka):
     assert len(ours) == 16
     assert (ours["error"] - j48["error"]).abs().mean() <= 0.01
     assert_allclose(ours["size"], j48["size"], rtol=0.15)
-    # J48 takes numbers within 0.00001 of each other as equal, and only glass has a tree where that matters.
+    # On all the others the figures are the same, not merely close.
     assert_allclose(ours.drop("glass"), j48.drop("glass")[["error", "size"]], atol=1e-6)
 
 
