@@ -1,5 +1,6 @@
 """The one error that users are meant to see."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -26,8 +27,8 @@ def one_line(text: str) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """Somebody else's exception, as its type and message on one line."""
-    return one_line(f"{type(error).__name__}: {error}").removesuffix(":")
+    """Somebody else's exception, as its type and message on one line, without memory addresses."""
+    return one_line(re.sub(r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {error}")).removesuffix(":")
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

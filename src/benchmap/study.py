@@ -76,7 +76,9 @@ class Study:
 
         def same(other: Study, stage: str) -> bool:
             ours, theirs = self.settings.get(stage), other.settings.get(stage)
-            return theirs is not None and theirs.model_copy(update={"outdir": self.outdir}) == ours
+            if ours is None or theirs is None:
+                return False
+            return theirs.model_dump_json(exclude={"outdir"}) == ours.model_dump_json(exclude={"outdir"})
 
         shared = {
             place: [

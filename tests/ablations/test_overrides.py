@@ -58,6 +58,10 @@ def test_an_ablation_may_be_called_search(study):
             "learners: there is no learner `SVM` to change. Did you mean `SVC`",
         ),
         ({"learners": {"knn": 3}}, "learners.knn: give the keys to change"),
+        (
+            {"scores": "t.csv", "generate": {"datasets": 1}, "select": {"pool": "all"}},
+            "select.pool: `all` would leave out the learners of `scores`",
+        ),
         ({"cache": "other"}, "an ablation cannot change `cache`"),
         ({"select": {"champion": "lda"}}, "select.champion: `lda` is not a learner"),
     ],
@@ -115,7 +119,7 @@ def test_effects_worked_by_hand():
         dict.fromkeys(studies, ""),
     )
     summary = found.summary.set_index("ablation")
-    assert summary[["best", "champion_place", "verdicts", "verdicts_changed"]].T.to_dict("list") == {
+    assert summary[["leader", "champion_place", "verdicts", "verdicts_changed"]].T.to_dict("list") == {
         "main": ["a", 1, 3, 0],
         "swapped": ["b", 2, 3, 1],
         "fewer": ["a", 1, 1, 0],
@@ -125,3 +129,20 @@ def test_effects_worked_by_hand():
     moves = found.ranks.set_index(["ablation", "learner"])["rank_change"]
     assert moves["swapped"].to_dict() == {"a": 1, "b": -1, "c": 0} and not moves["fewer"].any()
     assert list(found.verdicts.iloc[0, :5]) == ["swapped", "a", "b", "a is better", "b is better"]
+
+
+def test_one_is_not_one_point_zero_and_members_and_default_searches_are_kept(study):
+    learners = [
+        {"name": "mine", "estimator": "cart", "params": {"max_features": 1.0}},
+        {"name": "bagging", "members": ["mine"]},
+        {"name": "svm_rbf", "search": "default"},
+    ]
+    changes = {"mine": {"params": {"max_features": 1}}}, {"mine": False}, {"svm_rbf": {"search": {"C": [1]}}}
+    ablations = {f"a{number}": {"learners": change} for number, change in enumerate(changes)}
+    study.configure(**BASE | {"learners": learners}, ablations=ablations)
+    main = load(study.config)
+    assert [differences(main, ablated(main, name)) for name in ablations] == [
+        "mine.params.max_features: 1.0 → 1; bagging.members: changed",
+        "without mine",
+        "svm_rbf.search.C: [0.1, 1.0, 10.0, 100.0] → [1]",
+    ]

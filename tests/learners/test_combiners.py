@@ -138,11 +138,11 @@ def test_stacking_equals_scikit_learns_on_bare_members():
 
 
 def test_out_of_fold_and_calibration_equal_scikit_learns():
-    folds, member = splits(TRAIN[1], np.random.RandomState(3)), Member(GaussianNB(), 3, True, 0)
+    folds, member = splits(*TRAIN, np.random.RandomState(3)), Member(GaussianNB(), 3, True, 0)
     [found] = out_of_fold([member], "predict_proba", *TRAIN, np.random.RandomState(3))
     assert_allclose(found, cross_val_predict(GaussianNB(), *TRAIN, cv=folds, method="predict_proba"))
     for labels in (TRAIN[1], TRAIN[1] % 2):
-        folds = splits(labels, np.random.RandomState(3))
+        folds = splits(TRAIN[0], labels, np.random.RandomState(3))
         expected = CalibratedClassifierCV(SVC(), cv=folds, ensemble=False).fit(TRAIN[0], labels)
         member = Member(SVC(), labels.max() + 1, True, 3).fit(TRAIN[0], labels)
         assert_allclose(member.predict_proba(TEST), expected.predict_proba(TEST), atol=1e-9)
@@ -239,3 +239,27 @@ def test_an_rbf_network_finds_a_ring():
 def test_an_rbf_networks_width_worked_by_hand():
     model = learners.RbfNetwork(width=2).fit([[0], [0], [1], [3]], list("aaab"))
     assert model.sigma_ == pytest.approx(2 * np.sqrt((1 + 9 + 1 + 4 + 4 + 9) / 6))
+
+
+def test_copies_of_a_row_stay_in_one_fold():
+    rows = np.random.default_rng(0).integers(50, size=100)
+    for train, test in splits(X[rows], Y[rows], np.random.RandomState(0)):
+        assert len(test) and not set(rows[train]) & set(rows[test])
+
+
+def test_calibration_on_a_few_rows_does_not_invert_a_member():
+    labels = np.arange(420) % 2
+    features = np.random.default_rng(0).normal(size=(420, 2)) + 2 * labels[:, None]
+    model = learners.PartitionAndCombine([SVC()], random_state=0).fit(features[:20], labels[:20])
+    assert model.score(features[20:], labels[20:]) > 0.75
+
+
+def test_constant_columns_give_the_prior_and_nan_is_an_error():
+    features, labels = load_iris(return_X_y=True)
+    padded = np.c_[features[:, 2:], np.zeros((150, 2))]
+    assert (
+        learners.RandomSubspaces([GaussianNB()], random_state=0).fit(padded, labels).score(padded, labels)
+        > 0.9
+    )
+    with pytest.raises(ValueError, match="gave NaN"):
+        learners.Voting([Says([np.nan] * 3)], "sum").fit(*TRAIN).predict(TEST)

@@ -80,3 +80,16 @@ def test_printed_rules_hold_exactly_their_datasets_and_noise_is_seldom_confirmed
             inside = places.loc[(places["learner"] == rule.learner) & places["inside"], "dataset"]
             assert set(measures.query(rule.rule.replace("≤", "<=").replace(",", "")).index) == set(inside)
     assert sum(confirmed) <= 4
+
+
+def test_a_rule_that_only_wilcoxons_test_would_confirm_on_noise_is_not():
+    passed = confirmed = 0
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        scores, measures = (
+            pd.DataFrame(rng.random((31, 2))),
+            pd.DataFrame(rng.random((31, 3))).add_prefix("m"),
+        )
+        rules, _ = sweet_spots(scores, measures, alpha=0.1, seed=0)
+        passed, confirmed = passed + (rules["p_adjusted"] <= 0.1).any(), confirmed + rules["confirmed"].any()
+    assert confirmed <= 6 and confirmed < passed

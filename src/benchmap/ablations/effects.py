@@ -14,7 +14,7 @@ from benchmap.config.settings import AblationsSettings
 
 MAIN = "main"
 SUMMARY_COLUMNS = [
-    "ablation", "changes", "pool", "datasets", "learners", "best", "champion", "champion_place",
+    "ablation", "changes", "pool", "datasets", "learners", "leader", "champion", "champion_place",
     "kendall_tau", "verdicts", "verdicts_changed", "p_full_pool", "p_selective",
 ]  # fmt: skip
 RANK_COLUMNS = ["ablation", "learner", "mean_rank", "place", "rank_change"]
@@ -86,7 +86,7 @@ def effects(main: Conclusions, studies: dict[str, Conclusions], changes: dict[st
                 "changes": "" if name == MAIN else changes[name] or "nothing",
                 "datasets": len(study.scores_ranked),
                 "learners": len(own),
-                "best": " = ".join(places.index[places == 1]),
+                "leader": " = ".join(places.index[places == 1]),
                 "champion_place": places.get(study.facts.get("champion")),
                 "kendall_tau": stats.kendalltau(before, after).statistic if ordered else np.nan,
                 "verdicts": len(both),

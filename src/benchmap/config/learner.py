@@ -74,7 +74,7 @@ class Learner(Section):
         if not isinstance(estimator, str):
             return given
         if given.get("search") == "default":
-            given = given | {"search": _default_grid(estimator, given.get("params"))}
+            given = given | {"search": default_grid(estimator, given.get("params"))}
         return given | {"estimator": estimator, "name": name_of(given)}
 
     @model_validator(mode="after")
@@ -95,6 +95,12 @@ class Learner(Section):
             raise ValueError("`members` goes beside `params` and `search`, not under them.")
         if self.members and not known.combines and self.estimator in BUILT_IN | CLASSES:
             raise ValueError(f"`{self.estimator}` is no combiner, so it takes no `members`.")
+        if weighted := [
+            each.name for each in self.members if isinstance(each.params.get("class_weight"), dict)
+        ]:
+            raise ValueError(
+                f"its member `{weighted[0]}` cannot name classes in `class_weight`. Use `balanced`."
+            )
         if sampled := [member.name for member in self.members if member.sample]:
             raise ValueError(
                 f"its member `{sampled[0]}` has `sample`, so it stands for many. Name one learner."
@@ -136,7 +142,7 @@ def name_of(entry: dict[str, Any]) -> str:
     return str(entry.get("name") or str(entry.get("estimator")).rpartition(".")[2])
 
 
-def _default_grid(estimator: str, fixed: Any) -> dict[str, list[Any]]:
+def default_grid(estimator: str, fixed: Any) -> dict[str, list[Any]]:
     grid = {
         key: list(dict.fromkeys(values.at(step / (_GRID_POINTS - 1)) for step in range(_GRID_POINTS)))
         if isinstance(values, Between)

@@ -38,7 +38,8 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
 
 def validated(given: dict[str, Any]) -> Config:
     """With each ablation checked too, and spelled out."""
-    config, ablations = checked(Config, **given), {}
+    # Twice, so that defaults get the types that a saved config would give them.
+    config, ablations = Config.model_validate(checked(Config, **given).model_dump()), {}
     _check_across_keys(config)
     for name, changes in config.ablations.items():
         with naming(f"ablations.{name}"):
@@ -182,6 +183,11 @@ def _check_across_keys(config: Config) -> None:
         raise UserError("it names no datasets. Add some, for example `datasets: {bundled: small}`.")
     if config.select.pool == "generated" and not (config.generate.datasets or config.scores):
         raise UserError("select.pool: `generated` needs `generate.datasets` above 0.")
+    if config.scores and config.generate.datasets and config.select.pool != "real":
+        raise UserError(
+            f"select.pool: `{config.select.pool}` would leave out the learners of `scores`, which have no "
+            "scores on generated datasets. Choose `real`."
+        )
     for axis in config.generate.axes:
         if (
             config.generate.datasets

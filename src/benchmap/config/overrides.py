@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from benchmap.config.learner import entries, name_of
+from benchmap.config.learner import default_grid, entries, name_of
 from benchmap.config.schema import Config
+from benchmap.config.section import listed
 from benchmap.errors import UserError, listing, suggest
 from benchmap.learners.registry import BUILT_IN
 
@@ -40,7 +41,9 @@ def resolved_changes(main: Config, ablated: Config) -> dict[str, Any]:
     """The sections that differ, spelled out, so that they mean the same beside the resolved config."""
     before = main.model_dump()
     return {
-        key: value for key, value in ablated.model_dump(exclude={"ablations"}).items() if value != before[key]
+        key: value
+        for key, value in ablated.model_dump(exclude={"ablations"}).items()
+        if _differ(value, before[key])
     }
 
 
@@ -70,9 +73,15 @@ def _differences(before: Any, after: Any, place: str) -> Iterator[str]:
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
             yield from _differences(before.get(key, ...), after.get(key, ...), f"{place}.{key}".lstrip("."))
-    elif before != after:
-        shown = [_short(before), _short(after)]
+    elif _differ(before, after):
+        # An export moves the table, and must give the same text.
+        shown = [None] if place == "scores.path" else [_short(before), _short(after)]
         yield f"{place}: {'changed' if None in shown else ' → '.join(filter(None, shown))}"
+
+
+def _differ(before: Any, after: Any) -> bool:
+    """Not by ==, since `max_features: 1` is not `max_features: 1.0`."""
+    return json.dumps(before, sort_keys=True, default=repr) != json.dumps(after, sort_keys=True, default=repr)
 
 
 def _short(value: Any) -> str | None:
@@ -91,14 +100,28 @@ def _by_name(learners: Any, changes: dict[str, Any]) -> list[Any]:
         name_of(entry): {"estimator": name_of(entry)} | entry | {"name": name_of(entry)}
         for entry in entries(learners)
     }
+    removed = set()
     for name, change in changes.items():
         is_new = isinstance(change, dict) and (name in BUILT_IN or "estimator" in change)
         if name not in found and not is_new:
             raise UserError(f"learners: there is no learner `{name}` to change. {suggest(name, found)}")
         if isinstance(change, dict):
-            found[name] = merge(found.get(name, {"name": name}), change)
+            entry = found.get(name, {"name": name})
+            if entry.get("search") == "default" and isinstance(change.get("search"), dict):
+                entry = entry | {"search": default_grid(entry["estimator"], entry.get("params"))}
+            found[name] = merge(entry, change)
         elif change is None or str(change).lower() == "false":
-            del found[name]
+            removed.add(name)
         else:
             raise UserError(f"learners.{name}: give the keys to change, or `false` to leave it out.")
-    return list(found.values())
+    gone = {name: found.pop(name) for name in removed}
+    return [_keeping_members(entry, gone) for entry in found.values()]
+
+
+def _keeping_members(entry: Any, gone: dict[str, Any]) -> Any:
+    """A learner that leaves the ranking stays what it was inside its combiners."""
+    if isinstance(entry, str) and entry in gone:
+        return _keeping_members(gone[entry], {name: gone[name] for name in gone.keys() - {entry}})
+    if not isinstance(entry, dict) or not entry.get("members"):
+        return entry
+    return entry | {"members": [_keeping_members(member, gone) for member in listed(entry["members"])]}

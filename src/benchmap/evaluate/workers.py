@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import re
 import signal
 import sys
 import time
@@ -140,6 +139,5 @@ def _run_task(task: Task) -> Outcome:
     except BaseException as error:  # A learner may even call sys.exit.
         print(f"{task.method.recipe.estimator} failed on {task.file.name}:", file=sys.stderr)
         traceback.print_exc()
-        # Memory addresses would differ from run to run.
-        return Outcome("error", message=re.sub(r" at 0x[0-9a-f]+", "", describe(error))[:500])
+        return Outcome("error", message=describe(error)[:500])
     return Outcome("ok", predictions, "", tuning, *seconds, traits)

@@ -47,7 +47,8 @@ def estimator(recipe: Recipe, seed: int) -> Any:
     if recipe.members:
         direct["members"] = [Configured(member) for member in recipe.members]
     random_state = arguments(make).get("random_state")
-    if random_state is not None and random_state.default in (None, random_state.empty):
+    # CatBoost refuses a seed under both of its names.
+    if random_state and random_state.default in (None, random_state.empty) and "random_seed" not in direct:
         direct.setdefault("random_state", seed)
     model = make(**direct)
     if nested:
@@ -74,7 +75,7 @@ class Configured(ClassifierMixin, BaseEstimator):
         ingredient, seed = self.ingredient, self.random_state or 0
         if ingredient.search:
             settings = {"ingredient": [self._with(setting) for setting in ParameterGrid(ingredient.search)]}
-            folds = splits(labels, np.random.RandomState(seed))
+            folds = splits(X, labels, np.random.RandomState(seed))
             ingredient = (
                 GridSearchCV(self, settings, cv=folds, refit=False).fit(X, y).best_params_["ingredient"]
             )

@@ -18,7 +18,8 @@ print(C45().fit(X, y).describe())
 
 Arguments that are not listed keep the class's defaults. `sample` draws from the ranges, evenly on a logarithmic scale, and
 `search: default` tries four values across each. Any other classifier goes by import path once it is installed, such as
-`xgboost.XGBClassifier`, `lightgbm.LGBMClassifier` or `catboost.CatBoostClassifier`.
+`xgboost.XGBClassifier`, `lightgbm.LGBMClassifier` or `catboost.CatBoostClassifier`. Check the spelling of their `params`, since XGBoost
+accepts unknown ones. CatBoost writes into the working folder unless given `allow_writing_files: false`.
 
 The methods are described under [trees and rules](trees-and-rules.md), [splines](splines.md),
 [combiners and the RBF network](combiners.md), [online classifiers](streaming.md) and [sample compression](bounds.md).

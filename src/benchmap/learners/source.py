@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmap.errors import UserError
 from benchmap.files import checksum, write_text
 from benchmap.learners.recipes import Recipe
+from benchmap.learners.registry import CLASSES
 from benchmap.seeds import digest
 
 
@@ -53,6 +54,8 @@ def find_source(import_path: str, folder: Path) -> Source:
             continue
         seen.add(name)
         waiting.append(name.rpartition(".")[0])
+        if name in CLASSES:
+            waiting.append(CLASSES[name].estimator.rpartition(".")[0])
         spec = _find(name, folder)
         if spec is None or not spec.has_location or spec.origin is None:
             continue

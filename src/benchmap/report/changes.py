@@ -15,7 +15,7 @@ def changes(ablated: Ablated) -> Iterator[str]:
             yield bullet(f"{row.ablation} ({row.changes}) leaves nothing to rank.")
             continue
         yield bullet(
-            f"{row.ablation} ({row.changes}): {row.best} has the best mean rank, and {row.verdicts_changed} "
-            f"of {counted(row.verdicts, 'verdict')} changed. That {row.champion} beats every rival has "
-            f"p = {p_value(row.p_full_pool)}."
+            f"{row.ablation} ({row.changes}): {row.leader} has the best mean rank, and "
+            f"{row.verdicts_changed} of {counted(row.verdicts, 'verdict')} changed. That {row.champion} "
+            f"beats every rival has p = {p_value(row.p_full_pool)}."
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmap.errors import counted, listing
-from benchmap.report.prose import bullet
+from benchmap.report.prose import bullet, rounded_up
 
 
 def gaps(table: pd.DataFrame) -> Iterator[str]:
@@ -16,7 +16,8 @@ def gaps(table: pd.DataFrame) -> Iterator[str]:
         vacuous = int(rows["vacuous"].astype(bool).sum())
         estimated = " (estimated)" if rows["estimated"].astype(bool).any() else ""
         yield bullet(
-            f"{learner}: median gap {rows['gap'].median():.3f} and median bound {rows['bound'].median():.3f}"
+            f"{learner}: median gap {rows['gap'].median():.3f} and median bound "
+            f"{rounded_up(rows['bound'].median())}"
             f"{estimated} over {counted(len(rows), 'dataset')}"
             + (f"; vacuous on {vacuous}." if vacuous else ".")
         )

@@ -160,7 +160,8 @@ def provisos(audit: Any) -> Iterator[str]:
         yield f"On the {counted(audit.sealed, 'sealed dataset')}, p_holdout = {p_value(audit.p_holdout)}."
     if not audit.champion_named:
         yield (
-            f"No `select.champion` was named, so {audit.champion} was taken for its mean rank. To pay "
+            f"No `select.champion` was named, so {audit.champion} was taken for its mean rank"
+            f"{' on the unsealed datasets' * bool(audit.sealed)}. To pay "
             "for that, the audit's p-values are doubled and the bound is widened."
         )
 

@@ -13,7 +13,7 @@ import pyarrow
 from benchmap.errors import counted, listing
 
 _KEYS = ("ablation", "pool", "dataset", "learner", "a", "b", "method", "test", "family", "repeat", "fold")
-_NAMES = ("dataset", "learner", "champion", "rival", "a", "b", "favours", "target", "ablation", "best")
+_NAMES = ("dataset", "learner", "champion", "rival", "a", "b", "favours", "target", "ablation", "leader")
 _WHOLE = re.compile(r"[-+]?\d+")
 _DECIMAL = re.compile(r"((?<![\w.])-?\d+\.\d+(?:e[-+]?\d+)?)")
 

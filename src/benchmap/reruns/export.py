@@ -1,5 +1,6 @@
 """One archive that reruns a study elsewhere."""
 
+import csv
 import io
 import os
 import tarfile
@@ -113,10 +114,18 @@ def _is_shipped(run: Run, output: str, with_data: bool) -> bool:
     if integrity.is_dataset(output) or not path.is_file():
         return False
     # The page shows a sample of each dataset, and a learner's error can quote the rows that it was given.
-    quotes_errors = path.name in ("failures.csv", "summary.txt") and _has_failures(path.parents[1])
-    if not with_data and (path.suffix == ".html" or quotes_errors):
+    if not with_data and (path.suffix == ".html" or _quotes_errors(path)):
         return False
     return is_compared(output) or not _names_this_machine(run, path.read_bytes())
+
+
+def _quotes_errors(path: Path) -> bool:
+    if path.name not in ("tuning.csv", "bounds.csv"):
+        return path.name in ("failures.csv", "summary.txt") and _has_failures(path.parents[1])
+    with path.open(encoding="utf-8", newline="") as stream:
+        return any(
+            row.get("failed_settings") or row.get("status") == "error" for row in csv.DictReader(stream)
+        )
 
 
 def _has_failures(results: Path) -> bool:

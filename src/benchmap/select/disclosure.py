@@ -72,6 +72,7 @@ def disclosure(audit: Any) -> str:
         )
     if not audit.champion_named:
         sentences.append(
-            f"{champion} was itself taken for its mean rank, so the p-values of the pool are doubled."
+            f"{champion} was itself taken for its mean rank{' on the unsealed datasets' * bool(sealed)}, so "
+            "the p-values of the pool are doubled."
         )
     return " ".join(sentences)

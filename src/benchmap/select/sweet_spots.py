@@ -1,5 +1,6 @@
 """Where in the complexity space each learner wins, as rules that are tried on datasets they never saw."""
 
+import math
 from dataclasses import dataclass
 from itertools import count
 
@@ -10,7 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 from benchmap.compare.corrections import holm
 from benchmap.compare.results import TIE
 from benchmap.compare.wilcoxon import wilcoxon
-from benchmap.seeds import digest
+from benchmap.seeds import derive, digest
 
 FEWEST_DATASETS, FOLDS = 12, 10
 COLUMNS = [
@@ -88,7 +89,13 @@ def sweet_spots(
             maps.append(pd.DataFrame(dict(zip(MAP_COLUMNS, columns, strict=True))).sort_values("dataset"))
     rules = pd.DataFrame(rows, columns=COLUMNS[:-2])
     rules["p_adjusted"] = holm(rules["p"].to_numpy())
-    rules["confirmed"] = (rules["p_adjusted"] <= alpha) & (rules["gain"] > TIE)
+    shuffles = math.ceil(len(rules) / alpha) - 1
+    rules["confirmed"] = [
+        row.p_adjusted <= alpha
+        and row.gain > TIE
+        and _beats_shuffles(points, table, row.Index, shuffles, seed)
+        for row in rules.itertuples()
+    ]
     rules = rules.sort_values(["gain", "learner"], ascending=[False, True], ignore_index=True)
     return rules, pd.concat(maps or [pd.DataFrame(columns=MAP_COLUMNS)], ignore_index=True)
 
@@ -127,6 +134,14 @@ def _held_out(points: np.ndarray, table: np.ndarray, learner: int) -> tuple[int,
         gains[held] = np.where(inside, table[held, learner], table[held, rule.otherwise]) - table[held, best]
         picked += int(inside.sum())
     return picked, gains
+
+
+def _beats_shuffles(points: np.ndarray, table: np.ndarray, learner: int, shuffles: int, seed: int) -> bool:
+    """The folds' gains are dependent, so Wilcoxon's test alone confirms noise too often."""
+    gain, rng = _held_out(points, table, learner)[1].mean(), np.random.default_rng(derive(seed, "shuffles"))
+    return all(
+        _held_out(rng.permutation(points), table, learner)[1].mean() < gain - TIE for _ in range(shuffles)
+    )
 
 
 def _roundest(low: float, high: float) -> float:

@@ -100,7 +100,7 @@ def out_of_fold(
     members: list[Member], method: str, features: Features, labels: np.ndarray, rng: np.random.RandomState
 ) -> np.ndarray:
     """By member and row, what `method` gives when fitted without that row. The members share their folds."""
-    folds = splits(labels, rng)
+    folds = splits(features, labels, rng)
     parts = [
         [
             getattr(clone(member).fit(take(features, train), labels[train]), method)(take(features, test))

@@ -4,6 +4,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.dummy import DummyClassifier
@@ -28,8 +29,15 @@ def deal(labels: np.ndarray, parts: int, rng: np.random.RandomState) -> list[np.
     return [np.sort(by_class[start::parts]) for start in range(min(parts, len(labels)))]
 
 
-def splits(labels: np.ndarray, rng: np.random.RandomState) -> list[tuple[np.ndarray, np.ndarray]]:
-    return [(np.delete(np.arange(len(labels)), test), test) for test in deal(labels, FOLDS, rng)]
+def splits(
+    features: Features, labels: np.ndarray, rng: np.random.RandomState
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Copies of a row, which resampling makes, stay in one fold. Otherwise memorising would pay."""
+    rows = pd.util.hash_pandas_object(pd.DataFrame(features), index=False).to_numpy()
+    originals = pd.factorize(rows + labels.astype(np.uint64))[0]
+    firsts = np.unique(originals, return_index=True)[1]
+    tested = (np.isin(originals, part) for part in deal(labels[firsts], FOLDS, rng))
+    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
 
 
 def takes_weights(learner: Any) -> bool:
@@ -39,6 +47,15 @@ def takes_weights(learner: Any) -> bool:
 def has_decisions(learner: Any) -> bool:
     """Values for each pair of classes are of no use here."""
     return hasattr(learner, "decision_function") and getattr(learner, "decision_function_shape", "") != "ovo"
+
+
+def _is_constant(features: Features) -> bool:
+    return isinstance(features, np.ndarray) and bool((features == features[0]).all())
+
+
+def _is_backwards(calibrated: CalibratedClassifierCV) -> bool:
+    """On a few rows, leaving one out tips a learner against its class, and the sigmoids learn that."""
+    return np.mean([sigmoid.a_ > 0 for sigmoid in calibrated.calibrated_classifiers_[0].calibrators]) >= 0.5
 
 
 class Member(ClassifierMixin, BaseEstimator):
@@ -60,17 +77,19 @@ class Member(ClassifierMixin, BaseEstimator):
         rows: Any = slice(None)
         if sample_weight is not None and not takes_weights(self.learner):
             rows, sample_weight = rng.choice(len(y), len(y), p=sample_weight / sample_weight.sum()), None
-        self.classes_ = np.arange(self.classes)
+        self.classes_, features = np.arange(self.classes), take(X, rows)
         self.seen_, labels = np.unique(y[rows], return_inverse=True)
-        if len(self.seen_) == 1:
+        if len(self.seen_) == 1 or _is_constant(features):
             self.model_ = DummyClassifier()
         elif calibrate:
             scorer = Member(self.learner, len(self.seen_), False, self.random_state)
-            self.model_ = CalibratedClassifierCV(scorer, cv=splits(labels, rng), ensemble=False)
+            self.model_ = CalibratedClassifierCV(scorer, cv=splits(features, labels, rng), ensemble=False)
         else:
             self.model_ = self._seeded_copy()
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.model_.fit(take(X, rows), labels, **weights)
+        self.model_.fit(features, labels, **weights)
+        if calibrate and isinstance(self.model_, CalibratedClassifierCV) and _is_backwards(self.model_):
+            self.model_ = self.fitted
         return self
 
     @property
@@ -85,7 +104,14 @@ class Member(ClassifierMixin, BaseEstimator):
         return self.seen_[np.asarray(self.fitted.predict(take(X))).ravel().astype(int)]
 
     def predict_proba(self, X: Features) -> np.ndarray:
-        return self._widened(self.model_.predict_proba(take(X)), 0.0)
+        if hasattr(self.model_, "predict_proba"):
+            given = np.asarray(self.model_.predict_proba(take(X)), float)
+        else:
+            values = self.decision_function(X)
+            given = softmax((np.c_[-values, values] if values.ndim == 1 else values)[:, self.seen_], axis=1)
+        if not np.isfinite(given).all():
+            raise ValueError("a member's predict_proba gave NaN or infinity")
+        return self._widened(given, 0.0)
 
     def decision_function(self, X: Features) -> np.ndarray:
         """What calibration starts from."""

@@ -26,7 +26,7 @@ class Stacking(Combiner):
         self.stack_ = StackingClassifier(
             [(str(number), member) for number, member in enumerate(self._new_members(rng))],
             LogisticRegression(C=self.C, max_iter=1000),
-            cv=splits(labels, rng),
+            cv=splits(features, labels, rng),
             stack_method="predict_proba",
         )
         self.members_ = self.stack_.fit(features, labels).estimators_

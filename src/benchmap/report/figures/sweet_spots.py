@@ -56,7 +56,7 @@ def sweet_spots(found: Findings, settings: ReportSettings) -> Drawing | None:
         "rule may use a third. The rules were fitted to these same scores, so the picture flatters them. The "
         "held-out gain does not: it is the mean lead, in cross-validation over the datasets, of picking by "
         "such a rule over always picking the best learner. "
-        f"Wilcoxon's test with Holm's correction confirms {confirmed or 'none'} of the {len(names)} shown."
+        f"Wilcoxon–Holm and a permutation test confirm {confirmed or 'none'} of the {len(names)} shown."
     )
     if len(names) < len(drawable):
         also = "" if names == list(drawable)[: len(names)] else f", and that of {standing.champion}"

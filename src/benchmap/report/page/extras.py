@@ -10,6 +10,7 @@ from benchmap.config.settings import AblationsSettings
 from benchmap.ordering.machine import Ordered
 from benchmap.report.page.blocks import COUNT, RANK, SIZE, Column, P, Passage, Section, Table, yes_or_no
 from benchmap.report.page.material import Material
+from benchmap.report.prose import rounded_up
 
 _ERROR = "{:.3f}".format
 
@@ -47,7 +48,7 @@ def _gaps(table: pd.DataFrame) -> Table:
         Column("learner", "Learner"),
         Column("gap", "Gap", _ERROR),
         Column("gap_se", "Standard error", _ERROR),
-        Column("bound", "Bound", _ERROR),
+        Column("bound", "Bound", rounded_up),
         Column("vacuous", "Vacuous", yes_or_no),
         Column("estimated", "Estimated", yes_or_no),
     ]
@@ -74,7 +75,7 @@ def _ablations(material: Material, ablated: Ablated) -> list[object]:
         name,
         Column("changes", "Changes"),
         Column("datasets", "Datasets", COUNT),
-        Column("best", "Best mean rank"),
+        Column("leader", "Best mean rank"),
         Column("champion", "Champion"),
         Column("champion_place", "Its place", COUNT),
         Column("kendall_tau", "Kendall's τ", RANK),

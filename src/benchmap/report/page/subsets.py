@@ -16,6 +16,7 @@ from benchmap.report.page.blocks import (
     yes_or_no,
 )
 from benchmap.report.page.material import Material
+from benchmap.report.prose import rounded_up
 from benchmap.report.selection import TITLES, audits
 from benchmap.select.stage import Selection
 
@@ -85,7 +86,7 @@ def _levels(selected: Selection) -> Table:
         Column("datasets", "Datasets to choose from", COUNT),
         Column("capacity", "Capacity Φ", RANK),
         Column("empirical", "Empirical risk", RANK),
-        Column("bound", "Bound Ψ", RANK),
+        Column("bound", "Bound Ψ", rounded_up),
         Column("chosen", "Chosen", yes_or_no),
         Column("guaranteed", "Guaranteed", yes_or_no),
     ]

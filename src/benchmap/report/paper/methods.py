@@ -67,7 +67,8 @@ def _selection(scope: Scope) -> Iterator[str]:
         pool = f"other {audit.pool_datasets - audit.sealed:,}"
     if not audit.champion_named:
         yield (
-            f"No champion was named beforehand, so {champion} was taken for its mean rank. To pay for that, "
+            f"No champion was named beforehand, so {champion} was taken for its mean rank"
+            f"{' on the unsealed datasets' * bool(audit.sealed)}. To pay for that, "
             "the audit's $p$-values on the pool are doubled and its bounds are widened."
         )
     if audit.datasets < audit.pool_datasets - audit.sealed:

@@ -96,12 +96,15 @@ def learners(scope: Scope) -> Iterator[str]:
         )
     yield f"The experiments use scikit-learn{cite('pedregosa2011')}."
     raw = [learner.name for learner in entries if not learner.preprocesses]
-    if len(raw) < len(entries):
+    mixed = [each.name for each in entries if each.name in raw and any(m.preprocesses for m in each.members)]
+    if len(raw) < len(entries) or mixed:
         yield (
             "Missing numbers were set to the median, numbers standardised and categories one-hot encoded, "
             "all as fitted on the training fold."
         )
-    if raw:
+    if mixed:
+        yield f"Within {_names(mixed)}, that was done only for the members that need numbers."
+    if raw := [name for name in raw if name not in mixed]:
         yield f"No {'such ' * (len(raw) < len(entries))}preprocessing came before {_names(raw)}."
     yield from _tuning(named, config.evaluate.inner_folds, scope.metric)
     if calibrated := list(table.loc[table["calibrated"].astype(bool), "learner"]):

@@ -44,8 +44,6 @@ def _decimals(heading: str, values: pd.Series, digits: int) -> Column:
 
 def _ablations(scope: Scope, ablated: Ablated) -> Table:
     data = ablated.summary.drop(columns="p_selective")
-    winners = ablated.ranks[ablated.ranks["place"] == 1].groupby("ablation")["learner"].agg(" = ".join)
-    data = data.assign(best=data["ablation"].map(winners))
     named = [
         row.ablation + (f": {row.changes}" if isinstance(row.changes, str) and row.changes else "")
         for row in data.itertuples()
@@ -63,7 +61,7 @@ def _ablations(scope: Scope, ablated: Ablated) -> Table:
                 else f"The champion is {text(only)}."
             )
     columns += [
-        _words("Best mean rank", data["best"]),
+        _words("Best mean rank", data["leader"]),
         _counts("Place", data["champion_place"]),
         _decimals(r"$\tau$", data["kendall_tau"], 2),
         Column("Changed", [f"{row.verdicts_changed}/{row.verdicts}" for row in data.itertuples()]),

@@ -97,8 +97,9 @@ def _audits(scope: Scope) -> Table:
         Column("Unbeaten", [f"{row.unbeaten}/{row.rivals}" for row in rows]),
         Column("Bound", [numbers.bound(row.bound) for row in rows]),
     ]
+    offered = datasets_of(scope.pool_called(first.pool), first.pool_datasets - first.sealed)
     said = [
-        f"They were chosen from {datasets_of(scope.pool_called(first.pool), first.pool_datasets)}, and "
+        f"They were chosen from {offered}, and "
         f"the choice may have used the scores. The margin is the mean lead of {text(first.champion)} over "
         f"its strongest {rival_kind(first)}, in {first.scale}. Each $p$ is one-sided and the largest over "
         "those rivals. The naive one ignores the choice and is no evidence, the selective one allows for "
