@@ -1,7 +1,7 @@
 # Audit a paper's claim: that its learner wins on the datasets that it printed. The scores are made up.
 #   benchmap run examples/results_table/claim.yaml
 
-scores: made_up.csv
+scores: {path: made_up.csv}
 select:
   champion: Ours
   size: 6

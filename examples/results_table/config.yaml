@@ -3,5 +3,5 @@
 # The scores in made_up.csv are made up. For a table of your own, add:
 #   --config scores=/path/to/table.csv
 
-scores: made_up.csv
+scores: {path: made_up.csv}
 select: {size: 6}
