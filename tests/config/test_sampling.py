@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.datasets import load_iris
+from sklearn.preprocessing import scale
 
 from benchmap.config.learner import Learner
 from benchmap.config.sampling import sampled_rivals
@@ -36,6 +37,7 @@ def test_asking_for_more_keeps_the_rivals_so_far():
 @pytest.mark.parametrize("name", list(BUILT_IN)[1:])
 def test_every_built_in_takes_its_draws(name):
     features, labels = load_iris(return_X_y=True)
+    features = scale(features)
     for rival in sampled_rivals([Learner(name=name, sample=2)], seed=0):
         assert (
             build.estimator(recipe(name, rival.params), 0).fit(features, labels).score(features, labels) > 0.6

@@ -84,13 +84,13 @@ def test_cores_and_shards_change_no_byte(study):
     learners = ["knn", "mine.Mine", {"name": "cart", "sample": 2}, {"name": "lda", "sample": 2}]
     config = CONFIG | {"generate": {"datasets": 1, "rows": 60}, "learners": learners}
     study.configure(**config)
-    study.run("select", cores=1)
+    study.run("compare", "select", cores=1)
     first = study.csv_bytes()
     assert set(study.table("compare/ranks.csv")["pool"]) == {"real", "generated", "all"}
 
     shutil.rmtree(study.results)
     study.configure(**config | {"cache": "another", "learners": config["learners"][::-1]})
-    study.run("select", "--set-scatter", "evaluate=2", cores=2)
+    study.run("compare", "select", "--set-scatter", "evaluate=2", cores=2)
     assert study.csv_bytes() == first
 
 

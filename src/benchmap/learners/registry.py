@@ -1,6 +1,6 @@
 """The built-in learners. Plain data, so that checking a config imports none of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 _OURS = "benchmap.learners"
@@ -214,6 +214,8 @@ _ONLINE = {
     "k_dnf": BuiltIn("k-DNF", f"{_OURS}.streaming.concepts.KDnf", space={"k": [1, 2], "bins": [2, 3, 4]}),
     "k_cnf": BuiltIn("k-CNF", f"{_OURS}.streaming.concepts.KCnf", space={"k": [1, 2], "bins": [2, 3]}),
 }
+# Their classes' default is 0, which would ignore the study's seed.
+_ONLINE = {name: replace(each, params=each.params | {"random_state": None}) for name, each in _ONLINE.items()}
 _COMPRESSION = {
     "edited_knn": BuiltIn(
         "edited nearest neighbours",
