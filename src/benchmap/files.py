@@ -1,6 +1,7 @@
 """Reading text however it was saved, and writing files that are whole or absent."""
 
 import codecs
+import csv
 import hashlib
 import unicodedata
 import uuid
@@ -40,6 +41,12 @@ def write_text(path: Path | str, text: str) -> None:
 def checksum(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, algorithm).hexdigest()
+
+
+def listed_in(index: Path) -> list[str]:
+    """The datasets and layouts of an index.csv, as paths from the results folder. It needs no pandas."""
+    with index.open(encoding="utf-8", errors="replace", newline="") as stream:
+        return [row[key] for row in csv.DictReader(stream) for key in ("file", "layout") if row.get(key)]
 
 
 def decode(content: bytes) -> str:

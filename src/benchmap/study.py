@@ -1,6 +1,5 @@
 """What the Snakefile does before any job: check the config, lock the folder and write the settings."""
 
-import csv
 import fcntl
 import functools
 import json
@@ -22,7 +21,7 @@ from benchmap.config.schema import Config
 from benchmap.config.section import listed
 from benchmap.datasets import catalogue, locate
 from benchmap.errors import UserError, naming
-from benchmap.files import checksum, write_text
+from benchmap.files import checksum, listed_in, write_text
 from benchmap.job import ERROR_PREFIX
 from benchmap.learners.source import read_sources, recipe_source
 from benchmap.reruns import FOLDER_VARIABLE
@@ -142,11 +141,8 @@ class Study:
     def _forget_broken_indexes(self) -> None:
         """Snakemake knows the indexes but not the files they list, so it would not make those again."""
         for index in (self.outdir / "datasets/index.csv", self.outdir / "generate/index.csv"):
-            if index.exists():
-                with index.open(encoding="utf-8", errors="replace", newline="") as stream:
-                    files = [row.get(key) for row in csv.DictReader(stream) for key in ("file", "layout")]
-                if not all((self.outdir / file).exists() for file in files if file):
-                    index.unlink()
+            if index.exists() and not all((self.outdir / file).exists() for file in listed_in(index)):
+                index.unlink()
 
     def _forget_edited_sources(self) -> None:
         """The last run imported the learners, and so found code that the settings cannot know of."""

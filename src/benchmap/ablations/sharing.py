@@ -1,22 +1,17 @@
 """A stage that an ablation leaves as it is gets copied, not computed again."""
 
-import csv
 import os
 import shutil
 from pathlib import Path
 
-from benchmap.files import replacing
+from benchmap.files import listed_in, replacing
 
 
 def share(tables: list[str], copies: list[str]) -> None:
     """The datasets that an index lists come first, so that it never lists one that is absent."""
     for table, copy in zip(map(Path, tables), map(Path, copies), strict=True):
         if table.name == "index.csv":
-            with table.open(encoding="utf-8", newline="") as stream:
-                listed = [
-                    row[key] for row in csv.DictReader(stream) for key in ("file", "layout") if row[key]
-                ]
-            for file in listed:
+            for file in listed_in(table):
                 _link(table.parents[1] / file, copy.parents[1] / file)
         with replacing(copy) as temporary:
             shutil.copyfile(table, temporary)

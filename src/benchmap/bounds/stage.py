@@ -1,7 +1,6 @@
 """The bounds stage: every named learner on every real dataset."""
 
 import multiprocessing
-import re
 import traceback
 from concurrent.futures import Future
 from pathlib import Path
@@ -70,8 +69,7 @@ def _cell(method: Method, file: Path, options: Bounds, seed: int) -> dict[str, A
     # One failed split fails the cell: the bound is not about the mean of those that happened to work.
     except (Exception, SystemExit) as error:
         traceback.print_exc()
-        # Memory addresses would differ from run to run.
-        return {"status": "error", "message": re.sub(r" at 0x[0-9a-f]+", "", describe(error))[:500]}
+        return {"status": "error", "message": describe(error)[:500]}
 
 
 def _outcome(future: Future[dict[str, Any]]) -> dict[str, Any]:

@@ -85,13 +85,9 @@ def _differ(before: Any, after: Any) -> bool:
 
 
 def _short(value: Any) -> str | None:
-    text = (
-        "unset"
-        if value is ...
-        else value
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if value is ...:
+        return "unset"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 40 else None
 
 

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.utils.metaestimators import available_if
 
-from benchmap.learners.combiners.member import has_decisions, splits, takes_weights
+from benchmap.learners.combiners.member import has_decisions, seeded, splits, takes_weights
 from benchmap.learners.preprocessing import preprocessor
 from benchmap.learners.recipes import Ingredient, Recipe
 from benchmap.learners.size import size_of
@@ -53,14 +53,7 @@ def estimator(recipe: Recipe, seed: int) -> Any:
     model = make(**direct)
     if nested:
         model.set_params(**nested)
-    if hasattr(model, "get_params") and hasattr(model, "set_params"):
-        unset = [
-            key
-            for key, value in model.get_params().items()
-            if key.rpartition("__")[2] == "random_state" and value is None
-        ]
-        model.set_params(**dict.fromkeys(unset, seed))
-    return model
+    return seeded(model, seed)
 
 
 class Configured(ClassifierMixin, BaseEstimator):

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmap.config.settings import RerunsSettings
 from benchmap.datasets import openml_cache
 from benchmap.errors import UserError
-from benchmap.files import checksum, write_text
+from benchmap.files import checksum, listed_in, write_text
 from benchmap.learners.source import read_sources
 from benchmap.reruns import environment, learner_code, manifest
 from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest
@@ -59,8 +59,7 @@ def _within(output: Path) -> Iterator[Path]:
     elif output.name != "sources.json":
         yield output
     if output.name == "index.csv":
-        listed = [row[key] for row in _rows(output) for key in ("file", "layout")]
-        yield from (output.parents[1] / file for file in listed if file)
+        yield from (output.parents[1] / file for file in listed_in(output))
 
 
 def _rows(index: Path) -> list[dict[str, str]]:

@@ -40,6 +40,15 @@ def splits(
     return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
 
 
+def seeded(model: Any, seed: int) -> Any:
+    """The model, with `seed` for every `random_state` that is None, nested ones too."""
+    if hasattr(model, "get_params") and hasattr(model, "set_params"):
+        params = model.get_params()
+        unset = [key for key in params if key.rpartition("__")[2] == "random_state" and params[key] is None]
+        model.set_params(**dict.fromkeys(unset, seed))
+    return model
+
+
 def takes_weights(learner: Any) -> bool:
     return bool(getattr(learner, "takes_weights", has_fit_parameter(learner, "sample_weight")))
 
@@ -85,7 +94,7 @@ class Member(ClassifierMixin, BaseEstimator):
             scorer = Member(self.learner, len(self.seen_), False, self.random_state)
             self.model_ = CalibratedClassifierCV(scorer, cv=splits(features, labels, rng), ensemble=False)
         else:
-            self.model_ = self._seeded_copy()
+            self.model_ = seeded(clone(self.learner, safe=False), self.random_state)
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
         self.model_.fit(features, labels, **weights)
         if calibrate and isinstance(self.model_, CalibratedClassifierCV) and _is_backwards(self.model_):
@@ -128,9 +137,3 @@ class Member(ClassifierMixin, BaseEstimator):
         order = np.asarray(getattr(self.model_, "classes_", range(len(self.seen_))), int)
         widened[:, self.seen_[order]] = values
         return widened
-
-    def _seeded_copy(self) -> Any:
-        model = clone(self.learner, safe=False)
-        params = model.get_params() if hasattr(model, "get_params") else {}
-        unset = [key for key in params if key.rpartition("__")[2] == "random_state" and params[key] is None]
-        return model.set_params(**dict.fromkeys(unset, self.random_state)) if unset else model

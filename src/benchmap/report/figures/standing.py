@@ -9,6 +9,7 @@ import pandas as pd
 from benchmap.errors import counted
 from benchmap.report.findings import Findings
 from benchmap.report.prose import pool_of
+from benchmap.report.selection import audits
 
 MOST_LEARNERS = 48
 
@@ -35,8 +36,8 @@ class Standing:
 
     @classmethod
     def of(cls, found: Findings) -> Self | None:
-        audits = [audit for audit in found.selected.audit.itertuples() if audit.method == "sdsm"]
-        standing = cls(found, audits[0]) if audits else None
+        audit = audits(found.selected).get("sdsm")
+        standing = cls(found, audit) if audit else None
         return standing if standing and len(standing.ranks) > 1 else None
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:

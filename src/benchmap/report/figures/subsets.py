@@ -8,6 +8,7 @@ import pandas as pd
 from benchmap.compare.results import TIE
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
+from benchmap.report import selection
 from benchmap.report.figures.lettering import LINE, number, widest
 from benchmap.report.figures.sheet import (
     BELOW_AXIS,
@@ -47,7 +48,7 @@ def sdsm(found: Findings, settings: ReportSettings) -> Drawing | None:
     levels = found.selected.sdsm
     if len(levels) < 2:
         return None
-    audit = next(row for row in found.selected.audit.itertuples() if row.method == "sdsm")
+    audit = selection.audits(found.selected)["sdsm"]
     sure, chosen = bool(levels["guaranteed"].all()), levels[levels["chosen"].astype(bool)].iloc[0]
     bound: Style = mark("o", BLUE, hollow=not sure) | {"linestyle": "-" if sure else "--", "color": BLUE}
     key = {

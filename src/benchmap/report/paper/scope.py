@@ -15,6 +15,7 @@ from benchmap.errors import counted
 from benchmap.report.findings import Findings
 from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import text
+from benchmap.report.selection import audits
 
 _METRICS = {
     "balanced_accuracy": "balanced accuracy",
@@ -77,8 +78,7 @@ class Scope:
     @cached_property
     def audit(self) -> Any:
         """SDSM's row, for what it says of the champion and the pool. None if nothing was selected."""
-        audits = self.found.selected.audit
-        return next(audits[audits["method"] == "sdsm"].itertuples(), None)
+        return audits(self.found.selected).get("sdsm")
 
     @cached_property
     def _metric_key(self) -> str:
