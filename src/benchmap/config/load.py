@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from benchmap.config.overrides import FREE_FORM, ablate, merge, resolved_changes
 from benchmap.config.schema import Config
 from benchmap.config.section import Section
+from benchmap.decoding import decode
 from benchmap.errors import UserError, naming, suggest
-from benchmap.files import decode
 
 S = TypeVar("S", bound=Section)
 

@@ -93,6 +93,9 @@ class OpenML(Section):
         description="The address of the XML API, for a mirror.",
     )
     timeout: float = Field(60, gt=0, description="Seconds to wait for a server that has gone silent.")
+    skip_unavailable: bool = Field(
+        False, description="Go on without datasets that cannot be had. The report says which are missing."
+    )
 
 
 class Datasets(Section):
@@ -174,6 +177,14 @@ class Evaluate(Section):
         "Higher is always better.",
     )
     timeout: float = Field(600, gt=0, description="Seconds allowed for one cell, tuning included.")
+    memory: float | None = Field(
+        None, gt=0, description="Gigabytes allowed for one cell's worker. By default, all there is."
+    )
+    start_method: Literal["fork", "spawn"] | None = Field(
+        None,
+        description="How workers start: `fork` is quicker, and GPU libraries need `spawn`. By default, "
+        "`fork` on Linux and `spawn` elsewhere.",
+    )
 
 
 class Config(Section):

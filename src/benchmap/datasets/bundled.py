@@ -7,7 +7,7 @@ from benchmap.config.schema import DataFile
 from benchmap.datasets import catalogue, formats
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import TARGET, Dataset, RawTable
-from benchmap.files import decode
+from benchmap.decoding import decode
 
 
 def load(name: str) -> Dataset:

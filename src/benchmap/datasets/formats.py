@@ -14,8 +14,8 @@ from benchmap.config.schema import DataFile
 from benchmap.datasets import arff, delimited, grid
 from benchmap.datasets.columns import as_text
 from benchmap.datasets.dataset import RawTable, distinct_names
+from benchmap.decoding import decode
 from benchmap.errors import UserError, describe, listing, suggest
-from benchmap.files import decode
 
 
 def read(path: Path, options: DataFile) -> RawTable:

@@ -14,8 +14,9 @@ from benchmap.datasets import arff, openml_cache, openml_client
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import NEVER_TESTED, Dataset, RawTable
 from benchmap.datasets.openml_client import Record
+from benchmap.decoding import decode
 from benchmap.errors import UserError
-from benchmap.files import checksum, decode, write_text
+from benchmap.files import checksum, write_text
 
 
 @dataclass(frozen=True)
