@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from benchmap.compare.pairwise import Pairs
 from benchmap.compare.results import TIE
+from benchmap.jit import kernel
 from benchmap.seeds import derive
 
 SAMPLES = 50_000
@@ -74,7 +74,7 @@ def _draws(count: int, seed: int, samples: int) -> Iterator[tuple[np.ndarray, np
         yield weights, np.vstack([np.zeros(size), weights[:-1].cumsum(axis=0)])
 
 
-@njit(cache=True)
+@kernel
 def _tally(
     cuts: np.ndarray, weights: np.ndarray, cumulative: np.ndarray, no_rope: bool, tally: np.ndarray
 ) -> None:

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numba import njit
+
+from benchmap.jit import kernel
 
 TIE = 1e-10
 """Scores this close differ by floating-point noise only."""
@@ -84,7 +85,7 @@ def differences_in(table: pd.DataFrame, pairs: pd.DataFrame) -> np.ndarray:
     return columns[table.columns.get_indexer(pairs["a"])] - columns[table.columns.get_indexer(pairs["b"])]
 
 
-@njit(cache=True)
+@kernel
 def midranks(values: np.ndarray) -> np.ndarray:
     """Ranks from the least value up, with values that differ by noise tied.
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import stats
 
 from benchmap.compare.results import TIE, midranks
+from benchmap.jit import kernel
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def wilcoxon(differences: np.ndarray) -> SignedRanks:
     return SignedRanks(*found)
 
 
-@njit(cache=True)
+@kernel
 def _tail(ranks: np.ndarray, most: int) -> tuple[float, float]:
     """The chances of a sum below `most` and of one equal to it, when a coin decides which ranks count."""
     chances, spare = np.zeros(most + 1), np.zeros(most + 1)

@@ -1,4 +1,4 @@
-"""Compiled loops over Gower distances. They call each other, so numba's cache needs them in one file.
+"""Compiled loops over Gower distances.
 
 Distances are never negative, so their bits sort as integers do. Minima are taken on those bits,
 which lets the compiler use vector instructions without `fastmath`.
@@ -7,7 +7,8 @@ which lets the compiler use vector instructions without `fastmath`.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from benchmap.jit import kernel
 
 _TILE, _BAND = 1024, 16
 _ZERO = np.zeros(1, np.int64)
@@ -25,7 +26,7 @@ class Points(NamedTuple):
     """All their distances, or an empty array if they are too many to keep."""
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fill(point: np.ndarray, columns: np.ndarray, has_gaps: bool, start: int, out: np.ndarray) -> None:
     """The distances from `point` to the rows from `start` on, added left to right as ECoL adds them.
 
@@ -59,7 +60,7 @@ def _fill(point: np.ndarray, columns: np.ndarray, has_gaps: bool, start: int, ou
         out[j] /= features
 
 
-@njit(cache=True)
+@kernel
 def distances(queries: np.ndarray, columns: np.ndarray, has_gaps: bool, out: np.ndarray) -> None:
     """A row of `out` for each query. One tile of the columns serves them all while it is in the cache."""
     for start in range(0, columns.shape[1], _TILE):
@@ -67,7 +68,7 @@ def distances(queries: np.ndarray, columns: np.ndarray, has_gaps: bool, out: np.
             _fill(queries[i], columns, has_gaps, start, out[i, start : start + _TILE])
 
 
-@njit(cache=True)
+@kernel
 def mutual_distances(rows: np.ndarray, columns: np.ndarray, has_gaps: bool, out: np.ndarray) -> None:
     """The upper triangle is computed, and mirrored a narrow band at a time."""
     for band in range(0, len(rows), _BAND):
@@ -82,7 +83,7 @@ def mutual_distances(rows: np.ndarray, columns: np.ndarray, has_gaps: bool, out:
             out[i, i] = 0.0
 
 
-@njit(cache=True)
+@kernel
 def _row(points: Points, i: int, start: int, out: np.ndarray) -> np.ndarray:
     """The distances from row `i` to `len(out)` rows from `start` on, which include it."""
     if len(points.matrix):
@@ -93,7 +94,7 @@ def _row(points: Points, i: int, start: int, out: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True)
+@kernel
 def _least(values: np.ndarray) -> float:
     least = _BITS_OF_INFINITY
     bits = values.view(np.int64)
@@ -102,7 +103,7 @@ def _least(values: np.ndarray) -> float:
     return np.int64(least).view(np.float64)
 
 
-@njit(cache=True)
+@kernel
 def _find(values: np.ndarray, wanted: float) -> int:
     for j in range(len(values)):
         if values[j] == wanted:
@@ -110,7 +111,7 @@ def _find(values: np.ndarray, wanted: float) -> int:
     return -1
 
 
-@njit(cache=True)
+@kernel
 def _count(values: np.ndarray, wanted: float) -> int:
     count = 0
     for j in range(len(values)):
@@ -118,7 +119,7 @@ def _count(values: np.ndarray, wanted: float) -> int:
     return count
 
 
-@njit(cache=True)
+@kernel
 def _count_below(values: np.ndarray, limit: float) -> int:
     count = 0
     for j in range(len(values)):
@@ -126,14 +127,14 @@ def _count_below(values: np.ndarray, limit: float) -> int:
     return count
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _lot(a: int | np.int64, b: int) -> np.uint64:
     """A scrambled number for an edge, which orders equal ones. Their rows' order would follow the classes."""
     lot = np.uint64((min(a, b) << 32) + max(a, b)) * np.uint64(0x9E3779B97F4A7C15)
     return (lot ^ (lot >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
 
 
-@njit(cache=True)
+@kernel
 def _grow_tree(
     row: np.ndarray, latest: int, waiting: np.ndarray, reach: np.ndarray, parent: np.ndarray
 ) -> int:
@@ -154,7 +155,7 @@ def _grow_tree(
     return int(joined)
 
 
-@njit(cache=True)
+@kernel
 def spanning_tree(matrix: np.ndarray, waiting: np.ndarray, reach: np.ndarray, parent: np.ndarray) -> None:
     i = _ZERO[0]
     for left in range(len(waiting), 0, -1):
@@ -176,7 +177,7 @@ class Sweep(NamedTuple):
     """The number of rows nearer than its nearest enemy, itself included."""
 
 
-@njit(cache=True)
+@kernel
 def sweep(
     points: Points,
     labels: np.ndarray,
@@ -206,7 +207,7 @@ def sweep(
             i = _grow_tree(row, i, waiting[:left], reach, found.parent)
 
 
-@njit(cache=True)
+@kernel
 def errors(block: np.ndarray, labels: np.ndarray, bounds: np.ndarray) -> float:
     """The errors of the nearest neighbour on new points. A tie counts by its share of enemies."""
     total = 0.0
@@ -217,7 +218,7 @@ def errors(block: np.ndarray, labels: np.ndarray, bounds: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True)
+@kernel
 def radii(enemy: np.ndarray, nearest_enemy: np.ndarray) -> np.ndarray:
     """Mutual nearest enemies meet halfway, and any other sphere grows until it touches its enemy's."""
     radius, chain = np.full(len(enemy), -1.0), np.empty(len(enemy), np.int64)
@@ -232,7 +233,7 @@ def radii(enemy: np.ndarray, nearest_enemy: np.ndarray) -> np.ndarray:
     return radius
 
 
-@njit(cache=True)
+@kernel
 def cover(points: Points, start: int, radius: np.ndarray) -> int:
     """The spheres in a greedy cover of one class, which begins at `start`. No sphere holds an enemy."""
     size = len(radius)
@@ -256,7 +257,7 @@ def cover(points: Points, start: int, radius: np.ndarray) -> int:
     return spheres + remaining
 
 
-@njit(cache=True)
+@kernel
 def join(matrix: np.ndarray, limit: np.ndarray, k: int, start: int, stop: int) -> np.ndarray:
     """Which rows of one class are joined: those of which either is among the other's `k` nearest.
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 from scipy.linalg.blas import dsymv
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from benchmap.complexity.space import KEPT_ROWS, Space
 from benchmap.complexity.subject import Subject, Undefined
+from benchmap.jit import kernel
 
 MOST_ROWS = KEPT_ROWS
 _DENSE_SOLVER_ROWS = 64
@@ -75,7 +75,7 @@ def _packed(joined: np.ndarray) -> np.ndarray:
     return np.pad(packed, [(0, 0), (0, -packed.shape[1] % 8)]).view(np.uint64)
 
 
-@njit(cache=True)
+@kernel
 def _closed_triples(joined: np.ndarray, words: np.ndarray) -> int:
     """Six times the triangles: for each edge, both ways, the neighbours that its ends share."""
     shared, earlier = 0, np.empty(len(joined), np.int64)
@@ -90,7 +90,7 @@ def _closed_triples(joined: np.ndarray, words: np.ndarray) -> int:
     return 2 * shared
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _set_bits(word: np.uint64) -> int:
     """The compiler knows this idiom, and puts the processor's own instruction in its place."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
+
+from benchmap.jit import kernel
 
 FRIEND, ENEMY = 0, 1
 
@@ -16,7 +17,7 @@ class Nearest(NamedTuple):
     distances: np.ndarray
 
 
-@njit(cache=True)
+@kernel
 def spans(points: np.ndarray) -> np.ndarray:
     low, high = points[0].copy(), points[0].copy()
     for i in range(len(points)):
@@ -25,7 +26,7 @@ def spans(points: np.ndarray) -> np.ndarray:
     return high - low
 
 
-@njit(cache=True)
+@kernel
 def refresh(matrix: np.ndarray, points: np.ndarray, span: np.ndarray, rows: np.ndarray) -> None:
     """Bring the distances from and to `rows` up to date."""
     weights = 1 / (span * len(span))
@@ -37,7 +38,7 @@ def refresh(matrix: np.ndarray, points: np.ndarray, span: np.ndarray, rows: np.n
             matrix[i, j] = matrix[j, i] = total
 
 
-@njit(cache=True)
+@kernel
 def update_nearest(matrix: np.ndarray, labels: np.ndarray, changed: np.ndarray, nearest: Nearest) -> None:
     """Only a changed row, or one whose neighbour changed, has to look at all the others again."""
     is_changed, everyone = np.zeros(len(labels), np.bool_), np.arange(len(labels))
@@ -57,7 +58,7 @@ def update_nearest(matrix: np.ndarray, labels: np.ndarray, changed: np.ndarray, 
                 rows[side, i], distances[side, i] = j, matrix[i, j]
 
 
-@njit(cache=True)
+@kernel
 def borderline_share(parent: np.ndarray, labels: np.ndarray) -> float:
     touched = np.zeros(len(labels), np.bool_)
     for i in range(len(labels)):
@@ -67,7 +68,7 @@ def borderline_share(parent: np.ndarray, labels: np.ndarray) -> float:
     return touched.sum() / len(labels)
 
 
-@njit(cache=True)
+@kernel
 def sum_and_top(values: np.ndarray, few: int) -> tuple[float, float]:
     """The sum of all the values, and of the `few` largest."""
     top, total = np.zeros(few), 0.0
@@ -82,7 +83,7 @@ def sum_and_top(values: np.ndarray, few: int) -> tuple[float, float]:
     return total, top.sum()
 
 
-@njit(cache=True)
+@kernel
 def add_moments(
     moments: np.ndarray, points: np.ndarray, labels: np.ndarray, rows: np.ndarray, sign: float
 ) -> None:
@@ -94,7 +95,7 @@ def add_moments(
             moments[2, labels[i], c] += sign * points[i, c] ** 2
 
 
-@njit(cache=True)
+@kernel
 def score_labellings(
     labellings: np.ndarray, parent: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, few: int
 ) -> np.ndarray:

@@ -1,9 +1,9 @@
 """Good subsets fast: from several starts, swap one dataset for another while that helps."""
 
 import numpy as np
-from numba import njit
 
 from benchmap.compare.results import TIE
+from benchmap.jit import kernel
 
 STARTS = 20
 _SOFTNESS = (0.25, 0.5, 1.0, 2.0)
@@ -35,7 +35,7 @@ def improve(leads: np.ndarray, risky: np.ndarray, rows: np.ndarray, gamma: float
     return np.sort(order[: len(rows)])
 
 
-@njit(cache=True)
+@kernel
 def _climb(
     leads: np.ndarray, risky: np.ndarray, order: np.ndarray, size: int, gamma: float, steepness: np.ndarray
 ) -> None:
@@ -62,7 +62,7 @@ def _climb(
         out = (out + 1) % size
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _unbeaten(excess: np.ndarray, added: np.ndarray, steepness: np.ndarray, size: int) -> float:
     count, share = 0.0, 1 / size
     for j in range(len(excess)):
@@ -70,7 +70,7 @@ def _unbeaten(excess: np.ndarray, added: np.ndarray, steepness: np.ndarray, size
     return count
 
 
-@njit(cache=True)
+@kernel
 def _least(others: np.ndarray, added: np.ndarray, floor: float) -> float:
     """The least sum, or any that is no more than `floor`."""
     least = np.inf

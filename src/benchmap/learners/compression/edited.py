@@ -4,7 +4,6 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -12,6 +11,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from benchmap.jit import kernel
 
 _MOST_CANDIDATES, _MOST_JUDGES = 500, 4000
 _MOST_SWEEPS = 3
@@ -119,7 +120,7 @@ def _search(distances: np.ndarray, alike: np.ndarray, d: int) -> list[int]:
     return kept
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _losses(to_own: np.ndarray, to_other: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The loss with each candidate added. Judges are `own` and `other` away from the points kept so far."""
     losses = np.zeros(len(to_own))

@@ -7,7 +7,8 @@ length and the product with the linear term.
 """
 
 import numpy as np
-from numba import njit
+
+from benchmap.jit import kernel
 
 # A column is taken as redundant if the model leaves less than this share of its sum of squares.
 REDUNDANT = 1e-9
@@ -17,7 +18,7 @@ _NOVELTY = 0.01
 TIE = 1e-9
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def place_knots(
     values: np.ndarray, order: np.ndarray, parent: np.ndarray, gap: int, margin: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +53,7 @@ def place_knots(
     return knots[at:], products[at:]
 
 
-@njit(cache=True)
+@kernel
 def _dot_hinges(
     values: np.ndarray, order: np.ndarray, knots: np.ndarray, vector: np.ndarray, dots: np.ndarray
 ) -> None:
@@ -70,7 +71,7 @@ def _dot_hinges(
         dots[k], above = dot, knot
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def best_knot(
     values: np.ndarray,
     orders: np.ndarray,

@@ -4,13 +4,14 @@ A symmetric matrix with three diagonals above the main one is stored as `band[i,
 """
 
 import numpy as np
-from numba import njit
+
+from benchmap.jit import kernel
 
 _GOLDEN = (3 - 5**0.5) / 2
 _WIDEST, _TOLERANCE = 1.5, 1e-3
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def smooth(
     gram: np.ndarray, roughness: np.ndarray, moments: np.ndarray, weight: float, coefficients: np.ndarray
 ) -> tuple[float, float]:
@@ -70,7 +71,7 @@ def smooth(
     return fall, trace
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def choose_weight(
     gram: np.ndarray,
     roughness: np.ndarray,
@@ -128,7 +129,7 @@ def choose_weight(
     return 16.0 ** (6 * best - 2)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def basis_at(knots: np.ndarray, x: np.ndarray, derivative: int) -> tuple[np.ndarray, np.ndarray]:
     """For each x, the first of the four cubic B-splines that reach it, and their values or derivatives.
 
@@ -154,7 +155,7 @@ def basis_at(knots: np.ndarray, x: np.ndarray, derivative: int) -> tuple[np.ndar
     return firsts, values
 
 
-@njit(cache=True)
+@kernel
 def band_of_products(firsts: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     """BᵀB, for a B from `basis_at`."""
     band = np.zeros((size, 4))
@@ -165,7 +166,7 @@ def band_of_products(firsts: np.ndarray, values: np.ndarray, size: int) -> np.nd
     return band
 
 
-@njit(cache=True)
+@kernel
 def moments_of(firsts: np.ndarray, values: np.ndarray, responses: np.ndarray, size: int) -> np.ndarray:
     """responses · B, with a row per response."""
     moments = np.zeros((len(responses), size))
@@ -176,7 +177,7 @@ def moments_of(firsts: np.ndarray, values: np.ndarray, responses: np.ndarray, si
     return moments
 
 
-@njit(cache=True)
+@kernel
 def combine(firsts: np.ndarray, values: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     """coefficients · Bᵀ, with a row per response."""
     fitted = np.zeros((len(coefficients), len(firsts)))

@@ -5,25 +5,26 @@ at zero, and then learns the row unless `labels` is empty.
 """
 
 import numpy as np
-from numba import njit
+
+from benchmap.jit import kernel
 
 FLOOR = 1e-150
 """The least multiplicative weight. One that underflowed to zero could never recover."""
 
 
-@njit(cache=True)
+@kernel
 def is_positive(label: int, machine: int, machines: int) -> bool:
     return label == (1 if machines == 1 else machine)
 
 
-@njit(cache=True)
+@kernel
 def _add_weights(present: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
     for j in present:
         for m in range(len(scores)):
             scores[m] += weights[j, m]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def winnow(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -46,7 +47,7 @@ def winnow(
                     weights[j, m] = max(weights[j, m] * factor, FLOOR)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def weighted_majority(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -81,7 +82,7 @@ def weighted_majority(
                 all_absent[m] += weights[width + j, m] - weights[j, m]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def sleeping_experts(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -112,7 +113,7 @@ def sleeping_experts(
                 weights[j, c] = max(weights[j, c] * (1.0 if c == labels[i] else beta) / kept, FLOOR)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _norm(theta: np.ndarray, m: int, p: float) -> float:
     largest, total = FLOOR, 0.0
     for j in range(len(theta)):
@@ -123,7 +124,7 @@ def _norm(theta: np.ndarray, m: int, p: float) -> float:
     return largest * max(total, 1.0) ** (1 / p)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def p_norm(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -165,7 +166,7 @@ def p_norm(
                     norm = _norm(theta, m, p)
 
 
-@njit(cache=True)
+@kernel
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for j in range(len(left)):
@@ -173,7 +174,7 @@ def _dot(left: np.ndarray, right: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def newton(
     starts: np.ndarray,
     columns: np.ndarray,

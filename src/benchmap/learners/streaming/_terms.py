@@ -8,8 +8,8 @@ return the rows done and the room needed.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from benchmap.jit import kernel
 from benchmap.learners.streaming._kernels import is_positive
 
 TERMS, ATTRIBUTES, THRESHOLD = range(3)
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
     """The number under which the table knows each column's attribute, or NONE."""
 
 
-@njit(cache=True)
+@kernel
 def _code(attribute: int) -> int:
     """SplitMix64's mixing function (Steele, Lea and Flood 2014)."""
     bits = np.uint64(attribute + 1) * np.uint64(0x9E3779B97F4A7C15)
@@ -44,7 +44,7 @@ def _code(attribute: int) -> int:
     return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
 
 
-@njit(cache=True)
+@kernel
 def _slot(keys: np.ndarray, slots: np.ndarray, key: int) -> int:
     slot = key & (len(slots) - 1)
     while slots[slot] != NONE and keys[slots[slot]] != key:
@@ -52,13 +52,13 @@ def _slot(keys: np.ndarray, slots: np.ndarray, key: int) -> int:
     return slot
 
 
-@njit(cache=True)
+@kernel
 def index(keys: np.ndarray, slots: np.ndarray) -> None:
     for term in range(len(keys)):
         slots[_slot(keys, slots, keys[term])] = term
 
 
-@njit(cache=True)
+@kernel
 def _add_steps(terms: np.ndarray, weights: np.ndarray, scale: float, votes: np.ndarray) -> None:
     # A block's rows stay in the cache while each machine adds its column in a register.
     for start in range(0, len(terms), _BLOCK):
@@ -70,7 +70,7 @@ def _add_steps(terms: np.ndarray, weights: np.ndarray, scale: float, votes: np.n
             votes[m] += steps
 
 
-@njit(cache=True)
+@kernel
 def _number(present: np.ndarray, ids: np.ndarray, counts: np.ndarray) -> None:
     for j in present:
         if ids[j] == NONE:
@@ -78,7 +78,7 @@ def _number(present: np.ndarray, ids: np.ndarray, counts: np.ndarray) -> None:
             counts[ATTRIBUTES] += 1
 
 
-@njit(cache=True)
+@kernel
 def _conjunctions(
     present: np.ndarray, ids: np.ndarray, table: Table, k: int, store: bool, found: np.ndarray
 ) -> int:
@@ -106,7 +106,7 @@ def _conjunctions(
     return end
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def dnf(
     batch: Batch,
     sizes: np.ndarray,
@@ -152,7 +152,7 @@ def dnf(
     return len(order), 0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def cnf(
     batch: Batch,
     order: np.ndarray,

@@ -7,14 +7,14 @@ to high, so a gap meets none.
 import math
 
 import numpy as np
-from numba import njit
 
+from benchmap.jit import kernel
 from benchmap.learners.symbolic._table import Bins, Table, tally
 
 _ROUNDING = 1e-9
 
 
-@njit(cache=True)
+@kernel
 def leading_met(codes: np.ndarray, conditions: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """How many conditions each row meets before the first that it fails."""
     met = np.empty(len(rows), np.int64)
@@ -28,7 +28,7 @@ def leading_met(codes: np.ndarray, conditions: np.ndarray, rows: np.ndarray) -> 
     return met
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _gain(hits: float, covered: float, before: float, to_beat: float) -> float:
     """FOIL's gain, with both precisions smoothed by one hit, or 0 if it cannot pass `to_beat`."""
     lift = (hits + 1) / ((covered + 1) * before)
@@ -36,7 +36,7 @@ def _gain(hits: float, covered: float, before: float, to_beat: float) -> float:
     return hits * math.log(lift) if hits * (lift - 1) > to_beat else 0.0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def extended(
     table: Table, positive: np.ndarray, start: np.ndarray, rows: np.ndarray, least: float, bins: Bins
 ) -> np.ndarray:

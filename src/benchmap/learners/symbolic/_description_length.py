@@ -3,10 +3,11 @@
 from math import log2
 
 import numpy as np
-from numba import njit
+
+from benchmap.jit import kernel
 
 
-@njit(cache=True)
+@kernel
 def subset_bits(size: int, chosen: int, probability: float) -> float:
     """To name `chosen` of `size` items, when each is expected to be chosen with that probability."""
     bits = -chosen * log2(probability) if chosen else 0.0
@@ -19,7 +20,7 @@ def rule_bits(conditions: int, possible: int) -> float:
     return (length + subset_bits(possible, conditions, conditions / possible)) / 2
 
 
-@njit(cache=True)
+@kernel
 def exception_bits(rows: int, positives: int, covered: int, hits: int, false_positive_share: float) -> float:
     """Quinlan's (1995) code for the errors: their number, and which covered and uncovered rows they are.
 
@@ -36,7 +37,7 @@ def exception_bits(rows: int, positives: int, covered: int, hits: int, false_pos
     return bits + subset_bits(rows - larger, errors - wrong, (errors - wrong) / max(rows - larger, 1))
 
 
-@njit(cache=True)
+@kernel
 def delete_costly(
     members: np.ndarray,
     sizes: np.ndarray,

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from benchmap.jit import kernel
 from benchmap.learners.symbolic._table import GAP, Bins, Table, tally
 
 LEAF = -1
@@ -41,7 +41,7 @@ class Part(NamedTuple):
     share: float
 
 
-@njit(cache=True)
+@kernel
 def _bits(weight: float) -> float:
     whole = int(min(weight, len(_WHOLE_BITS) - 1.0))
     if whole == weight:
@@ -49,7 +49,7 @@ def _bits(weight: float) -> float:
     return weight * math.log2(weight) if weight > 0 else 0.0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def score(
     bins: Bins, count: int, nominal: bool, total: float, least: float, classes: int, sides: np.ndarray
 ) -> Score:
@@ -106,7 +106,7 @@ def score(
     return Score(gain / total, gain / split_information, below, above)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def best_test(
     table: Table,
     rows: np.ndarray,
@@ -144,7 +144,7 @@ def best_test(
     return best, cut
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def divide(
     table: Table, feature: int, cut: int, rows: np.ndarray, weights: np.ndarray, bins: Bins
 ) -> list[Part]:
@@ -178,7 +178,7 @@ def divide(
     return parts
 
 
-@njit(cache=True)
+@kernel
 def gather(part: Part, labels: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A part's rows and their weights. `counts` receives the weight of each class."""
     own = part.stop - part.start

@@ -1,13 +1,10 @@
-"""Training data as ranks, and the class weights at each rank: what every search for a test starts from.
-
-numba notices a change only in a kernel's own file. After editing a kernel that another file calls,
-delete this package's `__pycache__`.
-"""
+"""Training data as ranks, and the class weights at each rank: what every search for a test starts from."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from benchmap.jit import kernel
 
 GAP = -1
 
@@ -49,7 +46,7 @@ def bins_for(table: Table, classes: int) -> Bins:
     )
 
 
-@njit(cache=True)
+@kernel
 def _rank(matrix: np.ndarray, orders: np.ndarray, table: Table) -> None:
     codes, values, sizes, nominal = table
     numeric = 0
@@ -69,7 +66,7 @@ def _rank(matrix: np.ndarray, orders: np.ndarray, table: Table) -> None:
         numeric += not nominal[feature]
 
 
-@njit(cache=True)
+@kernel
 def tally(
     codes: np.ndarray, size: int, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, bins: Bins
 ) -> int:

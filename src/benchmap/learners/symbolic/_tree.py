@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from benchmap.jit import kernel
 from benchmap.learners.symbolic._splits import LEAF, ROUNDING, Part, best_test, divide, gather
 from benchmap.learners.symbolic._table import Bins, Table
 
@@ -43,7 +43,7 @@ class Pruning(NamedTuple):
     """Whether some feature that the tree tests has a gap."""
 
 
-@njit(cache=True)
+@kernel
 def _weight_and_errors(counts: np.ndarray) -> tuple[float, float]:
     total = most = 0.0
     for count in counts:
@@ -51,7 +51,7 @@ def _weight_and_errors(counts: np.ndarray) -> tuple[float, float]:
     return total, total - most
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def pessimistic_errors(counts: np.ndarray, pruning: Pruning) -> float:
     """A leaf's weight times the upper confidence limit of its error rate.
 
@@ -71,7 +71,7 @@ def pessimistic_errors(counts: np.ndarray, pruning: Pruning) -> float:
     return total * limit
 
 
-@njit(cache=True)
+@kernel
 def _child(nodes: np.ndarray, node: int, branch: int) -> int:
     """The child on that branch, or `LEAF` if it is empty."""
     low = nodes[node, FIRST_CHILD]
@@ -82,7 +82,7 @@ def _child(nodes: np.ndarray, node: int, branch: int) -> int:
     return low if nodes[low, BRANCH] == branch else LEAF
 
 
-@njit(cache=True)
+@kernel
 def grow(table: Table, labels: np.ndarray, root: Part, growth: Growth, bins: Bins, tree: Tree) -> int:
     """Fill `tree` and return its number of nodes. Subtrees that correct no training error become leaves."""
     nodes, counts = tree
@@ -124,7 +124,7 @@ def grow(table: Table, labels: np.ndarray, root: Part, growth: Growth, bins: Bin
     return used
 
 
-@njit(cache=True)
+@kernel
 def _errors_if_raised(
     table: Table,
     labels: np.ndarray,
@@ -157,13 +157,13 @@ def _errors_if_raised(
     return errors
 
 
-@njit(cache=True)
+@kernel
 def _adopt_test(nodes: np.ndarray, node: int, source: int) -> None:
     for field in range(BRANCH):
         nodes[node, field] = nodes[source, field]
 
 
-@njit(cache=True)
+@kernel
 def prune(
     table: Table, labels: np.ndarray, root: Part, pruning: Pruning, bins: Bins, tree: Tree, used: int
 ) -> int:
@@ -221,7 +221,7 @@ def prune(
     return used
 
 
-@njit(cache=True)
+@kernel
 def reachable(nodes: np.ndarray) -> np.ndarray:
     """The nodes that pruning left, breadth first. `FIRST_CHILD` is renumbered to match."""
     order, size, done = np.empty(len(nodes), np.int64), 1, 0
@@ -238,7 +238,7 @@ def reachable(nodes: np.ndarray) -> np.ndarray:
     return order[:size]
 
 
-@njit(cache=True)
+@kernel
 def add_votes(
     nodes: np.ndarray,
     counts: np.ndarray,
