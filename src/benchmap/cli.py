@@ -131,7 +131,12 @@ def _run(flags: list[str]) -> None:
     # Snakemake opens the config before the workflow can, and explains its faults badly.
     if not {"--config", "-C"} & set(flags):
         prepare(config)
-    if not any(flag.startswith(("--cores", "-c")) for flag in flags):
+    flags = [part for flag in flags for part in (flag.split("=") if flag == "--profile=slurm" else [flag])]
+    for position, pair in enumerate(pairwise(["", *flags])):
+        if pair == ("--profile", "slurm"):
+            flags[position] = str(workflow_folder() / "profiles/slurm")
+    # With a profile, this machine's cores must not limit the jobs of a cluster.
+    if not any(flag.startswith(("--cores", "-c", "--profile")) for flag in flags):
         flags = [*flags, "--cores", "all"]
     snakefile = workflow_folder() / "Snakefile"
     command = ["-P", "-m", "snakemake", "--snakefile", str(snakefile), *flags, "--configfile", str(config)]
