@@ -1,15 +1,32 @@
 from pathlib import Path
 
+from benchmap.launch import prepare_jobs
 from benchmap.study import start
 
 RUN = start(workflow)
+prepare_jobs(workflow, RUN.outdir)
+
+# Ctrl-C is for the main process, which ends the jobs. Each would print a traceback of its own.
+shell.prefix("set -euo pipefail; trap '' INT; ")
 
 # Rules carry the study's place within the results folder as a wildcard. The main study's is empty.
 STUDY = Path(f"{RUN.folder}{{study}}")
 
 
+def shards(files):
+    """A stage that is not scattered has no shard jobs, and does the work in its last rule."""
+    return files if len(files) > 1 else []
+
+
 wildcard_constraints:
     study=r"([/]ablations[/][A-Za-z0-9_-]+)?",
+
+
+# On a cluster these stay on the login node: they talk to the user, and only there is the network sure.
+localrules:
+    datasets_collect,
+    evaluate_learners,
+    compare_check,
 
 
 include: "workflow/rules/datasets.smk"

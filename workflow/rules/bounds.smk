@@ -1,6 +1,28 @@
-rule bounds_gaps:
-    """Set each measured gap beside its bounds."""
+scattergather:
+    bounds=1,
+
+
+rule bounds_shard:
+    """Bound the gaps on one share of the real datasets."""
     input:
+        listing=STUDY / "datasets/index.csv",
+        sources=STUDY / "evaluate/sources.json",
+        settings=STUDY / "settings/bounds.json",
+    output:
+        bounds=temp(STUDY / "bounds/bounds-{scatteritem}.parquet"),
+    log:
+        STUDY / "logs/bounds_shard-{scatteritem}.log",
+    conda:
+        "../envs/benchmap.yaml"
+    threads: 1024
+    script:
+        "../../scripts/bounds_shard.py"
+
+
+rule bounds_gaps:
+    """Set each measured gap beside its bounds, or join the shards that did."""
+    input:
+        shards=shards(gather.bounds(rules.bounds_shard.output.bounds, allow_missing=True)),
         listing=STUDY / "datasets/index.csv",
         sources=STUDY / "evaluate/sources.json",
         settings=STUDY / "settings/bounds.json",

@@ -1,0 +1,9 @@
+from benchmap import shards, tables
+from benchmap.bounds.stage import gaps_and_bounds
+from benchmap.config.settings import BoundsSettings
+from benchmap.job import job
+
+with job(snakemake.log[0]) as terminal, terminal.progress("bounds") as on_progress:
+    settings = BoundsSettings.read(snakemake.input.settings)
+    index = shards.datasets_of(tables.read(snakemake.input.listing), snakemake.wildcards.scatteritem)
+    tables.write(gaps_and_bounds(index, settings, snakemake.threads, on_progress), snakemake.output.bounds)

@@ -1,0 +1,74 @@
+"""How Snakemake's jobs are started, and how those on a cluster are kept from outliving their run."""
+
+import atexit
+import os
+import shlex
+import sys
+import threading
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+_RUN_VARIABLE = "BENCHMAP_RUN"
+_SECONDS_BETWEEN_LOOKS = 2
+
+
+def prepare_jobs(workflow: Any, outdir: Path) -> None:
+    """For the Snakefile, once the run holds the lock of `outdir`. A cluster's jobs come here as well."""
+    _name_python_plainly()
+    if workflow.is_main_process:
+        os.environ.pop(_RUN_VARIABLE, None)
+        dismiss_jobs(outdir)
+        if workflow.resource_settings.nodes:
+            os.environ[_RUN_VARIABLE] = str(_mark_run(outdir))
+    elif mark := os.environ.get(_RUN_VARIABLE):
+        _exit_without(Path(mark))
+        threading.Thread(target=_watch, args=(Path(mark),), daemon=True).start()
+
+
+def _name_python_plainly() -> None:
+    """Snakemake puts the interpreter's path into shell commands unquoted, where a space would split it."""
+    if shlex.quote(sys.executable) != sys.executable:
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
+
+
+def dismiss_jobs(outdir: Path) -> None:
+    """A killed run's cluster jobs go on, and would write old results under this run's settings."""
+    marks = list(outdir.glob(".run-*"))
+    if not marks:
+        return
+    began = min(mark.stat().st_mtime_ns for mark in marks)
+    for mark in marks:
+        mark.unlink()
+    time.sleep(3 * _SECONDS_BETWEEN_LOOKS)
+    # What they wrote just now must not look newer than settings that they never saw.
+    for path in [*outdir.glob("settings/*.json"), *outdir.glob("ablations/*/settings/*.json")]:
+        if path.stat().st_mtime_ns > began:
+            path.touch()
+
+
+def _mark_run(outdir: Path) -> Path:
+    mark = outdir / f".run-{uuid.uuid4().hex}"
+    mark.touch()
+    atexit.register(mark.unlink, missing_ok=True)
+    return mark
+
+
+def _watch(mark: Path) -> None:
+    while True:
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        _exit_without(mark)
+
+
+def _exit_without(mark: Path) -> None:
+    try:
+        # Unlike `exists`, opening makes a network file system ask its server.
+        mark.open().close()
+    except FileNotFoundError:
+        os.write(2, b"The run that submitted this job is over.\n")
+        # With no clean-up: Snakemake's would remove outputs that now belong to another run.
+        os._exit(1)
+    except OSError:
+        pass  # A passing fault of the file system says nothing about the run.
