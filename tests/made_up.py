@@ -94,7 +94,12 @@ def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
         measures=measures,
         regret=online.regret,
         curves=online.curves,
-        ablated=effects(main, ablations, dict.fromkeys(ablations, f"{names[0]}.params.k: unset → 1")),
+        ablated=effects(
+            main,
+            ablations,
+            dict.fromkeys(ablations, f"{names[0]}.params.k: unset → 1"),
+            {name: f"ablations/{number}" for number, name in enumerate(ablations)},
+        ),
     )
     return found, settings["report"]
 

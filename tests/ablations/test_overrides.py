@@ -117,6 +117,7 @@ def test_effects_worked_by_hand():
         conclusions(table),
         {name: conclusions(each) for name, each in studies.items()},
         dict.fromkeys(studies, ""),
+        {name: f"ablations/{name}" for name in studies},
     )
     summary = found.summary.set_index("ablation")
     assert summary[["leader", "champion_place", "verdicts", "verdicts_changed"]].T.to_dict("list") == {

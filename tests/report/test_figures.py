@@ -84,7 +84,7 @@ def with_scores(table, champion=CHAMPION, ablations=0):
     if ablations:
         other = replace(main, scores_ranked=main.scores_ranked.iloc[:2, 1:])
         studies = dict.fromkeys(NAMES[:ablations], other)
-        ablated = effects(main, studies, dict.fromkeys(studies, ""))
+        ablated = effects(main, studies, dict.fromkeys(studies, ""), {})
     changed = {"scores": cells, "baselines": baselines, "timings": timings.assign(pool="real")}
     return replace(found, compared=compared, ablated=ablated, **changed)
 

@@ -16,7 +16,6 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
 from benchmap.compare.pools import compare_pools
-from benchmap.config.settings import AblationsSettings
 from benchmap.report.figures.picture import Picture
 from benchmap.report.page.assemble import page
 from benchmap.report.page.scatter import STEPS, scatter
@@ -239,17 +238,13 @@ def test_the_page_says_all_that_the_summary_says_and_the_same_each_time():
     assert f"p_selective = {audit.p_selective:.3g}" in subset and "p_naive" not in opening
 
 
-def test_long_tables_are_cut_and_say_so_and_ablations_link_to_their_reports(tmp_path):
+def test_long_tables_are_cut_and_say_so_and_ablations_link_to_their_reports():
     found, settings = made_up(awkward=True, table=True)
-    folders = {AWKWARD[1]: tmp_path / "ablations/_x_2_-0a1b2c3d"}
-    told = AblationsSettings(code="", outdir=tmp_path, folders=folders, changes={})
-    (tmp_path / "settings").mkdir()
-    (tmp_path / "settings/ablations.json").write_text(told.model_dump_json())
     ablated = replace(found.ablated, ranks=found.ablated.ranks.sample(1234, replace=True, random_state=0))
-    html = page(replace(found, ablated=ablated), settings.model_copy(update={"outdir": tmp_path}), [])
+    html = page(replace(found, ablated=ablated), settings, [])
     assert "first 200 of 1,234 rows" in html
     assert re.search('id="table-rank-changes".*?</table>', html, re.DOTALL)[0].count("<tr") == 201
-    assert '<a href="../ablations/_x_2_-0a1b2c3d/report/index.html">$x^2$</a>' in html
+    assert '<a href="../ablations/1/report/index.html">$x^2$</a>' in html
 
 
 def test_the_scatter_plot_is_scikit_learns_principal_components():

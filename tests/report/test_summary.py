@@ -6,6 +6,7 @@ from made_up import made_up
 
 from benchmap.compare.pools import compare_pools
 from benchmap.report.findings import Findings
+from benchmap.report.page.assemble import page
 from benchmap.report.summary import in_brief, summary
 from benchmap.select.stage import select_from_cells
 from benchmap.study import prepare
@@ -133,3 +134,31 @@ def test_findings_on_generated_datasets_are_a_warning():
     on_all = replace(found.selected, audit=found.selected.audit.assign(pool="all"))
     assert "rest on generated datasets" not in summary(found, settings)
     assert "rest on generated datasets" in summary(replace(found, selected=on_all), settings)
+
+
+def test_only_a_mean_with_a_stand_in_is_marked(study):
+    scores = pd.DataFrame({"good": [0.9] * 4, "flaky": [0.8, 0.8, 0.8, np.nan]})
+    text = summary_of(study, scores)
+    assert "good 1.00 0.9000 flaky 2.00 0.7250* 0/0/4" in text and "* With the worst score" in text
+    assert "*" not in summary_of(study, scores.dropna())
+
+
+def test_tiny_scores_keep_their_digits(study):
+    scores = pd.DataFrame({"mine": [2.5e-5] * 3, "rival": [1.25e-5] * 3})
+    assert "mine 1.00 2.50e-05 rival 2.00 1.25e-05" in summary_of(study, scores)
+
+
+def test_a_p_value_just_above_alpha_is_not_rounded_to_it():
+    found, settings = made_up(awkward=True)
+    audit = found.selected.audit.assign(p_naive=0.05004, p_selective=0.05004, p_full_pool=0.05004)
+    found = replace(found, selected=replace(found.selected, audit=audit))
+    text = " ".join(summary(found, settings).split())
+    assert all(f"{name} = 0.05004" in text for name in ("p_naive", "p_selective", "p_full_pool"))
+    html = page(found, settings, [])
+    assert ">0.05004<" in html and ">0.05<" not in html
+
+
+def test_only_the_main_study_lists_the_manifest():
+    found, settings = made_up(awkward=True)
+    assert "manifest.json" in summary(found, settings)
+    assert "manifest.json" not in summary(found, settings, is_ablation=True)

@@ -15,7 +15,7 @@ from benchmap.config.settings import AblationsSettings
 MAIN = "main"
 SUMMARY_COLUMNS = [
     "ablation", "changes", "pool", "datasets", "learners", "leader", "champion", "champion_place",
-    "kendall_tau", "verdicts", "verdicts_changed", "p_full_pool", "p_selective",
+    "kendall_tau", "verdicts", "verdicts_changed", "p_full_pool", "p_selective", "folder",
 ]  # fmt: skip
 RANK_COLUMNS = ["ablation", "learner", "mean_rank", "place", "rank_change"]
 VERDICT_COLUMNS = ["ablation", "a", "b", "before", "after", "p_before", "p_after"]
@@ -60,10 +60,13 @@ class Conclusions:
 def ablation_effects(settings: AblationsSettings) -> Ablated:
     main = Conclusions.read(settings.outdir)
     studies = {name: Conclusions.read(folder) for name, folder in settings.folders.items()}
-    return effects(main, studies, settings.changes)
+    folders = {name: path.relative_to(settings.outdir).as_posix() for name, path in settings.folders.items()}
+    return effects(main, studies, settings.changes, folders)
 
 
-def effects(main: Conclusions, studies: dict[str, Conclusions], changes: dict[str, str]) -> Ablated:
+def effects(
+    main: Conclusions, studies: dict[str, Conclusions], changes: dict[str, str], folders: dict[str, str]
+) -> Ablated:
     """Changes are measured among the learners that both studies have, so that dropping one moves no other."""
     summary, ranks, verdicts = [], [], []
     for name, study in ({MAIN: main} | studies).items():
@@ -91,6 +94,7 @@ def effects(main: Conclusions, studies: dict[str, Conclusions], changes: dict[st
                 "kendall_tau": stats.kendalltau(before, after).statistic if ordered else np.nan,
                 "verdicts": len(both),
                 "verdicts_changed": len(changed),
+                "folder": folders.get(name),
             }
         )
     return Ablated(

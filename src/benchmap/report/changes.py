@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from benchmap.ablations.effects import Ablated
 from benchmap.errors import counted
 from benchmap.report.prose import bullet
-from benchmap.select.disclosure import p_value
+from benchmap.rounding import p_is
 
 
-def changes(ablated: Ablated) -> Iterator[str]:
+def changes(ablated: Ablated, alpha: float) -> Iterator[str]:
     yield "Ablations"
     for row in ablated.summary[1:].itertuples():
         if not row.learners:
@@ -17,5 +17,5 @@ def changes(ablated: Ablated) -> Iterator[str]:
         yield bullet(
             f"{row.ablation} ({row.changes}): {row.leader} has the best mean rank, and "
             f"{row.verdicts_changed} of {counted(row.verdicts, 'verdict')} changed. That {row.champion} "
-            f"beats every rival has p = {p_value(row.p_full_pool)}."
+            f"beats every rival has {p_is(row.p_full_pool, alpha)}."
         )

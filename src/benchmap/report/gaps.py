@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmap.errors import counted, listing
-from benchmap.report.prose import bullet, rounded_up
+from benchmap.report.prose import bullet
+from benchmap.rounding import rounded_up
 
 
 def gaps(table: pd.DataFrame) -> Iterator[str]:

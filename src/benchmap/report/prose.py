@@ -4,10 +4,9 @@ A passage is a sequence of lines. The first is its heading, and the others are m
 """
 
 import textwrap
-from decimal import ROUND_CEILING, Context
 from typing import Any, Literal
 
-from benchmap.errors import counted
+from benchmap.report.views import datasets_in
 
 _WIDTH = 100
 
@@ -33,16 +32,7 @@ def row(text: str) -> Line:
 
 
 def pool_of(audit: Any) -> str:
-    return counted(audit.pool_datasets, "dataset" if audit.pool == "all" else f"{audit.pool} dataset")
-
-
-def rounded_up(bound: float) -> str:
-    """A bound that is rounded down is no longer one.
-
-    >>> rounded_up(0.0121), rounded_up(250.0)
-    ('0.013', '250')
-    """
-    return f"{float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(f'{bound:.12g}')):g}"
+    return datasets_in(audit.pool, audit.pool_datasets)
 
 
 def _line(kind: Literal["paragraph", "bullet", "row"], text: str, shown: str) -> Line:

@@ -11,7 +11,8 @@ from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
 from benchmap.report.findings import Findings
 from benchmap.report.prose import bullet, paragraph, pool_of, row
-from benchmap.select.disclosure import p_value
+from benchmap.report.views import of_pool, omnibus_p, seconds_per_cell
+from benchmap.rounding import p_is, p_value, score
 
 _MOST_LINES = 20
 _CHANGES = {
@@ -20,10 +21,6 @@ _CHANGES = {
     "without": "without",
     "merged": "with these likely near-copies merged:",
 }
-
-
-def _of_pool(table: pd.DataFrame, audit: Any) -> pd.DataFrame:
-    return table[table["pool"] == audit.pool]
 
 
 def _against(pairs: pd.DataFrame, champion: str) -> pd.DataFrame:
@@ -41,7 +38,7 @@ def standings(found: Findings, pool: str, champion: str, rope: float) -> pd.Data
     """The pool's ranks, with each learner's `record`, `p_adjusted` and `verdict` against the champion."""
     compared = found.compared
     ranks, pairs, effects = (
-        table[table["pool"] == pool] for table in (compared.ranks, compared.headline, compared.effects)
+        of_pool(table, pool) for table in (compared.ranks, compared.headline, compared.effects)
     )
     tests = _against(pairs, champion)
     records = {
@@ -60,28 +57,29 @@ def standings(found: Findings, pool: str, champion: str, rope: float) -> pd.Data
 def ranking(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[str]:
     compared, champion, metric = found.compared, audit.champion, found.scores["metric"].iloc[0]
     ranks = standings(found, audit.pool, champion, settings.compare.rope)
-    pairs = _of_pool(compared.headline, audit)
+    pairs, alpha = of_pool(compared.headline, audit.pool), settings.compare.alpha
     shown = ranks[(ranks["mean_rank"].rank(method="first") <= _MOST_LINES) | (ranks["learner"] == champion)]
     width = max(len("learner"), *map(len, shown["learner"]))
 
     yield f"Ranking by {'score, lowest first,' if score_sign(found) < 0 else metric} on {pool_of(audit)}"
     yield row(f"{'learner':<{width}}  mean rank  mean score  {'w/t/l':>11}  {'p':>8}  against {champion}")
     for each in shown.itertuples():
-        line = f"{each.learner:<{width}}  {each.mean_rank:9.2f}  {each.mean_score:10.4f}"
+        line = f"{each.learner:<{width}}  {each.mean_rank:9.2f}  {score(each.mean_score):>10}"
+        line += "*" if each.failed else " "
         if each.learner != champion:
-            line += f"  {each.record:>11}  {p_value(each.p_adjusted):>8}  {each.verdict}"
-        yield row(line)
+            line += f" {each.record:>11}  {p_value(each.p_adjusted, alpha):>8}  {each.verdict}"
+        yield row(line.rstrip())
     if len(shown) < len(ranks):
         yield row(f"and {len(ranks) - len(shown)} more, in compare/ranks.csv")
 
-    overall = _of_pool(compared.omnibus, audit).set_index("test")
-    # When all datasets agree on one order, the F statistic is infinite, and its p of 0 means nothing.
-    overall = overall.loc[overall["statistic"] < math.inf, "p"]
+    if shown["failed"].any():
+        yield row(
+            "* With the worst score, or the majority class's if lower, on each dataset where it has none."
+        )
+    overall = omnibus_p(compared.omnibus, audit.pool)
     names = {"friedman": "Friedman", "iman_davenport": "Iman–Davenport"}
     said = ", ".join(
-        f"{name} p {'= ' if overall[test] else ''}{omnibus_p(overall[test])}"
-        for test, name in names.items()
-        if test in overall
+        f"{name} {p_is(overall[test], alpha)}" for test, name in names.items() if test in overall
     )
     yield paragraph(
         "w/t/l: the datasets that it wins, ties and loses. p: exact two-sided Wilcoxon, with Holm's "
@@ -89,11 +87,6 @@ def ranking(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[s
         + f" Do the learners differ at all? {said}."
         * (len(ranks) > 2)
     )
-
-
-def omnibus_p(p: float) -> str:
-    """With many learners it can underflow to 0."""
-    return p_value(p) if p else "< 1e-100"
 
 
 def _verdict(pair: Any, learner: str, rope: float) -> str:
@@ -106,7 +99,7 @@ def _verdict(pair: Any, learner: str, rope: float) -> str:
 def outcome(found: Findings, audit: Any, settings: ReportSettings) -> str:
     """The ranking's table in two sentences."""
     champion, rope = audit.champion, settings.compare.rope
-    ranks = _of_pool(found.compared.ranks, audit).set_index("learner")["mean_rank"]
+    ranks = of_pool(found.compared.ranks, audit.pool).set_index("learner")["mean_rank"]
     best = list(ranks.index[ranks == ranks.min()])
     text = (
         f"Of {len(ranks)} learners, {listing(best, most=4)} {'has' if len(best) == 1 else 'share'} the best "
@@ -114,7 +107,7 @@ def outcome(found: Findings, audit: Any, settings: ReportSettings) -> str:
     )
     if champion not in best:
         text += f"; {champion} is in place {(ranks < ranks[champion]).sum() + 1}, at {ranks[champion]:.2f}"
-    tests = _against(_of_pool(found.compared.headline, audit), champion)
+    tests = _against(of_pool(found.compared.headline, audit.pool), champion)
     decided = tests[tests["verdict"] != "undecided"]
     wins, small = int((decided["favours"] == champion).sum()), int((decided["verdict"] == "small").sum())
     text += (
@@ -133,20 +126,22 @@ def trust(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[str
 
 
 def _best_rival(found: Findings, audit: Any) -> str:
-    return next(name for name in _of_pool(found.compared.ranks, audit)["learner"] if name != audit.champion)
+    return next(
+        name for name in of_pool(found.compared.ranks, audit.pool)["learner"] if name != audit.champion
+    )
 
 
 def lead(found: Findings, audit: Any, settings: ReportSettings) -> str:
     compared, champion, rival = found.compared, audit.champion, _best_rival(found, audit)
     alpha, rope = settings.compare.alpha, settings.compare.rope
-    effect = _against(_of_pool(compared.effects, audit), champion).loc[rival]
+    effect = _against(of_pool(compared.effects, audit.pool), champion).loc[rival]
     way = 1 if effect.a == champion else -1
     text = f"Over the best-ranked rival, {rival}, {champion} leads by {way * effect.effect + 0.0:.2g}"
     if pd.notna(effect.effect_low):
         low, high = sorted([way * effect.effect_low + 0.0, way * effect.effect_high + 0.0])
         text += f" ({100 * (1 - alpha):g}% interval: {low:.2g} to {high:.2g})"
     for _, odds in (
-        _against(_of_pool(compared.bayes, audit).query("headline"), champion)
+        _against(of_pool(compared.bayes, audit.pool).query("headline"), champion)
         .filter([rival], axis=0)
         .iterrows()
     ):
@@ -160,15 +155,15 @@ def lead(found: Findings, audit: Any, settings: ReportSettings) -> str:
 
 def low_power(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[str]:
     compared, champion, alpha = found.compared, audit.champion, settings.compare.alpha
-    limit = _of_pool(compared.limits, audit).query("headline").iloc[0]
+    limit = of_pool(compared.limits, audit.pool).query("headline").iloc[0]
     if limit.smallest_p_adjusted > alpha:
         yield (
             f"Low power: with {pool_of(audit)}, no pair in the ranking could have reached {alpha:g}. "
             f"That takes at least {limit.fewest_datasets}."
         )
     rival = _best_rival(found, audit)
-    verdict = _against(_of_pool(compared.headline, audit), champion).loc[rival, "verdict"]
-    needed = _against(_of_pool(compared.effects, audit), champion).loc[rival, "datasets_needed"]
+    verdict = _against(of_pool(compared.headline, audit.pool), champion).loc[rival, "verdict"]
+    needed = _against(of_pool(compared.effects, audit.pool), champion).loc[rival, "datasets_needed"]
     if verdict == "undecided" and pd.notna(needed) and needed > audit.pool_datasets:
         yield (
             f"Low power: the test of {champion} against {rival} is undecided, which does not make them "
@@ -177,7 +172,7 @@ def low_power(found: Findings, audit: Any, settings: ReportSettings) -> Iterator
 
 
 def _changes(found: Findings, audit: Any) -> Iterator[str]:
-    changes = _of_pool(found.compared.sensitivity, audit)
+    changes = of_pool(found.compared.sensitivity, audit.pool)
     own, best = (
         _against(changes[changes["claim"] == "pair"], audit.champion),
         changes[changes["claim"] == "best"],
@@ -194,7 +189,7 @@ def _changes(found: Findings, audit: Any) -> Iterator[str]:
     if len(own) + len(best):
         yield "compare/sensitivity.csv lists every change."
     elif (
-        len(_against(_of_pool(found.compared.bayes, audit).query("headline"), audit.champion)) + 1
+        len(_against(of_pool(found.compared.bayes, audit.pool).query("headline"), audit.champion)) + 1
         == audit.learners
     ):
         yield (
@@ -217,9 +212,7 @@ def _costs(found: Findings, audit: Any) -> Iterator[str]:
             f"{name} {count}" for name, count in budgets.sort_values(ascending=False, kind="stable").items()
         )
         yield f"The tuning budgets differ. Settings tried: {tried}."
-    timed = found.timings[found.timings["learner"].isin(named.index)]
-    timed = timed if audit.pool == "all" else _of_pool(timed, audit)
-    seconds = (timed["fit_seconds"] + timed["predict_seconds"].fillna(0)).groupby(timed["learner"]).mean()
+    seconds = seconds_per_cell(found.timings, audit.pool).filter(named.index)
     if audit.champion in seconds and len(seconds) > 1:
         yield (
             f"A cell of {audit.champion} takes {seconds[audit.champion]:.2g} s on average, and one of its "

@@ -6,17 +6,17 @@ import pandas as pd
 
 from benchmap.errors import counted
 from benchmap.report.prose import bullet
-from benchmap.select.disclosure import p_value
+from benchmap.report.views import family_name
+from benchmap.rounding import p_is
 
 _VERDICTS = {"smaller": "Yes", "larger": "No, the larger did", "undecided": "No significant difference"}
 
 
-def razor(families: pd.DataFrame) -> Iterator[str]:
+def razor(families: pd.DataFrame, alpha: float) -> Iterator[str]:
     yield "At equal training error, did the smaller model generalise better?"
     for row in families.itertuples():
-        name = " + ".join(path.rpartition(".")[2] for path in row.family.split(" + "))
         yield bullet(
-            f"{name}: {_VERDICTS[row.verdict]} (p = {p_value(row.p_adjusted)}). The smaller one's test error "
-            f"was {abs(row.gain):.2g} {'lower' if row.gain >= 0 else 'higher'}, over "
-            f"{counted(row.pairs, 'pair')} on {counted(row.datasets, 'dataset')}."
+            f"{family_name(row.family)}: {_VERDICTS[row.verdict]} ({p_is(row.p_adjusted, alpha)}). The "
+            f"smaller one's test error was {abs(row.gain):.2g} {'lower' if row.gain >= 0 else 'higher'}, "
+            f"over {counted(row.pairs, 'pair')} on {counted(row.datasets, 'dataset')}."
         )

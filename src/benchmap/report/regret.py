@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 
 from benchmap.errors import counted
-from benchmap.report.prose import bullet, rounded_up
+from benchmap.report.prose import bullet
+from benchmap.report.views import datasets_in
+from benchmap.rounding import rounded_up
 
 
 def regret(table: pd.DataFrame) -> Iterator[str]:
@@ -24,7 +26,7 @@ def regret(table: pd.DataFrame) -> Iterator[str]:
         return
     learning = table[table["policy"] != "uniform"]
     full, bandit = (learning[learning["feedback"] == feedback] for feedback in ("full", "bandit"))
-    datasets = counted(blind.datasets, "dataset" if blind.pool == "all" else f"{blind.pool} dataset")
+    datasets = datasets_in(blind.pool, blind.datasets)
     failures = (
         " A failure counts as the dataset's worst score, or the majority class's." if blind.failed else ""
     )

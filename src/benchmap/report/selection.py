@@ -7,8 +7,9 @@ import pandas as pd
 
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
-from benchmap.report.prose import bullet, paragraph, pool_of, rounded_up
-from benchmap.select.disclosure import p_value, rival_kind
+from benchmap.report.prose import bullet, paragraph, pool_of
+from benchmap.rounding import p_is, rounded_up
+from benchmap.select.disclosure import rival_kind
 from benchmap.select.stage import Selection
 
 TITLES = {
@@ -26,7 +27,7 @@ def audits(selected: Selection) -> dict[str, Any]:
 
 
 def subset(selected: Selection, audit: Any, settings: ReportSettings) -> Iterator[str]:
-    members = selected.subsets[selected.subsets["method"] == audit.method]
+    members, alpha = selected.subsets[selected.subsets["method"] == audit.method], settings.compare.alpha
     yield f"{TITLES[audit.method].format(audit.champion)}: {audit.datasets} of {pool_of(audit)}"
     yield paragraph(", ".join(members["dataset"]))
     yield bullet(
@@ -34,8 +35,8 @@ def subset(selected: Selection, audit: Any, settings: ReportSettings) -> Iterato
         "subsets."
     )
     yield bullet(
-        f"Tested as if nobody had chosen the subset, p_naive = {p_value(audit.p_naive)}. "
-        + allowing_for_choice(audit, settings.compare.alpha)
+        f"Tested as if nobody had chosen the subset, {p_is(audit.p_naive, alpha, 'p_naive')}. "
+        + allowing_for_choice(audit, alpha)
     )
     if audit.method == "sdsm":
         yield from map(bullet, _bounds(selected, audit, settings))
@@ -55,7 +56,7 @@ def allowing_for_choice(audit: Any, alpha: float) -> str:
         conclusion = "choosing the datasets could produce this lead by itself. Do not claim it."
     else:
         conclusion = f"this subset does not show that it beats every {rival_kind(audit)}."
-    return f"Allowing for the choice, p_selective = {p_value(audit.p_selective)}: {conclusion}"
+    return f"Allowing for the choice, {p_is(audit.p_selective, alpha, 'p_selective')}: {conclusion}"
 
 
 def margin(audit: Any) -> str:
@@ -103,8 +104,8 @@ def _bounds(selected: Selection, audit: Any, settings: ReportSettings) -> Iterat
     for split in others.filter(["split"], axis="index").itertuples():
         text += (
             f". Choosing on half the rivals and counting on the other {split.rivals} gives "
-            f"{rounded_up(split.bound)}, for the subset `split` of select/subsets.csv (p_selective = "
-            f"{p_value(split.p_selective)})"
+            f"{rounded_up(split.bound)}, for the subset `split` of select/subsets.csv "
+            f"({p_is(split.p_selective, settings.compare.alpha, 'p_selective')})"
         )
     yield f"{text}."
 
@@ -129,7 +130,7 @@ def full_pool(audit: Any, alpha: float) -> Iterator[str]:
     by = f" by more than {audit.needed:g}" if audit.needed else ""
     yield "The primary evidence is the whole pool"
     yield bullet(
-        f"{claim(audit, alpha)}: p_full_pool = {p_value(audit.p_full_pool)}. "
+        f"{claim(audit, alpha)}: {p_is(audit.p_full_pool, alpha, 'p_full_pool')}. "
         "The audit's p-values are one-sided and the largest over the rivals. That one claim needs no Holm "
         "correction, so it can hold where the ranking's two-sided tests are undecided."
     )
@@ -145,11 +146,11 @@ def full_pool(audit: Any, alpha: float) -> Iterator[str]:
             "learners."
         )
     yield bullet(text)
-    yield from map(bullet, provisos(audit))
+    yield from map(bullet, provisos(audit, alpha))
     yield bullet("select/audit.csv has, for each subset, a paragraph to print with it.")
 
 
-def provisos(audit: Any) -> Iterator[str]:
+def provisos(audit: Any, alpha: float) -> Iterator[str]:
     """What must be read with the claim on the whole pool."""
     if audit.failed:
         yield (
@@ -157,7 +158,8 @@ def provisos(audit: Any) -> Iterator[str]:
             "there, which may flatter it."
         )
     if audit.sealed:
-        yield f"On the {counted(audit.sealed, 'sealed dataset')}, p_holdout = {p_value(audit.p_holdout)}."
+        sealed = counted(audit.sealed, "sealed dataset")
+        yield f"On the {sealed}, {p_is(audit.p_holdout, alpha, 'p_holdout')}."
     if not audit.champion_named:
         yield (
             f"No `select.champion` was named, so {audit.champion} was taken for its mean rank"
@@ -166,7 +168,7 @@ def provisos(audit: Any) -> Iterator[str]:
         )
 
 
-def datasets_and_learners(selected: Selection, champion: str) -> Iterator[str]:
+def datasets_and_learners(selected: Selection, champion: str, alpha: float) -> Iterator[str]:
     yield "Datasets and learners"
     errors, verdicts = selected.brunch, selected.brunch["verdict"].value_counts()
     easiest, hardest = errors.iloc[0], errors.iloc[-1]
@@ -184,5 +186,5 @@ def datasets_and_learners(selected: Selection, champion: str) -> Iterator[str]:
         yield bullet(
             f"In the complexity space, {spot.learner} is ahead of {spot.otherwise} {where}. On held-out "
             f"datasets, picking by such a rule gains {spot.gain:.2g} over always picking the best overall: "
-            + (f"confirmed, p = {p_value(spot.p_adjusted)}." if spot.confirmed else "not confirmed.")
+            + (f"confirmed, {p_is(spot.p_adjusted, alpha)}." if spot.confirmed else "not confirmed.")
         )

@@ -10,6 +10,7 @@ from benchmap.datasets import openml_cache
 from benchmap.errors import UserError
 from benchmap.files import checksum, listed_in, write_text
 from benchmap.learners.source import read_sources
+from benchmap.report.written import written_in
 from benchmap.reruns import environment, learner_code, manifest
 from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest
 
@@ -54,8 +55,7 @@ def _outputs(declared: list[Path], outdir: Path) -> dict[str, str]:
 def _within(output: Path) -> Iterator[Path]:
     """With the files that Snakemake does not know of: an index's datasets and the paper's parts."""
     if output.name == "main.tex":
-        written = output.with_name(".written").read_text(encoding="utf-8").splitlines()
-        yield from (output.parent / name for name in written)
+        yield from (output.parent / name for name in written_in(output.parent))
     elif output.name != "sources.json":
         yield output
     if output.name == "index.csv":

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from benchmap.errors import counted
+from benchmap.rounding import p_value, percent
 
 _CHOICES = {
     "edm": "were chosen, after the scores were known, to give {champion} its largest lead",
@@ -20,20 +21,12 @@ _CHOICES = {
 }
 
 
-def p_value(value: float) -> str:
-    """
-    >>> p_value(0.012345), p_value(1.9e-9), p_value(0.0)
-    ('0.0123', '1.9e-09', '0')
-    """
-    return f"{value:.1e}" if 0 < value < 0.0001 else f"{value:.3g}"
-
-
 def rival_kind(audit: Any) -> str:
     """The margin and the tests leave out the sampled rivals, unless there are no others."""
     return "named rival" if audit.sampled and audit.learners > 1 else "rival"
 
 
-def disclosure(audit: Any) -> str:
+def disclosure(audit: Any, alpha: float) -> str:
     """`audit` has the audit's columns as attributes."""
     champion, kind, sealed = audit.champion, rival_kind(audit), pd.notna(audit.p_holdout)
     offered = audit.pool_datasets - audit.sealed * sealed
@@ -46,10 +39,10 @@ def disclosure(audit: Any) -> str:
         else f"These are all {pool}.",
         f"On them, {champion} has a margin of {audit.margin:.3g} in {audit.scale} over its strongest {kind}, "
         f"{audit.rival}; on all {audit.pool_datasets} its margin is {audit.pool_margin:.3g}.",
-        f"That it beats every {kind} has a one-sided p of {p_value(audit.p_naive)} on the subset if the "
-        f"choice is ignored, {p_value(audit.p_selective)} allowing for the choice, and "
-        f"{p_value(audit.p_full_pool)} on all the datasets.",
-        f"It wins{by} on {audit.random_wins:.1%} of random subsets of this size.",
+        f"That it beats every {kind} has a one-sided p of {p_value(audit.p_naive, alpha)} on the subset "
+        f"if the choice is ignored, {p_value(audit.p_selective, alpha)} allowing for the choice, and "
+        f"{p_value(audit.p_full_pool, alpha)} on all the datasets.",
+        f"It wins{by} on {percent(audit.random_wins)} of random subsets of this size.",
     ]
     if audit.learners > 1:
         sentences.append(
@@ -68,7 +61,7 @@ def disclosure(audit: Any) -> str:
     if sealed:
         sentences.append(
             f"On {counted(audit.sealed, 'dataset')} sealed before any choice, p is "
-            f"{p_value(audit.p_holdout)}."
+            f"{p_value(audit.p_holdout, alpha)}."
         )
     if not audit.champion_named:
         sentences.append(

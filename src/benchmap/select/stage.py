@@ -102,7 +102,7 @@ def select_from_cells(
     contest = Contest(named, drawn, champion, in_ranks=options.scale == "ranks")
     with threadpool_limits(1):
         chooser = subsets.Chooser(contest, sealed, measures, options, seed)
-        members, audits = chooser.tables(_doubts(cells, rows, contest.datasets))
+        members, audits = chooser.tables(_doubts(cells, rows, contest.datasets), alpha)
         judged = representative.judge(chooser.open.scores, chooser.points, options.size, seed)
         return Selection(
             members,

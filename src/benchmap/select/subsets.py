@@ -73,7 +73,7 @@ class Chooser:
         ]
         return pd.DataFrame(rows).assign(guaranteed=guaranteed)[LEVEL_COLUMNS]
 
-    def tables(self, doubts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def tables(self, doubts: pd.DataFrame, alpha: float) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The subsets and their audits. `doubts` has a column of flags for each kind of doubtful dataset."""
         whole, gamma = self.whole, self.options.margin
         everywhere, shared = audit.Auditor(whole.score_leads, self.seed, self.named), self._about_the_pool()
@@ -101,7 +101,7 @@ class Chooser:
                 "datasets": len(rows),
                 "optimal": choice.optimal,
             }  # fmt: skip
-            audits.append(row | {"disclosure": disclosure(SimpleNamespace(**row))})
+            audits.append(row | {"disclosure": disclosure(SimpleNamespace(**row), alpha)})
             members.append(self._members(choice.method, rows, doubts))
         table = pd.DataFrame(audits, columns=AUDIT_COLUMNS).astype({"fewest_drops": "Int64"})
         return pd.concat(members, ignore_index=True), table

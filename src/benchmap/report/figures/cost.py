@@ -23,6 +23,7 @@ from benchmap.report.figures.sheet import (
 )
 from benchmap.report.figures.standing import Standing, among_best, left_out
 from benchmap.report.findings import Findings
+from benchmap.report.views import seconds_per_cell
 
 _MOST_NARROW = 14
 _FRONT: Style = {"color": GREY, "lw": 0.8, "linestyle": "--"}
@@ -32,8 +33,7 @@ _CHAMPION = mark("*", BLUE, size=8)
 def time(found: Findings, settings: ReportSettings) -> Drawing | None:
     if not (standing := Standing.of(found)):
         return None
-    cells = found.timings if standing.audit.pool == "all" else standing.own(found.timings)
-    seconds = (cells["fit_seconds"] + cells["predict_seconds"].fillna(0)).groupby(cells["learner"]).mean()
+    seconds = seconds_per_cell(found.timings, standing.audit.pool)
     timed = pd.DataFrame({"rank": standing.ranks}).assign(seconds=seconds.astype(float)).query("seconds > 0")
     if len(timed) < 2:
         return None

@@ -25,7 +25,7 @@ from benchmap.report.figures.sheet import (
 )
 from benchmap.report.figures.standing import Standing
 from benchmap.report.findings import Findings
-from benchmap.select.disclosure import p_value
+from benchmap.rounding import p_value
 
 _MOST_NARROW, _MOST_WITH_NUMBERS, _MOST_AT_FULL_SIZE = 4, 10, 36
 _UNDECIDED = "no significant difference"
@@ -75,7 +75,7 @@ def pairwise(found: Findings, settings: ReportSettings) -> Drawing | None:
         if numbered:
             colour, lowered = "white" if _FILLS[kind] == BLUE else BLACK, y + 0.06 * (kind in _MARKS)
             for (row, column), centre, middle in zip(places, x, lowered, strict=True):
-                p = p_value(standing.pairs[names[row], names[column]].p_adjusted)
+                p = p_value(standing.pairs[names[row], names[column]].p_adjusted, settings.compare.alpha)
                 sheet.write(centre, middle, p, "center", color=colour)
     if standing.controlled:
         place = names.index(standing.champion)

@@ -20,6 +20,7 @@ from benchmap.report.figures.sheet import (
     swatch,
 )
 from benchmap.report.findings import Findings
+from benchmap.report.views import datasets_in
 
 # Those that the text quotes whatever the outcome, since the best of many policies may be lucky.
 _QUOTED: dict[str, Style] = {
@@ -70,7 +71,7 @@ def regret(found: Findings, settings: ReportSettings) -> Drawing | None:
         sheet.label_beside(panel, ends, policies, [style["color"] for style in styles.values()], 0.23)
         left += across + beside[kind] + y.room
 
-    datasets = counted(first.datasets, "dataset" if first.pool == "all" else f"{first.pool} dataset")
+    datasets = datasets_in(first.pool, first.datasets)
     caption = (
         f"The total score lost to {first.learner}, which has the best mean score in hindsight, by policies "
         f"that choose among {first.learners:,} learners as {datasets} arrive. Curves are means over "

@@ -25,6 +25,7 @@ from benchmap.report.figures.sheet import (
     swatch,
 )
 from benchmap.report.findings import Findings
+from benchmap.report.views import occupied
 
 _POOLS: dict[str, Style] = {
     "real": mark("o", BLUE) | {"mec": "white", "mew": 0.3},
@@ -79,9 +80,7 @@ def _caption(found: Findings, placed: pd.DataFrame, settings: ReportSettings) ->
         )
     else:
         text = f"The datasets by the measures {', '.join(axes[:-1])} and {axes[-1]}; higher is harder."
-    real, either = (
-        int((coverage[pools].sum(axis=1) > 0).sum()) for pools in (["real"], ["real", "generated"])
-    )
+    real, either = occupied(coverage)
     text += f" The real ones occupy {real:,} of the {len(coverage):,} bins"
     text += f"; with the generated ones, {either:,}." if either > real else "."
     if either < len(coverage):

@@ -10,6 +10,7 @@ from benchmap.errors import counted
 from benchmap.report.findings import Findings
 from benchmap.report.prose import pool_of
 from benchmap.report.selection import audits
+from benchmap.report.views import of_pool
 
 MOST_LEARNERS = 48
 
@@ -41,7 +42,7 @@ class Standing:
         return standing if standing and len(standing.ranks) > 1 else None
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["pool"] == self.audit.pool]
+        return of_pool(table, self.audit.pool)
 
     @property
     def champion(self) -> str:

@@ -9,7 +9,7 @@ from benchmap.compare.results import TIE
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
 from benchmap.report import selection
-from benchmap.report.figures.lettering import LINE, number, widest
+from benchmap.report.figures.lettering import LINE, widest
 from benchmap.report.figures.sheet import (
     BELOW_AXIS,
     BLACK,
@@ -28,7 +28,8 @@ from benchmap.report.figures.sheet import (
 )
 from benchmap.report.findings import Findings
 from benchmap.report.prose import pool_of
-from benchmap.select.disclosure import p_value, rival_kind
+from benchmap.rounding import p_value, percent
+from benchmap.select.disclosure import rival_kind
 
 _METHODS = {
     "sdsm": "SDSM",
@@ -102,7 +103,9 @@ def audit(found: Findings, settings: ReportSettings) -> Drawing | None:
             f"Margin in {first.scale}, on {counted(own[0].datasets, 'dataset')}", values, right - left
         )
         top = _among_random(sheet, (left, top, right), x, drawn, own)
-    return Drawing("The subsets among random ones", _caption(rows, random, bool(aware)), sheet)
+    return Drawing(
+        "The subsets among random ones", _caption(rows, random, bool(aware), settings.compare.alpha), sheet
+    )
 
 
 def _among_random(
@@ -123,11 +126,11 @@ def _among_random(
         panel.axhline(-y, color=FAINT, lw=0.4)
         panel.plot(row.margin, -y, label=row.method, **_BLIND if row.method == "representative" else _AWARE)
         sheet.write(left - 0.05, floor + y, _METHODS[row.method], "right")
-        sheet.write(NARROW - EDGE, floor + y, number(row.random_below, ".1%"), "right")
+        sheet.write(NARROW - EDGE, floor + y, percent(row.random_below), "right")
     return floor + depth + BELOW_AXIS + 0.06
 
 
-def _caption(rows: list[Any], random: pd.DataFrame, aware: bool) -> str:
+def _caption(rows: list[Any], random: pd.DataFrame, aware: bool, alpha: float) -> str:
     first = rows[0]
     count = random.loc[random["datasets"] == first.datasets, "subsets"].sum()
     text = (
@@ -138,11 +141,12 @@ def _caption(rows: list[Any], random: pd.DataFrame, aware: bool) -> str:
     if aware:
         text += " Score-aware subsets may flatter it, as they could be chosen after the scores were known."
     tests = "; ".join(
-        f"{_METHODS[row.method]} {p_value(row.p_selective)} ({p_value(row.p_naive)})" for row in rows
+        f"{_METHODS[row.method]} {p_value(row.p_selective, alpha)} ({p_value(row.p_naive, alpha)})"
+        for row in rows
     )
     text += (
         f" One-sided p that it beats every {rival_kind(first)}, allowing for the choice (and ignoring it): "
-        f"{tests}. On all the datasets, p is {p_value(first.p_full_pool)}."
+        f"{tests}. On all the datasets, p is {p_value(first.p_full_pool, alpha)}."
     )
     if not first.champion_named:
         text += f" {first.champion} was itself taken for its mean rank, so these p-values are doubled."

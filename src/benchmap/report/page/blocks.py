@@ -11,16 +11,15 @@ import pandas as pd
 
 from benchmap.report.figures.picture import Picture
 from benchmap.report.prose import Line
-from benchmap.select.disclosure import p_value
+from benchmap.rounding import percent, score
 
 MOST_ROWS = 200
 # Figures are lettered for print, which is too small on a screen.
 _PIXELS_PER_POINT = 1.8
 
 Form = Callable[[Any], str]
-COUNT, RANK, SCORE, SHARE = "{:,.0f}".format, "{:.2f}".format, "{:.4f}".format, "{:.1%}".format
+COUNT, RANK, SCORE, SHARE = "{:,.0f}".format, "{:.2f}".format, score, percent
 SIZE: Form = "{:.3g}".format
-P: Form = p_value
 
 
 def yes_or_no(value: Any) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from benchmap.errors import counted
-from benchmap.report.page.blocks import COUNT, RANK, SCORE, SIZE, Column, P, Section, Table
+from benchmap.report.page.blocks import COUNT, RANK, SCORE, SIZE, Column, Section, Table
 from benchmap.report.page.material import Material
-from benchmap.report.ranking import omnibus_p, standings
+from benchmap.report.ranking import standings
+from benchmap.report.views import datasets_in, of_pool
 
 _FILES = "ranks omnibus pairwise effects bayes by_dataset groups limits sensitivity occam"
 _PAIR = [Column("a", "Learner A"), Column("b", "Learner B")]
@@ -42,7 +42,7 @@ def _ranks(material: Material, pool: str) -> Table:
         Column("rank_high", "To", RANK),
         Column("mean_score", "Mean score", SCORE),
         Column("record", "w/t/l"),
-        Column("p_adjusted", "p", P),
+        Column("p_adjusted", "p", material.p),
         Column("verdict", f"Against {champion}"),
     ]
     note = f"From and To bound the mean rank's {100 * (1 - options.alpha):g}% bootstrap interval."
@@ -54,7 +54,7 @@ def _ranks(material: Material, pool: str) -> Table:
         )
     if pool != "real":
         note += " Generated datasets are not independent draws from the world."
-    datasets = counted(frame["datasets"].iloc[0], "dataset" if pool == "all" else f"{pool} dataset")
+    datasets = datasets_in(pool, frame["datasets"].iloc[0])
     title = "" if main else f"Ranking on {'all ' * (pool == 'all')}{datasets}"
     name = "ranks" if main else f"ranks-{pool}"
     return Table(name, title, "compare/ranks.csv", columns, frame, note, folded=not main, marked=champion)
@@ -63,9 +63,7 @@ def _ranks(material: Material, pool: str) -> Table:
 def _pairs(material: Material) -> Table:
     compared, audit, rope = material.found.compared, material.audit, material.settings.compare.rope
     keys = ["pool", "a", "b"]
-    pairs = compared.headline.query("pool == @audit.pool").merge(
-        compared.effects.drop(columns="effect"), on=keys
-    )
+    pairs = of_pool(compared.headline, audit.pool).merge(compared.effects.drop(columns="effect"), on=keys)
     own = (pairs["a"] == audit.champion) | (pairs["b"] == audit.champion)
     pairs = pairs.loc[own.sort_values(ascending=False, kind="stable").index]
     better = (pairs["favours"] == pairs["a"]).map({True: "A is better", False: "B is better"})
@@ -79,7 +77,7 @@ def _pairs(material: Material) -> Table:
             *_PAIR,
             *(Column(key, heading, SIZE) for key, heading in sizes.items()),
             *(Column(key, key.capitalize(), COUNT) for key in ("wins", "ties", "losses")),
-            Column("p_adjusted", "p", P),
+            Column("p_adjusted", "p", material.p),
             Column("verdict", "Verdict"),
         ],
         pairs.assign(verdict=better.mask(pairs["verdict"] == "undecided", "undecided")),
@@ -90,14 +88,13 @@ def _pairs(material: Material) -> Table:
 
 
 def _omnibus(material: Material) -> Table:
-    tests = material.found.compared.omnibus
-    tests = tests[tests["pool"] == material.audit.pool]
+    tests = of_pool(material.found.compared.omnibus, material.audit.pool)
     names = tests["test"].str.replace("iman_davenport", "Iman–Davenport").str.replace("_", " ")
     return Table(
         "omnibus",
         "Do the learners differ at all?",
         "compare/omnibus.csv",
-        [Column("test", "Test"), Column("statistic", "Statistic", RANK), Column("p", "p", omnibus_p)],
+        [Column("test", "Test"), Column("statistic", "Statistic", RANK), Column("p", "p", material.p)],
         tests.assign(
             test=names.str[0].str.upper() + names.str[1:],
             p=tests["p"].where(tests["statistic"] < float("inf")),
@@ -119,8 +116,8 @@ def _sensitivity(material: Material) -> Table:
             *(Column(key, key.capitalize()) for key in ("change", "variant", "claim")),
             *_PAIR,
             *(Column(key, key.capitalize()) for key in ("before", "after")),
-            Column("p_adjusted", "p after", P),
+            Column("p_adjusted", "p after", material.p),
         ],
-        changes[changes["pool"] == material.audit.pool].replace(words),
+        of_pool(changes, material.audit.pool).replace(words),
         folded=True,
     )

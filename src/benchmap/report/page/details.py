@@ -5,15 +5,16 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmap import rounding
 from benchmap.compare.folds import MEAN_COLUMNS, means
 from benchmap.compare.results import Results
 from benchmap.config.settings import ReportSettings
 from benchmap.datasets import store
 from benchmap.errors import counted
 from benchmap.report.findings import Findings
-from benchmap.report.page.blocks import SCORE
 from benchmap.report.page.scatter import STEPS, scatter
 from benchmap.report.ranking import score_sign
+from benchmap.report.views import of_pool
 from benchmap.seeds import derive
 
 _POINTS_IN_ALL, _FEWEST_POINTS, _MOST_POINTS = 60_000, 30, 300
@@ -23,7 +24,7 @@ def dataset_scores(found: Findings) -> pd.DataFrame:
     """Each learner's mean on each dataset, ranked within the dataset's own pool."""
     parts = []
     for pool, cells in found.scores.groupby("pool"):
-        own = found.compared.means[found.compared.means["pool"] == pool]
+        own = of_pool(found.compared.means, str(pool))
         # A lone learner is compared with nobody, but it has scores.
         parts.append(own if len(own) else means(Results.from_cells(cells, None, str(pool)), cells))
     table = pd.concat(parts) if parts else pd.DataFrame(columns=MEAN_COLUMNS)
@@ -49,7 +50,9 @@ def details(found: Findings, settings: ReportSettings, scores: pd.DataFrame) -> 
         for name, pool in dataset_pools(found).items()
     }
     for row in scores.sort_values(["rank", "learner"]).itertuples():
-        score, sd = ("" if pd.isna(value) else SCORE(value) for value in (row.score, row.sd))
+        score, sd = (
+            "" if pd.isna(value) else rounding.score(value, row.score) for value in (row.score, row.sd)
+        )
         datasets[row.dataset]["scores"].append([learners[row.learner], score, sd, f"{row.rank:g}"])
     for row in found.notes.itertuples():
         if row.dataset in datasets:

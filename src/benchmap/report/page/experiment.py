@@ -7,6 +7,7 @@ import pandas as pd
 from benchmap.report.page.blocks import COUNT, SCORE, SIZE, Column, Section, Table
 from benchmap.report.page.chart import complexity_map
 from benchmap.report.page.material import Material
+from benchmap.report.views import of_pool, seconds_per_cell
 
 _MOST_LEARNERS = 8
 _DATASET, _POOL = Column("dataset", "Dataset"), Column("pool", "Pool")
@@ -72,7 +73,7 @@ def _scores(material: Material) -> Section:
 
 def _matrix(material: Material) -> Table:
     scores, audit, ranks = material.scores, material.audit, material.found.compared.ranks
-    ranked = list(ranks.loc[ranks["pool"] == (audit.pool if audit else "real"), "learner"])
+    ranked = list(of_pool(ranks, audit.pool if audit else "real")["learner"])
     learners = list(dict.fromkeys([*ranked, *sorted(scores["learner"].unique())]))
     champion = audit.champion if audit else None
     shown = [name for place, name in enumerate(learners) if place < _MOST_LEARNERS or name == champion]
@@ -94,8 +95,7 @@ def _matrix(material: Material) -> Table:
 
 
 def _learners(material: Material) -> Table:
-    learners, timings = material.found.learners, material.found.timings
-    seconds = (timings["fit_seconds"] + timings["predict_seconds"].fillna(0)).groupby(timings["learner"])
+    learners, seconds = material.found.learners, seconds_per_cell(material.found.timings, "all")
     named: pd.DataFrame = learners[~learners["sampled"].astype(bool)].replace(
         {"params": "{}", "search": "{}"}, ""
     )
@@ -105,7 +105,7 @@ def _learners(material: Material) -> Table:
         "Learners",
         "evaluate/learners.csv",
         [*map(Column, headings, headings.values()), Column("seconds", "Seconds per cell", SIZE)],
-        named.assign(seconds=named["learner"].map(seconds.mean())),
+        named.assign(seconds=named["learner"].map(seconds)),
         "The time to tune, fit and predict is a mean over the cells of all datasets, real and generated.",
         folded=True,
     )

@@ -1,16 +1,18 @@
 """The sections of the stages that run only when the config asks for them."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from benchmap.ablations.effects import Ablated
-from benchmap.config.settings import AblationsSettings
-from benchmap.ordering.machine import Ordered
-from benchmap.report.page.blocks import COUNT, RANK, SIZE, Column, P, Passage, Section, Table, yes_or_no
+from benchmap.report.page.blocks import COUNT, RANK, SIZE, Column, Passage, Section, Table, yes_or_no
 from benchmap.report.page.material import Material
-from benchmap.report.prose import rounded_up
+from benchmap.rounding import rounded_up
+
+if TYPE_CHECKING:
+    from benchmap.ordering.machine import Ordered
+
 
 _ERROR = "{:.3f}".format
 
@@ -23,7 +25,7 @@ def extra_sections(material: Material) -> Iterator[Section]:
     if found.bounds is not None:
         yield Section("bounds", "Bounds", [material.said("gaps"), _gaps(found.bounds)], "bounds")
     if found.ordered:
-        blocks = [material.said("ordering"), _errors(found.ordered)]
+        blocks = [material.said("ordering"), _errors(material, found.ordered)]
         yield Section("ordering", "Ordering Machine", [*blocks], "result world errors")
     if found.ablated:
         yield Section("ablations", "Ablations", _ablations(material, found.ablated), "summary ranks verdicts")
@@ -57,14 +59,14 @@ def _gaps(table: pd.DataFrame) -> Table:
     )
 
 
-def _errors(ordered: Ordered) -> Table:
+def _errors(material: Material, ordered: "Ordered") -> Table:
     columns = [
         Column("learner", "Learner"),
         Column("error", "Error", _ERROR),
         Column("lead", "The champion's lead", _ERROR),
         Column("lead_low", "From", _ERROR),
         Column("lead_high", "To", _ERROR),
-        Column("p", "p", P),
+        Column("p", "p", material.p),
     ]
     return Table("world", "Errors in that world", "ordering/errors.csv", columns, ordered.errors)
 
@@ -80,18 +82,16 @@ def _ablations(material: Material, ablated: Ablated) -> list[object]:
         Column("champion_place", "Its place", COUNT),
         Column("kendall_tau", "Kendall's τ", RANK),
         Column("verdicts_changed", "Verdicts changed", COUNT),
-        Column("p_full_pool", "p on the whole pool", P),
+        Column("p_full_pool", "p on the whole pool", material.p),
     ]
     verdicts = [name, Column("a", "Learner A"), Column("b", "Learner B")]
     for when in ("before", "after"):
-        verdicts += [Column(when, when.capitalize()), Column(f"p_{when}", f"p {when}", P)]
+        verdicts += [Column(when, when.capitalize()), Column(f"p_{when}", f"p {when}", material.p)]
     ranks = [name, Column("learner", "Learner"), Column("mean_rank", "Mean rank", RANK)]
     ranks += [Column("place", "Place", COUNT), Column("rank_change", "Change", "{:+.2f}".format)]
-    links = _reports(material.settings.outdir)
-    note = (
-        "A changed verdict is no test of the change itself."
-        + " Each name leads to its own report." * bool(links)
-    )
+    folders = ablated.summary.set_index("ablation")["folder"].dropna()
+    links = {name: f"../{folder}/report/index.html" for name, folder in folders.items()}
+    note = "A changed verdict is no test of the change itself. Each name leads to its own report."
     gain = "Changes are among the learners that both studies have. A negative one is a gain."
     return [
         said and Passage("", said.runs),
@@ -110,10 +110,3 @@ def _ablations(material: Material, ablated: Ablated) -> list[object]:
         ),
         Table("rank-changes", "Mean ranks", "ablations/ranks.csv", ranks, ablated.ranks, gain, folded=True),
     ]
-
-
-def _reports(outdir: Path) -> dict[str, str]:
-    """Each ablation's own page, in the folder that the run gave it."""
-    told = outdir / "settings/ablations.json"
-    folders = AblationsSettings.read(told).folders if told.exists() else {}
-    return {name: f"../ablations/{folder.name}/report/index.html" for name, folder in folders.items()}

@@ -11,6 +11,7 @@ from benchmap.report.findings import Findings
 from benchmap.report.page.blocks import Figure, Passage
 from benchmap.report.ranking import score_sign
 from benchmap.report.selection import audits
+from benchmap.rounding import p_value
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Material:
         if score_sign(self.found) < 0:
             return "score (lower is better)"
         return next(iter(self.found.scores["metric"]), "score")
+
+    def p(self, value: float) -> str:
+        return p_value(value, self.settings.compare.alpha)
 
     def said(self, name: str) -> Passage | None:
         return Passage.of(self.passages.get(name))

@@ -9,15 +9,14 @@ from benchmap.report.page.blocks import (
     SHARE,
     SIZE,
     Column,
-    P,
     Passage,
     Section,
     Table,
     yes_or_no,
 )
 from benchmap.report.page.material import Material
-from benchmap.report.prose import rounded_up
 from benchmap.report.selection import TITLES, audits
+from benchmap.rounding import rounded_up
 from benchmap.select.stage import Selection
 
 _FILES = "subsets audit sdsm holdout winners representative brunch sweet_spots"
@@ -34,7 +33,7 @@ def subset_sections(material: Material) -> Iterator[Section]:
     selected = material.found.selected
     if not (by_method := audits(selected)):
         return
-    blocks: list[object] = [material.said("full_pool"), _audit(selected), *material.figures("audit")]
+    blocks: list[object] = [material.said("full_pool"), _audit(material), *material.figures("audit")]
     for method in filter(by_method.__contains__, TITLES):
         passage = material.said(method)
         # Its one paragraph lists the datasets, as the table does.
@@ -44,18 +43,19 @@ def subset_sections(material: Material) -> Iterator[Section]:
             blocks += [*material.figures("sdsm"), _levels(selected)]
     blocks += [_members(selected, audit) for method, audit in by_method.items() if method not in TITLES]
     blocks += [material.said("datasets_and_learners"), *material.figures("sweet_spots")]
-    yield Section("select", "Dataset selection", [*blocks, _difficulty(selected), _spots(selected)], _FILES)
+    yield Section("select", "Dataset selection", [*blocks, _difficulty(material), _spots(material)], _FILES)
 
 
-def _audit(selected: Selection) -> Table:
+def _audit(material: Material) -> Table:
+    selected = material.found.selected
     columns = [
         Column("method", "Subset"),
         Column("datasets", "Datasets", COUNT),
         Column("margin", f"Margin, in {selected.audit['scale'].iloc[0]}", SIZE),
         Column("rival", "Strongest rival"),
-        Column("p_full_pool", "p on the whole pool", P),
-        Column("p_selective", "p allowing for the choice", P),
-        Column("p_naive", "p ignoring the choice", P),
+        Column("p_full_pool", "p on the whole pool", material.p),
+        Column("p_selective", "p allowing for the choice", material.p),
+        Column("p_naive", "p ignoring the choice", material.p),
         Column("random_below", "Random subsets below it", SHARE),
     ]
     note = "The p that ignores the choice calls equal learners different far too often. Never print it alone."
@@ -94,13 +94,14 @@ def _levels(selected: Selection) -> Table:
     return Table("levels", "SDSM's levels", "select/sdsm.csv", columns, selected.sdsm, note, folded=True)
 
 
-def _difficulty(selected: Selection) -> Table:
+def _difficulty(material: Material) -> Table:
+    selected = material.found.selected
     columns = [
         Column("dataset", "Dataset"),
         Column("error", "Mean error", SIZE),
         Column("low", "From", SIZE),
         Column("high", "To", SIZE),
-        Column("p_adjusted", "p", P),
+        Column("p_adjusted", "p", material.p),
         Column("verdict", "Beside the pool's mean"),
     ]
     note = "The interval and the test take the learners for a random sample, which only sampled rivals are."
@@ -108,13 +109,14 @@ def _difficulty(selected: Selection) -> Table:
     return Table("brunch", title, "select/brunch.csv", columns, selected.brunch, note, folded=True)
 
 
-def _spots(selected: Selection) -> Table:
+def _spots(material: Material) -> Table:
+    selected = material.found.selected
     columns = [
         Column("learner", "Learner"),
         Column("otherwise", "Is ahead of"),
         Column("rule", "Where"),
         Column("gain", "Gain on held-out datasets", SIZE),
-        Column("p_adjusted", "p", P),
+        Column("p_adjusted", "p", material.p),
         Column("confirmed", "Confirmed", yes_or_no),
     ]
     note = "Claim that a learner is best under some condition only for a confirmed rule."

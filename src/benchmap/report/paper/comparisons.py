@@ -1,6 +1,5 @@
 """Ranks, and the tests and counts for pairs of learners."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,8 +8,9 @@ import pandas as pd
 from benchmap.errors import counted
 from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import text
-from benchmap.report.paper.scope import Scope, datasets_of, of_pool, the_datasets
+from benchmap.report.paper.scope import Scope, datasets_of, the_datasets
 from benchmap.report.paper.table import Column, Table
+from benchmap.report.views import of_pool, omnibus_p
 
 _MOST_PAIRS = 105
 """Those of 15 learners."""
@@ -24,12 +24,6 @@ def comparison_tables(scope: Scope) -> Iterator[Table]:
             pairs = headline_pairs(scope, pool)
             yield _ranks(scope, pool)
             yield from (make(scope, pool, pairs) for make in (_pairwise, _wins, _bayes))
-
-
-def omnibus(scope: Scope, pool: str) -> dict[str, float]:
-    """When all datasets agree on one order, an F statistic is infinite, and its p of 0 means nothing."""
-    tests = of_pool(scope.found.compared.omnibus, pool)
-    return {row.test: row.p for row in tests.itertuples() if row.statistic < math.inf and pd.notna(row.p)}
 
 
 def headline_pairs(scope: Scope, pool: str) -> pd.DataFrame:
@@ -80,7 +74,7 @@ def _ranks(scope: Scope, pool: str) -> Table:
     if ranks["failed"].any():
         columns.append(Column("No score", [numbers.whole(row.failed) for row in rows]))
         said.append(f"The last column counts datasets without a score, where a learner ranks last. {_FILLED}")
-    overall = omnibus(scope, pool)
+    overall = omnibus_p(scope.found.compared.omnibus, pool)
     for test, name in {"friedman": "Friedman", "iman_davenport": "Iman--Davenport"}.items():
         if test in overall and len(ranks) > 2:
             said.append(f"{name} test: {numbers.p_is(overall[test], scope.settings.compare.alpha)}.")

@@ -10,8 +10,9 @@ from benchmap.config.learner import Learner
 from benchmap.learners.registry import look_up
 from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import series, text
-from benchmap.report.paper.scope import Scope, of_pool
+from benchmap.report.paper.scope import Scope
 from benchmap.report.paper.table import Column, Table
+from benchmap.report.views import of_pool
 
 _COUNTS = {"rows": "Rows", "features": "Features", "classes": "Classes", "missing_cells": "Missing"}
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmap.report.paper import numbers
-from benchmap.report.paper.comparisons import headline_pairs, omnibus, seen_from
+from benchmap.report.paper.comparisons import headline_pairs, seen_from
 from benchmap.report.paper.escape import sentence, series, text
-from benchmap.report.paper.scope import Scope, of_pool
+from benchmap.report.paper.scope import Scope
 from benchmap.report.paper.subsets import margin
+from benchmap.report.views import of_pool, omnibus_p
 
 Macros = Iterator[tuple[str, str]]
 
@@ -52,7 +53,7 @@ def _ranking(scope: Scope) -> Macros:
         yield from {"LeadLow": scope.lead(pair.effect_low), "LeadHigh": scope.lead(pair.effect_high)}.items()
     yield "RivalP", scope.p(pair.p_adjusted)
     yield from ((name.capitalize(), numbers.whole(pair[name])) for name in ("wins", "ties", "losses"))
-    overall = omnibus(scope, pool)
+    overall = omnibus_p(scope.found.compared.omnibus, pool)
     for test, name in {"friedman": "FriedmanP", "iman_davenport": "ImanDavenportP"}.items():
         if test in overall:
             yield name, scope.p(overall[test])

@@ -1,11 +1,11 @@
 """Numbers as LaTeX, rounded so that they still say what they said."""
 
 import math
-from decimal import ROUND_CEILING, Decimal
 
 import pandas as pd
 
 from benchmap.compare.results import TIE
+from benchmap.rounding import LEAST_P, p_digits, rounded_up
 
 NONE = "--"
 _MINUS = r"\ensuremath{-}"
@@ -59,15 +59,15 @@ def p_value(value: float, alpha: float) -> str:
     """
     if pd.isna(value):
         return NONE
-    if value < 1e-300:
+    if value < LEAST_P:
         return r"\ensuremath{{<}10^{-300}}"
-    digits = next(n for n in range(3, 18) if (float(f"{value:.{n}g}") <= alpha) == (value <= alpha))
+    digits = p_digits(value, alpha)
     return _scientific(f"{value:.{digits - 1}e}") if value < 1e-4 else f"{value:#.{digits}g}"
 
 
 def p_is(value: float, alpha: float) -> str:
     """The p-value in a sentence."""
-    return "$p<10^{-300}$" if value < 1e-300 else f"$p={p_value(value, alpha)}$"
+    return "$p<10^{-300}$" if value < LEAST_P else f"$p={p_value(value, alpha)}$"
 
 
 def chance(value: float) -> str:
@@ -78,8 +78,7 @@ def chance(value: float) -> str:
 
 
 def bound(value: float, digits: int = 3) -> str:
-    """Rounded up, since an upper bound that is rounded down is no longer one.
-
+    """
     >>> bound(0.1201), bound(0.9), bound(0.1 + 0.2)
     ('0.121', '0.900', '0.300')
     """
@@ -87,8 +86,7 @@ def bound(value: float, digits: int = 3) -> str:
         return NONE
     if math.isinf(value):
         return r"\ensuremath{\infty}"
-    steps = Decimal(f"{value:.14g}").scaleb(digits).to_integral_value(ROUND_CEILING)
-    return f"{steps.scaleb(-digits):.{digits}f}".replace("-", _MINUS)
+    return rounded_up(value, digits).replace("-", _MINUS)
 
 
 def _scientific(written: str) -> str:

@@ -16,6 +16,7 @@ from benchmap.report.findings import Findings
 from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import text
 from benchmap.report.selection import audits
+from benchmap.report.views import of_pool
 
 _METRICS = {
     "balanced_accuracy": "balanced accuracy",
@@ -25,10 +26,6 @@ _METRICS = {
     "neg_log_loss": "negative log loss",
     "negated score": "score",
 }
-
-
-def of_pool(table: pd.DataFrame, pool: str) -> pd.DataFrame:
-    return table[table["pool"] == pool]
 
 
 def datasets_of(pool: str, count: int) -> str:

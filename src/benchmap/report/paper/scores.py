@@ -7,8 +7,9 @@ import pandas as pd
 
 from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import text
-from benchmap.report.paper.scope import Scope, of_pool, the_datasets
+from benchmap.report.paper.scope import Scope, the_datasets
 from benchmap.report.paper.table import Column, Table
+from benchmap.report.views import of_pool
 
 _MARKS = {"worse": r"\benchmapWorse{}", "better": r"\benchmapBetter{}"}
 _UNMARKED = r"\benchmapPlain{}"

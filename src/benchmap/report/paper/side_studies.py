@@ -1,16 +1,20 @@
 """The tables that only some studies have: ablations, Occam's razor, regret, bounds and ordering."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from benchmap.ablations.effects import Ablated
 from benchmap.errors import counted
-from benchmap.ordering.machine import Ordered
 from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import series, text
-from benchmap.report.paper.scope import Scope, datasets_of, of_pool, the_datasets
+from benchmap.report.paper.scope import Scope, datasets_of, the_datasets
 from benchmap.report.paper.table import Column, Table
+from benchmap.report.views import family_name, of_pool
+
+if TYPE_CHECKING:
+    from benchmap.ordering.machine import Ordered
 
 
 def side_tables(scope: Scope) -> Iterator[Table]:
@@ -43,7 +47,7 @@ def _decimals(heading: str, values: pd.Series, digits: int) -> Column:
 
 
 def _ablations(scope: Scope, ablated: Ablated) -> Table:
-    data = ablated.summary.drop(columns="p_selective")
+    data = ablated.summary.drop(columns=["p_selective", "folder"])
     named = [
         row.ablation + (f": {row.changes}" if isinstance(row.changes, str) and row.changes else "")
         for row in data.itertuples()
@@ -91,7 +95,7 @@ def _ablation_ranks(ablated: Ablated) -> Table:
 
 def _occam(scope: Scope, pool: str, families: pd.DataFrame) -> Table:
     rows = list(families.itertuples())
-    names = [" + ".join(path.rpartition(".")[2] for path in row.family.split(" + ")) for row in rows]
+    names = [family_name(row.family) for row in rows]
     columns = [
         _words("Family", pd.Series(names)),
         _counts("Datasets", families["datasets"]),
@@ -173,7 +177,7 @@ def _bounds(bounds: pd.DataFrame) -> Table:
     return Table("bounds", "Generalisation gaps and their bounds", caption, columns, data)
 
 
-def _ordering(scope: Scope, ordered: Ordered) -> Table:
+def _ordering(scope: Scope, ordered: "Ordered") -> Table:
     result, data = ordered.result.iloc[0], ordered.errors
     changes = [
         f"{row.parameter.replace('_', ' ')} {numbers.setting(row.value)}"
