@@ -8,4 +8,4 @@ with job(snakemake.log[0]) as terminal:
     with terminal.progress("datasets") as on_progress:
         collection = collect(DatasetsSettings.read(snakemake.input.settings), on_progress)
     tables.write_all(collection, snakemake.output)
-    terminal.say(intake(collection.index, collection.notes))
+    terminal.say(intake(collection.index, collection.notes, collection.missing))

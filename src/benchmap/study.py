@@ -19,7 +19,7 @@ from benchmap.config.overrides import ablated, differences
 from benchmap.config.sampling import sampled_rivals
 from benchmap.config.schema import Config
 from benchmap.config.section import listed
-from benchmap.datasets import catalogue, locate
+from benchmap.datasets import catalogue, locate, openml_missing
 from benchmap.errors import UserError, naming
 from benchmap.files import checksum, listed_in, write_text
 from benchmap.job import ERROR_PREFIX
@@ -102,6 +102,7 @@ class Study:
             self._check_format()
             for study in (self, *self.ablations.values()):
                 study._write_settings()
+                openml_missing.ask_again(study.outdir)
                 study._forget_broken_indexes()
                 study._forget_edited_sources()
         except OSError as error:

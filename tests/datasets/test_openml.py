@@ -1,22 +1,50 @@
 import hashlib
 import io
+import re
+import resource
 import socket
-import threading
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from types import SimpleNamespace
 
-import numpy as np
 import pandas as pd
 import pytest
-from replay import Replay
+from made_up import made_up
+from replay import Replay, Reply
 from scipy.io import arff as scipy_arff
 
 from benchmap.config.schema import OpenML
-from benchmap.datasets import openml_client
+from benchmap.datasets import openml_http, openml_missing
+from benchmap.datasets.collect import collect
 from benchmap.datasets.openml_source import OpenMLSource
 from benchmap.errors import UserError
+from benchmap.report.cautions import cautions
+from benchmap.report.paper import protocol
+from benchmap.report.paper.scope import Scope
+from benchmap.study import prepare
+
+COLLECT = """
+import pathlib, sys
+from benchmap.datasets.collect import collect
+from benchmap.study import prepare
+collect(prepare(pathlib.Path(sys.argv[1])).settings["datasets"])
+print(*{"openml", "sklearn"} & set(sys.modules))
+"""
 
 
 @pytest.fixture
-def replay(reference, tmp_path, monkeypatch):
+def waits(monkeypatch):
+    """The sleeps between attempts. They move a clock of their own, and take no time."""
+    slept = []
+    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: sum(slept), time=lambda: 0)
+    monkeypatch.setattr(openml_http, "time", clock)
+    return slept
+
+
+@pytest.fixture
+def replay(reference, tmp_path, monkeypatch, waits):
     look_up = socket.getaddrinfo
 
     def loopback_only(host, *args, **kwargs):
@@ -24,7 +52,6 @@ def replay(reference, tmp_path, monkeypatch):
         return look_up(host, *args, **kwargs)
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
-    monkeypatch.setattr(openml_client, "_ATTEMPTS", 1)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     server = Replay(reference / "data/openml")
@@ -34,7 +61,7 @@ def replay(reference, tmp_path, monkeypatch):
 
 @pytest.fixture
 def source(replay, tmp_path):
-    return OpenMLSource(OpenML(server=replay.server, timeout=2), tmp_path / "cache")
+    return OpenMLSource(OpenML(server=replay.server, timeout=20), tmp_path / "cache", [])
 
 
 def made_up_splits(rows, repeats, folds):
@@ -48,15 +75,25 @@ def made_up_splits(rows, repeats, folds):
     )
 
 
-def test_a_suite_runs_end_to_end_and_again_with_the_server_gone(replay, study):
+def test_a_suite_runs_without_a_task_then_with_it_and_again_with_the_server_gone(replay, study):
     for number in (2, 17, 61):
         replay.add_dataset(number)
     replay.add_task(97)
     replay.add_task(1882, made_up_splits(898, repeats=10, folds=10))
     replay.add_suite(99, tasks=[1882, 97])
-    datasets = {"openml": {"server": replay.server, "suites": [99], "tasks": [97], "datasets": [61]}}
+    wanted = {"server": replay.server, "suites": [99], "tasks": [97], "datasets": [5, 61]}
+    datasets = {"openml": wanted | {"skip_unavailable": True}}
     study.configure(datasets=datasets, learners=["majority", "cart"])
+    replay.replies["/url/17"] = [PAGE, replay.replies["/url/17"]]
+    assert "Missing from the study: OpenML task 97 (credit-g). A web page" in " ".join(study.run("evaluate"))
+    assert study.table("datasets/missing.csv")["source"].tolist() == ["OpenML dataset 5", "OpenML task 97"]
+
     study.run("select")
+    assert study.table("datasets/missing.csv")["source"].tolist() == ["OpenML dataset 5"]
+    assert set(study.table("evaluate/timings.csv").query("not cached")["dataset"]) == {"credit-g"}
+    signal = (study.results / "settings/retry_downloads.txt").read_text()
+    openml_missing.ask_again(study.results)
+    assert (study.results / "settings/retry_downloads.txt").read_text() == signal
 
     scores = study.table("evaluate/scores.csv")
     assert scores.groupby("dataset").size().to_dict() == {"anneal": 200, "credit-g": 20, "iris": 20}
@@ -66,15 +103,11 @@ def test_a_suite_runs_end_to_end_and_again_with_the_server_gone(replay, study):
     folds = study.table("evaluate/folds.parquet").query("dataset == 'credit-g'")
     assert [list(rows) for rows in folds["test"]] == list(tested)
 
-    first = {name: content for name, content in study.csv_bytes().items() if name.startswith("datasets/")}
     replay.stop()
-    study.results.rename(study.folder / "earlier")
-    study.run("datasets")
-    assert first and study.csv_bytes() == first
-
-    study.configure(datasets=datasets, cache="empty")
-    [message] = study.run("datasets", succeeds=False)
-    assert "OpenML suite 99: it is not in the cache" in message and "Check the network" in message
+    offline = study.collect(datasets={"openml": wanted | {"datasets": [61]}}, outdir="offline").index
+    assert offline.to_csv(index=False) == (study.results / "datasets/index.csv").read_text()
+    with pytest.raises(UserError, match=r"OpenML suite 99: it is not in the cache.*Check the network"):
+        study.collect(datasets={"openml": wanted}, cache="empty")
 
 
 @pytest.mark.parametrize(
@@ -115,17 +148,6 @@ def test_text_that_is_not_ascii_passes_the_checksum(replay, source):
     assert source.dataset(61).frame["target"][0] == "Ïris-setosa"
 
 
-def test_a_damaged_copy_is_fetched_again_and_a_good_one_never(replay, source):
-    replay.add_dataset(61)
-    source.dataset(61)
-    requests = len(replay.requests)
-    source.dataset(61)
-    assert len(replay.requests) == requests
-    [copy] = source.cache.rglob("dataset.arff")
-    copy.write_text("".join(copy.read_text().splitlines(keepends=True)[:-60]))
-    assert len(source.dataset(61).frame) == 150
-
-
 def test_a_failed_task_leaves_its_cached_dataset_alone(replay, source):
     replay.add_dataset(17)
     replay.add_task(97)
@@ -136,31 +158,251 @@ def test_a_failed_task_leaves_its_cached_dataset_alone(replay, source):
     assert len(source.dataset(17).frame) == 1000
 
 
+PAGE = b"<!DOCTYPE html><html><body>Log in</body></html>"
+SUITE, TASK, SPLITS, DESCRIPTION, DATA = PATHS = (
+    "/api/study/99", "/api/task/97", "/data_splits_url/97", "/api/data/17", "/url/17",
+)  # fmt: skip
+# Each makes a faulty reply of a good body. The words are those of the error.
+FAULTS = {
+    "500": (lambda body: Reply(b"oops", 500), "HTTP 500"),
+    "502 that is XML": (lambda body: Reply(b"<html><p>Bad gateway</p></html>", 502), "HTTP 502"),
+    "429": (lambda body: Reply(b"slow down", 429), "limits the rate"),
+    "short of its length": (lambda body: Reply(body, upto=len(body) // 2), "broke off"),
+    "no reply": (lambda body: Reply(body, upto=-1), "broke off"),
+    "cut, with no length": (
+        lambda body: Reply(body, headers={"Content-Length": None}, upto=len(body) // 2),
+        "cut short|checksum",
+    ),
+    "empty": (lambda body: Reply(), "cut short|checksum"),
+}
+
+
+@pytest.fixture
+def suite(replay, study):
+    """Collects suite 99, whose one task is credit-g unless a test gives it more."""
+    replay.add_dataset(17)
+    replay.add_task(97, made_up_splits(1000, repeats=1, folds=2), folds=2)
+    replay.add_suite(99, tasks=[97])
+
+    def collect(bundled=(), **options):
+        options = {"server": replay.server, "suites": [99]} | options
+        return study.collect(datasets={"openml": options, "bundled": list(bundled)})
+
+    return collect
+
+
+def cached(study):
+    files = [path for path in (study.folder / ".cache").rglob("*") if path.is_file() and path.name != ".lock"]
+    return {path: (path.read_bytes(), path.stat().st_ino) for path in files}
+
+
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_tried_three_times_and_named_and_leaves_nothing_behind(replay, suite, waits, fault, path):
+    spoil, words = FAULTS[fault]
+    good = replay.replies[path]
+    replay.replies[path] = [spoil(good)] * 4 + [good]
+    with pytest.raises(UserError, match=words) as error:
+        suite()
+    named = {SUITE: "suite 99", TASK: "task 97", DESCRIPTION: "task 97"}.get(path, "task 97 (credit-g)")
+    assert str(error.value).startswith(f"OpenML {named}: ") and "skip_unavailable" in str(error.value)
+    assert (replay.requests.count(path), waits) == (3, [1, 4])
+    assert suite().index["rows"].tolist() == [1000]
+    assert replay.requests.count(path) == 5
+
+
 @pytest.mark.parametrize(
-    ("path", "reply", "message"),
+    ("path", "upto", "then"),
     [
-        ("/api/data/61", 111, "code 111"),
-        ("/api/data/61", 112, "private"),
-        ("/api/data/61", (503, b"busy"), "not usable"),
-        ("/api/data/61", b"<html><body>Log in</body></html>", "login"),
-        ("/url/61", b"@relation cut", "checksum"),
-        ("/url/61", threading.Event(), "does not answer"),
+        (SUITE, -1, "stall"),
+        (DATA, 20_000, "stall"),
+        (TASK, -1, "drip"),
+        (TASK, 0, "drip"),
+        (SPLITS, 0, "drip"),
     ],
 )
-def test_server_faults_are_one_line_and_are_not_cached(replay, source, path, reply, message):
-    replay.add_dataset(61)
-    replay.replies[path] = (412, replay.error(reply)) if isinstance(reply, int) else reply
-    with pytest.raises(UserError, match=message):
-        source.dataset(61)
-    replay.add_dataset(61)
-    assert len(source.dataset(61).frame) == 150
+def test_a_server_that_stalls_or_drips_is_given_up_on(replay, suite, monkeypatch, path, upto, then):
+    monkeypatch.setattr(openml_http, "_WAITS", ())
+    replay.replies[path] = Reply(replay.replies[path], upto=upto, then=then)
+    with pytest.raises(UserError, match=r"stalled.*`datasets.openml.timeout`"):
+        suite(timeout=0.7)
+    assert replay.requests[-1] == path
 
 
-@pytest.mark.parametrize("lines_lost", [1, 1000])
-def test_splits_that_were_cut_short_are_refused_and_fetched_again(replay, source, lines_lost):
-    replay.add_dataset(17)
-    replay.add_task(97, "\n".join(replay.splits(97).strip().split("\n")[:-lines_lost]))
+@pytest.mark.parametrize("path", PATHS)
+def test_a_login_page_is_named_and_not_tried_again(replay, suite, path):
+    replay.replies[path] = [PAGE, replay.replies[path]]
+    with pytest.raises(UserError, match=r"web page.*login"):
+        suite()
+    assert suite().index["rows"].tolist() == [1000]
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "words", "temporary"),
+    [
+        (DESCRIPTION, 107, "database is busy", True),
+        (DESCRIPTION, 111, "code 111", False),
+        (DESCRIPTION, 112, "private", False),
+        (DATA, 113, "code 113", False),
+        (TASK, 151, "code 151", False),
+        (SUITE, 601, "code 601", False),
+        (SUITE, 602, "private", False),
+    ],
+)
+def test_of_openmls_own_errors_only_a_busy_database_is_tried_again(
+    replay, suite, path, code, words, temporary
+):
+    replay.replies[path] = replay.error(code)
+    [row] = suite(["zoo"], skip_unavailable=True).missing.itertuples()
+    assert words in row.reason and row.temporary == temporary
+    assert replay.requests.count(path) == (3 if temporary else 1)
+
+
+@pytest.mark.parametrize(
+    ("stated", "pause"), [("20", 20), ("86400", 60), ("Fri, 01 Jan 2100 00:00:00 GMT", 60), ("soon", 1)]
+)
+def test_retry_after_is_honoured_up_to_a_minute(replay, suite, waits, stated, pause):
+    replay.replies[DATA] = [Reply(status=429, headers={"Retry-After": stated}), replay.replies[DATA]]
+    assert len(suite().index) == 1 and sum(waits) == pause
+
+
+@pytest.mark.parametrize(
+    ("reply", "requests", "seconds"),
+    [
+        (None, 0, 5),
+        (Reply(status=503), 3 * 3 + 69, 3 * 5),
+        (Reply(status=429, headers={"Retry-After": 60}), 3 * 3, 8 * 60),
+    ],
+)
+def test_a_server_that_is_down_does_not_cost_its_waits_72_times(
+    replay, suite, waits, reply, requests, seconds
+):
+    suite()
+    tasks = list(range(1, 73))
+    replay.replies |= {f"/api/task/{task}": reply for task in tasks}
+    replay.requests.clear()
+    if reply is None:
+        replay.stop()
+    found = suite(tasks=tasks, skip_unavailable=True)
+    assert (list(found.index["dataset"]), found.missing["temporary"].sum()) == (["credit-g"], 72)
+    assert (len(replay.requests), sum(waits)) == (requests, seconds)
+
+
+def test_broken_tasks_do_not_block_those_after_them(replay, suite):
+    replay.add_suite(99, tasks=[1, 2, 3, 4, 97])
+    replay.replies |= {f"/api/task/{task}": Reply(status=500) for task in (1, 2, 3, 4)}
+    found = suite(skip_unavailable=True)
+    assert list(found.index["dataset"]) == ["credit-g"]
+    assert list(found.missing["part_of"]) == ["OpenML suite 99"] * 4
+
+
+def test_a_study_with_nothing_left_stops(replay, suite):
+    replay.stop()
+    with pytest.raises(UserError, match=r"No dataset is left.*suite 99.*does not answer"):
+        suite(skip_unavailable=True)
+
+
+@pytest.mark.parametrize(
+    ("procedure", "lines_lost"), [("crossvalidation", 1), ("crossvalidation", 1000), ("holdout", 1000)]
+)
+def test_splits_that_end_early_at_a_line_are_refused(replay, suite, procedure, lines_lost):
+    repeats, folds = (1, 2) if procedure == "crossvalidation" else (2, 1)
+    lines = made_up_splits(1000, repeats, folds).splitlines()
+    replay.add_task(97, "\n".join(lines[:-lines_lost]), procedure, repeats, folds)
+    with pytest.raises(UserError, match=r"splits cannot be used: (repeat 0, fold 1|there are 1 of 2)"):
+        suite()
+
+
+@pytest.mark.parametrize(
+    ("name", "fetched"),
+    [
+        ("suite/99/record.json", [SUITE]),
+        ("task/97/record.json", [TASK, SPLITS]),
+        ("task/97/datasplits.arff", [TASK, SPLITS]),
+        ("dataset/17/record.json", [DESCRIPTION]),
+        ("dataset/17/dataset.arff", [DESCRIPTION, DATA]),
+    ],
+)
+def test_only_the_damaged_part_of_the_cache_is_fetched_again(replay, suite, study, name, fetched):
+    first = suite().index
+    [path] = study.folder.glob(f".cache/openml/*/*/{name}")
+    whole = path.read_bytes()
+    for damaged in (whole[: whole.rfind(b"\n", 0, len(whole) // 2)], b"[]", whole.replace(b"7", b"8", 1)):
+        path.write_bytes(damaged)
+        replay.requests.clear()
+        assert suite().index.equals(first) and replay.requests == fetched
+        assert path.read_bytes() == whole
+
+
+def test_a_good_copy_outlives_a_failed_attempt_to_mend_its_record(replay, suite, study):
+    suite()
+    [record] = study.folder.glob(".cache/openml/*/*/task/97/record.json")
+    record.write_text("{")
+    before = cached(study)
+    replay.replies[SPLITS] = replay.replies[SPLITS][:5000]
     with pytest.raises(UserError, match="splits cannot be used"):
-        source.task(97)
-    replay.add_task(97)
-    assert np.bincount(source.task(97).layout["0"]).tolist() == [100] * 10
+        suite()
+    assert cached(study) == before
+
+
+@pytest.mark.parametrize("room", [0, 10_000])
+def test_a_full_disk_is_not_skipped_nor_blamed_on_the_server(suite, study, room):
+    """A limit on the size of files fails a write part of the way, as a full disk does."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    suite(["zoo"], suites=[], datasets=[1], skip_unavailable=True)
+    options = study.settings["datasets"].datasets.openml
+    [load] = OpenMLSource(
+        options.model_copy(update={"datasets": [17]}), study.folder / ".cache", []
+    ).loaders()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(UserError, match=r"cannot write to .*\.cache: File too large. Make room"):
+            load()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not cached(study) and len(load().frame) == 1000
+
+
+def test_a_study_waits_for_anothers_download_and_takes_over_when_that_is_killed(replay, suite, study):
+    good = replay.replies[DATA]
+    replay.replies[DATA] = [Reply(good, upto=50_000, then="stall"), good]
+    study.configure(datasets={"openml": {"server": replay.server, "suites": [99]}}, outdir="other")
+    other = subprocess.Popen([sys.executable, "-c", COLLECT, study.config])
+    try:
+        assert replay.stalled.wait(100)
+        with ThreadPoolExecutor() as pool:
+            ours = [pool.submit(collect, prepare(study.config).settings["datasets"]) for _ in range(2)]
+            assert not wait(ours, timeout=0.5).done and replay.requests.count(DATA) == 1
+            assert list(study.folder.rglob(".*.tmp"))
+            other.kill()
+            assert [each.result().index["rows"].tolist() for each in ours] == [[1000]] * 2
+    finally:
+        other.kill()
+        other.wait()
+    assert replay.requests.count(DATA) == 2 and not list(study.folder.rglob(".*.tmp"))
+
+
+def test_the_client_and_scikit_learn_are_imported_only_to_download(suite, study):
+    suite()
+    assert subprocess.check_output([sys.executable, "-c", COLLECT, study.config], text=True).strip() == ""
+
+
+def test_the_report_names_what_is_missing_and_claims_no_whole_suite():
+    found, settings = made_up()
+    config = type(settings.config)(datasets={"openml": {"suites": [14, 99, 218]}})
+    settings = settings.model_copy(update={"config": config})
+    rows = [
+        ("OpenML suite 218", None, None, "it is private", False),
+        ("OpenML task 3", "k_r & <b>", "OpenML suite 99", "the server stalled", True),
+        ("OpenML task 6", None, "OpenML suite 99", "the server stalled", True),
+    ]
+    found = replace(found, missing=pd.DataFrame(rows, columns=openml_missing.COLUMNS))
+    assert list(cautions(found, settings))[:2] == [
+        "Missing from the study: OpenML suite 218. It is private.",
+        "Missing from the study: OpenML task 3 (k_r & <b>), OpenML task 6. For each, the server stalled. "
+        "The next run tries again.",
+    ]
+    said = re.sub(r"~?\\benchmap\w+\{[^}]*\}", "", " ".join(protocol.data(Scope(found, settings))))
+    assert "OpenML's suite 14 supplied tasks." in said
+    assert "does not cover all of OpenML's suite 99: it lacks 2 of its tasks." in said
+    assert re.search(r"obtain or use OpenML's suite 218, task 3 \(k\\_r \\& .*\) and task 6\.", said)

@@ -2,9 +2,11 @@ rule datasets_collect:
     """Read, clean and store the real datasets."""
     input:
         settings=STUDY / "settings/datasets.json",
+        retry=STUDY / "settings/retry_downloads.txt",
     output:
         listing=STUDY / "datasets/index.csv",
         notes=STUDY / "datasets/notes.csv",
+        missing=STUDY / "datasets/missing.csv",
     log:
         STUDY / "logs/datasets_collect.log",
     conda:

@@ -4,6 +4,7 @@ rule report_write:
         real=STUDY / "datasets/index.csv",
         generated=STUDY / "generate/index.csv",
         notes=STUDY / "datasets/notes.csv",
+        missing=STUDY / "datasets/missing.csv",
         measure_notes=STUDY / "complexity/notes.csv",
         coverage=STUDY / "generate/coverage.csv",
         places=STUDY / "generate/map.csv",

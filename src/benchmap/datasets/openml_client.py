@@ -1,13 +1,14 @@
-"""Downloads through the `openml` client, made safe.
+"""Descriptions of suites, tasks and datasets, through the `openml` client.
 
-The client has no time-out, writes in place, and deletes what it has cached when a request fails. So each
-download goes to a scratch folder, and only finished files reach benchmap's own cache.
+The client has no time-out, writes in place, and deletes what it has cached when a request fails. So it gets
+benchmap's session and a scratch folder, and does not fetch the large files.
 """
 
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -17,102 +18,81 @@ from xml.parsers.expat import ExpatError
 import requests
 
 from benchmap.config.schema import OpenML
-from benchmap.errors import UserError, describe
-from benchmap.files import checksum
+from benchmap.datasets.openml_cache import SCRATCH, Record
+from benchmap.datasets.openml_http import Server
+from benchmap.datasets.openml_missing import UnavailableError
 
-_ATTEMPTS = 3
-_CONNECT_SECONDS = 4
 _CLASSIFICATION = 1
-
-Record = dict[str, Any]
-
-
-def suite(suite_id: int, options: OpenML, folder: Path) -> Record:
-    with _client(options, folder) as openml:
-        return {"tasks": [int(task) for task in openml.study.get_suite(suite_id).tasks or []]}
+# What the client raises on a reply that is cut short or is not what it asked for.
+_MISREAD = (ExpatError, ElementTree.ParseError, LookupError, TypeError, ValueError, AttributeError)
 
 
-def task(task_id: int, options: OpenML, folder: Path) -> Record:
-    with _client(options, folder) as openml:
-        found = openml.tasks.get_task(task_id)
-        if found.task_type_id.value != _CLASSIFICATION:
-            raise UserError(f"it is a {found.task_type} task, not a classification task.")
-        found.download_split()
-        splits = Path(openml.config.get_cache_directory(), f"tasks/{task_id}/datasplits.arff")
-        procedure = found.estimation_procedure
-        return {
-            "dataset": int(found.dataset_id),
-            "target": found.target_name,
-            "procedure": procedure["type"],
-            "parameters": procedure["parameters"],
-            "file": splits.name,
-            "md5": checksum(splits.replace(folder / splits.name), "md5"),
-        }
+@dataclass
+class Client:
+    options: OpenML
+    server: Server
+    key: str | None = None
+    """The user's API key, once a description has been asked for."""
 
+    def suite(self, suite_id: int, folder: Path) -> Record:
+        with self._openml(folder) as openml:
+            return {"tasks": [int(task) for task in openml.study.get_suite(suite_id).tasks or []]}
 
-def dataset(dataset_id: int, options: OpenML, folder: Path) -> Record:
-    with _client(options, folder) as openml:
-        found = openml.datasets.get_dataset(dataset_id, download_data=True)
-        data = Path(found.data_file)
-        description = ElementTree.parse(data.with_name("description.xml"))
-        listed = [found.row_id_attribute or "", *(found.ignore_attribute or [])]
-        return {
-            "name": found.name,
-            "target": found.default_target_attribute,
-            "ignored": [name for name in listed if name],
-            "status": description.findtext("{*}status"),
-            "file": data.name,
-            # The client has just compared this with the checksum that the server states.
-            "md5": checksum(data.replace(folder / data.name), "md5"),
-        }
+    def task(self, task_id: int, folder: Path) -> Record:
+        # The client would also ask for the dataset's features, which OpenML may not have worked out.
+        with self._openml(folder) as openml, patch.object(openml.tasks.functions, "get_dataset"):
+            try:
+                found = openml.tasks.get_task(task_id)
+            except NotImplementedError:
+                found = None
+            if found is None or found.task_type_id.value != _CLASSIFICATION:
+                raise UnavailableError("it is not a classification task", "Check the id.", temporary=False)
+            procedure = found.estimation_procedure
+            return {
+                "dataset": int(found.dataset_id),
+                "target": found.target_name,
+                "procedure": procedure["type"],
+                "parameters": procedure["parameters"],
+                "url": str(procedure["data_splits_url"]),
+            }
 
+    def dataset(self, dataset_id: int, folder: Path) -> Record:
+        with self._openml(folder) as openml:
+            found = openml.datasets.get_dataset(dataset_id)
+            description = Path(openml.config.get_cache_directory(), f"datasets/{dataset_id}/description.xml")
+            listed = [found.row_id_attribute or "", *(found.ignore_attribute or [])]
+            return {
+                "name": found.name,
+                "target": found.default_target_attribute,
+                "ignored": [name for name in listed if name],
+                "status": ElementTree.parse(description).findtext("{*}status"),
+                "url": str(found.url),
+                "stated_md5": found.md5_checksum and found.md5_checksum.lower(),
+            }
 
-@contextmanager
-def _client(options: OpenML, folder: Path) -> Iterator[Any]:
-    class Session(requests.Session):
-        def send(self, request: requests.PreparedRequest, **settings: Any) -> requests.Response:
-            settings["timeout"] = (min(_CONNECT_SECONDS, options.timeout), options.timeout)
-            response = super().send(request, **settings)
-            response.encoding = "utf-8"  # The client checks the md5 of the decoded text.
-            return response
+    @contextmanager
+    def _openml(self, folder: Path) -> Iterator[Any]:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".", suffix=SCRATCH) as scratch:
+            with patch.dict(os.environ, OPENML_CACHE_DIR=scratch):
+                import openml
 
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
-        os.environ.update(OPENML_SKIP_PARQUET="true", OPENML_CACHE_DIR=scratch)
-        import openml
-
-        # The user's API key is for OpenML, not for a mirror.
-        key = openml.config.apikey if options.server == OpenML.model_fields["server"].default else ""
-        openml.config.set_root_cache_directory(scratch)
-        openml.config.set_retry_policy("human", _ATTEMPTS)
-        try:
-            with (
-                patch.multiple(openml.config, server=options.server.rstrip("/"), apikey=key),
-                patch.object(requests, "Session", Session),
-            ):
-                yield openml
-        except (requests.ConnectionError, requests.Timeout):
-            raise UserError(
-                f"it is not in the cache, and {options.server} does not answer. Check the network or "
-                "`datasets.openml.server`, copy the `cache` folder from a machine that has run this study, "
-                "or work offline with `datasets: {bundled: small}`."
-            ) from None
-        except openml.exceptions.OpenMLServerException as error:
-            raise UserError(
-                f"OpenML refuses it: {error.message} (code {error.code}). Check the id."
-            ) from None
-        except openml.exceptions.OpenMLPrivateDatasetError:
-            raise UserError("it is private. Put your API key in the `openml` client's config file.") from None
-        except openml.exceptions.OpenMLHashException:
-            raise UserError("the download does not match OpenML's checksum. Try again later.") from None
-        except (
-            openml.exceptions.PyOpenMLError,
-            requests.RequestException,
-            ExpatError,
-            KeyError,
-            ValueError,
-            NotImplementedError,
-        ) as error:
-            raise UserError(
-                f"the reply of {options.server} is not usable ({describe(error)[:160]}). Check the id and "
-                "whether the network wants a login, or try again later."
-            ) from None
+            # The user's API key is for OpenML, not for a mirror.
+            is_openml = self.options.server == OpenML.model_fields["server"].default
+            self.key = openml.config.apikey if is_openml else None
+            openml.config.set_root_cache_directory(scratch)
+            try:
+                with (
+                    patch.multiple(openml.config, server=self.options.server.rstrip("/"), apikey=self.key),
+                    patch.object(requests, "Session", self.server.session),
+                ):
+                    yield openml
+            except (openml.exceptions.PyOpenMLError, *_MISREAD) as error:
+                if isinstance(error.__cause__, OSError):
+                    raise error.__cause__ from None
+                if "Unexpected entity type" in str(error):
+                    reason = "it is a collection of runs, not a suite"
+                    raise UnavailableError(reason, "Check the id.", temporary=False) from None
+                raise UnavailableError(
+                    "its description came cut short or garbled",
+                    "Try again later, or check `datasets.openml.server`.",
+                ) from None

@@ -1,35 +1,56 @@
 """OpenML datasets, tasks and suites, from the cache or else from the server."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
-import numpy as np
-import pandas as pd
 from filelock import FileLock
 
 from benchmap.config.schema import DataFile, OpenML
-from benchmap.datasets import arff, openml_cache, openml_client
+from benchmap.datasets import arff, openml_cache, openml_splits
 from benchmap.datasets.clean import clean
-from benchmap.datasets.dataset import NEVER_TESTED, Dataset, RawTable
-from benchmap.datasets.openml_client import Record
+from benchmap.datasets.dataset import Dataset, RawTable
+from benchmap.datasets.openml_cache import Record
+from benchmap.datasets.openml_client import Client
+from benchmap.datasets.openml_http import Server
+from benchmap.datasets.openml_missing import UnavailableError, label
 from benchmap.decoding import decode
 from benchmap.errors import UserError
-from benchmap.files import checksum, write_text
+from benchmap.files import checksum, replacing
+
+_Result = TypeVar("_Result")
 
 
-@dataclass(frozen=True)
+class _DiskError(UserError):
+    """It is never skipped: the fault is ours, and would hit every download."""
+
+
 class OpenMLSource:
-    options: OpenML
-    cache: Path
+    def __init__(self, options: OpenML, cache: Path, missing: list[dict[str, Any]]) -> None:
+        """`missing` gains a row of missing.csv for each id that is skipped."""
+        self.options, self.cache, self.missing = options, cache, missing
+        self._server = Server(options.timeout)
+        self._client = Client(options, self._server)
+        self._name: str | None = None
+        """Of the dataset in hand, as soon as its description has come."""
+
+    def loaders(self) -> Iterator[Callable[[], Dataset | None]]:
+        """One for each dataset and task. It gives None for one that is skipped."""
+        for number in dict.fromkeys(self.options.datasets):
+            yield partial(self._unless_missing, self.dataset, number, [])
+        suites_of = defaultdict[int, list[str]](list, {task: [] for task in self.options.tasks})
+        for number in dict.fromkeys(self.options.suites):
+            for task in set(self._unless_missing(self.suite, number, []) or []):
+                suites_of[task].append(f"OpenML suite {number}")
+        for number, suites in sorted(suites_of.items()):
+            yield partial(self._unless_missing, self.task, number, suites)
 
     def suite(self, suite_id: int) -> list[int]:
         """The suite's task ids."""
-        tasks = self._record(openml_client.suite, suite_id)["tasks"]
-        if not tasks:
-            raise UserError("it has no tasks.")
-        return tasks
+        return self._cached("suite", suite_id, self._fetch_suite)["tasks"]
 
     def dataset(self, dataset_id: int) -> Dataset:
         name, table = self._table(dataset_id)
@@ -39,70 +60,128 @@ class OpenMLSource:
                 if table.target
                 else "no default target"
             )
-            raise UserError(f"`{name}` has {declared}. Name one of its tasks under `datasets.openml.tasks`.")
+            fix = "Name one of its tasks under `datasets.openml.tasks`."
+            raise UnavailableError(f"it has {declared}", fix, temporary=False)
         return clean(table, DataFile(path=name), name, f"OpenML dataset {dataset_id}")
 
     def task(self, task_id: int) -> Dataset:
-        task = self._record(openml_client.task, task_id)
-        name, table = self._table(task["dataset"])
+        tables: dict[int, tuple[str, RawTable]] = {}
+
+        def fetch(number: int, folder: Path) -> Record:
+            task = self._server.retrying(partial(self._client.task, number, folder))
+            _, table = tables[task["dataset"]] = self._table(task["dataset"])
+            return task | self._fetch_file(
+                task["url"],
+                folder / "datasplits.arff",
+                lambda path: openml_splits.read(path.read_bytes(), len(table.frame), task),
+            )
+
+        task = self._cached("task", task_id, fetch)
+        name, table = tables.get(task["dataset"]) or self._table(task["dataset"])
         table.target = task["target"]
-        splits = self._folder("task", task_id) / task["file"]
-        try:
-            table.folds = _test_folds(arff.read(decode(splits.read_bytes())).frame, len(table.frame), task)
-        except UserError as error:
-            splits.unlink()  # OpenML states no checksum for splits, so this may be a broken download.
-            raise UserError(f"its splits cannot be used: {error}") from None
+        table.folds = openml_splits.read(self._content("task", task_id, task), len(table.frame), task)
         return clean(table, DataFile(path=name), name, f"OpenML task {task_id}")
 
+    def _unless_missing(
+        self, load: Callable[[int], _Result], number: int, suites: list[str]
+    ) -> _Result | None:
+        source, self._name = f"OpenML {load.__name__} {number}", None
+        try:
+            return load(number)
+        except _DiskError as error:
+            raise UserError(f"{label(source, self._name)}: {error}") from None
+        except UserError as error:
+            if not self.options.skip_unavailable:
+                raise UserError(
+                    f"{label(source, self._name)}: {error} To go on without it, set "
+                    "`datasets.openml.skip_unavailable: true`."
+                ) from None
+            self.missing.append(
+                {
+                    "source": source,
+                    "dataset": self._name,
+                    "part_of": ", ".join(suites) or None,
+                    "reason": getattr(error, "reason", str(error).rstrip(".")),
+                    "temporary": getattr(error, "temporary", False),
+                }
+            )
+            return None
+
     def _table(self, dataset_id: int) -> tuple[str, RawTable]:
-        record = self._record(openml_client.dataset, dataset_id)
-        table = arff.read(decode((self._folder("dataset", dataset_id) / record["file"]).read_bytes()))
+        record = self._cached("dataset", dataset_id, self._fetch_dataset)
+        self._name = record["name"]
+        table = arff.read(decode(self._content("dataset", dataset_id, record)))
         table.target = record["target"]
         for listed in record["ignored"]:
             names = [listed] if listed in table.frame else [name.strip(" '\"") for name in listed.split(",")]
             table.ignored |= dict.fromkeys(names, "OpenML marks it as a row id or to be ignored")
         if record["status"] not in ("active", None):
             table.notes.append(f"OpenML lists it as {record['status']}; look for a newer version")
+        if not record["stated_md5"]:
+            table.notes.append("OpenML states no checksum for it, so lost rows would go unnoticed")
         return record["name"], table
 
-    def _folder(self, kind: str, number: int) -> Path:
-        return openml_cache.folder(self.options, self.cache, kind, number)
+    def _fetch_suite(self, suite_id: int, folder: Path) -> Record:
+        suite = self._server.retrying(partial(self._client.suite, suite_id, folder))
+        if not suite["tasks"]:
+            raise UnavailableError("it has no tasks", "Check the id.", temporary=False)
+        return suite
 
-    def _record(self, download: Callable[[int, OpenML, Path], Record], number: int) -> Record:
-        """What `download` gave for this id. It is called again only if its file no longer checks out."""
-        folder = self._folder(download.__name__, number)
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):
-            try:
-                record = json.loads((folder / "record.json").read_bytes())
-                if "file" not in record or checksum(folder / record["file"], "md5") == record["md5"]:
-                    return record
-            except (FileNotFoundError, ValueError):
-                pass
-            record = download(number, self.options, folder)
-            write_text(folder / "record.json", json.dumps(record))
+    def _fetch_dataset(self, dataset_id: int, folder: Path) -> Record:
+        record = self._server.retrying(partial(self._client.dataset, dataset_id, folder))
+        self._name, path, md5 = record["name"], folder / "dataset.arff", record["stated_md5"]
+        if openml_cache.holds(path, md5):
+            return record | {"file": path.name, "md5": md5}
+        return record | self._fetch_file(record["url"], path, partial(_check_data, md5))
+
+    def _fetch_file(self, url: str, path: Path, check: Callable[[Path], object]) -> Record:
+        """Only a file that has passed its check takes a place in the cache."""
+
+        def download() -> None:
+            with replacing(path) as temporary:
+                self._server.save(url, temporary, self._client.key)
+                check(temporary)
+
+        self._server.retrying(download)
+        self._server.succeeded()
+        return {"file": path.name, "md5": checksum(path, "md5")}
+
+    def _content(self, kind: str, number: int, record: Record) -> bytes:
+        return (openml_cache.folder(self.options, self.cache, kind, number) / record["file"]).read_bytes()
+
+    def _cached(self, kind: str, number: int, fetch: Callable[[int, Path], Record]) -> Record:
+        """What `fetch` gave for this id. It is called again only if the copy no longer checks out."""
+        folder = openml_cache.folder(self.options, self.cache, kind, number)
+        if record := openml_cache.read(folder):
             return record
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            # The kernel frees the lock however its holder ends. A task's is taken before its dataset's.
+            with FileLock(folder / ".lock"):
+                if not (record := openml_cache.read(folder)):
+                    _remove_leftovers(folder)
+                    openml_cache.write(folder, record := fetch(number, folder))
+                return record
+        except OSError as error:
+            raise _DiskError(
+                f"cannot write to {self.cache}: {error.strerror}. Make room there, or choose another `cache`."
+            ) from None
 
 
-def _test_folds(splits: pd.DataFrame, rows: int, task: Record) -> pd.DataFrame:
-    """For each repeat, the fold in which each row is tested."""
-    if not {"type", "rowid", "repeat", "fold"} <= set(splits):
-        raise UserError("they lack the columns type, rowid, repeat and fold.")
-    layout: dict[str, np.ndarray] = {}
-    by_fold = splits.astype({"rowid": int, "repeat": int, "fold": int}).groupby(["repeat", "fold"])
-    for (repeat, fold), split in by_fold:
-        folds = layout.setdefault(str(repeat), np.full(rows, NEVER_TESTED))
-        tested = split.loc[split["type"] == "TEST", "rowid"].to_numpy()
-        if (
-            not np.array_equal(np.sort(split["rowid"]), np.arange(rows))
-            or (folds[tested] != NEVER_TESTED).any()
-        ):
-            raise UserError(
-                f"repeat {repeat}, fold {fold} does not divide the {rows:,} rows into train and test."
-            )
-        folds[tested] = fold
-    if task["procedure"] == "crossvalidation":
-        stated = int(task["parameters"].get("number_repeats") or 1) * int(task["parameters"]["number_folds"])
-        if by_fold.ngroups != stated:
-            raise UserError(f"there are {by_fold.ngroups} of {stated} folds. Try again.")
-    return pd.DataFrame(layout)
+def _check_data(md5: str | None, path: Path) -> None:
+    if md5 and checksum(path, "md5") != md5:
+        raise UnavailableError("the download does not match OpenML's checksum")
+    if not md5:
+        try:
+            arff.read(decode(path.read_bytes()))
+        except UserError as error:
+            raise UnavailableError(f"the download cannot be read: {str(error).rstrip('.')}") from None
+
+
+def _remove_leftovers(folder: Path) -> None:
+    """Of a download that was killed."""
+    for path in folder.glob(f".*{openml_cache.SCRATCH}"):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)

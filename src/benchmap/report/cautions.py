@@ -9,6 +9,7 @@ from benchmap.compare.sensitivity import name_stems
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
 from benchmap.report.findings import Findings
+from benchmap.report.intake import absences
 from benchmap.report.ranking import low_power
 from benchmap.report.selection import audits
 
@@ -16,6 +17,7 @@ _NEAR, _FEWEST_MEASURES = 0.02, 10
 
 
 def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
+    yield from absences(found.missing)
     if settings.scores:
         yield from (f"{settings.scores.path}: {note}" for note in found.table_notes["note"])
     of_sampled = ~found.failures["learner"].isin(found.scores["learner"])
@@ -56,7 +58,8 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
             )
     for word, warning in {
         "stratified subsample": "Cut down to `max_rows`",
-        "the same data as": "Counted more than once, being the same data",
+        "the same data as": "Counted more than once, being the same data or nearly",
+        "OpenML lists it as": "Deactivated or still in preparation on OpenML",
         "copy the target": "With a column that copies the target",
         "count as different classes": "With class labels that may be one label spelt in two ways",
     }.items():

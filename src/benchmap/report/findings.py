@@ -1,6 +1,6 @@
 """All that the stages found, read back from their tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import pandas as pd
 from benchmap import tables
 from benchmap.ablations.effects import Ablated
 from benchmap.compare.pools import Comparison
+from benchmap.datasets import openml_missing
 from benchmap.ordering.machine import Ordered
 from benchmap.select.stage import Selection
 
@@ -39,6 +40,8 @@ class Findings:
     ablated: Ablated | None = None
     baselines: pd.DataFrame | None = None
     """The majority class's scores, which may stand in for failures."""
+    missing: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=openml_missing.COLUMNS))
+    """What the config asks of OpenML and the study lacks."""
 
     @classmethod
     def read(

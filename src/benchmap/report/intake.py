@@ -1,14 +1,21 @@
 """What a user should know about their datasets before the long part of the run."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 import pandas as pd
 
+from benchmap.datasets.openml_missing import label
 from benchmap.errors import counted
 
 
-def intake(index: pd.DataFrame, notes: pd.DataFrame) -> str:
+def intake(index: pd.DataFrame, notes: pd.DataFrame, missing: pd.DataFrame) -> str:
     """Each dataset's target and notes. The bundled ones are known to be sound, and are only counted."""
     bundled = index["source"].str.startswith("bundled:")
     lines = [f"  {counted(int(bundled.sum()), 'bundled dataset')}"] if bundled.any() else []
+    noted = defaultdict(list)
+    for dataset, note in zip(notes["dataset"], notes["note"], strict=True):
+        noted[dataset].append(f"    - {note}")
     for entry in index[~bundled].itertuples():
         sizes = [
             counted(entry.rows, "row"),
@@ -16,5 +23,14 @@ def intake(index: pd.DataFrame, notes: pd.DataFrame) -> str:
             counted(entry.classes, "class"),
         ]
         lines.append(f"  {entry.dataset}: target `{entry.target}`, {', '.join(sizes)}")
-        lines += [f"    - {note}" for note in notes.loc[notes["dataset"] == entry.dataset, "note"]]
-    return "\n".join(lines)
+        lines += noted[entry.dataset]
+    return "\n".join([*lines, *(f"  {line}" for line in absences(missing))])
+
+
+def absences(missing: pd.DataFrame) -> Iterator[str]:
+    """A line for each reason, which names all that are missing for it."""
+    for (reason, temporary), rows in missing.groupby(["reason", "temporary"], sort=False):
+        names = ", ".join(map(label, rows["source"], rows["dataset"]))
+        each = "For each, " if len(rows) > 1 else ""
+        why = f"{each}{reason}" if each else reason[0].upper() + reason[1:]
+        yield f"Missing from the study: {names}. {why}.{' The next run tries again.' * bool(temporary)}"

@@ -10,6 +10,7 @@ import pandas as pd
 from benchmap.config.learner import Learner
 from benchmap.datasets import store
 from benchmap.datasets.dataset import GROUP
+from benchmap.datasets.openml_missing import label
 from benchmap.errors import counted
 from benchmap.report.paper import numbers
 from benchmap.report.paper.bibliography import cite, sources_of
@@ -55,9 +56,7 @@ def data(scope: Scope) -> Iterator[str]:
             yield f"We have our own copies of {len(real):,} of them: {sources}."
         else:
             yield f"Of the real datasets, we took {sources}."
-    if suites := scope.settings.config.datasets.openml.suites:
-        named = f"suite{'s' * (len(suites) > 1)} {series(map(str, suites))}"
-        yield f"OpenML's {named}{cite('bischl2021')} supplied tasks."
+    yield from _openml(scope)
     if scope.subsampled:
         rows = scope.index.loc[scope.index["dataset"].isin(scope.subsampled), "rows"].max()
         yield f"We cut {len(scope.subsampled):,} of them to a stratified subsample of {rows:,} rows."
@@ -73,6 +72,25 @@ def data(scope: Scope) -> Iterator[str]:
             f"a grid over {space} with {options.bins} bins along each axis. Generated datasets are not "
             "independent draws from the world."
         )
+
+
+def _openml(scope: Scope) -> Iterator[str]:
+    """A suite is not claimed whole if any of it is missing."""
+    missing = scope.found.missing
+    lost = Counter(suite for suites in missing["part_of"].dropna() for suite in suites.split(", "))
+    asked = dict.fromkeys(scope.settings.config.datasets.openml.suites)
+    suites = [number for number in asked if f"OpenML suite {number}" not in set(missing["source"])]
+    if whole := [str(number) for number in suites if not lost[f"OpenML suite {number}"]]:
+        yield f"OpenML's suite{'s' * (len(whole) > 1)} {series(whole)}{cite('bischl2021')} supplied tasks."
+    for number in suites:
+        if count := lost[f"OpenML suite {number}"]:
+            yield (
+                f"The study does not cover all of OpenML's suite {number}{cite('bischl2021')}: it lacks "
+                f"{count:,} of its tasks."
+            )
+    if len(missing):
+        names = map(label, missing["source"].str.removeprefix("OpenML "), missing["dataset"])
+        yield f"We could not obtain or use OpenML's {series(map(text, names))}."
 
 
 def _span(values: pd.Series) -> str:

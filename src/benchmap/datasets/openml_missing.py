@@ -1,0 +1,49 @@
+"""What could not be had from OpenML. It imports nothing heavy."""
+
+import csv
+import uuid
+from pathlib import Path
+
+from benchmap.errors import UserError
+from benchmap.files import write_text
+
+COLUMNS = ["source", "dataset", "part_of", "reason", "temporary"]
+
+
+class UnavailableError(UserError):
+    """A fault that `skip_unavailable` may pass over. If it is `temporary`, the next run asks again."""
+
+    def __init__(self, reason: str, fix: str = "Try again later.", *, temporary: bool = True) -> None:
+        super().__init__(f"{reason}. {fix}")
+        self.reason, self.temporary = reason, temporary
+
+
+def label(source: str, dataset: object) -> str:
+    """A source with its dataset's name, if that is known.
+
+    >>> label("OpenML task 3", "kr-vs-kp"), label("OpenML task 6", None)
+    ('OpenML task 3 (kr-vs-kp)', 'OpenML task 6')
+    """
+    return f"{source} ({dataset})" if isinstance(dataset, str) else source
+
+
+def ask_again(outdir: Path) -> None:
+    """Change an input of the datasets stage, so that it reruns, if its last run met a temporary fault.
+
+    Deleting an output would do as well, but a dry run would then lose it.
+    """
+    signal = outdir / "settings/retry_downloads.txt"
+    if _any_temporary(outdir / "datasets/missing.csv"):
+        write_text(signal, f"{uuid.uuid4().hex}\n")
+    elif not signal.exists():
+        write_text(signal, "")
+
+
+def _any_temporary(table: Path) -> bool:
+    try:
+        with table.open(encoding="utf-8", errors="replace", newline="") as stream:
+            return any(row.get("temporary") != "False" for row in csv.DictReader(stream))
+    except FileNotFoundError:
+        return False
+    except csv.Error:
+        return True
