@@ -18,10 +18,10 @@ class Table(Section):
 
     higher_is_better: bool = Field(True, description="`false` for errors, losses and ranks.")
     percent: bool | None = Field(
-        None, description="Whether to divide by 100. By default, if most values lie between 1 and 100."
+        None, description="Whether to divide by 100. By default, [as the table shows](scores.md#percent)."
     )
     metric: Text | None = Field(
-        None, description="In a long table with several, the column of scores or the `metric` to use."
+        None, description="In a table with several, the column of scores or the metric to use."
     )
     rows: Literal["datasets", "learners"] | None = Field(
         None, description="What a wide table's rows are. By default `datasets`, unless its header says not."

@@ -1,9 +1,13 @@
 """The config's `learners`: each one's keys, and what short names, `all` and `members` stand for."""
 
+import math
+from collections.abc import Iterator
+from itertools import count
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
+from benchmap.config import limits
 from benchmap.config.section import Section, Text, listed
 from benchmap.errors import suggest
 from benchmap.learners.recipes import Ingredient, Recipe, recipe
@@ -34,7 +38,6 @@ class Learner(Section):
     sample: int = Field(
         0,
         ge=0,
-        le=1000,
         description="Make it this many rivals with random settings, which are not ranked. They are drawn "
         "from `search`, or else from the built-in's own ranges.",
     )
@@ -89,6 +92,11 @@ class Learner(Section):
             )
         if both := sorted(self.params.keys() & self.search.keys()):
             raise ValueError(f"`{both[0]}` is under both `params` and `search`. Keep one.")
+        if not self.sample and math.prod(map(len, self.search.values())) > limits.COMBINATIONS:
+            raise ValueError(
+                f"its `search` has more combinations than the limit of {limits.COMBINATIONS:,}. "
+                "List fewer values, or draw from them with `sample`."
+            )
         if self.sample and not self.search and not known.space.keys() - self.params.keys():
             raise ValueError("`sample` needs values to draw from. List them under `search`.")
         if known.combines and "members" in self.params | self.search:
@@ -117,20 +125,27 @@ def entries(value: Any) -> list[Any]:
 
 def spelled_out(value: Any) -> list[Any]:
     """The entries, with a mapping for each of their members."""
-    by_name = {name_of(entry): entry for entry in entries(value) if isinstance(entry, dict)}
-    return [_with_members(entry, by_name, ()) for entry in entries(value)]
+    found = entries(value)
+    limits.check(len(found), limits.LEARNERS, "`learners`", "Vary one with `search` or `sample`.")
+    by_name = {name_of(entry): entry for entry in found if isinstance(entry, dict)}
+    return [_with_members(entry, by_name, (), count(1)) for entry in found]
 
 
-def _with_members(entry: Any, by_name: dict[str, Any], above: tuple[Any, ...]) -> Any:
+def _with_members(entry: Any, by_name: dict[str, Any], above: tuple[Any, ...], tally: Iterator[int]) -> Any:
     if not isinstance(entry, dict) or entry.get("members") is None:
         return entry
     above, members = (*above, entry), []
     for member in listed(entry["members"]):
+        if next(tally) > limits.MEMBERS or len(above) > limits.MEMBER_DEPTH:
+            raise ValueError(
+                f"`{name_of(above[0])}` is over the limit of {limits.MEMBERS:,} `members`, theirs included, "
+                f"or of {limits.MEMBER_DEPTH} levels of them. Combine fewer."
+            )
         named = by_name.get(member) if isinstance(member, str) else None
         if named in above and member not in BUILT_IN:
             raise ValueError(f"`{member}` is among its own `members`.")
         found = _as_mapping(member) if named is None or named in above else named
-        members.append(_with_members(found, by_name, above))
+        members.append(_with_members(found, by_name, above, tally))
     return entry | {"members": members}
 
 

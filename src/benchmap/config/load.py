@@ -1,35 +1,27 @@
 """From a YAML file to a checked `Config`, or one line that says what is wrong."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import ValidationError
 
+from benchmap.config import limits
 from benchmap.config.overrides import FREE_FORM, ablate, merge, resolved_changes
 from benchmap.config.schema import Config
 from benchmap.config.section import Section
+from benchmap.config.syntax import guess_type, parse
 from benchmap.decoding import decode
 from benchmap.errors import UserError, naming, suggest
 
 S = TypeVar("S", bound=Section)
 
-# Under these, a key is a name that the user chose.
-_NAMED = ("ablations", "learners")
-_WORDS = {
-    **dict.fromkeys(["true", "yes", "on"], True),
-    **dict.fromkeys(["false", "no", "off"], False),
-    **dict.fromkeys(["null", "~", ""], None),
-}
-
 
 def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read the config at `path`. `overrides` are the values of Snakemake's `--config`."""
     try:
-        return validated(merge(_parse(decode(path.read_bytes())), _typed_overrides(overrides or {})))
+        return validated(merge(_read(path), _typed_overrides(overrides or {})))
     except OSError as error:
         raise UserError(f"Cannot read the config {path}: {error.strerror}.") from None
     except UserError as error:
@@ -40,6 +32,7 @@ def validated(given: dict[str, Any]) -> Config:
     """With each ablation checked too, and spelled out."""
     # Twice, so that defaults get the types that a saved config would give them.
     config, ablations = Config.model_validate(checked(Config, **given).model_dump()), {}
+    _check_sizes(config)
     _check_across_keys(config)
     for name, changes in config.ablations.items():
         with naming(f"ablations.{name}"):
@@ -49,66 +42,10 @@ def validated(given: dict[str, Any]) -> Config:
     return config.model_copy(update={"ablations": ablations})
 
 
-def _parse(text: str) -> dict[str, Any]:
-    try:
-        root = yaml.compose(text, Loader=yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"line {line} is not valid YAML: {error.problem}.") from None
-    except yaml.YAMLError as error:
-        raise UserError(f"it is not valid YAML: {error}") from None
-    if not isinstance(root, yaml.MappingNode):
-        raise UserError("it needs keys such as `datasets:` and `learners:`.")
-    return _from_node(root, free_form=False)
-
-
-def _from_node(node: yaml.Node, free_form: bool, names: bool = False) -> Any:
-    """Scalars stay text for the schema to type, so that a column called `no` or `007` keeps its name."""
-    if isinstance(node, yaml.SequenceNode):
-        return [_from_node(item, free_form) for item in node.value]
-    if isinstance(node, yaml.MappingNode):
-        own: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
-        for key, value in node.value:
-            line = key.start_mark.line + 1
-            if not isinstance(key, yaml.ScalarNode):
-                raise UserError(f"line {line} has a list or mapping where a key belongs.")
-            if key.value in own:
-                raise UserError(f"line {line} repeats the key `{key.value}`. Keep one.")
-            if key.value == "<<":
-                for parent in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                    if not isinstance(parent, yaml.MappingNode):
-                        raise UserError(f"line {line}: `<<` takes a mapping.")
-                    inherited = _from_node(parent, free_form) | inherited
-            else:
-                word = None if names else key.value
-                own[key.value] = _from_node(value, free_form or word in FREE_FORM, word in _NAMED)
-        return inherited | own
-    assert isinstance(node, yaml.ScalarNode)
-    if node.style:
-        return node.value
-    if free_form:
-        return _guess_type(node.value)
-    return None if node.tag.endswith(":null") else node.value
-
-
-def _guess_type(text: str) -> Any:
-    """An unquoted value as its writer meant it.
-
-    >>> [_guess_type(text) for text in ["3", "1e-3", "no", "None", "rbf"]]
-    [3, 0.001, False, None, 'rbf']
-    """
-    if text == "None":
-        return None
-    if text.lower() in _WORDS:
-        return _WORDS[text.lower()]
-    if re.fullmatch(r"[-+]?\d+(_\d+)*", text):
-        return int(text)
-    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
-        return float(text)
-    if re.fullmatch(r"[-+]?\.inf", text.lower()):
-        return float(text.replace(".", ""))
-    return text
+def _read(path: Path) -> dict[str, Any]:
+    fix = "Is this the config? Many `datasets.files` fit in one pattern."
+    limits.check(path.stat().st_size, limits.CONFIG_BYTES, "bytes", fix)
+    return parse(decode(path.read_bytes()))
 
 
 def _typed_overrides(value: Any, free_form: bool = False) -> Any:
@@ -119,7 +56,7 @@ def _typed_overrides(value: Any, free_form: bool = False) -> Any:
         return [_typed_overrides(item, free_form) for item in value]
     if value is None or value == "null":
         return None
-    return _guess_type(str(value)) if free_form else str(value)
+    return guess_type(str(value)) if free_form else str(value)
 
 
 def checked(section: type[S], /, **given: Any) -> S:
@@ -142,6 +79,18 @@ def _explain(error: ValidationError) -> str:
     else:
         cause = f"{first['msg'].removeprefix('Input ')}; got {first['input']!r}."
     return f"{place.lstrip('.')}: {cause}" if place else cause
+
+
+def _check_sizes(config: Config) -> None:
+    splits, sampled = (
+        config.evaluate.folds * config.evaluate.repeats,
+        sum(each.sample for each in config.learners),
+    )
+    limits.check(
+        splits, limits.SPLITS, "splits of a dataset", "Lower `evaluate.folds` or `evaluate.repeats`."
+    )
+    limits.check(sampled, limits.SAMPLED, "sampled rivals", "Lower `sample`.")
+    limits.check(len(config.ablations), limits.ABLATIONS, "`ablations`", "Split them among several configs.")
 
 
 def _check_named(key: str, wanted: list[str], named: list[str], all_names: Collection[str]) -> None:

@@ -106,7 +106,7 @@ def _by_name(learners: Any, changes: dict[str, Any]) -> list[Any]:
             if entry.get("search") == "default" and isinstance(change.get("search"), dict):
                 entry = entry | {"search": default_grid(entry["estimator"], entry.get("params"))}
             found[name] = merge(entry, change)
-        elif change is None or str(change).lower() == "false":
+        elif change is None or str(change).lower() in ("false", "no", "off"):
             removed.add(name)
         else:
             raise UserError(f"learners.{name}: give the keys to change, or `false` to leave it out.")

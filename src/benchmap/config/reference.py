@@ -7,6 +7,7 @@ from typing import get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from benchmap.config import limits
 from benchmap.config.schema import Config
 from benchmap.files import write_text
 from benchmap.learners import catalogue
@@ -20,11 +21,43 @@ One YAML file fixes the study. `snakemake --configfile F` reads `F` instead of `
 paths start from the config's folder. An unknown or repeated key stops the run before any job. Messages count
 list items from 1, as in `learners[2]`.
 
-Under `params` and `search`, unquoted `1e-3` is a number, `yes`, `no`, `on` and `off` are booleans, and `null`
-and `None` are None; quote them to get text. Elsewhere names stay as written.
-
 For completion in an editor, point it at [config.schema.json](../config.schema.json), as the first line of
 `config.yaml` does.
+"""
+_READING = f"""
+## How the file is read
+
+`benchmap run F` takes UTF-8, UTF-16 and Windows-1252, any line ends, and anchors with `<<`.
+`snakemake --configfile F` has Snakemake parse the file first, so that needs strict YAML in UTF-8.
+
+| in the file | is read as |
+|---|---|
+| `1e-3`, `010` or `1_000` where a number belongs | 0.001, 10, 1000 |
+| `no`, `007`, `1:30` or `2024-03-14` as a name | that text |
+| `yes`, `no`, `on`, `off`, `null` or `None` under `params` and `search` | a boolean, or None |
+| anything quoted under `params` and `search`, `"0.5"` too | text |
+| curly quotes around a value; non-breaking spaces and tabs outside quotes | plain quotes; spaces |
+| indentation by tabs | two spaces each. Beside lines that spaces indent, it is refused |
+| `data\\churn.csv` as a path | `data/churn.csv`. For `C:\\`, write WSL's `/mnt/c/` |
+
+These stop the run, with their line: broken YAML, a second document, a tag such as `!include`, and under
+`params` and `search` a comma that may be part of a number (`0,5`, `[1,000]`) or a tuple (write `[100, 50]`).
+
+## Limits
+
+A config past one of these is refused before any job. Results tables have [their own](scores.md#limits).
+
+| what | at most |
+|---|---|
+| the file | {limits.CONFIG_BYTES // 10**6} MB |
+| values, with aliases spelled out | {limits.VALUES:,} |
+| levels of nesting | {limits.DEPTH} |
+| `learners` | {limits.LEARNERS:,} |
+| a learner's `members`, theirs included | {limits.MEMBERS:,}, in {limits.MEMBER_DEPTH} levels |
+| `sample`, over all learners | {limits.SAMPLED:,} |
+| combinations in a `search` without `sample` | {limits.COMBINATIONS:,} |
+| `evaluate.folds` × `evaluate.repeats` | {limits.SPLITS:,} |
+| `ablations` | {limits.ABLATIONS} |
 """
 
 
@@ -35,7 +68,7 @@ def json_schema() -> str:
 def markdown() -> str:
     lines = [_INTRODUCTION, "## Keys", "", "| key | default | meaning |", "|---|---|---|"]
     lines += _rows(Config, prefix="")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines) + "\n" + _READING
 
 
 def _rows(section: type[BaseModel], prefix: str) -> Iterator[str]:

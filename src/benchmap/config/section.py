@@ -14,8 +14,7 @@ def listed(value: Any) -> Any:
 
 
 def listed_once(value: Any) -> Any:
-    items = listed(value)
-    return [item for position, item in enumerate(items) if item not in items[:position]]
+    return list({repr(item): item for item in listed(value)}.values())
 
 
 Names = Annotated[list[Text], BeforeValidator(listed_once, json_schema_input_type=list[str] | str)]

@@ -1,0 +1,205 @@
+"""YAML as people type it, as lists, mappings and values."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import yaml
+
+from benchmap.config import limits
+from benchmap.config.overrides import FREE_FORM
+from benchmap.errors import UserError
+
+# Under these, a key is a name that the user chose.
+_NAMED = ("ablations", "learners")
+_PATHS = ("path", "files", "scores", "outdir", "cache")
+_TAGS = ("", "str", "float", "int", "bool", "null", "seq", "map", "python/tuple")
+_WORDS = {
+    **dict.fromkeys(["true", "yes", "on"], True),
+    **dict.fromkeys(["false", "no", "off"], False),
+    **dict.fromkeys(["null", "~", ""], None),
+}
+_DIGITS = r"[0-9]{1,99}(?:_[0-9]{1,99})*"
+_NUMBER = rf"[-+]?(?:{_DIGITS}\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_QUOTED_OR_COMMENT = r"""(?<![^\s\[{,:])(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*')|(?<!\S)#.*"""
+_CURLY = r"\u2018-\u201e"
+_CURLY_QUOTED = rf"""(?<![^\s\[{{,])[{_CURLY}]([^{_CURLY}\n]*)[{_CURLY}"'](?= *(?:[,\]}}:#]|$))"""
+_FIXES = {
+    "escape": "In a path, write / for each backslash.",
+    "alias|alphabetic|any token": "Quote text that begins with a sign such as * or %.",
+    "not allowed here|block end": "Check the indentation here and above, and quote text that holds `: `.",
+    "expected ':'": "Put a colon and a space after each key.",
+    "expected ','": "Close the bracket, or add a comma.",
+    "end of stream": "Close the quote.",
+}
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves a scalar's tag empty unless one is written."""
+
+    DEFAULT_SCALAR_TAG = ""
+
+
+def parse(text: str) -> dict[str, Any]:
+    text = _as_typed(text)
+    try:
+        documents = [root for root in yaml.compose_all(text, Loader=_Loader) if root.value]
+    except yaml.MarkedYAMLError as error:
+        raise UserError(_explain(error)) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise UserError(
+            f"line {line} holds the control character U+{error.character:04X}. Remove it."
+        ) from None
+    except RecursionError:
+        raise UserError(f"it nests deeper than the limit of {limits.DEPTH}. Close some brackets.") from None
+    if len(documents) > 1:
+        raise _fault(documents[1], "a second document begins here. Remove the `---` above it.")
+    if not documents or not isinstance(documents[0], yaml.MappingNode):
+        raise UserError("it needs keys such as `datasets:` and `learners:`.")
+    return _Reader().mapping(documents[0], "", free_form=False, depth=0)
+
+
+def _as_typed(text: str) -> str:
+    """Undo what editors, word processors and web pages do to YAML. Every line keeps its number."""
+
+    def straight(match: re.Match[str]) -> str:
+        return match[0] if match[1] is None else "'" + match[1].replace("'", "''") + "'"
+
+    text = re.sub(r"(?m)\A(\s*)```\w*$|^```(?=\s*\Z)", r"\1", text)
+    tabbed = re.search(r"(?m)^ *\t[ \t]*[^\s#]", text)
+    if tabbed and re.search(r"(?m)^ [ \t]*[^\s#]", text):
+        line = text.count("\n", 0, tabbed.start()) + 1
+        raise UserError(f"line {line} is indented with a tab, and others with spaces. Use spaces.")
+    # Two, so that a tab lines up with what follows `- `.
+    text = re.sub(r"(?m)^\t+", lambda match: "  " * len(match[0]), text)
+    blanks = dict.fromkeys("\t\xa0\u2009\u202f\u3000", " ") | {"\u200b": ""}
+    text = re.sub(
+        f"{_QUOTED_OR_COMMENT}|[{''.join(blanks)}]", lambda match: blanks.get(match[0], match[0]), text
+    )
+    return re.sub(f"(?m){_QUOTED_OR_COMMENT}|{_CURLY_QUOTED}", straight, text)
+
+
+def _explain(error: yaml.MarkedYAMLError) -> str:
+    line, start = (mark.line + 1 if mark else 0 for mark in (error.problem_mark, error.context_mark))
+    since = f", {error.context} from line {start}" if start and start != line else ""
+    fix = next((fix for words, fix in _FIXES.items() if re.search(words, str(error.problem))), "")
+    return f"line {line or 1} is not valid YAML: {error.problem}{since}. {fix}"
+
+
+def _fault(node: yaml.Node, cause: str) -> UserError:
+    return UserError(f"line {node.start_mark.line + 1}: {cause}")
+
+
+@dataclass
+class _Reader:
+    """Scalars stay text for the schema to type, so that a column called `no` or `007` keeps its name."""
+
+    values: int = 0
+    """Read so far, an alias counting as all that it stands for."""
+
+    def value(self, node: yaml.Node, key: str, free_form: bool, depth: int) -> Any:
+        self.values += 1
+        if depth > limits.DEPTH:
+            raise _fault(
+                node, f"it nests deeper than the limit of {limits.DEPTH}. Is an alias inside itself?"
+            )
+        if self.values > limits.VALUES:
+            raise UserError(
+                f"it is over the limit of {limits.VALUES:,} values. Use fewer aliases, or patterns."
+            )
+        if node.tag.removeprefix("tag:yaml.org,2002:") not in _TAGS:
+            raise _fault(node, f"the tag `{node.tag}` is not understood. Write the value itself.")
+        if isinstance(node, yaml.MappingNode):
+            return self.mapping(node, key, free_form, depth)
+        if isinstance(node, yaml.SequenceNode):
+            if free_form:
+                _check_commas(node.value)
+            return [
+                self.value(item, "" if key in _NAMED else key, free_form, depth + 1) for item in node.value
+            ]
+        assert isinstance(node, yaml.ScalarNode)
+        is_text = node.tag.endswith(":str") or (node.style and not node.tag)
+        if free_form:
+            return node.value if is_text else _argument(node)
+        if not is_text and node.value.lower() in ("", "~", "null"):
+            return None
+        return _path(node) if key in _PATHS else node.value
+
+    def mapping(self, node: yaml.MappingNode, above: str, free_form: bool, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise UserError(f"line {line} has a list or mapping where a key belongs.")
+            if key.value in own:
+                raise UserError(f"line {line} repeats the key `{key.value}`. Keep one.")
+            if free_form and node.flow_style and _lacks_colon(key, value):
+                raise _fault(key, f"`{key.value}` has no value. Write `key: 0.5`, with a space and a point.")
+            if key.value == "<<":
+                for parent in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    if not isinstance(parent, yaml.MappingNode):
+                        raise _fault(key, "`<<` takes a mapping.")
+                    inherited = self.value(parent, above, free_form, depth + 1) | inherited
+            else:
+                word = "" if above in _NAMED else key.value
+                own[key.value] = self.value(value, word, free_form or word in FREE_FORM, depth + 1)
+        return inherited | own
+
+
+def _lacks_colon(key: yaml.Node, value: yaml.Node) -> bool:
+    """As in `{C:1}` and `{C: 0,5}`."""
+    after = str(key.end_mark.buffer)[key.end_mark.pointer : value.end_mark.pointer + 1]
+    return value.value == "" and after.lstrip().startswith((",", "}"))
+
+
+def _check_commas(items: list[yaml.Node]) -> None:
+    """`[0,1]` is two numbers, but `[0,1, 0,5]` and `[1,000]` may have commas inside theirs."""
+    tight = [(a, b) for a, b in pairwise(items) if b.start_mark.index == a.end_mark.index + 1]
+    doubtful = r"[0-9]+,0[0-9]+" if len(tight) == len(items) - 1 else r"[0-9]+,[0-9]+"
+    for first, second in tight:
+        if re.fullmatch(doubtful, text := f"{first.value},{second.value}"):
+            raise _fault(first, f"`{text}` may be one number or two. Write 0.5 or 1000, or space the commas.")
+
+
+def _argument(node: yaml.ScalarNode) -> Any:
+    if re.fullmatch(rf"{_NUMBER}( *, *{_NUMBER})+|\( *{_NUMBER}[-+0-9eE., ]*\)?", node.value):
+        raise _fault(
+            node, f"`{node.value}` would be text. Write 0.5 for a number or [1, 2] for several, or quote it."
+        )
+    value = guess_type(node.value)
+    return float(value) if node.tag.endswith(":float") and isinstance(value, int) else value
+
+
+def _path(node: yaml.ScalarNode) -> str:
+    """With the slashes of Linux, which is also what runs a study on Windows."""
+    if re.search(r"[\x00-\x1f]", node.value):
+        raise _fault(node, f"the path {node.value!r} holds a control character. Write / for each backslash.")
+    path = node.value.replace("\\", "/")
+    if drive := re.match(r"([A-Za-z]):/", path):
+        raise _fault(
+            node, f"`{node.value}` is a Windows path. In WSL, write /mnt/{drive[1].lower()}{path[2:]}."
+        )
+    return str(path)
+
+
+def guess_type(text: str) -> Any:
+    """An unquoted value as its writer meant it.
+
+    >>> [guess_type(text) for text in ["3", "1e-3", "no", "None", "rbf"]]
+    [3, 0.001, False, None, 'rbf']
+    """
+    if text == "None":
+        return None
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    number = text.replace("−", "-")
+    if re.fullmatch(rf"[-+]?{_DIGITS}", number):
+        return int(number)
+    if re.fullmatch(_NUMBER, number):
+        return float(number)
+    if re.fullmatch(r"[-+]?\.inf", text.lower()):
+        return float(text.replace(".", ""))
+    return text
