@@ -4,7 +4,8 @@ from benchmap.evaluate import methods
 from benchmap.job import job
 from benchmap.learners.source import write_sources
 
-with job(snakemake.log[0]):
-    settings = EvaluateSettings.read(snakemake.input.settings)
-    tables.write(methods.summarise(settings), snakemake.output.learners)
-    write_sources(methods.sources(settings), snakemake.output.sources)
+if __name__ == "__main__":  # A spawned worker imports this file.
+    with job(snakemake.log[0]):
+        settings = EvaluateSettings.read(snakemake.input.settings)
+        write_sources(methods.sources(settings), snakemake.output.sources)
+        tables.write(methods.summarise(settings), snakemake.output.learners)

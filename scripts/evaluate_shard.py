@@ -1,17 +1,20 @@
 from benchmap import tables
-from benchmap.config.settings import EvaluateSettings
+from benchmap.config.settings import EvaluateSettings, RetrySettings
 from benchmap.evaluate.shard import run_shard
 from benchmap.job import job
 from benchmap.learners.source import read_sources
 
-with job(snakemake.log[0]) as terminal, terminal.progress("evaluate") as on_progress:
-    cells = run_shard(
-        tables.read_pools(snakemake.input.real, snakemake.input.generated),
-        tables.read(snakemake.input.folds),
-        read_sources(snakemake.input.sources),
-        EvaluateSettings.read(snakemake.input.settings),
-        share=snakemake.wildcards.scatteritem,
-        cores=snakemake.threads,
-        on_progress=on_progress,
-    )
-    tables.write(cells, snakemake.output.cells)
+if __name__ == "__main__":  # A spawned worker imports this file.
+    with job(snakemake.log[0]) as terminal, terminal.progress("evaluate") as on_progress:
+        cells = run_shard(
+            tables.read_pools(snakemake.input.real, snakemake.input.generated),
+            tables.read(snakemake.input.folds),
+            read_sources(snakemake.input.sources),
+            EvaluateSettings.read(snakemake.input.settings),
+            share=snakemake.wildcards.scatteritem,
+            cores=snakemake.threads,
+            on_progress=on_progress,
+            retry_before=RetrySettings.read(snakemake.input.retry).before,
+            may_get_more_memory=snakemake.resources.get("retries_left", 0) > 0,
+        )
+        tables.write(cells, snakemake.output.cells)

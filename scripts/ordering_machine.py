@@ -3,6 +3,7 @@ from benchmap.config.settings import OrderingSettings
 from benchmap.job import job
 from benchmap.ordering.machine import order
 
-with job(snakemake.log[0]) as terminal, terminal.progress("ordering") as on_progress:
-    settings = OrderingSettings.read(snakemake.input.settings)
-    tables.write_all(order(settings, snakemake.threads, on_progress), snakemake.output)
+if __name__ == "__main__":  # A spawned worker imports this file.
+    with job(snakemake.log[0]) as terminal, terminal.progress("ordering") as on_progress:
+        settings = OrderingSettings.read(snakemake.input.settings)
+        tables.write_all(order(settings, snakemake.threads, on_progress), snakemake.output)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -83,13 +84,12 @@ class Study:
         self.settings = prepare(self.config).settings
         return collect(self.settings["datasets"])
 
-    def evaluate(self, shards=1, **config):
+    def evaluate(self, shards=1, cores=2, **config):
         """The evaluate stage without Snakemake. Learners are still fitted in workers."""
         self.index = self.collect(**config).index.assign(pool="real")
         settings = self.settings["evaluate"]
-        self.plan = plan(self.index, settings)
+        self.plan = plan(self.index, self.settings["folds"])
         self.sources = sources(settings)
         shares = [f"{number + 1}-of-{shards}" for number in range(shards)]
-        return gather(
-            [run_shard(self.index, self.plan.folds, self.sources, settings, share, 2) for share in shares]
-        )
+        run = partial(run_shard, self.index, self.plan.folds, self.sources, settings, cores=cores)
+        return gather([run(share, retry_before=self.settings["retry"].before) for share in shares])

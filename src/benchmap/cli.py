@@ -2,18 +2,23 @@
 
 import argparse
 import os
+import pdb
 import shutil
 import sys
+import traceback
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from benchmap.config.settings import RETRY_VARIABLE
 from benchmap.errors import UserError
 from benchmap.job import ERROR_PREFIX
 from benchmap.learners import catalogue
 from benchmap.reruns.environment import workflow_folder
 from benchmap.study import loaded_by, prepare
+
+_CONFIG = Path("config.yaml")
 
 
 def main() -> None:
@@ -25,21 +30,30 @@ def main() -> None:
     commands.add_parser("init", help="write the default study's config.yaml into this folder")
     learners = commands.add_parser("learners", help="list the built-in learners")
     learners.add_argument("name", nargs="?", help="the one to describe")
-    commands.add_parser(
+    run = commands.add_parser(
         "run",
+        allow_abbrev=False,
         help="run a study",
-        usage="benchmap run [CONFIG] [TARGET] [--cores N] [Snakemake's flags]",
+        usage="benchmap run [CONFIG] [TARGET] [--cores N] [--retry-failed] [Snakemake's flags]",
         description="Run the study in CONFIG (default: config.yaml) on N cores (default: all).",
     )
+    run.add_argument("--retry-failed", action="store_true", help="fit the cells that failed again")
+    _add_previews(commands)
     _add_reruns(commands)
     arguments, rest = parser.parse_known_args()
     try:
         if arguments.command == "run":
+            if arguments.retry_failed:
+                os.environ[RETRY_VARIABLE] = "1"
             _run(rest)
         elif rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         elif arguments.command == "learners":
             print(catalogue.details(arguments.name) if arguments.name else catalogue.overview())
+        elif arguments.command == "plan":
+            _plan(arguments)
+        elif arguments.command == "debug":
+            _debug(arguments)
         elif arguments.command == "verify":
             _verify(arguments)
         elif arguments.command == "export":
@@ -50,6 +64,25 @@ def main() -> None:
         sys.exit(f"{ERROR_PREFIX}{error}")
     except KeyboardInterrupt:
         sys.exit(f"{ERROR_PREFIX}interrupted.")
+
+
+def _add_previews(commands: Any) -> None:
+    plan = commands.add_parser("plan", help="count a study's cells, and those that are cached")
+    debug = commands.add_parser(
+        "debug",
+        help="run one cell in the foreground",
+        description="Run one cell with no cache and no time limit, and show its traceback. By default it is "
+        "the first that failed in the last run, or else the first.",
+    )
+    debug.add_argument("dataset", metavar="DATASET")
+    debug.add_argument("learner", metavar="LEARNER")
+    debug.add_argument("--repeat", metavar="R", type=int, help="as in evaluate/scores.csv, from 0")
+    debug.add_argument("--fold", metavar="F", type=int, help="likewise")
+    debug.add_argument("--pdb", action="store_true", help="open Python's debugger where it fails")
+    for command in (plan, debug):
+        command.add_argument(
+            "config", metavar="CONFIG", type=Path, nargs="?", default=_CONFIG, help="default: config.yaml"
+        )
 
 
 def _add_reruns(commands: Any) -> None:
@@ -71,7 +104,7 @@ def _add_reruns(commands: Any) -> None:
         metavar="DIR|CONFIG",
         type=Path,
         nargs="?",
-        default=Path("config.yaml"),
+        default=_CONFIG,
         help="a results folder, or its config (default: config.yaml)",
     )
     export.add_argument(
@@ -89,6 +122,30 @@ def _cores(text: str) -> int | None:
     if text != "all" and not (text.isdecimal() and int(text)):
         raise argparse.ArgumentTypeError("give a number above 0, or `all`")
     return None if text == "all" else int(text)
+
+
+def _plan(arguments: argparse.Namespace) -> None:
+    study = prepare(arguments.config)
+    from benchmap.preview import plan_lines
+
+    for line in plan_lines(study):
+        print(line, flush=True)
+
+
+def _debug(arguments: argparse.Namespace) -> None:
+    study = prepare(arguments.config)
+    from benchmap.preview import debug
+
+    try:
+        for line in debug(study, arguments.dataset, arguments.learner, arguments.repeat, arguments.fold):
+            print(line, flush=True)
+    except UserError:
+        raise
+    except BaseException as error:  # After Ctrl-C, the traceback shows where a learner hangs.
+        traceback.print_exc()
+        if arguments.pdb:
+            pdb.post_mortem(error.__traceback__)
+        sys.exit(1)
 
 
 def _verify(arguments: argparse.Namespace) -> None:

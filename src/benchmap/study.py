@@ -252,6 +252,10 @@ def _settings(
         "complexity": settings.ComplexitySettings.model_validate(known),
         "generate": settings.GenerateSettings.model_validate(known),
         "evaluate": settings.EvaluateSettings.model_validate(known | rivals),
+        "folds": settings.FoldsSettings.model_validate(
+            known | dict(config.evaluate) | {"has_learners": bool(named)}
+        ),
+        "retry": settings.RetrySettings.for_folder(outdir),
         "compare": settings.CompareSettings.model_validate(known),
         "select": settings.SelectSettings.model_validate(known),
         "report": settings.ReportSettings.model_validate(known),

@@ -1,16 +1,22 @@
 import contextlib
+import shutil
 
 import psutil
 import pytest
 from studies import blobs
 
 from benchmap.errors import UserError
+from benchmap.evaluate import pool
+from benchmap.evaluate.cache import CellCache
 from benchmap.evaluate.shard import run_shard
 
 LEARNERS = """
-    import faulthandler, os, pathlib, signal, subprocess, sys, time
+    import ctypes, errno, os, pathlib, signal, subprocess, sys, time, warnings
     import numpy as np
+    import sklearn
     from sklearn.dummy import DummyClassifier
+
+    IMPORTED_BY = os.getpid()
 
     class Faulty:
         def __init__(self, fault):
@@ -22,7 +28,25 @@ LEARNERS = """
                 case "raises": raise ValueError(f"bad\\nluck {object()}")
                 case "exits": sys.exit(3)
                 case "hangs": time.sleep(600)
-                case "crashes": faulthandler.disable(); os.kill(os.getpid(), signal.SIGBUS)
+                case "deaf": signal.signal(signal.SIGTERM, signal.SIG_IGN); sum(range(10**12))
+                case "crashes": ctypes.string_at(0)
+                case "quits": os._exit(0)
+                case "asks": input()
+                case "full disk": raise OSError(errno.ENOSPC, "No space left on device")
+                case "grows": self.kept = np.ones(30_000_000); time.sleep(600)
+                case "needs marker": marker.read_text()
+                case "hangs without marker" if not marker.exists(): time.sleep(600)
+                case "needs spawn": assert IMPORTED_BY == os.getpid()
+                case "prints": print("\\udc80" + "x" * 300_000); os.write(1, b"\\xff" * 300_000)
+                case "meddles":
+                    warnings.simplefilter("error"); np.seterr(all="raise"); os.chdir("/")
+                    sklearn.set_config(transform_output="pandas"); sys.stdout.close()
+                case "notices":
+                    warnings.warn("harmless"); np.ones(1) / 0; print("still open")
+                    assert os.getcwd() != "/" and sklearn.get_config()["transform_output"] == "default"
+                case "poisons": os.environ["POISON"] = "1"
+                case "is poisoned" if "POISON" in os.environ: os.abort()
+                case "scribbles": X[:] = 0; y[:] = 0
                 case "memory": raise MemoryError
                 case "killed": os.kill(os.getpid(), signal.SIGKILL)
                 case "killed once" if not marker.exists():
@@ -30,7 +54,9 @@ LEARNERS = """
                     os.kill(os.getpid(), signal.SIGTERM)
                 case "parent": marker.write_text(str(subprocess.Popen(["sleep", "30"]).pid))
                 case "edits": pathlib.Path(__file__).write_text("# edited")
-                case "vandal": X.iloc[:] = 0
+                case "vandal":
+                    for column in X: X[column].array[:] = 0
+                    X.iloc[:] = 0
 
         def predict(self, X):
             return {"shape": np.zeros(3), "labels": np.full(len(X), 0.5)}.get(self.fault, np.zeros(len(X)))
@@ -46,6 +72,16 @@ LEARNERS = """
         def predict(self, X):
             return np.random.randint(2, size=len(X))
 
+    class Compiled(Faulty):
+        def fit(self, X, y):
+            from numba.core.compiler_lock import global_compiler_lock
+            with global_compiler_lock, global_compiler_lock:
+                time.sleep(2.5)
+
+    class CrashesAtBirth(Faulty):
+        def __init__(self):
+            os.abort()
+
     class Idle:
         pass
 """
@@ -56,17 +92,17 @@ def evaluate(study):
     study.write("faults.py", LEARNERS)
     study.write("d.csv", blobs())
 
-    def run(*learners, cache=".cache", **options):
+    def run(*learners, cache=".cache", cores=2, **options):
         settings = {"folds": 2, "repeats": 1} | options
         return study.evaluate(
-            datasets={"files": "d.csv"}, learners=list(learners), evaluate=settings, cache=cache
+            cores=cores, datasets={"files": "*.csv"}, learners=list(learners), evaluate=settings, cache=cache
         )
 
     return run
 
 
-def faulty(fault):
-    return {"name": "faulty", "estimator": "faults.Faulty", "params": {"fault": fault}, "preprocess": "none"}
+def faulty(fault, name="faulty"):
+    return {"name": name, "estimator": "faults.Faulty", "params": {"fault": fault}, "preprocess": "none"}
 
 
 @pytest.mark.parametrize(
@@ -74,7 +110,10 @@ def faulty(fault):
     [
         ("raises", "ValueError: bad luck <object object>", True),
         ("exits", "SystemExit: 3", True),
-        ("crashes", "the worker crashed (Bus error", True),
+        ("crashes", "the worker crashed (Segmentation fault", True),
+        ("quits", "the worker crashed (exit code 0)", True),
+        ("asks", "EOFError", True),
+        ("full disk", "No space left", False),
         ("shape", "shape (3,) for 30 rows", True),
         ("labels", "not among the labels", True),
         ("memory", "out of memory", False),
@@ -89,10 +128,76 @@ def test_a_fault_costs_its_own_cells_and_only_the_learners_own_are_cached(evalua
     assert list(evaluate(faulty(fault), "knn").timings["cached"]) == [cached, cached, True, True]
 
 
-def test_a_time_out_stands_until_the_limit_is_raised(evaluate):
-    assert list(evaluate(faulty("hangs"), timeout=0.5).scores["status"]) == ["timeout"] * 2
-    assert evaluate(faulty("hangs"), timeout=0.5).timings["cached"].all()
-    assert not evaluate(faulty("hangs"), timeout=0.6).timings["cached"].any()
+@pytest.mark.parametrize("fault", ["hangs", "deaf"])
+def test_a_time_out_skips_the_other_folds_of_that_dataset_until_the_limit_is_raised(study, evaluate, fault):
+    study.write("e.csv", blobs(seed=1))
+    first = evaluate(faulty(fault), timeout=0.2, folds=3, cores=1)
+    assert list(first.scores["status"]) == ["timeout"] * 6
+    assert list(first.failures["message"].str.startswith("skipped")) == [False, True, True] * 2
+    again = evaluate(faulty(fault), timeout=0.2, folds=3)
+    assert again.failures.equals(first.failures)
+    assert list(again.timings["cached"]) == [True, False, False] * 2
+    assert not evaluate(faulty(fault), timeout=0.21, folds=3).timings["cached"].any()
+
+
+def test_a_time_out_leaves_other_learners_alone(evaluate):
+    found = evaluate(faulty("hangs"), faulty(None, "quick"), timeout=2)
+    assert list(found.scores["status"]) == ["timeout", "timeout", "ok", "ok"]
+
+
+@pytest.mark.parametrize("fault", ["needs marker", "hangs without marker"])
+def test_failed_cells_are_fitted_again_on_request_and_no_others(study, evaluate, monkeypatch, fault):
+    def run():
+        return evaluate(faulty(fault), faulty(None, "sound"), timeout=2)
+
+    assert len(run().failures) == 2
+    study.write("marker", "")
+    assert len(run().failures) == 2
+    monkeypatch.setenv("BENCHMAP_RETRY_FAILED", "1")
+    found = run()
+    assert found.failures.empty
+    assert list(found.timings["cached"]) == [False, False, True, True]
+
+
+def test_a_learner_past_the_memory_limit_is_stopped(evaluate):
+    found = evaluate(faulty("grows"), "knn", memory=0.1)
+    assert list(found.scores["status"]) == ["error", "error", "ok", "ok"]
+    assert found.failures["message"].str.contains("`evaluate.memory`").all()
+
+
+def test_a_shard_that_may_get_more_memory_fails_instead_of_its_cell(study, evaluate):
+    evaluate(faulty("memory"))
+    arguments = study.index, study.plan.folds, study.sources, study.settings["evaluate"]
+    with pytest.raises(UserError, match="`faulty` on `d`: out of memory"):
+        run_shard(*arguments, may_get_more_memory=True)
+
+
+def test_what_a_learner_prints_cannot_fill_the_disk(evaluate, monkeypatch, capfd):
+    monkeypatch.setattr(pool, "MOST_BYTES_PRINTED", 1000)
+    assert evaluate(faulty("prints")).failures.empty
+    printed = capfd.readouterr().err
+    assert "xxx" in printed and printed.endswith("is left out.]\n") and len(printed) < 100_000
+
+
+@pytest.mark.parametrize(("first", "second"), [("meddles", "notices"), ("poisons", "is poisoned")])
+def test_what_a_learner_leaves_in_its_worker_does_not_fail_the_next(evaluate, first, second):
+    assert evaluate(faulty(first, "a"), faulty(second, "b"), cores=1).failures.empty
+
+
+def test_spawned_workers_import_for_themselves_and_give_the_same_scores(evaluate):
+    forked = evaluate(faulty("needs spawn"), "cart").scores
+    spawned = evaluate(faulty("needs spawn"), "cart", start_method="spawn", cache="other", cores=1).scores
+    assert list(forked["status"]) == ["ok", "ok", "error", "error"]
+    assert list(spawned["status"]) == ["ok"] * 4
+    assert list(spawned["score"][:2]) == list(forked["score"][:2])
+
+
+def test_compiling_counts_towards_no_limit_and_no_timing(evaluate):
+    import numba  # noqa: F401
+
+    found = evaluate({"estimator": "faults.Compiled", "params": {"fault": None}}, timeout=2)
+    assert found.failures.empty
+    assert (found.timings["fit_seconds"] < 2).all()
 
 
 def test_a_worker_killed_from_outside_is_tried_again(evaluate):
@@ -100,8 +205,12 @@ def test_a_worker_killed_from_outside_is_tried_again(evaluate):
 
 
 def test_a_learner_that_changes_its_input_harms_no_other(evaluate):
-    beside = evaluate(faulty("vandal"), "knn", folds=5).scores.query("learner == 'knn'")
-    assert list(beside["score"]) == list(evaluate("knn", cache="other", folds=5).scores["score"])
+    vandals = faulty("vandal"), faulty("scribbles", "scribbler") | {"preprocess": "standard"}
+    victims = "knn", {"name": "raw", "estimator": "knn", "preprocess": "none"}
+    beside = evaluate(*vandals, *victims, folds=5)
+    assert beside.failures.empty
+    alone = evaluate(*victims, cache="other", folds=5).scores
+    assert list(beside.scores.query("learner in ['knn', 'raw']")["score"]) == list(alone["score"])
 
 
 def test_global_randomness_is_seeded(evaluate):
@@ -123,14 +232,40 @@ def test_a_search_skips_settings_that_fail_and_says_so(evaluate):
     assert len(evaluate({"estimator": "knn", "search": {"n_neighbors": [500]}}).failures) == 2
 
 
-@pytest.mark.parametrize("kept", [0, 0.5, 0.99])
-def test_a_damaged_cache_file_is_fitted_again(study, evaluate, kept):
-    first = evaluate("cart").scores
-    path = min(study.folder.rglob("*.npz"))
-    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+def damaged(content):
+    """Cut at many lengths, and with one bit changed at many places."""
+    for place in range(0, len(content), 7):
+        yield content[:place]
+        yield content[:place] + bytes([content[place] ^ 4]) + content[place + 1 :]
+
+
+def test_a_damaged_cache_file_reads_as_absent_or_as_it_was(study, evaluate):
+    evaluate("cart")
+    cache = CellCache(study.folder / ".cache")
+    for ending, read in {"npz": cache.read, "json.gz": cache.read_scored}.items():
+        path = min(study.folder.rglob(f"*.{ending}"))
+        key, content = path.name.partition(".")[0], path.read_bytes()
+        whole = repr(read(key))
+        assert whole != "None"
+        for broken in damaged(content):
+            path.write_bytes(broken)
+            assert repr(read(key)) in ("None", whole)
+
+
+def test_only_the_damaged_cells_are_fitted_again(study, evaluate):
+    first = evaluate("cart")
+    next(study.folder.rglob("*.json.gz")).write_bytes(b"")
+    min(study.folder.rglob("*.npz")).write_bytes(b"PK")
     second = evaluate("cart")
-    assert second.scores.equals(first)
     assert sorted(second.timings["cached"]) == [False, True]
+    for path in study.folder.rglob("*.npz"):
+        path.unlink()
+    third = evaluate("cart")
+    assert third.timings["cached"].all()
+    for found in (second, third):
+        assert found.scores.equals(first.scores) and found.models.equals(first.models)
+    shutil.rmtree(study.folder / ".cache/cells")
+    assert not evaluate("cart").timings["cached"].any()
 
 
 def test_each_thing_that_decides_a_cell_refits_it(study, evaluate):
@@ -156,6 +291,7 @@ def test_each_thing_that_decides_a_cell_refits_it(study, evaluate):
         ("faults.Absent", "accuracy", "has no attribute 'Absent'"),
         ("faults.Idle", "accuracy", "needs `fit` and `predict`"),
         ("faults.Faulty", "accuracy", "missing 1 required positional argument"),
+        ("faults.CrashesAtBirth", "accuracy", "imported and created, the worker crashed (Aborted)"),
         ("broken.Model", "accuracy", "broken.py, line 2"),
         ({"name": "knn", "params": {"neighbors": 3}}, "accuracy", "Did you mean `n_neighbors`?"),
         ({"name": "svm_rbf", "search": {"c": [1]}}, "accuracy", "Did you mean `C`?"),

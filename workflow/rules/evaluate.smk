@@ -23,7 +23,7 @@ rule evaluate_plan:
     input:
         real=STUDY / "datasets/index.csv",
         generated=RUN.only_with("generated", STUDY / "generate/index.csv"),
-        settings=STUDY / "settings/evaluate.json",
+        settings=STUDY / "settings/folds.json",
     output:
         folds=STUDY / "evaluate/folds.parquet",
         baselines=STUDY / "evaluate/baselines.csv",
@@ -43,6 +43,7 @@ rule evaluate_shard:
         folds=STUDY / "evaluate/folds.parquet",
         sources=STUDY / "evaluate/sources.json",
         filled_cache=RUN.main_first("evaluate/scores.csv"),
+        retry=STUDY / "settings/retry.json",
         settings=STUDY / "settings/evaluate.json",
     output:
         cells=temp(STUDY / "evaluate/shard-{scatteritem}.parquet"),

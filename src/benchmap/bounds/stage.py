@@ -1,24 +1,20 @@
 """The bounds stage: every named learner on every real dataset."""
 
-import multiprocessing
-import traceback
-from concurrent.futures import Future
-from pathlib import Path
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
-import pebble
 
 from benchmap.bounds.measure import half_splits, measure
 from benchmap.bounds.schemes import NoBoundError
-from benchmap.config.bounds import Bounds
 from benchmap.config.settings import BoundsSettings
-from benchmap.errors import describe
+from benchmap.evaluate.cells import load_examples
 from benchmap.evaluate.fit import Method
-from benchmap.evaluate.methods import methods
-from benchmap.evaluate.workers import load_examples
+from benchmap.evaluate.methods import import_learner, methods
+from benchmap.evaluate.pool import Loss, Pool
+from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.job import OnProgress, no_progress
-from benchmap.processes import start_worker
 
 COLUMNS = [
     "dataset", "learner", "status", "gap", "gap_se", "bound", "vacuous", "estimated",
@@ -32,53 +28,43 @@ _TYPES = {"vacuous": "boolean", "estimated": "boolean"} | dict.fromkeys(
 
 
 def gaps_and_bounds(
-    index: pd.DataFrame, settings: BoundsSettings, workers: int = 1, on_progress: OnProgress = no_progress
+    index: pd.DataFrame,
+    settings: BoundsSettings,
+    workers: int = 1,
+    on_progress: OnProgress = no_progress,
+    may_get_more_memory: bool = False,
 ) -> pd.DataFrame:
     """A row for each dataset of the index and each named learner. Only `ok` ones have numbers."""
-    by_name, options = methods(settings), settings.bounds
-    rows = []
-    # Unlike `ordered_map`, a pool of our own can end a learner that hangs and outlive one that crashes.
-    pool = pebble.ProcessPool(workers, initializer=start_worker, context=multiprocessing.get_context("fork"))
-    try:
-        cells = {
-            (dataset, name): pool.schedule(
-                _cell,
-                (by_name[name], settings.outdir / file, options, settings.seed),
-                timeout=options.timeout,
-            )
-            for dataset, file in sorted(zip(index["dataset"], index["file"], strict=True))
-            for name in sorted(learner.name for learner in settings.learners)
-        }
-        on_progress(0, len(cells))
-        for (dataset, name), future in cells.items():
-            rows.append({"dataset": dataset, "learner": name, **_outcome(future)})
-            on_progress(len(rows), len(cells))
-    finally:
-        pool.stop()
-        pool.join()
+    names, rows = [learner.name for learner in settings.learners], []
+    batches = [[(entry.dataset, entry.file, name) for name in names] for entry in index.itertuples()]
+    limits = settings.evaluate.model_copy(update={"timeout": settings.bounds.timeout})
+    on_progress(0, len(index) * len(names))
+    with Pool(partial(_cell, settings, methods(settings)), workers, limits) as pool:
+        for (dataset, _, name), found in pool.run(batches):
+            if isinstance(found, Loss):
+                if may_get_more_memory:
+                    found.stop_if_short_of_memory(name, dataset)
+                late = {"status": "timeout", "message": "no result within `bounds.timeout`"}
+                found = late if found.kind == "timeout" else {"status": "error", "message": found.message}
+            rows.append({"dataset": dataset, "learner": name, **found})
+            on_progress(len(rows), len(index) * len(names))
+    rows.sort(key=itemgetter("dataset", "learner"))
     return pd.DataFrame(rows, columns=COLUMNS).astype(_TYPES)
 
 
-def _cell(method: Method, file: Path, options: Bounds, seed: int) -> dict[str, Any]:
-    examples = load_examples(file, None)
-    splits = half_splits(len(examples.labels), options.splits, seed)
+def _cell(
+    settings: BoundsSettings, by_name: dict[str, Method], cell: tuple[str, str, str], clock: Clock
+) -> dict[str, Any]:
+    _, file, name = cell
+    examples, options = load_examples(settings.outdir / file, None), settings.bounds
+    splits = half_splits(len(examples.labels), options.splits, settings.seed)
+    import_learner(by_name[name], settings.folder)
     try:
-        return {"status": "ok", **measure(method, examples, splits, options.delta)}
-    except NoBoundError as reason:
-        return {"status": "left_out", "message": str(reason)}
+        with clock.running():
+            try:
+                return {"status": "ok", **measure(by_name[name], examples, splits, options.delta)}
+            except NoBoundError as reason:
+                return {"status": "left_out", "message": str(reason)}
     # One failed split fails the cell: the bound is not about the mean of those that happened to work.
-    except (Exception, SystemExit) as error:
-        traceback.print_exc()
-        return {"status": "error", "message": describe(error)[:500]}
-
-
-def _outcome(future: Future[dict[str, Any]]) -> dict[str, Any]:
-    try:
-        return future.result()
-    except TimeoutError:
-        return {"status": "timeout", "message": "no result within `bounds.timeout`"}
-    except pebble.ProcessExpired as death:
-        return {
-            "status": "error",
-            "message": f"the worker crashed or was killed (exit code {death.exitcode})",
-        }
+    except LearnerError as error:
+        return {"status": "error", "message": str(error)}

@@ -1,5 +1,8 @@
 """What each stage is told. It arrives as an input file, so that Snakemake reruns a stage when it changes."""
 
+import os
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -8,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from benchmap.config import analysis, schema
 from benchmap.config.bounds import Bounds
 from benchmap.config.online import Online
+
+RETRY_VARIABLE = "BENCHMAP_RETRY_FAILED"
 
 
 class Settings(BaseModel):
@@ -53,6 +58,30 @@ class EvaluateSettings(Settings):
     """Only `select` sees the sampled rivals, so they run on its pool alone."""
     sources: dict[str, str]
     """For each learner's name, a hash of its code. It is here so that an edit reruns the stage."""
+
+
+class FoldsSettings(Settings):
+    """Apart from the learners, so that a new one does not have every dataset read and split again."""
+
+    seed: int
+    generates: bool
+    has_learners: bool
+    folds: int
+    repeats: int
+    metric: schema.Metric
+
+
+class RetrySettings(Settings):
+    before: float
+    """Cells that failed before this time are fitted again."""
+
+    @classmethod
+    def for_folder(cls, outdir: Path) -> Self:
+        """The last request stands, so that a retry that was interrupted goes on."""
+        before = 0.0
+        with suppress(OSError, ValueError):
+            before = cls.read(outdir / "settings/retry.json").before
+        return cls(code="", outdir=outdir, before=time.time() if os.environ.get(RETRY_VARIABLE) else before)
 
 
 class CompareSettings(Settings):

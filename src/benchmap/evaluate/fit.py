@@ -1,8 +1,9 @@
-"""Fitting one learner on one training fold, tuning included. Nothing here sees the test labels."""
+"""Fitting one learner on one training fold, tuning included. No learner sees the test labels."""
 
 import random
+import traceback
 from contextlib import suppress
-from copy import copy
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -18,6 +19,7 @@ from benchmap.config.schema import Metric
 from benchmap.errors import describe
 from benchmap.evaluate import folds, metrics
 from benchmap.evaluate.metrics import Predictions
+from benchmap.evaluate.worker import is_shortage
 from benchmap.learners import build, preprocessing
 from benchmap.learners.combiners.member import take
 from benchmap.learners.recipes import Recipe
@@ -59,14 +61,22 @@ class Examples:
 @dataclass(frozen=True)
 class Fold:
     training: Examples
-    tested: pd.DataFrame
+    tested: Examples
+
+    def ready_for(self, method: Method) -> tuple[Method, "Fold"]:
+        """The method without its preprocessing, and the fold with it. Calibration must do its own."""
+        if method.preprocess and not method.calibrate:
+            return replace(method, preprocess=False), self._preprocessed
+        return method, self
 
     @cached_property
-    def preprocessed(self) -> tuple[Examples, np.ndarray]:
-        """Kept for the next learner, since preprocessing costs more than most fits."""
+    def _preprocessed(self) -> "Fold":
+        """Kept for the next learner or setting, since preprocessing costs more than most fits."""
         preprocessor = preprocessing.preprocessor(self.training.features)
-        features = preprocessor.fit_transform(self.training.features)
-        return replace(self.training, features=features), preprocessor.transform(self.tested)
+        return Fold(
+            replace(self.training, features=preprocessor.fit_transform(self.training.features)),
+            replace(self.tested, features=preprocessor.transform(self.tested.features)),
+        )
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,14 @@ def _decision_values(estimator: Any, features: Any, classes: int) -> np.ndarray:
     if values.shape[1] == classes == 2:
         return values[:, 1] - values[:, 0]
     return values[:, 0] if values.shape[1] == 1 else values
+
+
+def _noted(error: Exception) -> str:
+    """A fault that the cell can outlive, unless it is the machine's and so must not be cached."""
+    if is_shortage(error):
+        raise error
+    traceback.print_exception(error)
+    return describe(error)
 
 
 class _Decider(ClassifierMixin, BaseEstimator):
@@ -119,7 +137,7 @@ class Model:
 
         recipe = replace(method.recipe, params=params)
         self._preprocessor = preprocessing.preprocessor(training.features) if method.preprocess else None
-        features = copy(training.features)
+        features = deepcopy(training.features)  # A learner may change its input.
         if method.calibrate:
             pipeline = make_pipeline(self._preprocessor or "passthrough", _Decider(recipe, method.seed))
             splits = folds.inner(training.labels, training.groups, method.inner_folds, method.seed)
@@ -130,9 +148,11 @@ class Model:
             features = self._preprocessor.fit_transform(features)
         self._estimator.fit(features, labels)
 
-    def predict(self, features: pd.DataFrame) -> Predictions:
+    def predict(self, features: pd.DataFrame, labels_only: bool = False) -> Predictions:
         prepared = self._prepared(features)
         labels = self._labels(prepared)
+        if labels_only:
+            return Predictions(labels)
 
         # A fault in these two must not cost the metrics that need labels only.
         probabilities, decisions, problem = None, None, "the learner has no predict_proba"
@@ -140,12 +160,12 @@ class Model:
             if hasattr(self._estimator, "predict_proba"):
                 probabilities, problem = self._probabilities(prepared.copy()), ""
         except Exception as error:
-            problem = f"predict_proba failed with {describe(error)}"
+            problem = f"predict_proba failed with {_noted(error)}"
         try:
             if hasattr(self._estimator, "decision_function") and (problem or self._class_count == 2):
                 decisions = self._decisions(prepared.copy())
         except Exception as error:
-            problem += f" and decision_function failed with {describe(error)}"
+            problem += f" and decision_function failed with {_noted(error)}"
         return Predictions(labels, probabilities, decisions, problem)
 
     def traits(self, training: Examples) -> Traits:
@@ -217,28 +237,28 @@ def tune(method: Method, training: Examples) -> Tuning:
     if method.metric is None:
         return Tuning()
     splits = [
-        (training.take(train), training.take(test))
+        Fold(training.take(train), training.take(test))
         for train, test in folds.inner(training.labels, training.groups, method.inner_folds, method.seed)
         if metrics.is_defined(method.metric, training.labels[test])
     ]
     if not splits:
         raise ValueError(f"{method.metric} is undefined on every inner fold, so it cannot steer the search")
-    scored, failures = [], []
+    scored, failures, first_error = [], [], None
     for setting in ParameterGrid(method.search):
         try:
-            scores = [
-                metrics.score(
-                    method.metric, test.labels, Model(method, setting, train).predict(test.features)
-                )
-                for train, test in splits
-            ]
-        except MemoryError:
-            raise
+            scores = [_score(method.metric, setting, *split.ready_for(method)) for split in splits]
         except Exception as error:
-            failures.append((setting, error))
+            failures.append(f"{setting}: {_noted(error)}")
+            first_error = first_error or error
         else:
             scored.append((np.mean(scores), setting))
-    if not scored:
-        raise failures[0][1]
+    if first_error and not scored:
+        raise first_error
     _, best = max(scored, key=lambda pair: pair[0])
-    return Tuning(best, [f"{setting}: {describe(error)}" for setting, error in failures])
+    return Tuning(best, failures)
+
+
+def _score(metric: Metric, setting: dict[str, Any], method: Method, fold: Fold) -> float:
+    model = Model(method, setting, fold.training)
+    predictions = model.predict(fold.tested.features, labels_only=metric not in metrics.NEEDING_SCORES)
+    return metrics.score(metric, fold.tested.labels, predictions)

@@ -9,7 +9,6 @@ _SCORE = ["metric", "score", "status"]
 _TUNING = ["chosen", "failed_settings"]
 _TIMING = ["fit_seconds", "predict_seconds", "cached"]
 _MODEL = ["family", "size", "training_error", "test_error"]
-CELL_COLUMNS = [*_PLACE, *_SCORE, "message", *_TUNING, *_TIMING, *_MODEL, "sampled"]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """From the config's learners to methods that are known to build."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,8 @@ from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError, describe, naming, suggest
 from benchmap.evaluate import fit, folds, metrics
 from benchmap.evaluate.fit import Method
+from benchmap.evaluate.pool import Loss, Pool
+from benchmap.evaluate.worker import Clock
 from benchmap.files import checksum
 from benchmap.learners import build, preprocessing, size
 from benchmap.learners.combiners import member
@@ -21,29 +25,50 @@ from benchmap.learners.source import Source, recipe_source
 from benchmap.seeds import digest
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
+_IMPORT_SECONDS = 120
 
 
 def methods(settings: EvaluateSettings) -> dict[str, Method]:
+    return {each.name: method_of(each, settings) for each in [*settings.learners, *settings.sampled]}
+
+
+def method_of(learner: Learner, settings: EvaluateSettings) -> Method:
     build.put_on_path(settings.folder)
-    found = {}
-    for learner in [*settings.learners, *settings.sampled]:
-        with naming(f"learner `{learner.name}`"):
-            found[learner.name] = _method(learner, settings)
-    return found
+    with naming(f"learner `{learner.name}`"):
+        return _method(learner, settings)
 
 
 def sources(settings: EvaluateSettings) -> dict[str, Source]:
-    """Each learner's code, as found once it has been imported."""
-    return {name: recipe_source(method.recipe, settings.folder) for name, method in methods(settings).items()}
+    """Each learner's code, as found by importing it. That may hang or crash, so a worker does it."""
+    found = {}
+    patient = settings.evaluate.model_copy(
+        update={"timeout": max(settings.evaluate.timeout, _IMPORT_SECONDS)}
+    )
+    with Pool(partial(_source, settings), 1, patient) as pool:
+        for learner, source in pool.run([[*settings.learners, *settings.sampled]]):
+            if isinstance(source, Loss):
+                raise UserError(
+                    f"learner `{learner.name}`: as it was imported and created, {source.message}."
+                )
+            if isinstance(source, UserError):
+                raise source
+            found[learner.name] = source
+    return found
 
 
-def fingerprint(method: Method, source: Source) -> str:
-    """A hash of the method, its learner's code, and the code and libraries that fit it."""
-    harness = [
-        checksum(Path(str(module.__file__)))
-        for module in (build, member, preprocessing, size, fit, folds, metrics)
-    ]
-    return digest(asdict(method), source.hash, harness, [version(library) for library in _LIBRARIES])
+def import_learner(method: Method, folder: Path) -> None:
+    """A spawned worker does so before its clock starts. If it fails, so does the fit."""
+    build.put_on_path(folder)
+    with suppress(Exception):
+        for path in method.recipe.import_paths():
+            build.factory(path)
+
+
+def fingerprints(by_name: dict[str, Method], found: dict[str, Source]) -> dict[str, str]:
+    """For each method a hash of it, its learner's code, and the code and libraries that fit it."""
+    modules = (build, member, preprocessing, size, fit, folds, metrics)
+    harness = [checksum(Path(str(module.__file__))) for module in modules], list(map(version, _LIBRARIES))
+    return {name: digest(asdict(method), found[name].hash, harness) for name, method in by_name.items()}
 
 
 def summarise(settings: EvaluateSettings) -> pd.DataFrame:
@@ -65,11 +90,19 @@ def summarise(settings: EvaluateSettings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+def _source(settings: EvaluateSettings, learner: Learner, clock: Clock) -> Source | UserError:
+    with clock.running():
+        try:
+            return recipe_source(method_of(learner, settings).recipe, settings.folder)
+        except UserError as error:
+            return error
+
+
 def _method(learner: Learner, settings: EvaluateSettings) -> Method:
     base, metric = learner.recipe(), settings.evaluate.metric
     model = _try_all(learner, settings.seed)
     has_scores = _may_have(model, "predict_proba") or _may_have(model, "decision_function")
-    if metric in ("roc_auc", "neg_log_loss") and not has_scores:
+    if metric in metrics.NEEDING_SCORES and not has_scores:
         raise UserError(
             f"{metric} needs `predict_proba` or `decision_function`. Add one, or change the metric."
         )

@@ -8,6 +8,9 @@ from sklearn import metrics
 
 from benchmap.config.schema import Metric
 
+NEEDING_SCORES = ("roc_auc", "neg_log_loss")
+"""The metrics that predicted labels are not enough for."""
+
 
 @dataclass(frozen=True)
 class Predictions:

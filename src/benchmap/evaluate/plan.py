@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmap.config.settings import EvaluateSettings
+from benchmap.config.settings import FoldsSettings
 from benchmap.datasets import store
 from benchmap.errors import UserError, naming
 from benchmap.evaluate import folds, metrics
@@ -21,23 +21,22 @@ class Plan:
     """dataset, pool, majority, test_share."""
 
 
-def plan(index: pd.DataFrame, settings: EvaluateSettings) -> Plan:
-    options = settings.evaluate
+def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
     rows, baselines = [], []
-    for entry in index.itertuples() if settings.learners else []:
+    for entry in index.itertuples() if settings.has_learners else []:
         labels = store.load(settings.outdir / entry.file)[1].cat.codes.to_numpy(np.int64)
         layout_file = layout_path(entry, settings.outdir)
         layout = None if layout_file is None else store.read(layout_file)
         with naming(f"dataset `{entry.dataset}`"):
-            splits = list(folds.outer(labels, layout, options.folds, options.repeats, settings.seed))
+            splits = list(folds.outer(labels, layout, settings.folds, settings.repeats, settings.seed))
         scores = []
         for split in splits:
             guess = metrics.majority(np.delete(labels, split.test), len(split.test), entry.classes)
-            scores.append(metrics.score(options.metric, labels[split.test], guess))
+            scores.append(metrics.score(settings.metric, labels[split.test], guess))
             rows.append((entry.dataset, split.repeat, split.fold, split.test))
         if np.isnan(scores).all():
             raise UserError(
-                f"dataset `{entry.dataset}`: no test fold holds two classes, so {options.metric} is "
+                f"dataset `{entry.dataset}`: no test fold holds two classes, so {settings.metric} is "
                 "undefined. Choose other folds or another metric."
             )
         share = np.mean([len(split.test) for split in splits]) / len(labels)

@@ -14,9 +14,10 @@ MOST_INDICATORS = 100
 def preprocessor(features: pd.DataFrame | np.ndarray) -> ColumnTransformer | Pipeline:
     """Numbers: the median for gaps, then standardised. Categories: one-hot, a gap being one more level."""
     numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
-    if isinstance(features, np.ndarray):
+    dtypes = [] if isinstance(features, np.ndarray) else features.dtypes
+    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in dtypes]
+    if all(numeric):  # A ColumnTransformer would double the time on a small table.
         return numbers
-    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in features.dtypes]
     categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False, max_categories=MOST_INDICATORS)
     return ColumnTransformer(
         [("numbers", numbers, numeric), ("categories", categories, [not flag for flag in numeric])]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,20 @@ from scipy.optimize import differential_evolution
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.settings import OrderingSettings
 from benchmap.datasets.dataset import TARGET, categories
-from benchmap.errors import UserError, describe
-from benchmap.evaluate.fit import Examples, Method, Model, tune
-from benchmap.evaluate.methods import methods
+from benchmap.errors import UserError
+from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
+from benchmap.evaluate.methods import import_learner, methods
+from benchmap.evaluate.pool import Pool
+from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.job import OnProgress, no_progress
 from benchmap.ordering.world import LIMITS, World
-from benchmap.processes import ordered_map
 from benchmap.seeds import derive
 
 POPULATION, FINALISTS, TEST_ROWS = 28, 5, 1000
 DRAWS = {"search": 2, "final": 8, "fresh": 30}
 _CLASSES = ["c1", "c2"]
+_Trial = tuple[World, int, str]
+"""A world, the seed of a draw from it, and a learner."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,10 @@ class Ordered:
 
 def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress = no_progress) -> Ordered:
     """The first of `settings.learners` is the champion."""
-    machine = _Machine(settings, workers)
-    world = machine.search(on_progress)
-    errors = machine.errors([world], "fresh")[0]
+    with Pool(partial(_error, settings, methods(settings)), workers, settings.evaluate) as pool:
+        machine = _Machine(settings, pool)
+        world = machine.search(on_progress)
+        errors = machine.errors([world], "fresh")[0]
     features, labels = world.draw(settings.ordering.rows, derive(settings.seed, "ordering", "dataset"))
     table, norm = _error_table(errors, settings), float(world.w @ world.w)
     result = {
@@ -60,8 +64,9 @@ def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress 
 
 
 class _Machine:
-    def __init__(self, settings: OrderingSettings, workers: int) -> None:
-        self.settings, self.workers, self.methods = settings, workers, methods(settings)
+    def __init__(self, settings: OrderingSettings, pool: Pool[_Trial, float | str]) -> None:
+        self.settings, self.pool = settings, pool
+        self.names = [learner.name for learner in settings.learners]
 
     def search(self, on_progress: OnProgress) -> World:
         """Evolution on a few draws. Those flatter its best, so others settle the finalists and prune."""
@@ -108,23 +113,41 @@ class _Machine:
     def errors(self, worlds: Sequence[World], phase: str) -> np.ndarray:
         """By world, draw and learner. No two phases share a draw."""
         seeds = [derive(self.settings.seed, "ordering", phase, draw) for draw in range(DRAWS[phase])]
-        trials = [(world, seed) for world in worlds for seed in seeds]
-        found = ordered_map(partial(_errors, self.methods, self.settings.ordering.rows), trials, self.workers)
-        return np.reshape(list(found), (len(worlds), len(seeds), -1))
+        trials = [[(world, seed, name) for name in self.names] for world in worlds for seed in seeds]
+        found = {}
+        for trial, error in self.pool.run(trials):
+            if not isinstance(error, float):
+                raise UserError(
+                    f"ordering: `{trial[2]}` failed in {trial[0]}: {getattr(error, 'message', error)}. "
+                    "Mend it, or name the others in `ordering.rivals`."
+                )
+            found[trial] = error
+        return np.reshape(
+            [found[trial] for batch in trials for trial in batch], (len(worlds), len(seeds), -1)
+        )
 
 
-def _errors(learners: dict[str, Method], rows: int, trial: tuple[World, int]) -> list[float]:
-    world, seed = trial
-    training = Examples(*world.draw(rows, seed), _CLASSES)
-    features, labels = world.draw(TEST_ROWS, derive(seed, "test"))
-    errors = []
-    for name, method in learners.items():
-        try:
-            predicted = Model(method, tune(method, training).chosen, training).predict(features).labels
-        except (Exception, SystemExit) as error:
-            raise UserError(f"ordering: `{name}` failed in {world}, with {describe(error)}") from None
-        errors.append(float((predicted != labels).mean()))
-    return errors
+@lru_cache(maxsize=1)
+def _drawn(world: World, rows: int, seed: int) -> Fold:
+    training, tested = world.draw(rows, seed), world.draw(TEST_ROWS, derive(seed, "test"))
+    return Fold(Examples(*training, _CLASSES), Examples(*tested, _CLASSES))
+
+
+def _error(
+    settings: OrderingSettings, by_name: dict[str, Method], trial: _Trial, clock: Clock
+) -> float | str:
+    """The test error, or why there is none."""
+    world, seed, name = trial
+    drawn = _drawn(world, settings.ordering.rows, seed)
+    import_learner(by_name[name], settings.folder)
+    try:
+        with clock.running():
+            method, fold = drawn.ready_for(by_name[name])
+            model = Model(method, tune(by_name[name], drawn.training).chosen, fold.training)
+            predicted = model.predict(fold.tested.features, labels_only=True).labels
+    except LearnerError as error:
+        return str(error)
+    return float((predicted != fold.tested.labels).mean())
 
 
 def _error_table(errors: np.ndarray, settings: OrderingSettings) -> pd.DataFrame:

@@ -1,0 +1,165 @@
+"""One cell, from its key to its row: read from the cache, or fitted and stored."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmap.config.settings import EvaluateSettings
+from benchmap.datasets import store
+from benchmap.evaluate import folds, metrics
+from benchmap.evaluate.cache import CellCache, Outcome
+from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
+from benchmap.evaluate.layout import Cell, Pair, Split
+from benchmap.evaluate.methods import import_learner
+from benchmap.evaluate.pool import Loss
+from benchmap.evaluate.worker import Clock, LearnerError
+from benchmap.files import checksum
+from benchmap.learners.source import Source
+from benchmap.seeds import digest
+
+_SKIPPED = Outcome("timeout", message="skipped, after another fold had no result within `evaluate.timeout`")
+_OWN_CODE = checksum(Path(__file__))
+
+
+class Row(NamedTuple):
+    """What the stage's tables say of a cell."""
+
+    score: float
+    status: str
+    message: str
+    chosen: str
+    failed_settings: str
+    fit_seconds: float
+    predict_seconds: float
+    size: int | None
+    training_error: float | None
+    test_error: float
+    cached: bool
+
+
+@dataclass(frozen=True)
+class Cells:
+    settings: EvaluateSettings
+    methods: dict[str, Method]
+    sources: dict[str, Source]
+    retry_before: float = 0
+    """Failures from before this time are not taken from the cache."""
+
+    @property
+    def cache(self) -> CellCache:
+        return CellCache(self.settings.cache)
+
+    def __call__(self, cell: Cell, clock: Clock) -> Row:
+        """A worker's work."""
+        if row := self.known(cell):
+            return row
+        method, fold = self.methods[cell.learner], fold_of(cell.split)
+        import_learner(method, self.settings.folder)
+        with suppress(ValueError):  # It is shared, so it is no learner's time. If it fails, so does the fit.
+            fold.ready_for(method)
+        try:
+            with clock.running():
+                outcome = fit_and_predict(method, fold, clock)
+        except LearnerError as error:
+            print(f"The above is `{cell.learner}` on `{cell.dataset}`.\n")
+            outcome = Outcome("error", message=str(error))
+        self._store(cell.key, cell, outcome)
+        return self.row(cell, outcome, cached=False)
+
+    def known(self, cell: Cell) -> Row | None:
+        """Its row, if that takes no fit."""
+        if outcome := self._standing(cell.key):
+            row = self.row(cell, outcome, cached=True)
+            if row.status == "ok" or outcome.made >= self.retry_before:
+                return row
+        return self.row(cell, _SKIPPED, cached=False) if self._standing(cell.pair_key) else None
+
+    def lost(self, cell: Cell, loss: Loss) -> Row:
+        """The row of a cell whose worker gave none."""
+        outcome = Outcome("error", message=loss.message)
+        if loss.kind == "timeout":
+            outcome = Outcome("timeout", message=loss.message, fit_seconds=self.settings.evaluate.timeout)
+            self._store(cell.pair_key, cell, outcome)
+        if loss.kind != "machine":
+            self._store(cell.key, cell, outcome)
+        return self.row(cell, outcome, cached=False)
+
+    def remembered(self, pair: Pair) -> list[Row] | None:
+        """All its rows from one file, which is far quicker than scoring its cells again."""
+        rows = self.cache.read_scored(self._scored_key(pair))
+        return list(map(Row._make, rows)) if rows else None
+
+    def remember(self, pair: Pair, rows: list[Row]) -> None:
+        if all(row.status == "ok" for row in rows) and self.sources[pair.learner].is_current():
+            self.cache.write_scored(self._scored_key(pair), [row._replace(cached=True) for row in rows])
+
+    def row(self, cell: Cell, outcome: Outcome, cached: bool) -> Row:
+        status, message, score, test_error = outcome.status, outcome.message, np.nan, np.nan
+        if outcome.predictions is not None:
+            truth = load_examples(cell.split.file, cell.split.layout).labels[cell.split.test]
+            test_error = float(np.mean(truth != outcome.predictions.labels))
+            try:
+                score = metrics.score(self.settings.evaluate.metric, truth, outcome.predictions)
+            except metrics.NoScoreError as error:
+                status, message = "error", str(error)
+        return Row(
+            score=score,
+            status=status,
+            message=message,
+            chosen=json.dumps(outcome.tuning.chosen, sort_keys=True) if outcome.tuning.chosen else "",
+            failed_settings="; ".join(outcome.tuning.failures),
+            fit_seconds=outcome.fit_seconds,
+            predict_seconds=outcome.predict_seconds,
+            size=outcome.traits.size,
+            training_error=outcome.traits.training_error,
+            test_error=test_error,
+            cached=cached,
+        )
+
+    def _standing(self, key: str) -> Outcome | None:
+        """A time-out stands until there is more time, or a retry."""
+        outcome = self.cache.read(key)
+        if outcome and outcome.status == "timeout":
+            has_more_time = self.settings.evaluate.timeout > outcome.fit_seconds
+            return None if has_more_time or outcome.made < self.retry_before else outcome
+        return outcome
+
+    def _store(self, key: str, cell: Cell, outcome: Outcome) -> None:
+        # After an edit, a module that the learner imports late may not be the one in the key.
+        if self.sources[cell.learner].is_current():
+            self.cache.write(key, outcome)
+
+    def _scored_key(self, pair: Pair) -> str:
+        splits = "".join(split.hash for split in pair.splits)
+        return digest(splits + pair.fingerprint + self.settings.evaluate.metric + _OWN_CODE)
+
+
+@lru_cache(maxsize=1)
+def load_examples(file: Path, layout: Path | None) -> Examples:
+    features, labels = store.load(file)
+    groups = folds.groups_of(None if layout is None else store.read(layout))
+    return Examples(features, labels.cat.codes.to_numpy(np.int64), list(labels.cat.categories), groups)
+
+
+@lru_cache(maxsize=1)
+def fold_of(split: Split) -> Fold:
+    examples = load_examples(split.file, split.layout)
+    return Fold(
+        examples.take(folds.training_rows(len(examples.labels), split.test)), examples.take(split.test)
+    )
+
+
+def fit_and_predict(method: Method, fold: Fold, clock: Clock) -> Outcome:
+    prepared_method, prepared = fold.ready_for(method)
+    start = clock.seconds
+    tuning = tune(method, fold.training)
+    model = Model(prepared_method, tuning.chosen, prepared.training)
+    fitted = clock.seconds
+    predictions = model.predict(prepared.tested.features)
+    seconds = (fitted - start, clock.seconds - fitted)
+    return Outcome("ok", predictions, "", tuning, *seconds, model.traits(prepared.training))
