@@ -1,11 +1,16 @@
 """Writing files that are whole or absent, and recognising them later."""
 
 import csv
+import errno
 import hashlib
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
+TEMPORARY_NAMES = f".{'[0-9a-f]' * 32}.tmp"
 
 
 @contextmanager
@@ -17,8 +22,23 @@ def replacing(path: Path | str) -> Iterator[Path]:
     try:
         yield temporary
         temporary.replace(path)
+    except OSError as error:
+        if error.errno in FULL_DISK:
+            error.filename = str(path)  # A failed write names no file.
+        raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def full_disk_advice(error: BaseException | None) -> str | None:
+    """None unless a full disk is behind the error, however a library has wrapped it."""
+    while error and not (isinstance(error, OSError) and error.errno in FULL_DISK):
+        error = error.__cause__ or error.__context__
+    if not isinstance(error, OSError):
+        return None
+    place = Path(error.filename).absolute() if error.filename else "`outdir`, `cache` or TMPDIR"
+    cause = os.strerror(error.errno or errno.ENOSPC)
+    return f"Cannot write to {place}: {cause}. Free some space, and run the same command."
 
 
 def write_text(path: Path | str, text: str) -> None:

@@ -9,9 +9,11 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NoReturn, TextIO
 
 from benchmap.errors import UserError
+from benchmap.files import FULL_DISK, full_disk_advice
+from benchmap.leftovers import forget_endings, note_endings
 
 ERROR_PREFIX = "Error: "
 
@@ -23,14 +25,19 @@ def no_progress(done: int, total: int) -> None:
     """The progress callback of callers that show none."""
 
 
-class _Screen(io.FileIO):
-    """A study goes on when its reader has left, as after `| head`."""
+class _Forgiving(io.FileIO):
+    """Printing never fails: not after `| head`, and not in a learner when the log's disk is full."""
 
     def write(self, content: Any) -> int:
         try:
             return super().write(content)
-        except BrokenPipeError:
+        except OSError:
             return len(content)
+
+
+def _forgiving(descriptor: int) -> TextIO:
+    raw = _Forgiving(descriptor, "w", closefd=False)
+    return io.TextIOWrapper(io.BufferedWriter(raw), errors="replace", line_buffering=True)
 
 
 class Terminal:
@@ -64,7 +71,9 @@ class Terminal:
         def report(done: int, total: int) -> None:
             if total:
                 bar.update(task, completed=done, total=total)
-                bar.start()
+                if not bar.live.is_started:
+                    bar.start()
+                    bar.console.show_cursor()  # A killed job could not give it back.
 
         try:
             yield report
@@ -84,25 +93,47 @@ class Terminal:
 def job(log: Path | str) -> Iterator[Terminal]:
     """Send all output to `log`. An error ends the log, where the console's logger finds it."""
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
-    Path(log).parent.mkdir(parents=True, exist_ok=True)
-    terminal = Terminal(io.TextIOWrapper(io.BufferedWriter(_Screen(os.dup(1), "w")), errors="replace"))
-    with Path(log).open("w") as stream:
+    terminal, outdir = Terminal(_forgiving(os.dup(1))), Path(log).parents[1]
+    # Snakemake gives every script this name.
+    outputs = [Path(output) for output in sys.modules["__main__"].snakemake.output]
+    try:
+        _redirect(Path(log))
+    except OSError as error:
+        if error.errno in FULL_DISK:
+            sys.exit(error.errno)
+        raise
+    try:
+        forget_endings(outputs, outdir)
+        yield terminal
+        note_endings(outputs, outdir)
+    except Exception as error:
+        explanation = full_disk_advice(error) or (error if isinstance(error, UserError) else None)
+        _fail(f"{ERROR_PREFIX}{explanation}" if explanation else traceback.format_exc().rstrip())
+
+
+def _redirect(log: Path) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("w") as stream:
         os.dup2(stream.fileno(), 1)
         os.dup2(stream.fileno(), 2)
+    sys.stdout, sys.stderr = _forgiving(1), _forgiving(2)
+
+
+def _fail(text: str) -> NoReturn:
+    """If the log has no room for the reason, the exit status tells the console's logger so."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    unwritten = f"\n{text}\n".encode(errors="replace")
     try:
-        yield terminal
-    except UserError as error:
-        sys.stdout.flush()
-        sys.exit(f"\n{ERROR_PREFIX}{error}")
-    except KeyboardInterrupt:
-        sys.exit(f"\n{ERROR_PREFIX}interrupted. The same command resumes the study.")
-    except Exception:
-        traceback.print_exc()
-        sys.exit(1)
+        while unwritten:
+            unwritten = unwritten[os.write(2, unwritten) :]
+    except OSError as error:
+        sys.exit(error.errno)
+    sys.exit(1)
 
 
 def _exit_with_parent(parent: int) -> None:
-    """A job that outlived a killed run would write into the next one."""
+    """For a job on a cluster, which the run's janitor cannot reach."""
     while os.getppid() == parent:
         time.sleep(0.2)
     os._exit(1)

@@ -6,13 +6,15 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from benchmap import janitor, leftovers
 from benchmap.config import settings
 from benchmap.config.load import load
 from benchmap.config.overrides import ablated, differences
@@ -21,7 +23,7 @@ from benchmap.config.schema import Config
 from benchmap.config.section import listed
 from benchmap.datasets import catalogue, locate, openml_missing
 from benchmap.errors import UserError, naming
-from benchmap.files import checksum, listed_in, write_text
+from benchmap.files import checksum, full_disk_advice, listed_in, write_text
 from benchmap.job import ERROR_PREFIX
 from benchmap.learners.source import read_sources, recipe_source
 from benchmap.reruns import FOLDER_VARIABLE
@@ -94,20 +96,25 @@ class Study:
         return str(self.outdir) if relative == "." else relative
 
     def claim(self) -> None:
-        """Take the results folder for this process, and tell each stage what to do."""
+        """Take the results folder, clear up after any crash, and tell each stage what to do."""
         try:
             self.cache.mkdir(parents=True, exist_ok=True)
             self.outdir.mkdir(parents=True, exist_ok=True)
-            self._lock()
+            janitor.hire(self._lock())
             self._check_format()
+            leftovers.remove_temporaries(self.outdir, [*self.settings, "settings", "logs"])
+            leftovers.remove_old_temporaries(self.cache)
             for study in (self, *self.ablations.values()):
                 study._write_settings()
                 openml_missing.ask_again(study.outdir)
-                study._forget_broken_indexes()
-                study._forget_edited_sources()
+                for path in study._to_make_again():
+                    # Snakemake makes a missing file only if a job needs it. The manifest's needs all.
+                    (self.outdir / "settings/reruns.json").touch()
+                    path.unlink(missing_ok=True)
         except OSError as error:
             raise UserError(
-                f"Cannot write to {error.filename}: {error.strerror}. Check `outdir` and `cache`."
+                full_disk_advice(error)
+                or f"Cannot write to {error.filename}: {error.strerror}. Check `outdir` and `cache`."
             ) from None
 
     def _write_settings(self) -> None:
@@ -116,21 +123,27 @@ class Study:
             if not path.exists() or path.read_bytes() != text.encode():
                 write_text(path, text)
 
-    def _lock(self) -> None:
-        # The descriptor is never closed: the kernel frees the lock however the process ends.
+    def _lock(self) -> int:
+        # The descriptor is never closed: the kernel frees the lock however the run ends.
         descriptor = os.open(self.outdir / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(
-                f"Another run is writing to {self.outdir}. Wait for it, or choose another `outdir`."
-            ) from None
+        # The janitor of a run that was killed just now may still hold it.
+        for _ in range(20):
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(0.1)
+                continue
+            except OSError as error:
+                warning = f"cannot lock {self.outdir} ({error.strerror}). Start no second run in it."
+                print(f"Warning: {warning}", file=sys.stderr)
+            return descriptor
+        raise UserError(f"Another run is writing to {self.outdir}. Wait for it, or choose another `outdir`.")
 
     def _check_format(self) -> None:
         path = self.outdir / "settings/format.json"
         try:
             stored = int(json.loads(path.read_bytes())["format"])
-        except (FileNotFoundError, ValueError, KeyError):
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             write_text(path, json.dumps({"format": RESULTS_FORMAT}) + "\n")
             return
         if stored > RESULTS_FORMAT:
@@ -139,17 +152,27 @@ class Study:
                 "Upgrade, or choose another `outdir`."
             )
 
-    def _forget_broken_indexes(self) -> None:
-        """Snakemake knows the indexes but not the files they list, so it would not make those again."""
+    def _to_make_again(self) -> Iterator[Path]:
+        """The outputs that Snakemake would wrongly trust. The caller removes each before it asks for more."""
+        for path in leftovers.cut_short(self.outdir):
+            # It may have been edited rather than damaged.
+            kept = self.outdir / "logs/damaged" / path.relative_to(self.outdir)
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(kept)
+            print(f"Warning: {path} was cut short. It is now {kept}, and is made again.", file=sys.stderr)
+            yield path
+        # Snakemake knows the indexes but not the files they list.
         for index in (self.outdir / "datasets/index.csv", self.outdir / "generate/index.csv"):
-            if index.exists() and not all((self.outdir / file).exists() for file in listed_in(index)):
-                index.unlink()
-
-    def _forget_edited_sources(self) -> None:
-        """The last run imported the learners, and so found code that the settings cannot know of."""
+            files = listed_in(index) if index.exists() else []
+            if not all(leftovers.is_whole_parquet(self.outdir / file) for file in files):
+                yield index
+        # The last run imported the learners, and so found code that the settings cannot know of.
         path = self.outdir / "evaluate/sources.json"
-        if path.exists() and not all(source.is_current() for source in read_sources(path).values()):
-            path.unlink()
+        try:
+            if path.exists() and not all(source.is_current() for source in read_sources(path).values()):
+                yield path
+        except ValueError:
+            yield path
 
 
 def prepare(path: Path, overrides: Mapping[str, Any] | None = None, folder: Path | None = None) -> Study:
@@ -188,6 +211,10 @@ def start(workflow: Any) -> Study:
     """Begin the run of a Snakemake `workflow`."""
     path = Path((workflow.overwrite_configfiles or ["config.yaml"])[-1])
     folder = os.environ.get(FOLDER_VARIABLE)
+    if workflow.is_main_process:
+        janitor.stop_on_signals(has_remote_jobs=False)
+        # Again, because the scheduler has put in a handler of its own by then.
+        workflow.onstart(lambda log: janitor.stop_on_signals(has_remote_jobs=not workflow.local_exec))
     try:
         overrides = workflow.config_settings.config
         study = prepare(Path(os.path.relpath(path)), overrides, Path(folder) if folder else None)
