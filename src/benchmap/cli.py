@@ -4,6 +4,7 @@ import argparse
 import os
 import pdb
 import shutil
+import signal
 import sys
 import traceback
 from importlib.metadata import version
@@ -197,4 +198,6 @@ def _run(flags: list[str]) -> None:
         flags = [*flags, "--cores", "all"]
     snakefile = workflow_folder() / "Snakefile"
     command = ["-P", "-m", "snakemake", "--snakefile", str(snakefile), *flags, "--configfile", str(config)]
+    # Until the workflow can answer it with one line, and not a traceback.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     os.execv(sys.executable, [sys.executable, *command])
