@@ -3,11 +3,13 @@ from benchmap.bounds.stage import gaps_and_bounds
 from benchmap.config.settings import BoundsSettings
 from benchmap.job import job
 
-with job(snakemake.log[0]) as terminal, terminal.progress("bounds") as on_progress:
-    settings = BoundsSettings.read(snakemake.input.settings)
-    index = tables.read(snakemake.input.listing)
-    if snakemake.input.shards:
-        found = shards.join(snakemake.input.shards, index)
-    else:
-        found = gaps_and_bounds(index, settings, snakemake.threads, on_progress)
-    tables.write(found, snakemake.output.bounds)
+if __name__ == "__main__":  # A spawned worker imports this file.
+    with job(snakemake.log[0]) as terminal, terminal.progress("bounds") as on_progress:
+        index = tables.read(snakemake.input.listing)
+        if snakemake.input.shards:
+            found = shards.join(snakemake.input.shards, index)
+        else:
+            settings = BoundsSettings.read(snakemake.input.settings)
+            retried = snakemake.resources.get("retries_left", 0) > 0
+            found = gaps_and_bounds(index, settings, snakemake.threads, on_progress, retried)
+        tables.write(found, snakemake.output.bounds)

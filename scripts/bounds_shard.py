@@ -3,7 +3,13 @@ from benchmap.bounds.stage import gaps_and_bounds
 from benchmap.config.settings import BoundsSettings
 from benchmap.job import job
 
-with job(snakemake.log[0]) as terminal, terminal.progress("bounds") as on_progress:
-    settings = BoundsSettings.read(snakemake.input.settings)
-    index = shards.datasets_of(tables.read(snakemake.input.listing), snakemake.wildcards.scatteritem)
-    tables.write(gaps_and_bounds(index, settings, snakemake.threads, on_progress), snakemake.output.bounds)
+if __name__ == "__main__":  # A spawned worker imports this file.
+    with job(snakemake.log[0]) as terminal, terminal.progress("bounds") as on_progress:
+        found = gaps_and_bounds(
+            shards.datasets_of(tables.read(snakemake.input.listing), snakemake.wildcards.scatteritem),
+            BoundsSettings.read(snakemake.input.settings),
+            snakemake.threads,
+            on_progress,
+            may_get_more_memory=snakemake.resources.get("retries_left", 0) > 0,
+        )
+        tables.write(found, snakemake.output.bounds)

@@ -53,7 +53,7 @@ class Study:
             path.write_text(textwrap.dedent(content))
         return path
 
-    def start(self, *flags, cores=2, within="."):
+    def start(self, *flags, cores=2, within=".", start_new_session=False):
         command = [BIN / "snakemake", *flags, "-s", ROOT / "Snakefile", "-c", str(cores)]
         environment = os.environ | {"XDG_CONFIG_HOME": str(self.folder / ".config"), "no_proxy": "127.0.0.1"}
         return subprocess.Popen(
@@ -63,6 +63,7 @@ class Study:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=start_new_session,
         )
 
     def run(self, *flags, succeeds=True, **options):

@@ -17,7 +17,7 @@ from benchmap.errors import UserError
 from benchmap.job import ERROR_PREFIX
 from benchmap.learners import catalogue
 from benchmap.reruns.environment import workflow_folder
-from benchmap.study import loaded_by, prepare
+from benchmap.study import CONFIG_VARIABLE, loaded_by, prepare
 
 _CONFIG = Path("config.yaml")
 
@@ -181,12 +181,12 @@ def _init() -> None:
 def _run(flags: list[str]) -> None:
     if any(flag.startswith("--configfile") for flag in flags):
         raise UserError("Name the config without a flag: benchmap run CONFIG.")
-    config = Path("config.yaml")
+    config = _CONFIG
     for position, (before, word) in enumerate(pairwise(["", *flags])):
-        if word.endswith((".yaml", ".yml")) and "=" not in word and not before.endswith("profile"):
+        if word.lower().endswith((".yaml", ".yml")) and "=" not in word and not before.endswith("profile"):
             config = Path(flags.pop(position))
             break
-    # Snakemake opens the config before the workflow can, and explains its faults badly.
+    # A fault then shows before Snakemake has even started.
     if not {"--config", "-C"} & set(flags):
         prepare(config)
     flags = [part for flag in flags for part in (flag.split("=") if flag == "--profile=slurm" else [flag])]
@@ -197,7 +197,8 @@ def _run(flags: list[str]) -> None:
     if not any(flag.startswith(("--cores", "-c", "--profile")) for flag in flags):
         flags = [*flags, "--cores", "all"]
     snakefile = workflow_folder() / "Snakefile"
-    command = ["-P", "-m", "snakemake", "--snakefile", str(snakefile), *flags, "--configfile", str(config)]
+    command = ["-P", "-m", "snakemake", "--snakefile", str(snakefile), *flags]
+    os.environ[CONFIG_VARIABLE] = str(config.absolute())
     # Until the workflow can answer it with one line, and not a traceback.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     os.execv(sys.executable, [sys.executable, *command])

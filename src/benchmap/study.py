@@ -30,6 +30,8 @@ from benchmap.reruns import FOLDER_VARIABLE
 from benchmap.seeds import digest
 
 RESULTS_FORMAT = 1
+CONFIG_VARIABLE = "BENCHMAP_CONFIG"
+"""How `benchmap run` names the config. Snakemake would parse a --configfile, and more strictly."""
 _WILDCARD = re.compile(r"\{study[^}]*\}")
 # The slow stages that no cell cache covers, each with the stages that it reads.
 _SHAREABLE = {
@@ -209,7 +211,7 @@ def loaded_by(path: Path, folder: Path) -> list[settings.DatasetsSettings]:
 
 def start(workflow: Any) -> Study:
     """Begin the run of a Snakemake `workflow`."""
-    path = Path((workflow.overwrite_configfiles or ["config.yaml"])[-1])
+    path = Path((workflow.overwrite_configfiles or [os.environ.get(CONFIG_VARIABLE, "config.yaml")])[-1])
     folder = os.environ.get(FOLDER_VARIABLE)
     if workflow.is_main_process:
         janitor.stop_on_signals(has_remote_jobs=False)

@@ -242,7 +242,7 @@ def damaged(content):
 def test_a_damaged_cache_file_reads_as_absent_or_as_it_was(study, evaluate):
     evaluate("cart")
     cache = CellCache(study.folder / ".cache")
-    for ending, read in {"npz": cache.read, "json.gz": cache.read_scored}.items():
+    for ending, read in {"cell": cache.read, "rows": cache.read_scored}.items():
         path = min(study.folder.rglob(f"*.{ending}"))
         key, content = path.name.partition(".")[0], path.read_bytes()
         whole = repr(read(key))
@@ -254,11 +254,11 @@ def test_a_damaged_cache_file_reads_as_absent_or_as_it_was(study, evaluate):
 
 def test_only_the_damaged_cells_are_fitted_again(study, evaluate):
     first = evaluate("cart")
-    next(study.folder.rglob("*.json.gz")).write_bytes(b"")
-    min(study.folder.rglob("*.npz")).write_bytes(b"PK")
+    next(study.folder.rglob("*.rows")).write_bytes(b"")
+    min(study.folder.rglob("*.cell")).write_bytes(b"\x1f")
     second = evaluate("cart")
     assert sorted(second.timings["cached"]) == [False, True]
-    for path in study.folder.rglob("*.npz"):
+    for path in study.folder.rglob("*.cell"):
         path.unlink()
     third = evaluate("cart")
     assert third.timings["cached"].all()
@@ -314,6 +314,6 @@ def test_processes_that_a_learner_starts_end_with_its_worker(study, evaluate):
 
 def test_a_learner_edited_during_the_run_never_reaches_the_cache(study, evaluate):
     assert evaluate(faulty("edits")).failures.empty
-    assert not list(study.folder.rglob("*.npz"))
+    assert not list(study.folder.rglob("*.cell"))
     with pytest.raises(UserError, match="edited during the run"):
         run_shard(study.index, study.plan.folds, study.sources, study.settings["evaluate"])

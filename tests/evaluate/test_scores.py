@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from benchmap.datasets import store
 from benchmap.errors import UserError
 from benchmap.evaluate import folds
+from benchmap.learners.preprocessing import prepared
 from benchmap.learners.registry import BUILT_IN
 from benchmap.seeds import derive
 
@@ -78,6 +79,20 @@ def test_metrics_equal_scikit_learns_scorers_and_a_new_one_fits_nothing(study, c
         assert scores["logistic"] == pytest.approx(list(expected["test_score"]), abs=1e-12)
         assert study.plan.baselines["majority"][0] == pytest.approx(np.mean(scores["majority"]))
         assert set(found.timings["cached"]) == {metric != "accuracy"}
+
+
+@pytest.mark.parametrize("gap", [None, 0, 299])
+def test_the_short_cut_through_preprocessing_changes_no_bit(gap):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(size=(300, 4)), columns=list("uvwx")).assign(
+        x=1.0
+    )
+    frame.loc[frame.index == gap, "u"] = np.nan
+    training, tested = frame.take(range(200)), frame.take(range(200, 300))
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    steps = make_column_transformer((numbers, list(frame)))
+    expected = steps.fit_transform(training), steps.transform(tested)
+    for ours, theirs in zip(prepared(training, tested), expected, strict=True):
+        assert ours.tobytes() == theirs.tobytes() and ours.strides == theirs.strides
 
 
 def inner_folds():

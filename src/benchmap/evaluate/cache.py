@@ -1,9 +1,11 @@
 """The outcome of each cell, stored whole or not at all under a hash of all that decides it."""
 
 import gzip
+import io
 import json
 import time
-from dataclasses import asdict, dataclass, field
+import zlib
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,42 +34,54 @@ class Outcome:
 
 @dataclass(frozen=True)
 class CellCache:
-    """A file that cannot be read counts as absent. Both kinds carry a checksum."""
+    """Its files are gzipped, for the checksum: one that is damaged counts as absent."""
 
     folder: Path
 
     def read(self, key: str) -> Outcome | None:
+        stream = io.BytesIO(self._load(f"{key}.cell"))
         try:
-            with open(self._path(key, "npz"), "rb") as stream, np.load(stream) as stored:  # noqa: PTH123
-                facts = json.loads(stored["facts"].item())
-                arrays = {name: stored[name] for name in facts.pop("arrays")}
-            problem, tuning = facts.pop("problem"), Tuning(**facts.pop("tuning"))
-            predictions = Predictions(**arrays, problem=problem) if arrays else None
-            traits = Traits(**facts.pop("traits"))
-            return Outcome(**facts, predictions=predictions, tuning=tuning, traits=traits)
-        except Exception:  # Damage to a zip file raises errors of a dozen kinds.
+            facts = json.loads(stream.readline())
+            arrays = {name: np.load(stream) for name in facts.pop("arrays")}
+            problem = facts.pop("problem")
+            return Outcome(
+                predictions=Predictions(**arrays, problem=problem) if arrays else None,
+                tuning=Tuning(**facts.pop("tuning")),
+                traits=Traits(**facts.pop("traits")),
+                **facts,
+            )
+        except (ValueError, KeyError, TypeError, EOFError):
             return None
 
     def write(self, key: str, outcome: Outcome) -> None:
-        facts = asdict(outcome)
-        predictions = facts.pop("predictions") or {}
-        arrays = {name: predictions[name] for name in _ARRAYS if predictions.get(name) is not None}
-        facts |= {"problem": predictions.get("problem", ""), "arrays": list(arrays)}
-        with replacing(self._path(key, "npz")) as temporary, temporary.open("wb") as stream:
-            np.savez(stream, facts=json.dumps(facts), **arrays)
+        """A line of JSON, and then the arrays that it names."""
+        facts, stream = dict(vars(outcome)), io.BytesIO()
+        predictions = vars(found) if (found := facts.pop("predictions")) else {}
+        names = [name for name in _ARRAYS if predictions.get(name) is not None]
+        facts |= {"problem": predictions.get("problem", ""), "arrays": names}
+        stream.write(json.dumps(facts, default=vars).encode() + b"\n")
+        for name in names:
+            np.save(stream, predictions[name])
+        self._save(f"{key}.cell", stream.getvalue())
 
     def read_scored(self, key: str) -> list[list[Any]] | None:
         """The table rows of many cells at once. It is a short cut only: they follow from the outcomes."""
-        try:
-            with open(self._path(key, "json.gz"), "rb", buffering=0) as stream:  # noqa: PTH123
-                return json.loads(gzip.decompress(stream.read()))
-        except Exception:
-            return None
+        return json.loads(self._load(f"{key}.rows") or "null")
 
     def write_scored(self, key: str, rows: list[Any]) -> None:
-        with replacing(self._path(key, "json.gz")) as temporary:
-            temporary.write_bytes(gzip.compress(json.dumps(rows).encode(), 1))
+        self._save(f"{key}.rows", json.dumps(rows).encode())
 
-    def _path(self, key: str, ending: str) -> str:
+    def _load(self, name: str) -> bytes:
+        try:
+            with open(self._path(name), "rb", buffering=0) as stream:  # noqa: PTH123
+                return gzip.decompress(stream.read())
+        except (OSError, EOFError, zlib.error):
+            return b""
+
+    def _save(self, name: str, content: bytes) -> None:
+        with replacing(self._path(name)) as temporary:
+            temporary.write_bytes(gzip.compress(content, 1))
+
+    def _path(self, name: str) -> str:
         # Text, because making a Path costs more than reading a small file.
-        return f"{self.folder}/cells/v{CACHE_FORMAT}/{key[:2]}/{key}.{ending}"
+        return f"{self.folder}/cells/v{CACHE_FORMAT}/{name[:2]}/{name}"

@@ -72,11 +72,8 @@ class Fold:
     @cached_property
     def _preprocessed(self) -> "Fold":
         """Kept for the next learner or setting, since preprocessing costs more than most fits."""
-        preprocessor = preprocessing.preprocessor(self.training.features)
-        return Fold(
-            replace(self.training, features=preprocessor.fit_transform(self.training.features)),
-            replace(self.tested, features=preprocessor.transform(self.tested.features)),
-        )
+        training, tested = preprocessing.prepared(self.training.features, self.tested.features)
+        return Fold(replace(self.training, features=training), replace(self.tested, features=tested))
 
 
 @dataclass(frozen=True)

@@ -22,3 +22,12 @@ def preprocessor(features: pd.DataFrame | np.ndarray) -> ColumnTransformer | Pip
     return ColumnTransformer(
         [("numbers", numbers, numeric), ("categories", categories, [not flag for flag in numeric])]
     )
+
+
+def prepared(training: pd.DataFrame, tested: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Both as `preprocessor` gives them, to the last bit. Numbers without gaps skip its slow parts."""
+    if all(dtype == np.float64 for dtype in training.dtypes):
+        training, tested = training.to_numpy(), tested.to_numpy()
+    is_plain = isinstance(training, np.ndarray) and not (np.isnan(training).any() or np.isnan(tested).any())
+    steps = StandardScaler() if is_plain else preprocessor(training)
+    return steps.fit_transform(training), steps.transform(tested)
