@@ -47,7 +47,7 @@ def test_the_razor_equals_a_loop_over_all_pairs(seed):
 )
 def test_the_verdict_has_the_right_direction(slope, verdict, words):
     found = occam(models(0, slope), 0.05)
-    assert set(found["verdict"]) == {verdict} and words in " ".join(razor(found))
+    assert set(found["verdict"]) == {verdict} and words in " ".join(razor(found, 0.05))
 
 
 def test_models_of_one_size_or_none_give_no_row():

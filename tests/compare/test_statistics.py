@@ -10,7 +10,8 @@ from statsmodels.stats.multitest import multipletests
 from benchmap.compare import bayes, compare, corrections, groups, pairwise
 from benchmap.compare.omnibus import omnibus
 from benchmap.compare.pools import compare_pools
-from benchmap.compare.results import Results
+from benchmap.compare.results import Results, midranks
+from benchmap.compare.sensitivity import most_sway
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.analysis import Compare
 
@@ -157,6 +158,33 @@ def test_the_changes_without_a_dataset_are_those_that_scipy_finds(seed):
 
     changed = {name for name in scores.index if conclusions(scores.drop(name)) != conclusions(scores)}
     assert set(compare(scores).sensitivity.query("change == 'without'")["variant"]) == changed
+
+
+def test_among_many_datasets_skipping_pairs_changes_no_row():
+    scores = table(0, datasets=110, **{f"l{number}": 0.8 + number / 150 for number in range(6)}).round(3)
+    pairs = pairwise.Pairs(Results(scores))
+    before, expected = corrections.holm(pairs.signed_ranks.p) <= 0.05, {}
+    for left_out in range(110):
+        p = corrections.holm(wilcoxon(np.delete(pairs.differences, left_out, axis=1)).p)
+        for pair in np.flatnonzero((p <= 0.05) != before):
+            expected[str(scores.index[left_out]), *pairs.names.iloc[pair]] = p[pair]
+    found = compare(scores).sensitivity.query("change == 'without' and claim == 'pair'")
+    assert found.set_index(["variant", "a", "b"])["p_adjusted"].to_dict() == expected != {}
+
+
+@pytest.mark.parametrize("steps", [0.5, 1, 3, 1000])
+@pytest.mark.parametrize("shift", [0.1, 0.2, 0.3, 0.45, 0.6])
+def test_leaving_out_a_dataset_moves_p_by_less_than_its_limit(steps, shift):
+    drawn = np.random.default_rng(0).normal(shift, 1, 100)
+    differences = np.sign(drawn) * np.ceil(np.abs(drawn) * steps)
+    whole, without = wilcoxon(differences), wilcoxon(differences * (1 - np.eye(100)))
+    assert np.abs(np.log(without.p / whole.p)).max() < np.log(most_sway(whole))
+
+
+def test_midranks_are_scipys_along_the_last_axis():
+    rng = np.random.default_rng(0)
+    values = rng.integers(6, size=(30, 9)) / 10
+    assert (midranks(values + rng.normal(0, 1e-13, values.shape)) == stats.rankdata(values, axis=1)).all()
 
 
 def test_conclusions_that_rest_on_failures_or_near_copies_are_named():

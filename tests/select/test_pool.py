@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from benchmap.select import representative, select
+from benchmap.select import representative, select, splits
 from benchmap.select.brunch import brunch
 from benchmap.select.sweet_spots import sweet_spots
 
@@ -93,3 +93,15 @@ def test_a_rule_that_only_wilcoxons_test_would_confirm_on_noise_is_not():
         rules, _ = sweet_spots(scores, measures, alpha=0.1, seed=0)
         passed, confirmed = passed + (rules["p_adjusted"] <= 0.1).any(), confirmed + rules["confirmed"].any()
     assert confirmed <= 6 and confirmed < passed
+
+
+def test_the_short_cut_finds_scikit_learns_splits(monkeypatch):
+    slow, asked = splits.by_scikit_learn, []
+    monkeypatch.setattr(splits, "by_scikit_learn", lambda *given: asked.append(1) or slow(*given))
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        rows, digits = rng.choice([7, 12, 31, 200]), rng.choice([1, 3, 9], 2)
+        points, leads = rng.random((rows, 5)).round(digits[0]), rng.normal(0, 0.05, rows).round(digits[1])
+        points[:, 4] = [0.5, points[:, 0] ** 2, 1e-7 * points[:, 4], points[:, 4]][seed % 4]
+        assert splits.splits(points, leads, 4) == slow(points, leads, 4)
+    assert 10 < len(asked) < 100

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from benchmap import tables
 from benchmap.compare.pools import headline
@@ -91,7 +91,7 @@ def effects(
                 "learners": len(own),
                 "leader": " = ".join(places.index[places == 1]),
                 "champion_place": places.get(study.facts.get("champion")),
-                "kendall_tau": stats.kendalltau(before, after).statistic if ordered else np.nan,
+                "kendall_tau": scipy.stats.kendalltau(before, after).statistic if ordered else np.nan,
                 "verdicts": len(both),
                 "verdicts_changed": len(changed),
                 "folder": folders.get(name),

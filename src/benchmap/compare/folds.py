@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from benchmap.compare.bayes import OUTCOMES
 from benchmap.compare.pairwise import Pairs
@@ -43,9 +43,9 @@ def _corrected_t(differences: np.ndarray, test_share: float, alpha: float, rope:
     mean, constant = denoised(mean), spread <= TIE
     error = np.where(constant, 1, spread) * np.sqrt(1 / folds + test_share / (1 - test_share))
     t = np.where(constant & (mean != 0), np.copysign(np.inf, mean), mean / error)
-    p = 2 * stats.t.sf(np.abs(t), folds - 1)
+    p = 2 * scipy.stats.t.sf(np.abs(t), folds - 1)
     a, b = (
-        np.where(constant, lead > rope + TIE, stats.t.cdf((lead - rope) / error, folds - 1))
+        np.where(constant, lead > rope + TIE, scipy.stats.t.cdf((lead - rope) / error, folds - 1))
         for lead in (mean, -mean)
     )
     return {

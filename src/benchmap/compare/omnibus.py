@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from benchmap.compare.results import Results, midranks
 
@@ -52,7 +52,7 @@ def _between(centred: np.ndarray) -> float:
 def _chi_squared(name: str, centred: np.ndarray, total: float) -> Row:
     between, freedom = _between(centred), centred.shape[1] - 1
     statistic = freedom * between / total if between else 0.0
-    return name, statistic, stats.chi2.sf(statistic, freedom)
+    return name, statistic, scipy.stats.chi2.sf(statistic, freedom)
 
 
 def _f(name: str, centred: np.ndarray, total: float) -> Row:
@@ -61,4 +61,4 @@ def _f(name: str, centred: np.ndarray, total: float) -> Row:
     if datasets < 2:
         return name, np.nan, np.nan
     statistic = 0.0 if not between else (datasets - 1) * between / within if within > 0 else np.inf
-    return name, statistic, stats.f.sf(statistic, learners - 1, (learners - 1) * (datasets - 1))
+    return name, statistic, scipy.stats.f.sf(statistic, learners - 1, (learners - 1) * (datasets - 1))

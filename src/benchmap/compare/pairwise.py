@@ -5,8 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from scipy.special import log_ndtr
+import scipy
 
 from benchmap.compare import corrections
 from benchmap.compare.results import TIE, Results, denoised, differences_in
@@ -56,13 +55,13 @@ class Pairs:
 def pairwise(pairs: Pairs, alpha: float, rope: float) -> pd.DataFrame:
     ranked = pairs.signed_ranks
     wins, losses, z = pairs.wins, pairs.losses, pairs.rank_leads.mean(axis=1) / pairs.rank_error + 0.0
-    p_z = 2 * stats.norm.sf(z)
+    p_z = 2 * scipy.stats.norm.sf(z)
     tests = {
         "wilcoxon": (ranked.positive, ranked.p, ranked.lean),
         "wilcoxon_normal": (ranked.z, ranked.p_normal, ranked.lean),
         "sign": (
             wins,
-            np.minimum(1, 2 * stats.binom.cdf(np.minimum(wins, losses), wins + losses, 0.5)),
+            np.minimum(1, 2 * scipy.stats.binom.cdf(np.minimum(wins, losses), wins + losses, 0.5)),
             wins - losses,
         ),
         "rank_z": (z, p_z, z),
@@ -108,8 +107,8 @@ def range_tail(q: np.ndarray, count: int) -> np.ndarray:
     """
     step = 0.05
     largest = np.arange(-9, 9, step) + q[:, None] / 2
-    below = log_ndtr(largest)
-    far = np.exp(log_ndtr(largest - q[:, None]) - below).clip(max=1 - 1e-16)
-    density = count * stats.norm.pdf(largest) * np.exp((count - 1) * below)
+    below = scipy.special.log_ndtr(largest)
+    far = np.exp(scipy.special.log_ndtr(largest - q[:, None]) - below).clip(max=1 - 1e-16)
+    density = count * scipy.stats.norm.pdf(largest) * np.exp((count - 1) * below)
     tail = step * (density * -np.expm1((count - 1) * np.log1p(-far))).sum(axis=1)
     return np.where(q > 0, np.minimum(tail, 1), 1.0)

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from scipy.optimize import brentq
+import scipy
 
 from benchmap.compare.pairwise import Pairs, range_tail
 
@@ -16,8 +15,10 @@ COLUMNS = [
 
 def limits(pairs: Pairs, alpha: float) -> pd.DataFrame:
     """For each family, Wilcoxon–Holm at its best: when one learner wins on every dataset."""
-    q = brentq(lambda q: range_tail(np.array([q]), pairs.learners).item() - alpha, 0, 50, xtol=1e-12)
-    critical = [q / np.sqrt(2), stats.norm.isf(alpha / 2 / (pairs.learners - 1))]
+    q = scipy.optimize.brentq(
+        lambda q: range_tail(np.array([q]), pairs.learners).item() - alpha, 0, 50, xtol=1e-12
+    )
+    critical = [q / np.sqrt(2), scipy.stats.norm.isf(alpha / 2 / (pairs.learners - 1))]
     rows = [
         [
             family,
@@ -41,7 +42,7 @@ def datasets_needed(pairs: Pairs, alpha: float) -> pd.Series:
     ranked = pairs.signed_ranks
     with np.errstate(divide="ignore", invalid="ignore"):
         excess = ranked.positive / (ranked.positive + ranked.negative) - 0.5
-        untied = (stats.norm.isf(level / 2) + stats.norm.ppf(POWER)) ** 2 / (3 * excess**2)
+        untied = (scipy.stats.norm.isf(level / 2) + scipy.stats.norm.ppf(POWER)) ** 2 / (3 * excess**2)
         needed = np.ceil(np.maximum(untied, _fewest(level)) * pairs.datasets / ranked.count)
     return pd.Series(np.where(np.isfinite(needed), needed, np.nan)).astype("Int64")
 

@@ -7,8 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from benchmap.jit import kernel
-
 TIE = 1e-10
 """Scores this close differ by floating-point noise only."""
 
@@ -42,7 +40,7 @@ class Results:
         """1 is best. Ties share their mean rank, and failures tie for last place."""
         losses = -self.scores.to_numpy(float)
         losses[np.isnan(losses)] = np.nanmax(losses, initial=0) + 1
-        return pd.DataFrame([midranks(row) for row in losses], self.scores.index, self.scores.columns)
+        return pd.DataFrame(midranks(losses), self.scores.index, self.scores.columns)
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
@@ -85,17 +83,17 @@ def differences_in(table: pd.DataFrame, pairs: pd.DataFrame) -> np.ndarray:
     return columns[table.columns.get_indexer(pairs["a"])] - columns[table.columns.get_indexer(pairs["b"])]
 
 
-@kernel
 def midranks(values: np.ndarray) -> np.ndarray:
-    """Ranks from the least value up, with values that differ by noise tied.
+    """Along the last axis, ranks from the least value up, with values that differ by noise tied.
 
     >>> midranks(np.array([0.3, 0.1 + 0.2, 0.0])).tolist()
     [2.5, 2.5, 1.0]
     """
-    order, ranks, start = np.argsort(values), np.empty(len(values)), 0
-    for stop in range(1, len(values) + 1):
-        if stop == len(values) or values[order[stop]] - values[order[stop - 1]] > TIE:
-            for place in range(start, stop):
-                ranks[order[place]] = (start + stop + 1) / 2
-            start = stop
+    order, count = np.argsort(values), values.shape[-1]
+    places = np.arange(count)
+    begins = np.diff(np.take_along_axis(values, order, -1), prepend=-np.inf) > TIE
+    firsts = np.maximum.accumulate(places * begins, axis=-1)
+    lasts = np.minimum.accumulate(np.where(np.roll(begins, -1, -1), places, count)[..., ::-1], axis=-1)
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, (firsts + lasts[..., ::-1]) / 2 + 1, -1)
     return ranks

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,21 @@ import pandas as pd
 from benchmap.compare.corrections import holm
 from benchmap.compare.pairwise import Pairs
 from benchmap.compare.results import Results, differences_in
-from benchmap.compare.wilcoxon import wilcoxon
+from benchmap.compare.wilcoxon import SignedRanks, wilcoxon
 
 COLUMNS = ["change", "variant", "claim", "a", "b", "before", "after", "p_adjusted"]
 _OUTCOMES = np.array(["undecided", "a_better", "b_better"])
 
-Variant = tuple[str, str, pd.DataFrame]
-"""What changed, how, and the scores that result."""
+_MANY_DATASETS = 100
+
+
+class _Variant(NamedTuple):
+    """Wilcoxon's tests of the headline's pairs, after a change to the scores."""
+
+    change: str
+    name: str
+    p: np.ndarray
+    lean: np.ndarray
 
 
 def sensitivity(pairs: Pairs, pairwise: pd.DataFrame, alpha: float) -> pd.DataFrame:
@@ -27,49 +36,80 @@ def sensitivity(pairs: Pairs, pairwise: pd.DataFrame, alpha: float) -> pd.DataFr
 
     def record(change: str, variant: str, p: np.ndarray, lean: np.ndarray) -> None:
         after = _outcomes(p, lean, alpha)
-        table = names.assign(
-            change=change, variant=variant, claim="pair", before=before, after=after, p_adjusted=p
-        )
-        parts.append(table[pairs.examined[family] & (after != before)])
+        if (changed := pairs.examined[family] & (after != before)).any():
+            found = {"before": before[changed], "after": after[changed], "p_adjusted": p[changed]}
+            parts.append(names[changed].assign(change=change, variant=variant, claim="pair", **found))
 
     for test, rows in pairwise[pairwise["family"] == pairs.headline].groupby("test", sort=False):
         lean = (rows["favours"] == rows["a"]).to_numpy() * 2 - 1
         record("test", str(test), rows["p_adjusted"].to_numpy(), lean)
 
-    # The exact test's time is cubic in the datasets. Among 100 or more, one of them cannot move p tenfold.
-    settled = (ranked.count >= 100) & ((ranked.p < alpha / family.sum() / 10) | (ranked.p > 5 * alpha))
-    for change, variant, scores in _variants(pairs.results):
-        retested = family & pairs.examined & ~(settled & (change == "without"))
-        again = wilcoxon(differences_in(scores, pairs.names[retested]))
-        p, lean = ranked.p.copy(), ranked.lean
-        p[retested], lean[retested] = again.p, again.lean
-        record(change, variant, holm(p[family]), lean[family])
+    for variant in _variants(pairs, alpha):
+        record(variant.change, variant.name, holm(variant.p), variant.lean)
 
     best = pairs.results.mean_ranks.index[0]
     for change, variant, ranks in _other_rankings(pairs.results):
         if ranks.min() < ranks[best] - 1e-9:
             row = [change, variant, "best", best, ranks.idxmin(), "a_better", "b_better", np.nan]
             parts.append(pd.DataFrame([row], columns=COLUMNS))
-    return pd.concat(parts).reindex(columns=COLUMNS)
+    return pd.concat(parts or [pd.DataFrame()]).reindex(columns=COLUMNS)
 
 
 def _outcomes(p: np.ndarray, lean: np.ndarray, alpha: float) -> np.ndarray:
     return _OUTCOMES[np.where(p <= alpha, lean, 0).astype(int)]
 
 
-def _variants(results: Results) -> Iterator[Variant]:
-    if results.scores.isna().any(axis=None):
-        yield (
-            "failures",
-            "lost",
-            results.scores.fillna(results.filled.min(axis=None) - np.ptp(results.filled.to_numpy()) - 1),
+def _variants(pairs: Pairs, alpha: float) -> Iterator[_Variant]:
+    results, family = pairs.results, pairs.families[pairs.headline]
+
+    def retested(change: str, name: str, scores: pd.DataFrame) -> _Variant:
+        again, examined = (
+            wilcoxon(differences_in(scores, pairs.names[family & pairs.examined])),
+            pairs.examined[family],
         )
-        yield "failures", "skipped", results.scores
-        yield "failures", "median", _with_medians(results.scores)
-    for dataset in results.scores.index if len(results.scores) > 1 else []:
-        yield "without", dataset, results.filled.drop(dataset)
+        p, lean = pairs.signed_ranks.p[family], pairs.signed_ranks.lean[family]
+        p[examined], lean[examined] = again.p, again.lean
+        return _Variant(change, name, p, lean)
+
+    if results.scores.isna().any(axis=None):
+        lost = results.filled.min(axis=None) - np.ptp(results.filled.to_numpy()) - 1
+        yield retested("failures", "lost", results.scores.fillna(lost))
+        yield retested("failures", "skipped", results.scores)
+        yield retested("failures", "median", _with_medians(results.scores))
+    if pairs.datasets > 1:
+        yield from _without_each(pairs, alpha)
     if (stems := name_stems(results.scores.index)).has_duplicates:
-        yield "merged", _merged(stems), results.filled.groupby(stems).mean()
+        yield retested("merged", _merged(stems), results.filled.groupby(stems).mean())
+
+
+def _without_each(pairs: Pairs, alpha: float) -> Iterator[_Variant]:
+    """The exact test's time is cubic in the datasets, so among many only the pairs that matter get it."""
+    family, ranked = pairs.families[pairs.headline], pairs.signed_ranks
+    differences, examined = pairs.differences[family], pairs.examined[family]
+    p, lean = (np.tile(each[family], (pairs.datasets, 1)) for each in (ranked.p, ranked.lean))
+
+    def retest(which: np.ndarray) -> None:
+        for pair in np.flatnonzero(which):
+            again = wilcoxon(differences[pair] * (1 - np.eye(pairs.datasets)))
+            p[:, pair], lean[:, pair] = again.p, again.lean
+
+    many = ranked.count[family] >= _MANY_DATASETS
+    retest(examined & ~many)
+    sway = np.where(examined & many, most_sway(ranked)[family], 1)
+    low, high = holm(p.min(axis=0) / sway), holm(p.max(axis=0) * sway)
+    if (doubtful := examined & (low <= alpha) & (high > alpha)).any():
+        # Holm's correction of a doubtful pair depends on the others that may come near it.
+        retest(examined & many & (high >= low[doubtful].min()) & (low <= high[doubtful].max()))
+    for dataset, own_p, own_lean in zip(pairs.results.scores.index, p, lean, strict=True):
+        yield _Variant("without", dataset, own_p, own_lean)
+
+
+def most_sway(ranked: SignedRanks) -> np.ndarray:
+    """A generous limit on the factor by which leaving out one of n datasets moves a p near any alpha.
+
+    It moves z by at most about 2 / √n, and ln p has a slope below z + 1.
+    """
+    return np.exp(3 * (np.abs(ranked.z) + 1) / np.sqrt(np.maximum(ranked.count, 1)))
 
 
 def _other_rankings(results: Results) -> Iterator[tuple[str, str, pd.Series]]:
@@ -77,8 +117,9 @@ def _other_rankings(results: Results) -> Iterator[tuple[str, str, pd.Series]]:
     if scores.isna().any(axis=None):
         yield "failures", "skipped", ranks.where(scores.notna()).mean()
         yield "failures", "median", Results(_with_medians(scores)).mean_ranks
-    for dataset in ranks.index if len(ranks) > 1 else []:
-        yield "without", dataset, (ranks.sum() - ranks.loc[dataset]) / (len(ranks) - 1)
+    if len(ranks) > 1:
+        for dataset, others in ((ranks.sum() - ranks) / (len(ranks) - 1)).iterrows():
+            yield "without", str(dataset), others
     if (stems := name_stems(results.scores.index)).has_duplicates:
         yield "merged", _merged(stems), ranks.groupby(stems).mean().mean()
 

@@ -1,9 +1,10 @@
 """Wilcoxon's signed-rank test, exact even with ties. SciPy's is exact with ties only up to 13 pairs."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from benchmap.compare.results import TIE, midranks
 from benchmap.jit import kernel
@@ -35,7 +36,7 @@ class SignedRanks:
 
     @property
     def p_normal(self) -> np.ndarray:
-        return 2 * stats.norm.sf(np.abs(self.z))
+        return 2 * scipy.stats.norm.sf(np.abs(self.z))
 
 
 def wilcoxon(differences: np.ndarray) -> SignedRanks:
@@ -45,36 +46,43 @@ def wilcoxon(differences: np.ndarray) -> SignedRanks:
     >>> found.p_greater.item(), found.p.item()
     (0.125, 0.25)
     """
-    rows = np.array(differences, float, ndmin=2, order="C")
-    found = np.empty((6, len(rows)))
-    for number, row in enumerate(rows):
-        row = row[np.abs(row) > TIE]
-        ranks = midranks(np.abs(row))
-        positive, negative = ranks @ (row > 0), ranks @ (row < 0)
-        below, at = _tail(np.sort(2 * ranks).astype(np.int64), int(2 * min(positive, negative)))
-        p_greater = below + at if positive >= negative else 1 - below
-        found[:, number] = (
-            positive,
-            negative,
-            len(row),
-            ranks @ ranks / 4,
-            p_greater,
-            min(1, 2 * (below + at)),
-        )
-    return SignedRanks(*found)
+    rows = np.array(differences, float, ndmin=2)
+    above, below = rows > TIE, rows < -TIE
+    counts = (above | below).sum(axis=1)
+    # What is dropped takes the lowest ranks, which are then taken away.
+    ranks = midranks(np.where(above | below, np.abs(rows), -1)) - (rows.shape[1] - counts)[:, None]
+    ranks = ranks.clip(0) * (above | below)
+    positive, negative = (ranks * above).sum(axis=1), (ranks * below).sum(axis=1)
+    under, at = _tails(np.sort(2 * ranks).astype(int), (2 * np.minimum(positive, negative)).astype(int))
+    p_greater = np.where(positive >= negative, under + at, 1 - under)
+    variance = (ranks**2).sum(axis=1) / 4
+    return SignedRanks(positive, negative, counts, variance, p_greater, np.minimum(1, 2 * (under + at)))
+
+
+def _tails(ranks: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """For each row, the chances of a sum below its own and of one equal to it. Rows alike share the work."""
+    alike, found = defaultdict(list), np.empty((2, len(ranks)))
+    for number, row in enumerate(ranks):
+        alike[row.tobytes()].append(number)
+    for numbers in alike.values():
+        row, own = ranks[numbers[0]], sums[numbers]
+        chances = np.zeros(own.max() + 1)
+        _add_up(row[row > 0], chances)
+        found[:, numbers] = np.append(0, chances).cumsum()[own], chances[own]
+    return found
 
 
 @kernel
-def _tail(ranks: np.ndarray, most: int) -> tuple[float, float]:
-    """The chances of a sum below `most` and of one equal to it, when a coin decides which ranks count."""
-    chances, spare = np.zeros(most + 1), np.zeros(most + 1)
+def _add_up(ranks: np.ndarray, chances: np.ndarray) -> None:
+    """Fill in the chance of each sum, when a coin decides which ranks count."""
     chances[0], reach = 1.0, 1
     for rank in ranks:
-        reach = min(reach + rank, most + 1)
+        reach = min(reach + rank, len(chances))
+        # From the top down in blocks no longer than the rank, so that none reads what it has written.
+        for stop in range(reach, rank, -rank):
+            start = max(stop - rank, rank)
+            without, others = chances[start:stop], chances[start - rank : stop - rank]
+            for place in range(len(without)):
+                without[place] = (without[place] + others[place]) / 2
         for total in range(min(rank, reach)):
-            spare[total] = chances[total] / 2
-        without, new = chances[rank:reach], spare[rank:reach]
-        for rest in range(len(new)):
-            new[rest] = (without[rest] + chances[rest]) / 2
-        chances, spare = spare, chances
-    return chances[:most].sum(), chances[most]
+            chances[total] /= 2

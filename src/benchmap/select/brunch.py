@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from benchmap.compare.corrections import holm
 from benchmap.compare.results import TIE, denoised
@@ -16,10 +16,10 @@ def brunch(scores: pd.DataFrame, alpha: float) -> pd.DataFrame:
     # A loss is held negated. Scores with no known best value are counted down from the best one seen.
     errors = (0 if values.max() <= 0 else max(1, values.max())) - values
     mean, excess = errors.mean(axis=1), errors - errors.mean(axis=0)
-    reach = stats.t.isf(alpha / 2, learners - 1) * errors.std(axis=1, ddof=1) / np.sqrt(learners)
+    reach = scipy.stats.t.isf(alpha / 2, learners - 1) * errors.std(axis=1, ddof=1) / np.sqrt(learners)
     gap = denoised(excess.mean(axis=1))
     t = gap * np.sqrt(learners) / np.maximum(excess.std(axis=1, ddof=1), TIE)
-    p = holm(2 * stats.t.sf(np.abs(t), learners - 1))
+    p = holm(2 * scipy.stats.t.sf(np.abs(t), learners - 1))
     verdict = np.select([p > alpha, gap > 0], ["undecided", "harder"], "easier")
     columns = [scores.index, mean, mean - reach, mean + reach, learners, p, verdict]
     return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))).sort_values(

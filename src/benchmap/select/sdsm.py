@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from benchmap.compare.results import midranks
 from benchmap.select.search import Subset, least_risk, unbeaten
@@ -52,9 +52,7 @@ def by_ties(scores: np.ndarray, datasets: int) -> float:
     >>> by_ties(np.array([[0.9, 0.8, 0.7], [0.6, 0.9, 0.9]]), datasets=2)
     2.0
     """
-    return float(
-        max(np.unique(midranks(row.copy()), return_counts=True)[1].max() for row in scores[:datasets])
-    )
+    return float(max(np.unique(midranks(row), return_counts=True)[1].max() for row in scores[:datasets]))
 
 
 def choose(found: list[Level]) -> Level:
@@ -71,4 +69,4 @@ def upper_limit(events: int, trials: int, tail: float) -> float:
     if events == trials or tail == 0:
         return 1.0
     # By symmetry from the lower tail, which stays accurate when `tail` is tiny.
-    return 1 - float(stats.beta.ppf(tail, trials - events, events + 1))
+    return 1 - float(scipy.stats.beta.ppf(tail, trials - events, events + 1))

@@ -6,12 +6,12 @@ from itertools import count
 
 import numpy as np
 import pandas as pd
-from sklearn.tree import DecisionTreeRegressor
 
 from benchmap.compare.corrections import holm
 from benchmap.compare.results import TIE
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.seeds import derive, digest
+from benchmap.select.splits import splits
 
 FEWEST_DATASETS, FOLDS = 12, 10
 COLUMNS = [
@@ -104,21 +104,19 @@ def fit(points: np.ndarray, table: np.ndarray, learner: int) -> Rule:
     """The leaves of a tree of depth 2 in which the learner is ahead of the best other one."""
     otherwise = int(np.where(np.arange(table.shape[1]) == learner, -np.inf, table.mean(axis=0)).argmax())
     leads = table[:, learner] - table[:, otherwise]
-    smallest = max(4, len(points) // 10)
-    tree = (
-        DecisionTreeRegressor(max_depth=2, min_samples_leaf=smallest, random_state=0).fit(points, leads).tree_
-    )
+    tree = splits(points, leads, smallest=max(4, len(points) // 10))
 
     def boxes(node: int, box: Box, rows: np.ndarray) -> list[Box]:
-        if tree.children_left[node] < 0:
+        if node not in tree:
             return [box] if leads[rows].mean() > TIE else []
-        axis, values = int(tree.feature[node]), points[:, tree.feature[node]]
-        left = values.astype(np.float32) <= tree.threshold[node]
+        axis, last = tree[node]
+        values = points[:, axis]
+        left = values.astype(np.float32) <= last
         cut = _roundest(values[rows & left].max(), values[rows & ~left].min())
         low, high = box.get(axis, (-np.inf, np.inf))
         halves = [box | {axis: (low, cut)}, box | {axis: (cut, high)}]
-        found = boxes(tree.children_left[node], halves[0], rows & left)
-        found += boxes(tree.children_right[node], halves[1], rows & ~left)
+        found = boxes(2 * node + 1, halves[0], rows & left)
+        found += boxes(2 * node + 2, halves[1], rows & ~left)
         return [box] if found == halves else found
 
     return Rule(boxes(0, {}, np.ones(len(points), bool)), otherwise)
