@@ -22,6 +22,19 @@ def test_our_classes_pass_scikit_learns_checks(name):
     assert {each["check_name"]: each["exception"] for each in results if each["status"] == "failed"} == {}
 
 
+@pytest.mark.parametrize("name", learners.__all__)
+def test_no_number_may_be_nan_or_true(name):
+    defaults = getattr(learners, name)().get_params()
+    # scikit-learn's own models are handed these two, and check them.
+    for key in {key for key, value in defaults.items() if type(value) in (int, float)} - {
+        "C",
+        "random_state",
+    }:
+        for value in (float("nan"), True):
+            with pytest.raises(ValueError, match=f"'{key}' parameter of {name}"):
+                getattr(learners, name)(**{key: value}).fit([[0], [1]], [0, 1])
+
+
 def test_the_page_and_the_command_list_the_registry():
     assert (ROOT / "docs/learners.md").read_text() == catalogue.markdown(), "run `make reference`"
     listed = subprocess.check_output([BIN / "benchmap", "learners"], text=True)

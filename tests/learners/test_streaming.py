@@ -166,7 +166,7 @@ def test_the_order_within_sets_and_so_the_hash_seed_changes_no_bit(learner):
     ],
 )
 def test_a_bad_parameter_is_named(learner, name, value):
-    with pytest.raises(ValueError, match=f"`{name}` must be"):
+    with pytest.raises(ValueError, match=f"'{name}' parameter of {learner.__name__}"):
         learner(**{name: value}).fit([[0], [1]], [0, 1])
 
 

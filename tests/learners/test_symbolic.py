@@ -148,7 +148,7 @@ def test_the_unit_of_a_feature_does_not_matter(model, shop, scale):
     ],
 )
 def test_a_bad_parameter_is_named(shop, learner, name, value):
-    with pytest.raises(ValueError, match=f"`{name}`"):
+    with pytest.raises(ValueError, match=f"'{name}' parameter of {learner.__name__}"):
         learner(**{name: value}).fit(*shop)
 
 

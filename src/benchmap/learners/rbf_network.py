@@ -1,8 +1,7 @@
 """A radial basis function network, from scikit-learn's parts."""
 
 import warnings
-from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -10,9 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from benchmap.learners.constraints import Constraints, between, whole
 
 
 class RbfNetwork(ClassifierMixin, BaseEstimator):
@@ -25,6 +26,8 @@ class RbfNetwork(ClassifierMixin, BaseEstimator):
     ['b', 'a']
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {"centres": [whole(1)], "width": [between(0)]}
+
     def __init__(
         self, centres: int = 10, width: float = 1.0, C: float = 30.0, random_state: Any = None
     ) -> None:
@@ -34,8 +37,7 @@ class RbfNetwork(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        check_scalar(self.centres, "centres", Integral, min_val=1)
-        check_scalar(self.width, "width", Real, min_val=0, include_boundaries="neither")
+        self._validate_params()
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, rng = np.unique(y), check_random_state(self.random_state)

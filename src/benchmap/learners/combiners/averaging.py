@@ -1,14 +1,13 @@
 """Bayesian model averaging."""
 
-from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.utils import check_scalar
 
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner, out_of_fold, shares
 from benchmap.learners.combiners.member import Features
+from benchmap.learners.constraints import Constraints, between
 
 
 def posterior(prior: np.ndarray, likelihoods: np.ndarray, temperature: float = 1.0) -> np.ndarray:
@@ -29,6 +28,8 @@ class BayesianAverage(Combiner):
     onto one member as the rows grow; a `temperature` above 1 slows that.
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {"temperature": [between(0)]}
+
     def __init__(
         self, members: Any = None, prior: Any = None, temperature: float = 1.0, random_state: Any = None
     ) -> None:
@@ -38,7 +39,6 @@ class BayesianAverage(Combiner):
         self.random_state = random_state
 
     def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
-        check_scalar(self.temperature, "temperature", Real, min_val=0, include_boundaries="neither")
         members = self._new_members(rng)
         prior = shares(np.ones(len(members)) if self.prior is None else self.prior, "prior", len(members))
         held_out = out_of_fold(members, "predict_proba", features, labels, rng)

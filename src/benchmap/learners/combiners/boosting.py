@@ -1,15 +1,14 @@
 """AdaBoost. scikit-learn's takes neither categories and gaps nor members that lack `sample_weight`."""
 
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import check_scalar
 
 from benchmap.learners.combiners.combiner import Combiner
 from benchmap.learners.combiners.member import Features
+from benchmap.learners.constraints import Constraints, between, whole
 
 
 class AdaBoost(Combiner):
@@ -20,6 +19,11 @@ class AdaBoost(Combiner):
     >>> AdaBoost().fit([[0], [1], [2], [3], [4]], list("aabba")).predict([[0], [3], [4]]).tolist()
     ['a', 'b', 'a']
     """
+
+    _parameter_constraints: ClassVar[Constraints] = {
+        "n_estimators": [whole(1)],
+        "learning_rate": [between(0)],
+    }
 
     def __init__(
         self,
@@ -37,8 +41,6 @@ class AdaBoost(Combiner):
         return [DecisionTreeClassifier(max_depth=1)]
 
     def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
-        check_scalar(self.learning_rate, "learning_rate", Real, min_val=0, include_boundaries="neither")
         self.members_, self.weights_ = [], []
         rivals, emphasis = len(self.classes_) - 1, np.zeros(len(labels))
         for member in self._new_members(rng, self.n_estimators, calibrate=False):

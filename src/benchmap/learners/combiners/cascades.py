@@ -1,18 +1,17 @@
 """Members in a row: each hands the next its probabilities, or the rows that it is unsure of."""
 
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from benchmap.learners.combiners.combiner import Combiner, out_of_fold
 from benchmap.learners.combiners.member import Features, take
+from benchmap.learners.constraints import FLAG, Constraints, between, whole
 from benchmap.learners.symbolic.c45 import C45
 
 
@@ -22,6 +21,8 @@ class CascadeGeneralisation(Combiner):
     The last one predicts. With `out_of_fold` it learns from probabilities that were predicted out of fold,
     which an earlier member that memorises calls for.
     """
+
+    _parameter_constraints: ClassVar[Constraints] = {"out_of_fold": [FLAG]}
 
     def __init__(self, members: Any = None, out_of_fold: bool = False, random_state: Any = None) -> None:
         self.members = members
@@ -67,6 +68,11 @@ class ConfidenceCascade(Combiner):
     unsure of; or from all rows, if those are fewer than `min_rows` or of one class.
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        "threshold": [between(0, closed="left")],
+        "min_rows": [whole(1)],
+    }
+
     def __init__(
         self, members: Any = None, threshold: float = 0.9, min_rows: int = 30, random_state: Any = None
     ) -> None:
@@ -84,8 +90,6 @@ class ConfidenceCascade(Combiner):
         return [LogisticRegression(max_iter=1000), KNeighborsClassifier()]
 
     def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
-        check_scalar(self.threshold, "threshold", Real, min_val=0)
-        check_scalar(self.min_rows, "min_rows", Integral, min_val=1)
         self.members_, hard = self._new_members(rng), np.ones(len(labels), bool)
         for member in self.members_:
             enough = hard.sum() >= self.min_rows and len(np.unique(labels[hard])) > 1

@@ -1,7 +1,7 @@
 """What all combiners share: checking the input, making members and predicting out of fold."""
 
 from abc import ABCMeta, abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from benchmap.learners.combiners.member import Features, Member, splits, take
+from benchmap.learners.constraints import Constraints
 from benchmap.learners.size import size_of
 
 LEAST_PROBABILITY = 1e-6
@@ -26,8 +27,10 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     members: Any
     random_state: Any
     members_: list[Member]
+    _parameter_constraints: ClassVar[Constraints] = {}
 
     def fit(self, X: Any, y: Any) -> Self:
+        self._validate_params()
         features, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
         check_consistent_length(features, y)
         check_classification_targets(y)

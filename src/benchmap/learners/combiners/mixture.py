@@ -1,17 +1,16 @@
 """A mixture of experts, with a gate that learns where each of them is right."""
 
-from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.cluster import kmeans_plusplus
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import euclidean_distances
-from sklearn.utils import check_scalar
 
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner
 from benchmap.learners.combiners.member import Features
+from benchmap.learners.constraints import Constraints, whole
 from benchmap.learners.preprocessing import preprocessor
 
 _LEAST_GAIN = 1e-3
@@ -23,6 +22,8 @@ class MixtureOfExperts(Combiner):
     There are `copies` of each member, by default four of a lone one and else one. The gate is a softmax of
     the standardised features with penalty 1 / `C`. Each expert starts with the rows near one random centre.
     """
+
+    _parameter_constraints: ClassVar[Constraints] = {"copies": [whole(1), None], "max_iter": [whole(1)]}
 
     def __init__(
         self,
@@ -44,8 +45,8 @@ class MixtureOfExperts(Combiner):
     def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
         kinds = len(self._learners())
         copies = (4 if kinds == 1 else 1) if self.copies is None else self.copies
-        check_scalar(copies, "copies", Integral, min_val=1 if kinds > 1 else 2)
-        check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
+        if copies * kinds < 2:
+            raise ValueError("A lone member needs `copies` of 2 or more.")
         self.members_ = self._new_members(rng, min(copies * kinds, len(labels)))
         self.encoder_ = preprocessor(features)
         self.gate_ = LogisticRegression(C=self.C, max_iter=1000, tol=1e-3, warm_start=True)

@@ -4,27 +4,25 @@ scikit-learn's BaggingClassifier would turn a DataFrame into an array, and so lo
 """
 
 from abc import abstractmethod
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import check_scalar
 
 from benchmap.learners.combiners.combiner import Combiner
 from benchmap.learners.combiners.member import Features, deal, take
+from benchmap.learners.constraints import Constraints, between, whole
 
 Part = tuple[np.ndarray, np.ndarray]
 """Rows and columns."""
 
 
-def count_of(share: float, name: str, total: int) -> int:
-    check_scalar(share, name, Real, min_val=0, max_val=1, include_boundaries="right")
+def count_of(share: float, total: int) -> int:
     return max(1, round(share * total))
 
 
 def some_columns(share: float, total: int, rng: np.random.RandomState) -> np.ndarray:
-    return np.sort(rng.permutation(total)[: count_of(share, "columns", total)])
+    return np.sort(rng.permutation(total)[: count_of(share, total)])
 
 
 class _Resampled(Combiner):
@@ -54,6 +52,11 @@ class Bagging(_Resampled):
     'b'
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        "n_estimators": [whole(1)],
+        "rows": [between(0, 1, "right")],
+    }
+
     def __init__(
         self, members: Any = None, n_estimators: int = 50, rows: float = 1.0, random_state: Any = None
     ) -> None:
@@ -63,13 +66,17 @@ class Bagging(_Resampled):
         self.random_state = random_state
 
     def _parts(self, labels: np.ndarray, rng: np.random.RandomState) -> list[Part]:
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
-        size, columns = count_of(self.rows, "rows", len(labels)), np.arange(self.n_features_in_)
+        size, columns = count_of(self.rows, len(labels)), np.arange(self.n_features_in_)
         return [(rng.randint(len(labels), size=size), columns) for _ in range(self.n_estimators)]
 
 
 class RandomSubspaces(_Resampled):
     """Each member sees all rows, but only a share `columns` of the columns (Ho 1998)."""
+
+    _parameter_constraints: ClassVar[Constraints] = {
+        "n_estimators": [whole(1)],
+        "columns": [between(0, 1, "right")],
+    }
 
     def __init__(
         self, members: Any = None, n_estimators: int = 50, columns: float = 0.5, random_state: Any = None
@@ -80,7 +87,6 @@ class RandomSubspaces(_Resampled):
         self.random_state = random_state
 
     def _parts(self, labels: np.ndarray, rng: np.random.RandomState) -> list[Part]:
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
         rows = np.arange(len(labels))
         return [
             (rows, some_columns(self.columns, self.n_features_in_, rng)) for _ in range(self.n_estimators)
@@ -90,11 +96,12 @@ class RandomSubspaces(_Resampled):
 class PartitionAndCombine(_Resampled):
     """Each member learns from one of `parts` disjoint, stratified parts (Chan and Stolfo 1995)."""
 
+    _parameter_constraints: ClassVar[Constraints] = {"parts": [whole(1)]}
+
     def __init__(self, members: Any = None, parts: int = 5, random_state: Any = None) -> None:
         self.members = members
         self.parts = parts
         self.random_state = random_state
 
     def _parts(self, labels: np.ndarray, rng: np.random.RandomState) -> list[Part]:
-        check_scalar(self.parts, "parts", Integral, min_val=1)
         return [(rows, np.arange(self.n_features_in_)) for rows in deal(labels, self.parts, rng)]

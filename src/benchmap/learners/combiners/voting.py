@@ -1,6 +1,6 @@
 """Fixed rules for combining members. scikit-learn has two of the seven."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
@@ -8,6 +8,7 @@ from scipy.special import softmax
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner, out_of_fold, shares
 from benchmap.learners.combiners.member import Features, take
 from benchmap.learners.combiners.resampling import some_columns
+from benchmap.learners.constraints import Constraints, between, one_of
 
 _BY_LABELS = ("majority", "weighted")
 _BY_PROBABILITIES = {
@@ -29,6 +30,11 @@ class Voting(Combiner):
     'b'
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        "rule": [one_of(*_BY_LABELS, *_BY_PROBABILITIES)],
+        "columns": [between(0, 1, "right")],
+    }
+
     def __init__(
         self,
         members: Any = None,
@@ -44,8 +50,6 @@ class Voting(Combiner):
         self.random_state = random_state
 
     def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
-        if self.rule not in (rules := [*_BY_LABELS, *_BY_PROBABILITIES]):
-            raise ValueError(f"rule must be one of {', '.join(rules)}, not {self.rule!r}.")
         if self.weights is not None and self.rule != "weighted":
             raise ValueError(f"weights go with the rule weighted, not {self.rule}.")
         self.members_ = self._new_members(rng, calibrate=self.rule not in _BY_LABELS)

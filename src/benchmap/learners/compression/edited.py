@@ -1,18 +1,17 @@
 """The nearest-neighbour rule on a fixed number of well-chosen training points."""
 
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from benchmap.jit import kernel
+from benchmap.learners.constraints import SEED, Constraints, whole
 
 _MOST_CANDIDATES, _MOST_JUDGES = 500, 4000
 _MOST_SWEEPS = 3
@@ -43,9 +42,9 @@ class EditedNeighbours(ClassifierMixin, BaseEstimator):
     (['a', 'b'], 2)
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "d": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
+    _parameter_constraints: ClassVar[Constraints] = {
+        "d": [whole(1)],
+        "random_state": [SEED],
     }
 
     def __init__(self, d: int = 20, random_state: int | np.random.RandomState | None = None) -> None:

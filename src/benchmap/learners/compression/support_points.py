@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from itertools import combinations
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +10,11 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils import check_random_state, gen_batches
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from benchmap.learners.compression.margin_program import solve
+from benchmap.learners.constraints import SEED, Constraints, between, one_of, whole
 
 _SIMILARITIES: dict[str, Callable[[np.ndarray, np.ndarray, float], np.ndarray]] = {
     "rbf": lambda a, b, gamma: 2 * np.exp(-gamma * cdist(a, b, "sqeuclidean")) - 1,
@@ -62,13 +61,13 @@ class SupportPointMachine(ClassifierMixin, BaseEstimator):
     (['a', 'b'], [1.0])
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "similarity": [StrOptions(set(_SIMILARITIES)), callable],
-        "gamma": [Interval(Real, 0, None, closed="neither"), None],
-        "nu": [Interval(Real, 0, 1, closed="both")],
-        "d": [Interval(Integral, 1, None, closed="left"), None],
-        "max_rows": [Interval(Integral, 2, None, closed="left"), None],
-        "random_state": ["random_state"],
+    _parameter_constraints: ClassVar[Constraints] = {
+        "similarity": [one_of(*_SIMILARITIES), callable],
+        "gamma": [between(0), None],
+        "nu": [between(0, 1, closed="both")],
+        "d": [whole(1), None],
+        "max_rows": [whole(2), None],
+        "random_state": [SEED],
     }
 
     def __init__(

@@ -1,11 +1,10 @@
 """Adaptive backfitting of an additive spline model as a classifier."""
 
-from numbers import Integral, Real
 from typing import ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
+from benchmap.learners.constraints import Constraints, between, whole
 from benchmap.learners.flexible._additive import AdditiveTerm
 from benchmap.learners.flexible.discriminant import FlexibleDiscriminant
 
@@ -26,9 +25,9 @@ class Bruto(FlexibleDiscriminant):
     x1: spline, 42.72 df
     """
 
-    _parameter_constraints: ClassVar[dict] = {
-        "cost": [Interval(Real, 0, None, closed="left")],
-        "max_sweeps": [Interval(Integral, 1, None, closed="left")],
+    _parameter_constraints: ClassVar[Constraints] = {
+        "cost": [between(0, closed="left")],
+        "max_sweeps": [whole(1)],
     }
 
     def __init__(self, cost: float = 2.0, max_sweeps: int = 20) -> None:

@@ -1,11 +1,10 @@
 """Multivariate adaptive regression splines as a classifier."""
 
-from numbers import Integral, Real
 from typing import ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
+from benchmap.learners.constraints import Constraints, between, whole
 from benchmap.learners.flexible._forward import Term, evaluate, grow
 from benchmap.learners.flexible.discriminant import FlexibleDiscriminant
 
@@ -28,11 +27,11 @@ class Mars(FlexibleDiscriminant):
     max(0, 51 - x0)
     """
 
-    _parameter_constraints: ClassVar[dict] = {
-        "degree": [Interval(Integral, 1, None, closed="left")],
-        "max_terms": [Interval(Integral, 3, None, closed="left"), None],
-        "penalty": [Interval(Real, 0, None, closed="left")],
-        "threshold": [Interval(Real, 0, 1, closed="left")],
+    _parameter_constraints: ClassVar[Constraints] = {
+        "degree": [whole(1)],
+        "max_terms": [whole(3), None],
+        "penalty": [between(0, closed="left")],
+        "threshold": [between(0, 1, closed="left")],
     }
 
     def __init__(

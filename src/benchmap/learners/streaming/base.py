@@ -1,8 +1,7 @@
 """What the online classifiers share: labels, shuffled passes and the count of mistakes."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from benchmap.learners.constraints import FLAG, Constraints, whole
 
 _SNAPSHOTS_PER_PASS = 10
 
@@ -25,10 +26,11 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
     average: bool
     random_state: Any
     weights_: np.ndarray
+    _parameter_constraints: ClassVar[Constraints] = {"passes": [whole(1)], "average": [FLAG]}
 
     def fit(self, X: Any, y: Any) -> Self:
         """Start afresh and make `passes` shuffled passes. With `average`, end on the mean weights."""
-        self._check_parameters()
+        self._validate_params()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         labels = self._labels(y)
@@ -53,7 +55,7 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learn from each example once, in order. The first call needs all the `classes`."""
-        self._check_parameters()
+        self._validate_params()
         first = not self.__sklearn_is_fitted__()
         if first and classes is None:
             raise ValueError("The first call to partial_fit needs `classes`: every label that may come.")
@@ -110,25 +112,6 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
         """The rows as `_run` takes them. `survey` says that they are the whole training set."""
         matrix = validate_data(self, X, reset=first, accept_sparse="csr", dtype=np.float64)
         return canonical(matrix)
-
-    def _check_parameters(self) -> None:
-        self._check_whole("passes", 1)
-        self._check_flag("average")
-
-    def _check_whole(self, name: str, least: int) -> None:
-        value = getattr(self, name)
-        valid = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
-        self._require(name, valid, f"a whole number of at least {least}")
-
-    def _check_between(self, name: str, low: float, high: float = np.inf, or_low: bool = False) -> None:
-        value = getattr(self, name)
-        is_number = isinstance(value, Real) and not isinstance(value, bool)
-        valid = is_number and (low < value < high or (or_low and value == low))
-        lower = f"a number of at least {low:g}" if or_low else f"a number above {low:g}"
-        self._require(name, valid, lower + (f" and below {high:g}" if high < np.inf else ""))
-
-    def _check_flag(self, name: str) -> None:
-        self._require(name, isinstance(getattr(self, name), bool | np.bool_), "true or false")
 
     def _require(self, name: str, valid: bool, wanted: str) -> None:
         if not valid:

@@ -7,12 +7,13 @@ calls. Only mistakes add to a model, so its memory does not depend on the vocabu
 from abc import abstractmethod
 from collections.abc import Hashable
 from math import comb
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags, check_array
 
+from benchmap.learners.constraints import FLAG, Constraints, whole
 from benchmap.learners.streaming import _terms
 from benchmap.learners.streaming._terms import NONE, TERMS, THRESHOLD, Batch, Table
 from benchmap.learners.streaming.attributes import Cuts
@@ -29,6 +30,14 @@ class _Concept(OnlineClassifier):
     halve: bool
     bins: int
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        **OnlineClassifier._parameter_constraints,
+        "k": [whole(1)],
+        "halve": [FLAG],
+        "max_attributes": [whole(1), None],
+        "bins": [whole(1)],
+    }
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.dict = True
@@ -39,12 +48,6 @@ class _Concept(OnlineClassifier):
         self, batch: Batch, order: np.ndarray, labels: np.ndarray, scores: np.ndarray
     ) -> tuple[int, int]:
         """Run the kernel until the table is full; returns the rows done and the room needed."""
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        self._check_whole("k", 1)
-        self._check_flag("halve")
-        self._check_whole("bins", 1)
 
     def _read(self, X: Any, first: bool, survey: bool) -> Examples:
         if first:
@@ -129,11 +132,6 @@ class KDnf(_Concept):
         self.passes = passes
         self.average = average
         self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        if self.max_attributes is not None:
-            self._check_whole("max_attributes", 1)
 
     def _start(self, width: int, classes: int) -> None:
         super()._start(width, classes)

@@ -1,10 +1,11 @@
 """Classifiers that treat each attribute as an expert's advice."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
+from benchmap.learners.constraints import FLAG, Constraints, between, whole
 from benchmap.learners.streaming import _kernels
 from benchmap.learners.streaming.attributes import Cuts
 from benchmap.learners.streaming.base import OnlineClassifier, machines, with_constant
@@ -22,6 +23,12 @@ class WeightedMajority(OnlineClassifier):
     [1]
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        **OnlineClassifier._parameter_constraints,
+        "beta": [between(0, 1)],
+        "bins": [whole(1)],
+    }
+
     def __init__(
         self, beta: float = 0.9, bins: int = 8, passes: int = 10, average: bool = True, random_state: Any = 0
     ) -> None:
@@ -30,11 +37,6 @@ class WeightedMajority(OnlineClassifier):
         self.passes = passes
         self.average = average
         self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        self._check_between("beta", 0, 1)
-        self._check_whole("bins", 1)
 
     def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
         rows = super()._read(X, first, survey)
@@ -73,6 +75,13 @@ class SleepingExperts(OnlineClassifier):
     [[0.333, 0.667], [0.417, 0.583]]
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        **OnlineClassifier._parameter_constraints,
+        "beta": [between(0, 1)],
+        "only_mistakes": [FLAG],
+        "bins": [whole(1)],
+    }
+
     def __init__(
         self,
         beta: float = 0.9,
@@ -92,12 +101,6 @@ class SleepingExperts(OnlineClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the awake weight."""
         return self._scores(X)
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        self._check_between("beta", 0, 1)
-        self._check_flag("only_mistakes")
-        self._check_whole("bins", 1)
 
     def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
         rows = super()._read(X, first, survey)

@@ -1,11 +1,12 @@
 """The online Newton step."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
 
+from benchmap.learners.constraints import FLAG, Constraints, between
 from benchmap.learners.streaming import _kernels
 from benchmap.learners.streaming.base import OnlineClassifier, machines, with_constant
 
@@ -29,6 +30,15 @@ class OnlineNewton(OnlineClassifier):
     [[0.25]]
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        **OnlineClassifier._parameter_constraints,
+        "step": [between(0)],
+        "ridge": [between(0)],
+        "radius": [between(0), None],
+        "diagonal": [FLAG],
+        "fit_intercept": [FLAG],
+    }
+
     def __init__(
         self,
         step: float = 10.0,
@@ -48,15 +58,6 @@ class OnlineNewton(OnlineClassifier):
         self.passes = passes
         self.average = average
         self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        self._check_between("step", 0)
-        self._check_between("ridge", 0)
-        if self.radius is not None:
-            self._check_between("radius", 0)
-        self._check_flag("diagonal")
-        self._check_flag("fit_intercept")
 
     def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
         rows = super()._read(X, first, survey)

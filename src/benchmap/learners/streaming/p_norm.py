@@ -1,10 +1,11 @@
 """The p-norm algorithm, which ranges from the perceptron to Winnow."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
+from benchmap.learners.constraints import FLAG, Constraints, between
 from benchmap.learners.streaming import _kernels
 from benchmap.learners.streaming.base import OnlineClassifier, machines, with_constant
 
@@ -24,6 +25,12 @@ class PNorm(OnlineClassifier):
     [1, 0]
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        **OnlineClassifier._parameter_constraints,
+        "p": [between(2, closed="left")],
+        "fit_intercept": [FLAG],
+    }
+
     def __init__(
         self,
         p: float = 3.0,
@@ -37,11 +44,6 @@ class PNorm(OnlineClassifier):
         self.passes = passes
         self.average = average
         self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        self._check_between("p", 2, or_low=True)
-        self._check_flag("fit_intercept")
 
     def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
         rows = super()._read(X, first, survey)

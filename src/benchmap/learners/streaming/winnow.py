@@ -1,10 +1,11 @@
 """Littlestone's Winnow."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
+from benchmap.learners.constraints import Constraints, between, whole
 from benchmap.learners.streaming import _kernels
 from benchmap.learners.streaming.attributes import Cuts
 from benchmap.learners.streaming.base import OnlineClassifier, machines
@@ -23,6 +24,12 @@ class Winnow(OnlineClassifier):
     ([2.0, 2.0, 1.0], 1)
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        **OnlineClassifier._parameter_constraints,
+        "promotion": [between(1)],
+        "bins": [whole(1)],
+    }
+
     def __init__(
         self,
         promotion: float = 1.2,
@@ -36,11 +43,6 @@ class Winnow(OnlineClassifier):
         self.passes = passes
         self.average = average
         self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        self._check_between("promotion", 1)
-        self._check_whole("bins", 1)
 
     def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
         rows = super()._read(X, first, survey)

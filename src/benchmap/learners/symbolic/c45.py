@@ -1,16 +1,16 @@
 """The C4.5 decision tree."""
 
 from statistics import NormalDist
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from benchmap.learners.constraints import FLAG, Constraints, between, whole
 from benchmap.learners.symbolic import _tree
 from benchmap.learners.symbolic._columns import checked, encode, learn_columns, read_labels, read_weights
-from benchmap.learners.symbolic._parameters import require_flag, require_integer, require_positive
 from benchmap.learners.symbolic._splits import LEAF, Part
 from benchmap.learners.symbolic._table import GAP, Table, bins_for, ranked
 from benchmap.learners.symbolic._tree import BRANCH, CHILDREN, CUT, FEATURE, FIRST_CHILD, FULL, Tree
@@ -52,6 +52,14 @@ class C45(ClassifierMixin, BaseEstimator):
     [[0.4, 0.6]]
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        "confidence": [between(0, 0.5, "right")],
+        "min_samples_leaf": [between(0)],
+        "max_depth": [whole(1), None],
+        "prune": [FLAG],
+        "subtree_raising": [FLAG],
+    }
+
     def __init__(
         self,
         confidence: float = 0.25,
@@ -73,13 +81,7 @@ class C45(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A weight of 2 is two rows. Weights that average less than 1, as boosting's do, are scaled up."""
-        require_positive("confidence", self.confidence, most=0.5)
-        require_positive("min_samples_leaf", self.min_samples_leaf)
-        if self.max_depth is not None:
-            require_integer("max_depth", self.max_depth, least=1)
-        require_flag("prune", self.prune)
-        require_flag("subtree_raising", self.subtree_raising)
-
+        self._validate_params()
         X = checked(self, X, reset=True)
         self.classes_, labels = read_labels(y, len(X))
         weights = read_weights(sample_weight, len(X))

@@ -1,16 +1,16 @@
 """The RIPPER rule learner."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from benchmap.learners.constraints import SEED, Constraints, between, whole
 from benchmap.learners.symbolic._columns import checked, encode, learn_columns, read_labels
 from benchmap.learners.symbolic._covering import Covering
-from benchmap.learners.symbolic._parameters import require_integer, require_positive
 from benchmap.learners.symbolic._table import Table, ranked
 
 
@@ -57,6 +57,13 @@ class Ripper(ClassifierMixin, BaseEstimator):
     otherwise go (80)
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        "folds": [whole(2)],
+        "min_weight": [between(0)],
+        "optimisations": [whole(0)],
+        "random_state": [SEED],
+    }
+
     def __init__(
         self,
         folds: int = 3,
@@ -75,14 +82,8 @@ class Ripper(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        require_integer("folds", self.folds, least=2)
-        require_positive("min_weight", self.min_weight)
-        require_integer("optimisations", self.optimisations, least=0)
-        try:
-            random = check_random_state(self.random_state)
-        except ValueError as error:
-            raise ValueError(f"`random_state`: {error}") from None
-
+        self._validate_params()
+        random = check_random_state(self.random_state)
         X = checked(self, X, reset=True)
         self.classes_, labels = read_labels(y, len(X))
         self.columns_, matrix = learn_columns(X)
