@@ -36,7 +36,7 @@ def full_disk_advice(error: BaseException | None) -> str | None:
         error = error.__cause__ or error.__context__
     if not isinstance(error, OSError):
         return None
-    place = Path(error.filename).absolute() if error.filename else "`outdir`, `cache` or TMPDIR"
+    place = os.path.realpath(error.filename) if error.filename else "`outdir`, `cache` or TMPDIR"
     cause = os.strerror(error.errno or errno.ENOSPC)
     return f"Cannot write to {place}: {cause}. Free some space, and run the same command."
 

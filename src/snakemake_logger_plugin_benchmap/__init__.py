@@ -62,7 +62,7 @@ class LogHandler(LogHandlerBase):
         elif self._on_slurm and event == "progress":
             self._show("{done} of {total} jobs done".format_map(vars(record)))
         elif (fault := _OS_ERROR.search(message)) and int(fault[1]) in FULL_DISK:
-            self._show_full_disk(fault[2] or Path(".snakemake").absolute(), int(fault[1]))
+            self._show_full_disk(fault[2] or ".snakemake", int(fault[1]))
         elif message.startswith("Nothing to be done") or (
             record.levelno >= logging.WARNING and not message.startswith(_ECHOES)
         ):
@@ -79,7 +79,7 @@ class LogHandler(LogHandlerBase):
         explained = [line for line in lines if line.startswith(ERROR_PREFIX)]
         where = f" Its log is {log}." if log else ""
         if end.isdecimal() and int(end) in FULL_DISK:
-            self._show_full_disk(Path(details["log"][0]).parents[1].absolute(), int(end))
+            self._show_full_disk(Path(details["log"][0]).parents[1], int(end))
         elif explained:
             self._show(explained[-1])
             self._disk_is_full = any(os.strerror(code) in explained[-1] for code in FULL_DISK)
