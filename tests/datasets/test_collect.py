@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_iris
 from studies import blobs
 
-from benchmap.datasets import bundled, catalogue, copies, store
+from benchmap.datasets import bundled, copies, store
 from benchmap.datasets.dataset import categories, content_hash
 from benchmap.errors import UserError
 
@@ -78,7 +78,7 @@ def test_a_copy_is_named_whatever_its_names_spellings_and_order(study, max_rows,
 
 
 def test_different_data_is_not_taken_for_a_copy():
-    frames = {name: bundled.load(name).frame for name in catalogue.expand(["small"])}
+    frames = {name: bundled.load(name).frame for name in ("cm1", "pc1", "flare", "wisconsin", "yeast", "zoo")}
     bits = pd.DataFrame(product([0.0, 1.0], repeat=8)).add_prefix("x")
     for size in (1, 2, 3):
         frames[f"parity of {size}"] = bits.assign(target=categories(bits.iloc[:, :size].sum(axis=1) % 2))

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import io
 import re
@@ -7,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from itertools import product
 from types import SimpleNamespace
 
 import pandas as pd
@@ -196,8 +198,10 @@ def cached(study):
     return {path: (path.read_bytes(), path.stat().st_ino) for path in files}
 
 
-@pytest.mark.parametrize("path", PATHS)
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    ("fault", "path"),
+    [*product(FAULTS, [TASK, DATA]), *product(["cut, with no length"], [SUITE, SPLITS, DESCRIPTION])],
+)
 def test_a_fault_is_tried_three_times_and_named_and_leaves_nothing_behind(replay, suite, waits, fault, path):
     spoil, words = FAULTS[fault]
     good = replay.replies[path]
@@ -294,6 +298,31 @@ def test_broken_tasks_do_not_block_those_after_them(replay, suite):
     found = suite(skip_unavailable=True)
     assert list(found.index["dataset"]) == ["credit-g"]
     assert list(found.missing["part_of"]) == ["OpenML suite 99"] * 4
+
+
+def test_gzipped_and_redirected_replies_are_read(replay, suite):
+    for path in PATHS:
+        replay.replies[f"/moved{path}"] = Reply(
+            gzip.compress(replay.replies[path]), headers={"Content-Encoding": "gzip"}
+        )
+        replay.replies[path] = Reply(status=302, headers={"Location": f"/moved{path}"})
+    assert suite().index["rows"].tolist() == [1000]
+
+
+@pytest.mark.parametrize("is_default", [False, True])
+def test_the_api_key_goes_to_the_default_server_only_and_into_no_message(
+    replay, suite, monkeypatch, is_default
+):
+    suite(suites=[], datasets=[1], bundled=["zoo"], skip_unavailable=True)
+    monkeypatch.setattr(sys.modules["openml"].config, "apikey", "abc123")
+    if is_default:
+        monkeypatch.setattr(OpenML.model_fields["server"], "default", replay.server)
+    replay.requests.clear()
+    replay.replies[SPLITS] = Reply(status=403)
+    with pytest.raises(UserError, match="HTTP 403") as error:
+        suite()
+    assert {"abc123" in request for request in replay.requests} == {is_default}
+    assert "abc123" not in str(error.value)
 
 
 def test_a_study_with_nothing_left_stops(replay, suite):

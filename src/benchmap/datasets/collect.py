@@ -40,7 +40,10 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     on_progress(len(loaders), len(loaders))
     if missing and not rows:
         first = openml_missing.label(missing[0]["source"], missing[0]["dataset"])
-        raise UserError(f"No dataset is left to go on with. The first, {first}: {missing[0]['reason']}.")
+        raise UserError(
+            f"No dataset is left to go on with. The first, {first}: {missing[0]['reason']}. "
+            "Check the network and `datasets.openml`."
+        )
 
     _tell_names_apart(rows)
     _check_files_differ(rows)

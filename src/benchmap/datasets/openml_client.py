@@ -72,7 +72,7 @@ class Client:
 
     @contextmanager
     def _openml(self, folder: Path) -> Iterator[Any]:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".", suffix=SCRATCH) as scratch:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".download-", suffix=SCRATCH) as scratch:
             with patch.dict(os.environ, OPENML_CACHE_DIR=scratch):
                 import openml
 

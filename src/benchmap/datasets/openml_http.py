@@ -41,9 +41,10 @@ class _LoginError(UnavailableError):
 
 
 class _UnreachableError(UnavailableError):
-    def __init__(self, host: str) -> None:
+    def __init__(self, host: str, insecure: bool = False) -> None:
+        fault = "offers no secure connection" if insecure else "does not answer"
         super().__init__(
-            f"it is not in the cache, and {host} does not answer",
+            f"it is not in the cache, and {host} {fault}",
             "Check the network or `datasets.openml.server`, copy the `cache` folder from a machine that has "
             "run this study, or work offline with `datasets: {bundled: small}`.",
         )
@@ -62,7 +63,7 @@ class Server:
 
     timeout: float
     _failures: int = 0
-    _unreachable: set[str] = field(default_factory=set)
+    _unreachable: dict[str, _UnreachableError] = field(default_factory=dict)
     _pause: tuple[float, int] = (0, 0)
     """Until when the server wants no requests, and the status with which it said so."""
 
@@ -78,7 +79,8 @@ class Server:
                     time.sleep(wait)
                     continue
                 self._failures += error.temporary
-                self._unreachable.update([host] if host else [])
+                if isinstance(error, _UnreachableError):
+                    self._unreachable[error.host] = error
                 raise
 
     def succeeded(self) -> None:
@@ -88,7 +90,7 @@ class Server:
     def session(self) -> requests.Session:
         """One whose `get` returns a good reply in good time, or raises `UnavailableError`."""
         session = _Session()
-        session.get = partial(self._get, session)  # type: ignore[method-assign,assignment]
+        session.get = partial(self._get, session)  # type: ignore[method-assign]
         return session
 
     def save(self, url: str, path: Path, key: str | None = None) -> None:
@@ -109,8 +111,8 @@ class Server:
         return min(self.timeout, _HASTY_SECONDS) if self._hasty else self.timeout
 
     def _get(self, session: requests.Session, url: str, **settings: Any) -> requests.Response:
-        if _host(url) in self._unreachable:
-            raise _UnreachableError(_host(url))
+        if earlier := self._unreachable.get(_host(url)):
+            raise earlier.with_traceback(None)
         until, status = self._pause
         if (left := until - time.monotonic()) > 0:
             if self._hasty:
@@ -140,7 +142,7 @@ class Server:
         except requests.RequestException as error:
             # urllib3 gives a `reason` only where it could not connect at all.
             if error.args and hasattr(error.args[0], "reason"):
-                raise _UnreachableError(_host(url)) from None
+                raise _UnreachableError(_host(url), isinstance(error, requests.exceptions.SSLError)) from None
             broke = isinstance(error, requests.ConnectionError | requests.exceptions.ChunkedEncodingError)
             reason = "the download broke off" if broke else f"the request failed ({type(error).__name__})"
             raise UnavailableError(reason) from None

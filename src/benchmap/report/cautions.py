@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from benchmap.compare.sensitivity import name_stems
 from benchmap.config.settings import ReportSettings
@@ -90,10 +91,21 @@ def _measured_alike(found: Findings) -> list[str]:
     real = found.index[found.index["pool"] == "real"].drop_duplicates("sha256")
     groups = set()
     for _, names in real.groupby(["features", "classes"])["dataset"]:
-        values = measures.reindex(names).to_numpy(float)
-        for own in values:
-            distances = np.abs(values - own)
+        for near in _neighbourhoods(measures.reindex(names).to_numpy(float)):
+            groups.add(f"({listing(names.iloc[near], most=4)})")
+    return sorted(groups)
+
+
+def _neighbourhoods(values: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows near each row that is in no group yet. The measures that all rows have narrow the search."""
+    complete = np.isfinite(values).all(axis=0)
+    tree = KDTree(values[:, complete] if complete.any() else np.zeros((len(values), 1)))
+    grouped = np.zeros(len(values), bool)
+    for row, own in enumerate(values):
+        if not grouped[row]:
+            close = np.array(tree.query_ball_point(tree.data[row], _NEAR, p=np.inf, return_sorted=True))
+            distances = np.abs(values[close] - own)
             near = ~(distances > _NEAR).any(axis=1) & ((distances <= _NEAR).sum(axis=1) >= _FEWEST_MEASURES)
             if near.sum() > 1:
-                groups.add(f"({listing(names[near], most=4)})")
-    return sorted(groups)
+                grouped[close[near]] = True
+                yield close[near]
