@@ -7,6 +7,7 @@ rule bounds_shard:
     input:
         listing=STUDY / "datasets/index.csv",
         sources=STUDY / "evaluate/sources.json",
+        retry=STUDY / "settings/retry.json",
         settings=STUDY / "settings/bounds.json",
     output:
         bounds=temp(STUDY / "bounds/bounds-{scatteritem}.parquet"),
@@ -25,6 +26,7 @@ rule bounds_gaps:
         shards=shards(gather.bounds(rules.bounds_shard.output.bounds, allow_missing=True)),
         listing=STUDY / "datasets/index.csv",
         sources=STUDY / "evaluate/sources.json",
+        retry=STUDY / "settings/retry.json",
         settings=STUDY / "settings/bounds.json",
     output:
         bounds=STUDY / "bounds/bounds.csv",

@@ -1,0 +1,96 @@
+"""What can be tested without Slurm. benchmarks/slurm.py runs a study through a real one."""
+
+import itertools
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from studies import BIN, blobs
+
+from benchmap import launch, shards, tables
+from benchmap.bounds.stage import gaps_and_bounds
+from benchmap.complexity.survey import survey
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_shards_hold_each_item_once_and_are_within_grahams_bound_of_the_best_split(seed):
+    costs = pd.Series(np.random.default_rng(seed).lognormal(size=7), index=list("abcdefg"))
+    shares = [shards.share(costs, f"{number}-of-3") for number in (1, 2, 3)]
+    assert sorted(itertools.chain(*shares)) == list(costs.index)
+    best = min(np.bincount(split, costs.array).max() for split in itertools.product(range(3), repeat=7))
+    assert max(costs[share].sum() for share in shares) <= (4 / 3 - 1 / 9) * best
+
+
+def test_shards_of_complexity_and_bounds_change_no_byte(study):
+    # The cheapest dataset comes first in the index, and it alone has a note.
+    study.write("007.csv", blobs(6))
+    study.write("NA.csv", blobs(80, classes=3))
+    config = {"datasets": {"files": ["*.csv"]}, "learners": ["lda", "svm_linear"], "bounds": {"splits": 2}}
+    index = study.collect(**config, evaluate={"folds": 2}).index
+    whole = survey(index, study.results, study.settings["complexity"].complexity.measures)
+    expected = {
+        f"complexity/{name}.csv": getattr(whole, name) for name in ("measures", "notes", "correlations")
+    }
+    expected["bounds/bounds.csv"] = gaps_and_bounds(index, study.settings["bounds"])
+    assert len(whole.notes) and "ok" in set(expected["bounds/bounds.csv"]["status"])
+
+    study.run("complexity", "bounds", "--set-scatter", "complexity=3", "bounds=2")
+    assert len(list(study.results.glob("logs/*_shard-*"))) == 5
+    for name, table in expected.items():
+        tables.write(table, study.folder / "whole.txt")
+        assert (study.results / name).read_bytes() == (study.folder / "whole.txt").read_bytes(), name
+
+
+def test_the_profile_sizes_every_job_that_leaves_the_login_node(study):
+    optional = {"online": {}, "bounds": {}, "ordering": {"champion": "knn"}}
+    study.configure(datasets={"bundled": ["iris"]}, learners=["knn", "lda"], **optional)
+    # A dry run has one core unless told otherwise. An account replaces the profile's default resources.
+    flags = ["--profile", "slurm", "-n", "--cores", "64", "--default-resources", "slurm_account=ours"]
+    plan = subprocess.check_output(
+        [BIN / "benchmap", "run", study.config, *flags], cwd=study.folder, text=True
+    )
+    jobs = re.findall(r"(?m)^(?:local)?rule (\w+):\n((?:    .*\n)+)", plan)
+
+    counts = Counter(rule for rule, _ in jobs)
+    assert [counts[f"{stage}_shard"] for stage in ("complexity", "evaluate", "bounds")] == [8, 50, 8]
+    unsized = {rule for rule, job in jobs if not re.search(r"runtime=\d+, .*retries_left=2", job)}
+    assert unsized == {"datasets_collect", "evaluate_learners", "report_write", "reruns_manifest", "all"}
+    assert {rule for rule, job in jobs if "threads: 16" in job} == {"generate_fill", "ordering_machine"}
+
+
+def test_the_next_run_ends_a_killed_runs_jobs_and_outdates_what_they_wrote(tmp_path, monkeypatch):
+    def begin(nodes):
+        workflow = SimpleNamespace(is_main_process=True, resource_settings=SimpleNamespace(nodes=nodes))
+        launch.prepare_jobs(workflow, tmp_path)
+
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(sys, "executable", sys.executable)
+    same, changed = (tmp_path / "settings" / name for name in ("same.json", "changed.json"))
+    same.parent.mkdir()
+    same.touch()
+    os.utime(same, (1, 1))
+    begin(nodes=100)
+    code = (
+        "import sys, types; from benchmap import launch; "
+        "launch.prepare_jobs(types.SimpleNamespace(is_main_process=False), None); "
+        "print('working', flush=True); sys.stdin.read()"
+    )
+    command, environment = [sys.executable, "-c", code], dict(os.environ)
+    with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as running:
+        assert running.stdout.readline() == b"working\n"
+        (mark,) = tmp_path.glob(".run-*")
+        changed.touch()
+        os.utime(mark, (2, 2))
+        os.utime(changed, (3, 3))
+        monkeypatch.setattr(launch, "_SECONDS_BETWEEN_LOOKS", 0)
+        begin(nodes=None)
+        assert running.wait(timeout=120) == 1
+    assert same.stat().st_mtime == 1 and changed.stat().st_mtime > 3
+    queued = subprocess.run(command, env=environment, input=b"", capture_output=True)
+    assert (queued.returncode, queued.stdout) == (1, b"")
