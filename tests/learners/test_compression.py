@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from benchmap.learners.compression import margin_program, support_points
-from benchmap.learners.compression.edited import EditedNeighbours
+from benchmap.learners.compression.edited import EditedNeighbours, _losses
 from benchmap.learners.compression.support_points import SupportPointMachine
 
 
@@ -38,6 +38,14 @@ def test_edited_is_the_nearest_neighbour_rule_on_its_d_points(d, classes):
     kept = rule.support_
     assert rule.size_ == len(set(kept)) == min(d, 90)
     assert_array_equal(rule.predict(fresh), KNeighborsClassifier(1).fit(X[kept], y[kept]).predict(fresh))
+
+
+def test_the_compiled_losses_are_the_smoothed_errors_with_each_candidate_added():
+    rng = np.random.default_rng(0)
+    (to_own, to_other), (own, other) = rng.random((2, 5, 30)), rng.random((2, 30))
+    near, far = np.minimum(own, to_own), np.minimum(other, to_other)
+    lag = 8 * (near - far) / (near + far)
+    assert _losses(to_own, to_other, own, other) == pytest.approx((lag / (1 + np.abs(lag))).sum(axis=1))
 
 
 def test_edited_settles_ties_whatever_the_order_of_its_points():

@@ -62,7 +62,7 @@ def _climb(
         out = (out + 1) % size
 
 
-@kernel(fastmath=True)
+@kernel
 def _unbeaten(excess: np.ndarray, added: np.ndarray, steepness: np.ndarray, size: int) -> float:
     count, share = 0.0, 1 / size
     for j in range(len(excess)):
