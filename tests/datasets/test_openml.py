@@ -142,12 +142,13 @@ def test_a_dataset_without_one_target_is_refused(replay, source, number, message
         source.dataset(number)
 
 
-def test_text_that_is_not_ascii_passes_the_checksum(replay, source):
+def test_text_that_is_not_ascii_passes_the_checksum(replay, source, caplog):
     replay.add_dataset(61)
     old, new = replay.replies["/url/61"], replay.replies["/url/61"].replace(b"Iris-", "Ïris-".encode())
     checksums = [hashlib.md5(content).hexdigest().encode() for content in (old, new)]
     replay.replies |= {"/url/61": new, "/api/data/61": replay.replies["/api/data/61"].replace(*checksums)}
     assert source.dataset(61).frame["target"][0] == "Ïris-setosa"
+    assert not caplog.records
 
 
 def test_a_failed_task_leaves_its_cached_dataset_alone(replay, source):

@@ -4,6 +4,7 @@ The client has no time-out, writes in place, and deletes what it has cached when
 benchmap's session and a scratch folder, and does not fetch the large files.
 """
 
+import logging
 import os
 import tempfile
 from collections.abc import Iterator
@@ -84,6 +85,7 @@ class Client:
                 with (
                     patch.multiple(openml.config, server=self.options.server.rstrip("/"), apikey=self.key),
                     patch.object(requests, "Session", self.server.session),
+                    patch.object(logging, "warning"),  # It warns of every reply that is not gzipped.
                 ):
                     yield openml
             except (openml.exceptions.PyOpenMLError, *_MISREAD) as error:

@@ -56,10 +56,10 @@ def data(scope: Scope) -> Iterator[str]:
             yield f"We have our own copies of {len(real):,} of them: {sources}."
         else:
             yield f"Of the real datasets, we took {sources}."
-    yield from _openml(scope)
     if scope.subsampled:
         rows = scope.index.loc[scope.index["dataset"].isin(scope.subsampled), "rows"].max()
         yield f"We cut {len(scope.subsampled):,} of them to a stratified subsample of {rows:,} rows."
+    yield from _openml(scope)
     if len(scope.index):
         yield f"We describe the datasets by measures of classification complexity{cite('lorena2019')}."
     if len(generated):
