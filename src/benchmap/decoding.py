@@ -14,16 +14,34 @@ _BYTE_ORDER_MARKS = {
 }
 
 
-def decode(content: bytes) -> str:
-    """Text in UTF-8, UTF-16, UTF-32 or Windows-1252, with Unix line ends and composed accents."""
+def decode(content: bytes, encoding: str | None = None) -> str:
+    """Text in `encoding`, else in Unicode or Windows-1252, with Unix line ends and composed accents."""
     try:
-        text = content.decode(_encoding(content))
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="backslashreplace")
+        text = content.decode(encoding or _encoding(content))
+    except UnicodeError as error:
+        if encoding:
+            raise UserError(f"it is not in the `encoding` {encoding} ({error}).") from None
+        # By line, since files that were joined or edited elsewhere hold both.
+        text = "".join(map(_decode_line, content.splitlines(keepends=True)))
     if "\0" in text:
-        raise UserError("it is not a text file.")
+        raise UserError("it is not a text file: it holds zero bytes. Save it again as text.")
     text = text.replace("\ufeff", "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text.rstrip("\x1a"))
+
+
+def is_unicode(content: bytes) -> bool:
+    try:
+        content.decode(_encoding(content))
+    except UnicodeError:
+        return False
+    return True
+
+
+def _decode_line(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", errors="backslashreplace")
 
 
 def _encoding(content: bytes) -> str:

@@ -67,6 +67,65 @@ def test_doubtful_columns_and_rows_stay_with_a_warning(study):
     assert "`C0` (1)" in notes and "different classes: `C0`, `c0`" in notes and "2 repeated rows" in notes
 
 
+@pytest.mark.parametrize(
+    ("written", "options", "classes", "said"),
+    [
+        ("yes yes Yes YES no", {}, "no yes", "`YES` as `yes`, `Yes` as `yes`"),
+        (">50K >50K >50K. <=50K", {}, "<=50K >50K", "`>50K.` as `>50K`"),
+        ("Y Y y N", {}, "N Y", "`y` as `Y`"),
+        ("Yes yes no", {"categorical": "y"}, "Yes no yes", "different classes"),
+        ("a A b", {}, "A a b", "different classes"),
+        ("AABB AaBb aabb", {}, "AABB AaBb aabb", "different classes"),
+        ("1 01 2", {}, "01 1 2", "different classes"),
+        ("1 2 n.a.", {}, "1 2", "no label"),
+        ("a b #DIV/0!", {}, "a b", "no label"),
+        ("yes no unknown", {}, "no unknown yes", "`unknown` counts as a class"),
+        ("OK NG NA", {}, "NA NG OK", "NA in `y` is a code"),
+        ("0.5 1.5 2.5", {}, "0.5 1.5 2.5", "may be continuous"),
+    ],
+)
+def test_spellings_of_labels_are_merged_or_kept_and_always_reported(study, written, options, classes, said):
+    labels = written.split() * 5
+    dataset = load(study.write("d.csv", pd.DataFrame({"x": range(len(labels)), "y": labels})), **options)
+    assert list(dataset.frame["target"].cat.categories) == classes.split()
+    assert said in "|".join([*dataset.notes, *doubts(dataset.frame)])
+
+
+def test_many_numbered_classes_must_be_declared(study):
+    path = study.write("d.csv", pd.DataFrame({"x": range(200), "age": np.arange(200) % 40}))
+    with pytest.raises(UserError, match=r"`age` looks continuous.*`categorical`"):
+        load(path)
+    assert "may be continuous" in load(path, target="age").notes[0]
+    assert load(path, categorical="age").notes == ()
+
+
+def test_copies_of_the_target_are_named_in_any_disguise(study):
+    frame = blobs(rows=300, classes=3)
+    code, row = frame["label"].str[1].astype(int), frame.index.to_numpy()
+    copies = {
+        "numbers": 7.5 - code,
+        "with_gaps": code.where(row % 7 > 0),
+        "gap_for_a_class": code.where(code > 0),
+        "finer": code * 10 + row % 2,
+        "one_slip": code.where(row > 0, 2),
+        **{f"is_{label}": code == label for label in range(3)},
+    }
+    innocent = {
+        "noisy": code.where(row % 10 > 0, (code + 1) % 3),
+        "other": row % 5,
+        "rare": code.where(row < 9),
+    }
+    kept = load(study.write("d.csv", frame.assign(**copies, **innocent))).frame
+    assert list(doubts(kept)) == [f"columns that copy the target (`drop`): `{'`, `'.join(copies)}`"]
+    assert list(doubts(kept[["u", "v", "is_0", "target"]])) == []
+
+
+def test_repeated_rows_are_counted_as_pandas_counts_them():
+    cells = np.random.default_rng(0).choice([0, 1, np.nan], size=(200, 4))
+    frame = pd.DataFrame(cells, columns=["a", "b", "c", "target"]).fillna({"target": 2})
+    assert f"{frame.duplicated().sum()} repeated rows" in doubts(frame)
+
+
 def test_codes_can_be_declared_categorical(study):
     frame = load(study.write("d.csv", "zip,y\n01234,a\n99,b\n"), categorical="zip").frame
     assert list(frame["zip"].cat.categories) == ["01234", "99"]

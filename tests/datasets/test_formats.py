@@ -1,11 +1,14 @@
+import bz2
 import csv
 import gzip
+import lzma
 
 import numpy as np
 import pandas as pd
 import pytest
 from studies import load
 
+from benchmap.datasets import grid
 from benchmap.datasets.dataset import content_hash
 from benchmap.errors import UserError
 
@@ -56,6 +59,18 @@ SAVED_AS = {
     "thousands": with_numbers("{:,.2f}".format),
     "accounting": with_numbers(lambda value: f"${value:,.2f}" if value > 0 else f"(${-value:,.2f})"),
     "unlabelled total": CSV + "Total,99,,,\n",
+    "labelled total": CSV + "Total,99,,,24\n",
+    "units": f"{HEADER}\nmm,n,name,date,text\n{BODY}",
+    "settings above": f"Instrument,XR-2\nSamples,24\nGain,2.5\n\n{CSV}",
+    "footnotes with commas": f"{CSV}Source: us, 2021\n\nExported on Monday, by us\n",
+    "fenced": f"```csv\n{HEADER}\n---,:-:,---,---,---\n{BODY}```\n",
+    "tildes": TABLE.to_csv(index=False, sep="~"),
+    "each line as one cell": "".join('"' + line.replace('"', '""') + '"\n' for line in CSV.splitlines()),
+    "backslashes before quotes": CSV.replace('""50%""', r"\"50%\""),
+    "two encodings": CSV[: CSV.index("\n", 400)].encode() + CSV[CSV.index("\n", 400) :].encode("cp1252"),
+    "bzip2": bz2.compress(CSV.encode()),
+    "xz": lzma.compress(CSV.encode()),
+    "labels in two cases": CSV.replace(",None\n", ",NONE\n", 1).replace(",None\n", ",none.\n", 1),
 }
 
 
@@ -85,6 +100,7 @@ def test_text_gives_the_same_data_however_it_was_saved(tmp_path, way):
         lambda path: TABLE.astype({"count": "uint8", "city": "category", "width": "Float64"}).to_parquet(
             path
         ),
+        lambda path: TABLE.to_csv(path, compression="zip"),
         lambda path: TABLE.to_excel(path, index=False),
         lambda path: TABLE.to_excel(path, startrow=2, startcol=1),
     ],
@@ -125,6 +141,12 @@ def test_numbers_can_be_column_names(tmp_path, names):
         ('x,z,y\n"1,250",0.5,a\n"2,500",1,b\n', {}, 1250),
         ('x,y\n"1,250",a\n"2,500",b\n', {"decimal": "."}, 1250),
         ('x,y\n"1,250",a\n"2,500",b\n', {"decimal": ","}, 1.25),
+        ("x,y\n01/02/1970,a\n03/04/1970,b\n", {"day_first": True}, 31),
+        ("x,y\n01/02/1970,a\n03/04/1970,b\n", {"day_first": False}, 1),
+        ("x,y\n1970-01-02,a\n13/04/1970,b\n", {}, 1),
+        ("x,y\n9999-12-31,a\n2020-01-01,b\n", {}, 2_932_896),
+        ("x!y\n1,5!a\n2,5!b\n", {"separator": "!"}, 1.5),
+        ("Survey, 2021\nx;y\n" + "1,5;a\n2,5;b\n" * 4 + "\nSource: a, b\nNote: c, d\n", {}, 1.5),
         ("x,y\n-999.0,a\n2.5,b\n", {"missing": ["-999"]}, np.nan),
         ("@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n-9,a\n2,b", {"missing": "-9"}, np.nan),
     ],
@@ -151,6 +173,13 @@ ARFF = "@relation r\n@attribute x numeric\n@attribute y {a,b}\n@data\n1,a\n2,b\n
         ('x,z,y\n"1,2",0.5,a\n"2,3",1,b\n', "`categorical`"),
         ('x,z,y\nu,0,a\n"so called,1,a\nv,2,b\n5" disk,3,b\nw,4,b\n', "line 3 opens a quote"),
         ("x,y\n01/02/2024,a\n03/04/2024,b\n", "day or the month"),
+        ("x,y\n13/02/2024,a\n02/14/2024,b\n", "line 3: `02/14/2024` is not a date"),
+        ("x,y\n" + "2024-01-01,a\n" * 5 + "2024-02-31,b\n", "line 7: `2024-02-31` is not a date"),
+        ("x,y\n5%,a\n0.05,b\n", "line 3: `0.05` in `x` is in other units than `5%`"),
+        ("x,y\n$5,a\n€4,b\n", "other units"),
+        ("x,y\n", "a header but no rows"),
+        (TABLE.to_html(), "HTML"),
+        (lzma.compress(CSV.encode())[:-30], "cannot be read"),
         ("x,y\n1,a\ninf,b\n", "line 3: `x` is infinite"),
         (ARFF + "3,c\n", "line 7: `c` is not among the declared values of `y`"),
         (ARFF + "three,a\n", "line 7: `three` does not fit `x`"),
@@ -198,6 +227,35 @@ def test_a_rare_value_in_the_first_row_does_not_make_it_a_header(tmp_path):
 def test_text_over_several_lines_is_one_cell(tmp_path):
     frame = load_content(tmp_path, 'x,z,y\n"one, two\nthree",1,a\nfour,2,b\n').frame
     assert list(frame["x"]) == ["one, two\nthree", "four"]
+
+
+def test_another_encoding_is_reported_and_can_be_named(tmp_path):
+    content = "x,y\n1,да\n2,нет\n".encode("cp1251")
+    assert "`encoding`" in load_content(tmp_path, content).notes[0]
+    named = load_content(tmp_path, content, encoding="cp1251")
+    assert (named.frame["target"].tolist(), named.notes) == (["да", "нет"], ())
+
+
+def test_a_sheets_own_numbers_keep_their_value_beside_text_with_commas(tmp_path):
+    frame = pd.DataFrame({"own": [1.234, 2.345], "typed": ["0,5", "1,5"], "y": ["a", "b"]})
+    frame.to_excel(tmp_path / "d.xlsx", index=False)
+    with pytest.raises(UserError, match="`decimal"):
+        load(tmp_path / "d.xlsx")
+    assert load(tmp_path / "d.xlsx", decimal=",").frame.iloc[0].tolist() == [1.234, 0.5, "a"]
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"na_rep": "."}])
+def test_every_digit_survives_in_a_file_of_many_chunks(tmp_path, monkeypatch, options):
+    monkeypatch.setattr(grid, "_CHUNK_CELLS", 100)
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=(700, 6)) * 10.0 ** rng.integers(-30, 30, (700, 6))
+    numbers[::9, ::2] = np.nan
+    text = (
+        pd.DataFrame(numbers, columns=list("abcdef"))
+        .assign(y=["p", "q"] * 350)
+        .to_csv(index=False, **options)
+    )
+    np.testing.assert_array_equal(load_content(tmp_path, text).frame.iloc[:, :6], numbers)
 
 
 def test_a_word_that_is_taken_for_a_gap_is_reported(tmp_path):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, PositiveInt, field_serializer, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_serializer, field_validator, model_validator
 
 from benchmap.config.analysis import Compare, Ordering, Scores, Select
 from benchmap.config.bounds import Bounds
@@ -61,12 +61,23 @@ class DataFile(Section):
     fold: Text | None = Field(
         None, description="A column that gives each row's test fold. Rows marked -1 are never tested."
     )
-    categorical: Names = Field([], description="Columns to read as categories although they hold numbers.")
+    categorical: Names = Field(
+        [], description="Columns to read as categories, as written, although they hold numbers or dates."
+    )
     missing: Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list[str] | str)] | None = (
         Field(None, description="What marks a missing value, such as -999, instead of the usual spellings.")
     )
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, for a file that leaves it in doubt."
+    )
+    day_first: bool | None = Field(
+        None, description="Whether 01/02/2024 is in February, for a file that leaves it in doubt."
+    )
+    separator: str | None = Field(
+        None, pattern=r'^[^"\r\n]$', description="The character between cells. By default it is detected."
+    )
+    encoding: Text | None = Field(
+        None, description="Such as cp1251 or shift_jis, for text that is neither Unicode nor Windows-1252."
     )
     sheet: Text | None = Field(
         None, description="The sheet of an xlsx file. By default, the first with data."
@@ -75,6 +86,15 @@ class DataFile(Section):
         None,
         description="Whether the table begins with column names. Without them they are x1, x2 and so on.",
     )
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            " ".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"there is no encoding `{encoding}`. Use a name such as cp1251.") from None
+        return encoding
 
     @model_validator(mode="after")
     def _check_splitting(self) -> Self:

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
+from benchmap.datasets import limits
 from benchmap.datasets.dataset import RawTable, distinct_names
 from benchmap.errors import UserError, naming
 
@@ -41,7 +42,7 @@ class _Attribute:
         """The value, the level's code, or the date's day."""
         if token in _MISSING:
             return math.nan
-        text = _unquote(token)
+        text = _unquote(token) if token[0] in "'\"" else token
         if self.kind == "string":
             return self.levels.setdefault(text, len(self.levels))
         try:
@@ -70,23 +71,26 @@ def looks_like_arff(text: str) -> bool:
     return re.search(r"^[ \t]*@attribute\s", text[:1_000_000], re.IGNORECASE | re.MULTILINE) is not None
 
 
-def read(text: str) -> RawTable:
+def read(text: str, plan: limits.Plan = limits.UNKNOWN) -> RawTable:
     lines = _content_lines(text)
     header = _read_header(lines)
     attributes = header.attributes
     omitted = np.array([attribute.omitted for attribute in attributes])
-    rows = {}
-    for number, line in lines:
-        with naming(f"line {number}"):
-            rows[number] = (
-                _sparse_row(line, attributes, omitted) if line[0] == "{" else _row(line, attributes)
-            )
+    rows = dict(lines)
     if not rows:
         raise UserError("there are no rows after @data.")
+    plan.check(len(rows), len(attributes))
+    values = np.empty((len(rows), len(attributes)))
+    for position, (number, line) in enumerate(rows.items()):
+        try:
+            sparse = line[0] == "{"
+            values[position] = _sparse_row(line, attributes, omitted) if sparse else _row(line, attributes)
+        except UserError as error:  # `naming` would take longer than a short row does.
+            raise UserError(f"line {number}: {error}") from None
 
     notes = [f"the dates in `{a.name}` became days since 1970" for a in attributes if a.kind == "date"]
     names = distinct_names([attribute.name for attribute in attributes], notes)
-    columns = zip(names, attributes, np.column_stack(list(rows.values())), strict=True)
+    columns = zip(names, attributes, values.T, strict=True)
     frame = pd.DataFrame({name: a.column(numbers) for name, a, numbers in columns}, index=list(rows))
     if len(header.outputs) > 1:
         ignored = dict.fromkeys(header.outputs, "another of the @outputs")
@@ -161,7 +165,7 @@ def _nominal(name: str, declared: str) -> _Attribute:
     return _Attribute(name, "nominal", {level: code for code, level in enumerate(levels)}, omitted=omitted)
 
 
-def _row(line: str, attributes: list[_Attribute]) -> np.ndarray:
+def _row(line: str, attributes: list[_Attribute]) -> list[float]:
     tokens = _fields(line)
     if len(tokens) == 1:
         tokens = _WORD.findall(line)
@@ -173,7 +177,7 @@ def _row(line: str, attributes: list[_Attribute]) -> np.ndarray:
     count = len(tokens) - (not tokens[-1])
     if count != len(attributes):
         raise UserError(f"the row has {count} values, but {len(attributes)} attributes are declared.")
-    return np.array([attribute.number(token) for attribute, token in zip(attributes, tokens, strict=True)])
+    return list(map(_Attribute.number, attributes, tokens))
 
 
 def _sparse_row(line: str, attributes: list[_Attribute], omitted: np.ndarray) -> np.ndarray:

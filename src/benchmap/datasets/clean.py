@@ -1,5 +1,6 @@
 """From a raw table to a dataset. Nothing is dropped on a guess, and whatever goes is reported."""
 
+import re
 import unicodedata
 from dataclasses import replace
 
@@ -7,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from benchmap.config.schema import DataFile
-from benchmap.datasets.columns import TextColumns, TypedColumns, looks_numeric
+from benchmap.datasets import limits
+from benchmap.datasets.columns import MISSING_NUMBER, TextColumns, TypedColumns, looks_numeric
 from benchmap.datasets.dataset import (
     GROUP,
     NEVER_TESTED,
@@ -21,11 +23,14 @@ from benchmap.errors import UserError, counted, listing, suggest
 from benchmap.seeds import derive
 
 _TARGET_NAMES = ("target", "class", "label")
+_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|mean|average|summe|gesamt):?")
 _FIX_TARGET = "Name the class column with `target`."
 
 
 def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset:
     frame, notes = table.frame, list(table.notes)
+    if table.guessed_encoding:
+        notes.append("it is not Unicode, and was read as Windows-1252 (`encoding`)")
     dropped = {_column(frame, column, "drop"): "listed under `drop`" for column in options.drop}
     splitter = options.group or options.fold
     split_by = _column(frame, splitter, "group" if options.group else "fold") if splitter else None
@@ -38,37 +43,52 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     for reason in dict.fromkeys(removed.values()):
         notes.append(f"left out {listing(f'`{c}`' for c in removed if removed[c] == reason)}: {reason}")
 
-    labelled = _typer(table, frame, options).labels(target).notna()
-    if not labelled.all():
-        notes.append(_unlabelled_note(frame.loc[~labelled, target], table.untyped))
-    typer = _typer(table, frame[labelled].drop(columns=list(removed)), options)
-    labels = typer.labels(target)
-    declared_nominal = isinstance(frame[target].dtype, pd.CategoricalDtype)
-    _check_classes(labels, target, guessed=not (options.target or table.target), nominal=declared_nominal)
-
-    categorical = {_column(frame, column, "categorical") for column in options.categorical}
-    columns = [column for column in typer.frame if column not in (target, split_by)]
+    columns = [column for column in frame if column not in removed and column not in (target, split_by)]
     if not columns:
         raise UserError(f"there is no column but the target `{target}` to learn from.")
-    features = [typer.labels(c) if c in categorical else _finite(typer.feature(c), c) for c in columns]
-    notes += typer.notes
+    limits.check_features(len(columns))
+
+    categorical = {_column(frame, column, "categorical") for column in options.categorical}
+    kept = _typer(table, frame, options).labels(target, as_written=True).notna()
+    if not kept.all():
+        notes.append(_unlabelled_note(frame.loc[~kept, target], table.untyped))
+    if table.untyped:
+        for line, what in _rows_about_the_table(frame, target).items():
+            if kept[line]:
+                kept[line] = False
+                notes.append(f"left out line {line}, which holds {what}")
+    typer = _typer(table, (frame if kept.all() else frame[kept]).drop(columns=list(removed)), options)
+    labels = typer.labels(target, as_written=target in categorical)
+    declared = isinstance(frame[target].dtype, pd.CategoricalDtype) or target in categorical
+    _check_classes(labels, target, guessed=not (options.target or table.target), declared=declared)
+    if not declared:
+        notes += _class_notes(labels.cat.categories.tolist(), target, options)
+
+    features = [
+        typer.labels(column, as_written=True)
+        if column in categorical
+        else _finite(typer.feature(column), column)
+        for column in columns
+    ]
     if TARGET in columns:
         renamed = distinct_names([TARGET, *columns], notes=[])[1:]
         notes.append(f"the feature `{TARGET}` is stored as `{renamed[columns.index(TARGET)]}`")
         columns = renamed
     stored = pd.concat([*features, labels], axis="columns", keys=[*columns, TARGET]).reset_index(drop=True)
 
-    layout = None if table.folds is None else table.folds[labelled.to_numpy()]
+    layout = None if table.folds is None else table.folds[kept.to_numpy()]
     if split_by is not None:
-        layout = _layout(typer.labels(split_by), split_by, grouped=options.group is not None)
-        parts = set(layout.iloc[:, 0]) - {NEVER_TESTED}
-        notes.append(f"`{split_by}` gives {counted(len(parts), 'group' if options.group else 'test fold')}")
+        parts = typer.labels(split_by, as_written=split_by in categorical)
+        layout = _layout(parts, split_by, grouped=options.group is not None)
+        count = len(set(layout.iloc[:, 0]) - {NEVER_TESTED})
+        notes.append(f"`{split_by}` gives {counted(count, 'group' if options.group else 'test fold')}")
     layout = None if layout is None else layout.reset_index(drop=True)
-    return Dataset(name, source, target, stored, layout, tuple(notes))
+    return Dataset(name, source, target, stored, layout, (*notes, *typer.notes))
 
 
 def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
     """At most `most_rows` rows, in their order, with the classes' shares kept and no class lost."""
+    limits.check_rows(min(len(dataset.frame), most_rows or len(dataset.frame)))
     if most_rows is None or len(dataset.frame) <= most_rows:
         return dataset
     codes = pd.factorize(dataset.frame[TARGET])[0]
@@ -82,7 +102,7 @@ def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
     kept = np.sort(shuffled[np.argsort(priority, kind="stable")[:most_rows]])
 
     frame = dataset.frame.iloc[kept].reset_index(drop=True)
-    frame = frame.assign(**{column: categories(frame[column]) for column in frame.select_dtypes("category")})
+    frame = pd.DataFrame({name: c if c.dtype == float else categories(c) for name, c in frame.items()})
     note = f"kept a stratified subsample of {most_rows:,} of its {len(codes):,} rows (`max_rows`)"
     layout = dataset.layout
     if layout is not None:
@@ -93,7 +113,7 @@ def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
 
 def _typer(table: RawTable, frame: pd.DataFrame, options: DataFile) -> TextColumns | TypedColumns:
     if table.untyped:
-        return TextColumns(frame, options.missing, options.decimal, table.decimal)
+        return TextColumns(frame, options, table.decimal)
     return TypedColumns(frame, options.missing or [])
 
 
@@ -124,6 +144,23 @@ def _find_target(table: RawTable, options: DataFile, taken: set[str | None]) -> 
     return by_name[0] if by_name else free[-1]
 
 
+def _rows_about_the_table(frame: pd.DataFrame, target: str) -> dict[int, str]:
+    """A row of units under the header, and totals at the foot, by line."""
+    if len(frame) < 10:
+        return {}
+    found = {}
+    top = frame.iloc[:2, :100].to_numpy()
+    has_numbers = [any(map(looks_numeric, row)) for row in top]
+    if has_numbers == [False, True] and (frame[target] == frame[target].iloc[0]).sum() == 1:
+        found[frame.index[0]] = "units or descriptions"
+    first = frame.iloc[:, 0]
+    for line, cell in first.iloc[:-4:-1].items():
+        if not _SUMMARY.fullmatch(cell) or (first == cell).sum() > 1:
+            break
+        found[line] = f"the `{cell}`"
+    return found
+
+
 def _unlabelled_note(cells: pd.Series, untyped: bool) -> str:
     note = f"left out {counted(len(cells), 'row')} with no label"
     if untyped and (words := sorted(set(cells) - {"", "?"})):
@@ -131,31 +168,44 @@ def _unlabelled_note(cells: pd.Series, untyped: bool) -> str:
     return note
 
 
-def _check_classes(labels: pd.Series, target: str, guessed: bool, nominal: bool) -> None:
+def _check_classes(labels: pd.Series, target: str, guessed: bool, declared: bool) -> None:
     sizes = labels.value_counts()
     if len(sizes) < 2:
         found = f"only the class `{sizes.index[0]}`" if len(sizes) else "no labels"
         raise UserError(f"the target `{target}` has {found}. {_FIX_TARGET}")
-    if nominal or len(sizes) <= 10:
-        return
-    numbers = all(map(looks_numeric, sizes.index))
-    mostly_single = (sizes == 1).mean() > 0.5
-    fractions = sizes.index.str.contains("[.,]").any()
-    if numbers and (mostly_single or fractions or (guessed and len(sizes) > 30)):
-        raise UserError(
-            f"the target `{target}` looks continuous: {len(sizes):,} different numbers. {_FIX_TARGET}"
-        )
-    if mostly_single:
-        raise UserError(
-            f"the target `{target}` has {len(sizes):,} different values, most in one row only. {_FIX_TARGET}"
-        )
+    if not declared and len(sizes) > 10:
+        mostly_single = (sizes == 1).mean() > 0.5
+        fractions = sizes.index.str.contains("[.,]").any()
+        numbers = all(map(looks_numeric, sizes.index))
+        if numbers and (mostly_single or fractions or (guessed and len(sizes) > 30)):
+            raise UserError(
+                f"the target `{target}` looks continuous: {len(sizes):,} different numbers. {_FIX_TARGET} "
+                "If they are classes, list it under `categorical`."
+            )
+        if mostly_single:
+            raise UserError(
+                f"the target `{target}` has {len(sizes):,} different values, most in one row only. "
+                + _FIX_TARGET
+            )
+    limits.check_classes(len(sizes), target)
+
+
+def _class_notes(classes: list[str], target: str, options: DataFile) -> list[str]:
+    notes = []
+    numbers = [label for label in classes if looks_numeric(label)]
+    if len(numbers) > 20 or (len(numbers) > 2 and any("." in label or "," in label for label in numbers)):
+        notes.append(f"`{target}` may be continuous, but each of its {len(numbers):,} numbers is a class")
+    gaps = [f"`{label}`" for label in classes if label.lower() in MISSING_NUMBER and label != "NA"]
+    if gaps and options.missing is None and len(classes) > 2:
+        notes.append(f"{listing(gaps)} counts as a class; if it marks a gap, list it under `missing`")
+    return notes
 
 
 def _finite(column: pd.Series, name: str) -> pd.Series:
-    if column.dtype == float and (infinite := np.isinf(column)).any():
+    if column.dtype == float and (infinite := np.isinf(column.to_numpy())).any():
         raise UserError(
-            f"line {infinite.idxmax()}: `{name}` is infinite, which learners refuse. "
-            "Correct it, mark it as missing, or list the column under `drop`."
+            f"line {column.index[infinite.argmax()]}: `{name}` is infinite, which learners refuse. "
+            "Correct it, list it under `missing`, or list the column under `drop`."
         )
     return column
 

@@ -3,25 +3,39 @@
 import datetime
 import decimal
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow
 from pandas.api import types
+from pyarrow import compute
 
-from benchmap.datasets.dataset import categories
+from benchmap.config.schema import DataFile
+from benchmap.datasets import dates
+from benchmap.datasets.values import Values
 from benchmap.errors import UserError, counted, listing
 
 # Among words, only these mean "missing": None or Na may well be a value.
-MISSING_TEXT = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"])
+MISSING_TEXT = frozenset(
+    [
+        *("", "?", "NA", "N/A", "n/a", "N/a", "<NA>", "NaN", "nan", "NULL", "null", "\\N"),
+        *("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NULL!", "#NAME?", "#NV"),
+    ]
+)
 MISSING_NUMBER = frozenset(
     [
         *(word.lower() for word in MISSING_TEXT),
         *("none", "nil", "missing", "unknown", "n.a.", "n.a", "nd", "n.d.", "<null>", "nat", "-nan"),
-        *(".", "..", "-", "--", "–", "—", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
+        *(".", "..", "...", "-", "--", "–", "—", "(null)", "(blank)", "undefined"),
     ]
 )
+_MAY_BE_A_CLASS = ("none", "nil", "missing", "unknown", "undefined", "nd", "n.d.", "-", "--")
+"""Even beside numbered classes."""
+_ARROW_GAPS = pyarrow.array(MISSING_TEXT, pyarrow.large_string())
 
 _SPACES = " \xa0\u202f\u2009'’"
 # Patterns by decimal mark. Thousands are grouped by the other mark or by spaces.
@@ -30,22 +44,24 @@ _WHOLE = {
     ",": rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[.{_SPACES}][0-9]{{3}})+",
 }
 _NUMBER = {
-    mark: rf"[-+]?(?:(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?)"
+    mark: re.compile(
+        rf"[-+]?(?:(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf(?:inity)?))"
+    )
     for mark, whole in _WHOLE.items()
 }
-_ANY_NUMBER = re.compile(f"{_NUMBER['.']}|{_NUMBER[',']}")
+_ANY_NUMBER = re.compile("|".join(pattern.pattern for pattern in _NUMBER.values()))
+_TO_PYTHON = {".": str.maketrans("", "", f"{_SPACES},"), ",": str.maketrans(",", ".", f"{_SPACES}.")}
 # Units go, and the minus signs of typesetters and accountants become ordinary ones.
-_TO_BARE = ((r"\s*[%$€£¥]\s*", ""), ("−", "-"), (r"^\(([0-9.,]+)\)$", r"-\1"), (r"^([0-9.,]+)-$", r"-\1"))
-_DATE = r"([0-9]{1,2})[./-]([0-9]{1,2})[./-](?:[0-9]{4}|[0-9]{2})(?:[ T,].*)?"
-_YEAR_FIRST_DATE = r"[0-9]{4}[./-][0-9]{1,2}[./-][0-9]{1,2}(?:[ T].*)?"
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_WORDY_DATE = rf"(?:[0-9]{{1,2}}[ -]{_MONTH}|{_MONTH} [0-9]{{1,2}}),?[ -][0-9]{{2,4}}(?: .*)?"
+_UNIT = re.compile(r"\s*([%$€£¥₹])\s*")
+_NEGATIVE = re.compile(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$")
+_DRESSED = re.compile(r"[%$€£¥₹−–(]|-$")
+_WHOLE_LABEL = re.compile(r"\+?(-?[0-9]+)(?:[.,](?:0|00|0000+))?")
+_SCIENTIFIC_LABEL = re.compile(r"-?[0-9]\.[0-9]+[eE][-+][0-9]+")
+_SAMPLE_CELLS = 200_000
 
 
 def looks_numeric(cell: str) -> bool:
-    for pattern, replacement in _TO_BARE:
-        cell = re.sub(pattern, replacement, cell)
-    return _ANY_NUMBER.fullmatch(cell) is not None
+    return _ANY_NUMBER.fullmatch(_bare(cell)) is not None
 
 
 @dataclass
@@ -53,133 +69,176 @@ class TextColumns:
     """Types the columns of one text file, which share its ways of writing numbers and gaps."""
 
     frame: pd.DataFrame
-    missing: list[str] | None
-    decimal: str | None
-    """The user's word on the decimal mark."""
+    options: DataFile
     likely_decimal: str | None
     notes: list[str] = field(default_factory=list)
 
     def feature(self, name: str) -> pd.Series:
         cells = self.frame[name]
-        gaps = cells.str.lower().isin(MISSING_NUMBER) if self.missing is None else self._gaps(cells)
-        values = cells[~gaps]
-        bare = _bare(values)
-        numeric = bare.str.fullmatch(_ANY_NUMBER.pattern)
-        if numeric.all() and (len(values) or self._gaps(cells).all()):
-            if len(words := cells[gaps & ~self._gaps(cells)]):
-                self.notes.append(
-                    f"{listing(words.unique())} in `{name}` is a gap, in {counted(len(words), 'row')}"
-                )
-            return self._numbers(name, bare).reindex(cells.index)
-        if numeric.mean() >= 0.8 and bare[numeric].nunique() > 2 * values[~numeric].nunique():
-            line = numeric.idxmin()
+        if (numbers := self._plain_numbers(cells)) is not None:
+            return numbers
+        column = Values(name, cells)
+        sure_gaps = self._gaps(column.distinct)
+        usual = self.options.missing is None
+        words = [v for v in column.distinct if usual and v.lower() in MISSING_NUMBER and v not in sure_gaps]
+        gaps = sure_gaps.union(words)
+        values = [value for value in column.distinct if value not in gaps]
+        numeric = {value: bare for value in values if _ANY_NUMBER.fullmatch(bare := _bare(value))}
+        others = [value for value in values if value not in numeric]
+        if not others and (values or not words):
+            self._note_gaps(column, words)
+            return column.numbers(self._numbers(column, numeric))
+        share = column.count(numeric) / max(column.count(values), 1)
+        if share >= 0.8 and len(numeric) > 2 * len(others):
             raise UserError(
-                f"line {line}: `{values[line]}` is not a number, unlike most of `{name}`. Correct it, "
-                "list it under `missing`, or list the column under `categorical` or `drop`."
+                f"line {column.line(others[0])}: `{others[0]}` is not a number, unlike most of `{name}`. "
+                "Correct it, list it under `missing`, or list the column under `categorical` or `drop`."
             )
-        if len(values) and (days := _dates(name, values)) is not None:
-            self.notes.append(f"the dates in `{name}` became days since 1970")
-            return days.reindex(cells.index)
-        if numeric.mean() > 0.2 and bare[numeric].nunique() > 5:
-            self.notes.append(
-                f"`{name}` mixes numbers with text such as `{values[numeric.idxmin()]}`, so it is categorical"
-            )
-        return self.labels(name)
+        if days := dates.read(column, values, self.options.day_first):
+            self._note_gaps(column, words)
+            self.notes.append(f"the dates in `{name}` became days since 1970{dates.example(days)}")
+            return column.numbers(days)
+        if share > 0.2 and len(numeric) > 5:
+            self.notes.append(f"`{name}` mixes numbers with text such as `{others[0]}`, so it is categorical")
+        elif len(others) > 10 and all(re.match(r"-?[0-9]", value) for value in others):
+            self.notes.append(f"`{name}` is categorical, since values such as `{others[0]}` are no numbers")
+        return self._labels(column, as_written=False)
 
-    def labels(self, name: str) -> pd.Series:
+    def labels(self, name: str, as_written: bool) -> pd.Series:
         """The column as categories, with 1.0 and 1 being the same one."""
-        cells = self.frame[name]
-        gaps = self._gaps(cells)
-        if self.missing is None:
-            words = cells[~cells.str.lower().isin(MISSING_NUMBER)]
-            if len(words) and words.str.fullmatch("[A-Z]{2}").all():
-                gaps &= cells != "NA"  # One code among others, as North America is.
-            elif len(words) and words.str.fullmatch(_ANY_NUMBER.pattern).all():
-                gaps |= cells.isin([".", "-nan", "<null>", "na", "Nan"])
-        whole = cells.str.replace(r"^\+?(-?[0-9]+)(?:[.,](?:0|00|0000+))?$", r"\1", regex=True)
-        scientific = whole.str.fullmatch(r"-?[0-9]\.[0-9]+[eE][-+][0-9]+")
-        if scientific.any():
-            whole[scientific] = [as_text(float(text)) for text in whole[scientific]]
-        return categories(whole.mask(gaps))
+        return self._labels(Values(name, self.frame[name]), as_written)
 
-    def _gaps(self, cells: pd.Series) -> pd.Series:
-        return cells.isin(MISSING_TEXT) if self.missing is None else _marked(cells, ["", *self.missing])
+    def _labels(self, column: Values, as_written: bool) -> pd.Series:
+        gaps = self._gaps(column.distinct)
+        words = [value for value in column.distinct if value.lower() not in MISSING_NUMBER]
+        if self.options.missing is None and words:
+            if "NA" in gaps and all(re.fullmatch("[A-Z]{2}", word) for word in words):
+                gaps.remove("NA")  # One code among others, as North America is.
+                self.notes.append(f"NA in `{column.name}` is a code like the others, not a gap (`missing`)")
+            elif all(map(_ANY_NUMBER.fullmatch, words)):
+                gaps |= {
+                    v for v in set(column.distinct).difference(words) if v.lower() not in _MAY_BE_A_CLASS
+                }
+        texts = [None if value in gaps else _as_label(value) for value in column.distinct]
+        return column.categories(texts, self.notes, as_written)
 
-    def _numbers(self, name: str, values: pd.Series) -> pd.Series:
-        fits = {mark: values.str.fullmatch(pattern) for mark, pattern in _NUMBER.items()}
-        marks = [mark for mark in fits if fits[mark].all()]
-        if len(marks) == 2 and not values.str.contains("[.,]").any():
-            mark = "."
-        else:
-            mark = self.decimal or self._decimal_mark(name, values, marks)
-        if not fits[mark].all():
-            line = fits[mark].idxmin()
+    def _gaps(self, values: list[str]) -> set[str]:
+        if self.options.missing is None:
+            return {value for value in values if value in MISSING_TEXT}
+        return _marked(values, ["", *self.options.missing])
+
+    def _note_gaps(self, column: Values, words: list[str]) -> None:
+        if words:
+            rows = counted(column.count(words), "row")
+            self.notes.append(f"{listing(words)} in `{column.name}` is a gap, in {rows}")
+
+    def _plain_numbers(self, cells: pd.Series) -> pd.Series | None:
+        """The fast way, for a column of bare numbers with the file's decimal mark."""
+        text, mark, missing = pyarrow.array(cells.array), self._file_mark, self.options.missing
+        gaps = _ARROW_GAPS if missing is None else pyarrow.array(["", *missing], text.type)
+        text = compute.if_else(compute.is_in(text, gaps), pyarrow.scalar(None, text.type), text)
+        if mark != "." and compute.any(compute.match_substring(text, ".")).as_py():
+            return None
+        try:
+            numbers = (compute.replace_substring(text, ",", ".") if mark == "," else text).cast("float64")
+        except pyarrow.ArrowInvalid:
+            return None
+        values = numbers.to_numpy(zero_copy_only=False)
+        if missing:
+            values = np.where(np.isin(values, list(map(_number_or_nan, missing))), np.nan, values)
+        return pd.Series(values, cells.index)
+
+    def _numbers(self, column: Values, bare: dict[str, str]) -> dict[str, float]:
+        _check_units(column, bare)
+        misfits = {
+            mark: next((value for value, text in bare.items() if not pattern.fullmatch(text)), None)
+            for mark, pattern in _NUMBER.items()
+        }
+        marked = next((value for value, text in bare.items() if "." in text or "," in text), None)
+        fitting = [mark for mark, misfit in misfits.items() if misfit is None]
+        mark = "." if marked is None else self.options.decimal or self._decimal_mark(marked, fitting)
+        if mark is None:
             raise UserError(
-                f"line {line}: `{values[line]}` in `{name}` is not a number with `{mark}` for decimals."
+                f"line {column.line(marked)}: the decimal mark of `{marked}` in `{column.name}` is in doubt. "
+                'Set `decimal: "."` or `decimal: ","` for this file, or list the column under `categorical`.'
             )
-        plain = values.str.replace(f"[{_SPACES}{',' if mark == '.' else '.'}]", "", regex=True)
-        # Python's own parser, since pandas' may be off in the last digit.
-        return pd.Series([float(text) for text in plain.str.replace(",", ".")], values.index, dtype=float)
+        if (misfit := misfits[mark]) is not None:
+            raise UserError(
+                f"line {column.line(misfit)}: `{misfit}` in `{column.name}` is not a number with "
+                f"`{mark}` for decimals. Correct it, or change `decimal`."
+            )
+        return {value: float(text.translate(_TO_PYTHON[mark])) for value, text in bare.items()}
 
     @cached_property
     def _marks_shown(self) -> list[str]:
         """The decimal marks that some cell of the file shows beyond doubt."""
-        cells = _bare(pd.Series(self.frame.head(1000).to_numpy().ravel(), dtype="str"))
-        point, comma = (cells.str.fullmatch(_NUMBER[mark]) for mark in ".,")
-        return [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
+        top = self.frame.head(max(10, _SAMPLE_CELLS // self.frame.shape[1]))
+        cells = [_bare(cell) for cell in set(top.to_numpy().ravel()) if "." in cell or "," in cell]
+        return [
+            mark
+            for mark, other in (".,", ",.")
+            if any(_NUMBER[mark].fullmatch(cell) and not _NUMBER[other].fullmatch(cell) for cell in cells)
+        ]
 
-    def _decimal_mark(self, name: str, values: pd.Series, fitting: list[str]) -> str:
+    @cached_property
+    def _file_mark(self) -> str | None:
+        """The decimal mark, unless the file shows both or only its form suggests a comma."""
+        if self.options.decimal or len(self._marks_shown) == 1:
+            return self.options.decimal or self._marks_shown[0]
+        return None if self._marks_shown or self.likely_decimal == "," else "."
+
+    def _decimal_mark(self, example: str, fitting: list[str]) -> str | None:
         """1,250 may be a fraction or over a thousand. Beside decimal points, 1,2 may be a list."""
-        if fitting == ["."]:
-            return "."
-        if fitting == [","] and "." not in self._marks_shown:
-            return ","
+        if fitting == ["."] or (fitting == [","] and "." not in self._marks_shown):
+            return fitting[0]
         if len(fitting) == 2:
+            written = "," if "," in example else "."
+            if self._marks_shown == [","] and written == self.likely_decimal == ".":
+                return None  # A spreadsheet's own numbers have points, whatever its text has.
             if len(self._marks_shown) == 1:
                 return self._marks_shown[0]
-            written = "," if values.str.contains(",").any() else "."
             if not self._marks_shown and written == (self.likely_decimal or "."):
                 return written
-        line = values.str.contains("[.,]").idxmax()
+        return None
+
+
+def _check_units(column: Values, values: Iterable[str]) -> None:
+    """5% beside 0.05, or $5 beside €5, would be wrong once the signs are gone."""
+    examples: dict[str, str] = {}
+    for value in values:
+        if re.search("[1-9]", value):
+            examples.setdefault(found[1] if (found := _UNIT.search(value)) else "", value)
+    if len(examples) > 1 and ("%" in examples or len(examples.keys() - {""}) > 1):
+        first, second, *_ = examples.values()
         raise UserError(
-            f"line {line}: the decimal mark of `{values[line]}` in `{name}` is in doubt. "
-            'Set `decimal: "."` or `decimal: ","` for this file, or list the column under `categorical`.'
+            f"line {column.line(second)}: `{second}` in `{column.name}` is in other units than `{first}`. "
+            "Write them all in one unit, or list the column under `drop`."
         )
 
 
-def _marked(column: pd.Series, markers: list[str]) -> pd.Series:
-    """Where the column holds one of the user's markers. -999 is also -999.0."""
-    if not markers:
-        return pd.Series(False, column.index)
-    text = column.astype("str")
-    numbers = pd.to_numeric(pd.Series(markers), errors="coerce").dropna()
-    return text.isin(markers) | pd.to_numeric(text.str.replace(",", "."), errors="coerce").isin(numbers)
+def _marked(texts: list[str], markers: list[str]) -> set[str]:
+    """Those that are one of the user's markers. -999 is also -999.0."""
+    numbers = {number for number in map(_number_or_nan, markers) if not np.isnan(number)}
+    return {text for text in texts if text in markers or (numbers and _number_or_nan(text) in numbers)}
 
 
-def _bare(values: pd.Series) -> pd.Series:
-    for pattern, replacement in _TO_BARE:
-        values = values.str.replace(pattern, replacement, regex=True)
-    return values
+def _number_or_nan(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return np.nan
 
 
-def _dates(name: str, values: pd.Series) -> pd.Series | None:
-    day_first = False
-    if values.str.fullmatch(_DATE).all():
-        first, second = values.str.extract(_DATE).astype(int).max()
-        day_first = first > 12 or (second <= 12 and values.str.contains(".", regex=False).all())
-        if not day_first and second <= 12:
-            raise UserError(
-                f"line {values.index[0]}: `{values.iloc[0]}` in `{name}` may have the day or the month "
-                "first. Write the dates as YYYY-MM-DD, or list the column under `categorical` or `drop`."
-            )
-    elif not values.str.fullmatch(f"{_YEAR_FIRST_DATE}|{_WORDY_DATE}").all():
-        return None
-    moments = pd.to_datetime(values, format="mixed", dayfirst=day_first, utc=True, errors="coerce")
-    return None if moments.isna().any() else _days(moments)
+def _bare(cell: str) -> str:
+    if not _DRESSED.search(cell):
+        return cell
+    return _NEGATIVE.sub(r"-\1\2", _UNIT.sub("", cell).replace("−", "-").replace("–", "-"))
 
 
-def _days(moments: pd.Series) -> pd.Series:
-    return (pd.to_datetime(moments, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+def _as_label(cell: str) -> str:
+    if whole := _WHOLE_LABEL.fullmatch(cell):
+        return "0" if whole[1] == "-0" else whole[1]
+    return as_text(float(cell)) if _SCIENTIFIC_LABEL.fullmatch(cell) else cell
 
 
 @dataclass
@@ -191,30 +250,41 @@ class TypedColumns:
     notes: list[str] = field(default_factory=list)
 
     def feature(self, name: str) -> pd.Series:
-        column = self.frame[name].mask(_marked(self.frame[name], self.missing))
+        column = self.frame[name]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return self.labels(name, as_written=False)
+        if self.missing:
+            text = column.astype("str")
+            column = column.mask(text.isin(_marked(text.dropna().unique().tolist(), self.missing)))
+        if column.dtype == float:
+            return column
         example = next(iter(column.dropna()), None)
-        if isinstance(column.dtype, pd.CategoricalDtype) or isinstance(example, str | bool | np.bool_):
-            return self.labels(name)
         if example is None:
             return pd.Series(np.nan, column.index)
+        if isinstance(example, str | bool | np.bool_):
+            return self.labels(name, as_written=False)
         if types.is_numeric_dtype(column) or isinstance(example, decimal.Decimal):
             return column.astype(float)
         if isinstance(example, datetime.date):
             self.notes.append(f"the dates in `{name}` became days since 1970")
-            return _days(column)
+            return dates.days(column)
         if isinstance(example, datetime.timedelta):
             self.notes.append(f"the durations in `{name}` became days")
             return column / pd.Timedelta(days=1)
-        return self.labels(name)
+        return self.labels(name, as_written=False)
 
-    def labels(self, name: str) -> pd.Series:
-        column = self.frame[name].astype(object)
-        if nested := sum(map(types.is_list_like, column)):
+    def labels(self, name: str, as_written: bool) -> pd.Series:
+        """Categories that the file declares are always taken as written."""
+        cells = self.frame[name]
+        if cells.dtype == object and (nested := sum(map(types.is_list_like, cells))):
             raise UserError(
                 f"`{name}` holds lists or records in {counted(nested, 'row')}. List it under `drop`."
             )
-        text = column.map(as_text, na_action="ignore").astype("str")
-        return categories(text.mask((text == "") | _marked(text, self.missing)))
+        column = Values(name, cells)
+        texts = [unicodedata.normalize("NFC", as_text(value)) for value in column.distinct]
+        gaps = _marked(texts, ["", *self.missing])
+        as_written |= isinstance(cells.dtype, pd.CategoricalDtype)
+        return column.categories([None if text in gaps else text for text in texts], self.notes, as_written)
 
 
 def as_text(value: object) -> str:

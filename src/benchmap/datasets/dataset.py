@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ class RawTable:
     """Whether every cell is still the text that the file holds."""
     decimal: str | None = None
     """The decimal mark that the file's form suggests."""
+    guessed_encoding: bool = False
     target: str | None = None
     """The target that the file or its description declares."""
     ignored: dict[str, str] = field(default_factory=dict)
@@ -27,6 +29,10 @@ class RawTable:
     folds: pd.DataFrame | None = None
     """Splits that come with the data, in the form of `Dataset.layout`."""
     notes: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)
+    """The columns' names as written: empty where there is none, and with repeats left in."""
+    above: list[list[str]] = field(default_factory=list)
+    """The rows that were skipped above the header. Those of its width line up with the columns."""
 
 
 @dataclass(frozen=True)
@@ -44,19 +50,34 @@ class Dataset:
 
 def categories(values: pd.Series) -> pd.Series:
     """Text as categories whose levels are the values that occur, sorted."""
-    text = values.astype("str")
-    return text.astype(pd.CategoricalDtype(pd.Index(sorted(text.dropna().unique()), dtype="str")))
+    codes, found = values.array.factorize()
+    return recoded(codes, list(map(str, found)), values.index).rename(values.name)
+
+
+def recoded(codes: np.ndarray, texts: list[str | None], index: pd.Index) -> pd.Series:
+    """The same from each row's position in `texts`. None and the position -1 are gaps."""
+    levels = sorted({text for text in texts if text is not None})
+    position: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
+    new_codes = np.array([*(position.get(text, -1) for text in texts), -1])[codes]
+    return pd.Series(pd.Categorical.from_codes(new_codes, dtype=_levels(tuple(levels))), index)
+
+
+@lru_cache(maxsize=64)
+def _levels(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    """Thousands of columns of genotypes share a few of these."""
+    return pd.CategoricalDtype(pd.Index(levels, dtype="str"))
 
 
 def content_hash(frame: pd.DataFrame) -> str:
     """The SHA-256 of names, types and values, whichever file they came from."""
     content = hashlib.sha256()
     for name, column in frame.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            levels, values = list(column.cat.categories), column.cat.codes.to_numpy("<i8")
+        if isinstance(column.array, pd.Categorical):
+            levels, values = column.array.categories.tolist(), column.array.codes.astype("<i8")
         else:
             # Zeros and NaNs each have several bit patterns.
-            levels, values = None, np.where(column.isna(), np.nan, column + 0.0).astype("<f8")
+            numbers = column.to_numpy("<f8")
+            levels, values = None, np.where(np.isnan(numbers), np.nan, numbers + 0.0)
         content.update(json.dumps([name, levels, len(values)]).encode())
         content.update(values.tobytes())
     return content.hexdigest()
@@ -65,13 +86,13 @@ def content_hash(frame: pd.DataFrame) -> str:
 def distinct_names(names: list[str], notes: list[str]) -> list[str]:
     """Column names with gaps filled in and repeats numbered."""
     wanted = [name or f"x{position + 1}" for position, name in enumerate(names)]
-    reserved, chosen = set(wanted), dict[str, None]()
+    reserved, chosen, last_number = set(wanted), dict[str, None](), dict[str, int]()
     for name in wanted:
-        new, number = name, 1
+        new, number = name, last_number.get(name, 1)
         while new in chosen or (number > 1 and new in reserved):
             number += 1
             new = f"{name}_{number}"
         if new != name:
             notes.append(f"a second column called `{name}` is now `{new}`")
-        chosen[new] = None
+        chosen[new], last_number[name] = None, number
     return list(chosen)

@@ -2,57 +2,80 @@
 
 import re
 from collections import Counter
-from itertools import islice, pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress, count, islice, pairwise
+from operator import eq
 
+import numpy as np
 import pandas as pd
+import pyarrow
+from pyarrow import compute
 
+from benchmap.datasets import limits
 from benchmap.datasets.columns import MISSING_NUMBER, looks_numeric
 from benchmap.datasets.dataset import RawTable, distinct_names
 from benchmap.errors import UserError, counted, listing
 
 Rows = dict[int, list[str]]
 """Cells by line number."""
+Lines = dict[int, str]
+"""The same with each row's cells joined by `_BETWEEN`, which takes a tenth of the memory."""
 
-_INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__")
+_BETWEEN = "\0"
+_PADDING = " \t\n\u200b\u3000"
+_MAY_BE_PADDED = re.compile(f"[{_PADDING}\xa0]")
+_BLANK_OR_RULE = re.compile(r"(?:\0|:-++:?|-++:|-{3}[-+]*+|={3,}+|```\w*+)*+")
+_FOOTNOTE = re.compile(r"(?i)(sources?|notes?)\s*:|\*")
+_INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 _SAMPLE_ROWS = 500
+_SAMPLE_CELLS = 200_000
+_CHUNK_CELLS = 4_000_000
 
 
-def to_table(given: Rows, header: bool | None) -> RawTable:
-    """`header` says whether the first row holds names. None leaves it to the contents."""
-    stripped = {
-        number: [cell.replace("\xa0", " ").strip(" \t\n\u200b") for cell in row]
-        for number, row in given.items()
-    }
-    rows = {number: row for number, row in stripped.items() if any(row)}
-    if not rows:
+def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged: bool = False) -> RawTable:
+    """The table among rows that come with their line numbers.
+
+    `header` says whether the first row holds names; None leaves it to the contents.
+    `ragged` rows may stop at their last filled cell, as a spreadsheet's do.
+    """
+    lines = {number: line for number, row in given if not _BLANK_OR_RULE.fullmatch(line := _joined(row))}
+    if not lines:
         raise UserError("it is empty.")
+    if ragged:
+        gaps = max(line.count(_BETWEEN) for line in lines.values())
+        limits.UNKNOWN.check(len(lines), gaps + 1)
+        lines = {number: line + _BETWEEN * (gaps - line.count(_BETWEEN)) for number, line in lines.items()}
     notes = []
-    _uncomment_header(rows)
-    if remarks := _remarks(rows):
+    _uncomment_header(lines)
+    if remarks := _remarks(lines):
         notes.append(f"skipped the text around the table, on line {listing(remarks)}")
-        rows = {number: row for number, row in rows.items() if number not in remarks}
+    skipped = {number: lines.pop(number).split(_BETWEEN) for number in remarks}
 
-    first_line, first = next(iter(rows.items()))
-    others = {number: row for number, row in rows.items() if row != first}
+    first_line, joined = next(iter(lines.items()))
+    first = joined.split(_BETWEEN)
+    others = {number: line for number, line in lines.items() if line != joined}
     if _is_header(first, others) if header is None else header:
-        if repeats := len(rows) - len(others) - 1:
+        if repeats := len(lines) - len(others) - 1:
             notes.append(f"skipped {counted(repeats, 'repeated header line')}")
         if header is None and any(map(looks_numeric, first)):
             notes.append(f"line {first_line} holds numbers, but is taken for the column names (`header`)")
-        names, rows = _header_over(first, others), others
+        names, lines = _header_over(first, others), others
     else:
         names = [""] * len(first)
         if header is None:
             notes.append(f"line {first_line} looks like data, so the columns are x1, x2 and so on (`header`)")
-    if not rows:
+    if not lines:
         raise UserError("it has a header but no rows.")
 
-    frame = _rectangle(rows, names)
-    in_use = [column for column in frame if names[column] or (frame[column] != "").any()]
-    names, frame = [names[column] for column in in_use], frame[in_use]
-    frame.columns = distinct_names(names, notes)
+    columns = _columns(lines, names)
+    in_use = [bool(name) or (column != "").any() for name, column in zip(names, columns, strict=True)]
+    names = list(compress(names, in_use))
+    named = dict(zip(distinct_names(names, notes), compress(columns, in_use), strict=True))
+    frame = pd.DataFrame(named, index=np.fromiter(lines, int), copy=False)
     ignored = saved_index(frame, names) if any(names) else {}
-    return RawTable(frame, untyped=True, ignored=ignored, notes=notes)
+    titles = [row for number, row in skipped.items() if number < first_line]
+    above = [list(compress(row, in_use)) if len(row) == len(in_use) else row for row in titles]
+    return RawTable(frame, untyped=True, ignored=ignored, notes=notes, header=names, above=above)
 
 
 def saved_index(frame: pd.DataFrame, names: list[str]) -> dict[str, str]:
@@ -65,32 +88,54 @@ def saved_index(frame: pd.DataFrame, names: list[str]) -> dict[str, str]:
     return found
 
 
-def _uncomment_header(rows: Rows) -> None:
+def _joined(row: list[str]) -> str:
+    line = _BETWEEN.join(row)
+    if not _MAY_BE_PADDED.search(line):
+        return line
+    return _BETWEEN.join([cell.strip(_PADDING) for cell in line.replace("\xa0", " ").split(_BETWEEN)])
+
+
+def _sample(lines: Iterable[tuple[int, str]]) -> Rows:
+    """The first rows: fewer of a wide table."""
+    rows, cells = Rows(), 0
+    for number, line in islice(lines, _SAMPLE_ROWS):
+        rows[number] = line.split(_BETWEEN)
+        cells += len(rows[number])
+        if cells > _SAMPLE_CELLS and len(rows) >= 20:
+            break
+    return rows
+
+
+def _uncomment_header(lines: Lines) -> None:
     """NumPy puts a # before the names."""
-    for row, below in pairwise(rows.values()):
-        if not row[0].startswith("#"):
+    for (number, line), (_, next_line) in pairwise(lines.items()):
+        if not line.startswith("#"):
             return
+        row, below = line.split(_BETWEEN), next_line.split(_BETWEEN)
         names = [*filter(None, [row[0].removeprefix("#").strip()]), *row[1:]]
         if row[0][:2] in ("#", "# ") and len(names) == len(below) and all(map(looks_numeric, below)):
-            row[:] = names
+            lines[number] = _BETWEEN.join(names)
 
 
 def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
 
 
-def _remarks(rows: Rows) -> list[int]:
+def _remarks(lines: Lines) -> list[int]:
     """The lines of titles above the table, of footnotes below it, and of # comments."""
-    numbers = list(rows)
-    sample = islice(rows.values(), _SAMPLE_ROWS)
-    in_use = Counter(column for row in sample for column, cell in enumerate(row) if cell)
-    width = sum(count > 1 for count in in_use.values())
+    numbers = list(lines)
+    sample = _sample(lines.items()).values()
+    in_use = Counter(chain.from_iterable(compress(count(), row) for row in sample))
+    width = sum(times > 1 for times in in_use.values())
+
+    def cells(position: int) -> list[str]:
+        return lines[numbers[position]].split(_BETWEEN)
 
     def has_numbers(position: int) -> bool:
-        return any(map(looks_numeric, rows[numbers[position]]))
+        return any(map(looks_numeric, cells(position)))
 
     def is_title(position: int) -> bool:
-        row, below = rows[numbers[position]], rows[numbers[position + 1]]
+        row, below = cells(position), cells(position + 1)
         if _filled(row) < 2:
             return True
         if position + 2 == len(numbers) or has_numbers(position + 1):
@@ -98,63 +143,93 @@ def _remarks(rows: Rows) -> list[int]:
         return _filled(row) < _filled(below) and (has_numbers(position + 2) or _filled(row) <= width / 2)
 
     def is_footnote(position: int) -> bool:
-        row = rows[numbers[position]]
+        row = cells(position)
         apart = numbers[position] > numbers[position - 1] + 1
+        if len(row) < width and (_FOOTNOTE.match(row[0]) or (apart and not has_numbers(position))):
+            return True
         return _filled(row) == 1 and not has_numbers(position) and (apart or " " in "".join(row))
 
-    def is_comment(row: list[str]) -> bool:
-        return row[0].startswith("#") and (len(row) < width or _filled(row) == 1)
+    def is_comment(position: int) -> bool:
+        if not lines[numbers[position]].startswith("#"):
+            return False
+        row = cells(position)
+        return len(row) < width or _filled(row) == 1
 
+    if len(lines) == 1 and _filled(cells(0)) > 1:
+        raise UserError("it has a header but no rows.")
     if width < 2:
-        raise UserError("it needs a header and rows of two columns or more.")
-    start, end = 0, len(numbers)
-    while start + 1 < end and (is_title(start) or is_comment(rows[numbers[start]])):
+        raise UserError("it needs a header and rows of two columns or more. Is `separator` needed?")
+    # Instruments list their settings in short rows above the header.
+    start, end = next((at for at, row in enumerate(sample) if _filled(row) > width / 2), 0), len(numbers)
+    if start + 1 == end or has_numbers(start) or not has_numbers(start + 1):
+        start = 0
+    while start + 1 < end and (is_title(start) or is_comment(start)):
         start += 1
     while end - 1 > start and is_footnote(end - 1):
         end -= 1
-    comments = [number for number in numbers[start + 1 : end] if is_comment(rows[number])]
+    comments = [numbers[position] for position in range(start + 1, end) if is_comment(position)]
     return numbers[:start] + comments + numbers[end:]
 
 
-def _is_header(first: list[str], others: Rows) -> bool:
-    body = [row for row in others.values() if len(row) == len(first)]
+def _is_header(first: list[str], others: Lines) -> bool:
+    body = [row for row in _sample(others.items()).values() if len(row) == len(first)]
     names = [cell for cell in first if cell]
     if not body or names == [str(number) for number in range(len(names))]:
         return True
-    has_number_column, new_words = False, []
-    for position, cell in enumerate(first):
-        values = [row[position] for row in body[:_SAMPLE_ROWS] if row[position].lower() not in MISSING_NUMBER]
+    has_number_column, of_words = False, set()
+    for position, (cell, column) in enumerate(zip(first, zip(*body, strict=True), strict=True)):
+        values = [value for value in column if value.lower() not in MISSING_NUMBER]
         if values and sum(map(looks_numeric, values)) > len(values) / 2:
             has_number_column = True
             if not looks_numeric(cell) and cell.lower() not in MISSING_NUMBER:
                 return True
         elif cell.lower() not in MISSING_NUMBER and len(set(values)) <= len(values) / 2:
-            new_words.append(all(row[position] != cell for row in body))
+            of_words.add(position)
+    recurring = set[int]()
+    for line in others.values():
+        recurring.update(compress(count(), map(eq, line.split(_BETWEEN), first)))
     # Numbers can be names too, as wavelengths are. Words that never recur in their columns give that away.
-    if new_words and all(new_words):
+    if of_words and of_words.isdisjoint(recurring):
         return len(set(names)) == len(names)
-    return not has_number_column and not all(
-        any(row[position] == cell for row in body) for position, cell in enumerate(first)
-    )
+    return not has_number_column and len(recurring) < len(first)
 
 
-def _header_over(names: list[str], rows: Rows) -> list[str]:
+def _header_over(names: list[str], lines: Lines) -> list[str]:
     """R writes no name at all for its row labels."""
-    one_longer = rows and all(len(row) == len(names) + 1 for row in rows.values())
-    if one_longer and any(row[-1] for row in rows.values()):
-        if len({row[0] for row in rows.values()}) < len(rows):
+    one_longer = all(line.count(_BETWEEN) == len(names) for line in lines.values())
+    if one_longer and not all(line.endswith(_BETWEEN) for line in lines.values()):
+        if len({line.partition(_BETWEEN)[0] for line in lines.values()}) < len(lines):
             raise UserError(f"the header has {len(names)} names, but every row has {len(names) + 1} values.")
         return ["", *names]
     return names
 
 
-def _rectangle(rows: Rows, names: list[str]) -> pd.DataFrame:
+def _columns(lines: Lines, names: list[str]) -> list[pd.api.extensions.ExtensionArray]:
+    width, rows = len(names), _of_one_width(lines, names)
+    limits.UNKNOWN.check(len(lines), width)
+    pieces: list[list[pyarrow.Array]] = [[] for _ in names]
+    while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
+        cells = compute.split_pattern(pyarrow.array(chunk, pyarrow.large_string()), _BETWEEN).flatten()
+        by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
+        for position, column in enumerate(pieces):
+            column.append(by_column.slice(position * len(chunk), len(chunk)))
+    return [pd.array(pyarrow.chunked_array(column), dtype="str") for column in pieces]
+
+
+def _of_one_width(lines: Lines, names: list[str]) -> Iterator[str]:
+    """Rows may differ in width by empty cells that no name stands over."""
     width = len(names)
     needed = max((position + 1 for position, name in enumerate(names) if name), default=width)
-    for number, row in rows.items():
-        if len(row) < needed or any(row[width:]):
-            raise UserError(
-                f"line {number} has {counted(len(row), 'value')}, but the table has {needed} columns."
-            )
-    cells = [row[:width] + [""] * (width - len(row)) for row in rows.values()]
-    return pd.DataFrame(cells, index=list(rows), dtype="str")
+    for number, line in lines.items():
+        if line.count(_BETWEEN) + 1 != width:
+            row = line.split(_BETWEEN)
+            if len(row) < needed or any(row[width:]):
+                fix = (
+                    "Complete or remove it." if len(row) < needed else "Quote text that holds the separator."
+                )
+                raise UserError(
+                    f"line {number} has {counted(len(row), 'value')}, but the table has {needed} columns. "
+                    + fix
+                )
+            line = _BETWEEN.join(row[:width] + [""] * (width - len(row)))
+        yield line

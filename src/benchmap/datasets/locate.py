@@ -2,6 +2,7 @@
 
 import glob
 import os
+import unicodedata
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
@@ -12,7 +13,15 @@ from benchmap.files import checksum
 
 
 def resolve(file: DataFile, folder: Path) -> Path:
-    return folder / Path(file.path).expanduser()
+    """The file on disk, whose accents may be composed otherwise than the config's: macOS decomposes them."""
+    path = folder / _expand_home(file.path)
+    if str(path).isascii() or os.path.lexists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        entries = found.iterdir() if found.is_dir() and not os.path.lexists(found / part) else ()
+        found = next((entry for entry in entries if _composed(entry.name) == _composed(part)), found / part)
+    return found
 
 
 def expand(files: list[DataFile], folder: Path) -> list[DataFile]:
@@ -41,7 +50,7 @@ def portable(paths: Iterable[str], folder: Path) -> dict[str, str]:
     ['a.csv', 'b.csv', 'external/x/a.csv', 'external/y/a.csv', 'external/c.csv']
     """
     folder = Path(os.path.normpath(folder))
-    files = {path: Path(os.path.normpath(folder / Path(path).expanduser())) for path in paths}
+    files = {path: Path(os.path.normpath(folder / _expand_home(path))) for path in paths}
     places = {file: str(file.relative_to(folder)) for file in files.values() if folder in file.parents}
     outside, taken = set(files.values()) - places.keys(), set(places.values())
     for file in sorted(outside):
@@ -62,18 +71,37 @@ def fingerprint(file: DataFile, folder: Path) -> str:
         raise UserError(f"datasets.files: cannot read {file.path}: {error.strerror}.") from None
 
 
+def _expand_home(path: str) -> Path:
+    # Path.expanduser fails on a file called ~draft.csv.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _glob(pattern: str, folder: Path) -> set[str]:
+    """Brackets that match nothing as a set of characters are taken as part of a name."""
+    for reading in (pattern, pattern.replace("[", "[[]")):
+        forms = {reading, _composed(reading), unicodedata.normalize("NFD", reading)}
+        # Path.glob would also match hidden files, and takes no absolute pattern.
+        if found := {m for form in forms for m in glob.glob(form, root_dir=folder, recursive=True)}:  # noqa: PTH207
+            return found
+    return set()
+
+
 def _matches(file: DataFile, folder: Path) -> list[str]:
     if resolve(file, folder).is_dir():
         raise UserError(
             f"datasets.files: {file.path} is a folder. Name a file, or a pattern such as "
             f"{Path(file.path) / '*.csv'}."
         )
-    # Path.glob would also match hidden files, and takes no absolute pattern.
-    found = glob.glob(str(Path(file.path).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    found = _glob(str(_expand_home(file.path)), folder)
     # Excel keeps a lock file called ~$NAME beside each open workbook.
     matches = sorted(m for m in found if (folder / m).is_file() and not Path(m).name.startswith("~$"))
     if not matches:
-        raise UserError(f"datasets.files: there is no file {file.path} (paths start from {folder}).")
+        slashes = " Write / between folders." if "\\" in file.path else ""
+        raise UserError(f"datasets.files: there is no file {file.path} (paths start from {folder}).{slashes}")
     if file.name and len(matches) > 1:
         raise UserError(f"datasets.files: {file.path} matches several files, which cannot share one `name`.")
     return matches

@@ -1,0 +1,68 @@
+"""A column's different values, so that each is judged once however many rows hold it."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from benchmap.datasets.dataset import recoded
+from benchmap.errors import listing
+
+_SHORT_WORDS = frozenset(["y", "n", "t", "f", "m", "no", "ok"])
+
+
+class Values:
+    def __init__(self, name: str, cells: pd.Series) -> None:
+        self.name, self._lines = name, cells.index
+        self._codes, found = cells.array.factorize()
+        self.distinct = found.tolist()
+        self._rows = np.bincount(self._codes + 1)[1:].tolist()
+
+    def count(self, values: Iterable[object]) -> int:
+        """The rows that hold one of these."""
+        wanted = set(values)
+        return sum(rows for value, rows in zip(self.distinct, self._rows, strict=True) if value in wanted)
+
+    def line(self, value: object) -> int:
+        """Where it first stands."""
+        return self._lines[np.argmax(self._codes == self.distinct.index(value))]
+
+    def numbers(self, meaning: Mapping[str, float]) -> pd.Series:
+        """Values with no meaning are gaps."""
+        numbers = np.array([meaning.get(value, np.nan) for value in self.distinct], float)
+        return pd.Series(numbers[self._codes], self._lines)
+
+    def categories(self, texts: list[str | None], notes: list[str], as_written: bool) -> pd.Series:
+        """`texts` has a name for each distinct value, or None for a gap."""
+        if not as_written and (usual := _usual_spellings(texts, self._rows)):
+            changes = listing((f"`{text}` as `{usual[text]}`" for text in sorted(usual)), most=4)
+            notes.append(f"in `{self.name}`, read {changes} (`categorical` keeps them apart)")
+            texts = [text and usual.get(text, text) for text in texts]
+        return recoded(self._codes, texts, self._lines)
+
+
+def plain(text: str) -> str:
+    """A word without its case, spacing, letter widths and closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().removesuffix(".").split())
+
+
+def _usual_spellings(texts: list[str | None], rows: list[int]) -> dict[str, str]:
+    """For each rarer spelling of a word, the commonest. Nothing where case may carry meaning."""
+    words = defaultdict[str, Counter[str]](Counter)
+    for text, times in zip(texts, rows, strict=True):
+        if text is not None:
+            words[plain(text)][text] += times
+    varied = {word: spellings for word, spellings in words.items() if len(spellings) > 1}
+    # The letters a and A, and the genotypes aa, Aa and AaBb, are all different.
+    has_codes = any(len(word) < 3 for word in words.keys() - _SHORT_WORDS)
+    for word, spellings in varied.items():
+        if (has_codes and len(word) < 3) or any(re.search("[a-z][A-Z]", text) for text in spellings):
+            return {}
+    usual: dict[str, str] = {}
+    for spellings in varied.values():
+        commonest = max(sorted(spellings), key=spellings.__getitem__)
+        usual |= {text: commonest for text in spellings if text != commonest}
+    return usual

@@ -1,0 +1,34 @@
+import unicodedata
+
+import pytest
+
+from benchmap.config.schema import DataFile
+from benchmap.datasets import locate
+from benchmap.errors import UserError
+
+
+@pytest.mark.parametrize("on_disk", ["NFC", "NFD"])
+@pytest.mark.parametrize(
+    ("file", "asked"),
+    [
+        ("mes données/été 1.csv", "mes données/été 1.csv"),
+        ("mes données/été 1.csv", "mes données/é*.csv"),
+        ("run [2]/a.csv", "run [2]/a.csv"),
+        ("run [2]/a.csv", "run [2]/*.csv"),
+        ("a1.csv", "a[12].csv"),
+        ("~draft.csv", "~draft.csv"),
+    ],
+)
+def test_a_file_is_found_however_its_name_is_spelt(tmp_path, on_disk, file, asked):
+    folder = tmp_path / "study [é]"
+    path = folder / unicodedata.normalize(on_disk, file)
+    path.parent.mkdir(parents=True)
+    path.write_text("the one")
+    (found,) = locate.expand([DataFile(path=asked)], folder)
+    assert locate.resolve(found, folder).read_text() == "the one"
+    assert unicodedata.normalize("NFC", locate.portable([found.path], folder)[found.path]) == file
+
+
+def test_a_windows_path_gets_a_hint(tmp_path):
+    with pytest.raises(UserError, match="Write / between folders"):
+        locate.expand([DataFile(path="data\\é.csv")], tmp_path)
