@@ -23,6 +23,7 @@ from benchmap.config.schema import Config
 from benchmap.config.section import listed
 from benchmap.datasets import catalogue, locate, openml_missing
 from benchmap.errors import UserError, naming
+from benchmap.evaluate import UNSETTLED
 from benchmap.files import checksum, full_disk_advice, listed_in, write_text
 from benchmap.job import ERROR_PREFIX
 from benchmap.learners.source import read_sources, recipe_source
@@ -109,6 +110,9 @@ class Study:
             for study in (self, *self.ablations.values()):
                 study._write_settings()
                 openml_missing.ask_again(study.outdir)
+                if (study.outdir / UNSETTLED).exists():
+                    (study.outdir / "settings/retry.json").touch()
+                    (study.outdir / UNSETTLED).unlink()
                 for path in study._to_make_again():
                     # Snakemake makes a missing file only if a job needs it. The manifest's needs all.
                     (self.outdir / "settings/reruns.json").touch()

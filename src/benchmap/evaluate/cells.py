@@ -11,14 +11,14 @@ import numpy as np
 
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
-from benchmap.evaluate import folds, metrics
+from benchmap.evaluate import UNSETTLED, folds, metrics
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.layout import Cell, Pair, Split
 from benchmap.evaluate.methods import import_learner
 from benchmap.evaluate.pool import Loss
 from benchmap.evaluate.worker import Clock, LearnerError
-from benchmap.files import checksum
+from benchmap.files import checksum, write_text
 from benchmap.learners.source import Source
 from benchmap.seeds import digest
 
@@ -85,7 +85,9 @@ class Cells:
         if loss.kind == "timeout":
             outcome = Outcome("timeout", message=loss.message, fit_seconds=self.settings.evaluate.timeout)
             self._store(cell.pair_key, cell, outcome)
-        if loss.kind != "machine":
+        if loss.kind == "machine":
+            write_text(self.settings.outdir / UNSETTLED, "")
+        else:
             self._store(cell.key, cell, outcome)
         return self.row(cell, outcome, cached=False)
 

@@ -34,6 +34,8 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
             f"{listing(failed['dataset'].unique(), most=4)}. The first, of evaluate/failures.csv: "
             f"{failed['message'].iloc[0]}"
         )
+    if len(found.failures):
+        yield "`benchmap debug DATASET LEARNER` shows why a cell fails, and `--retry-failed` fits them again."
     for learner, cells in found.tuning.dropna(subset="failed_settings").groupby("learner"):
         yield f"{learner} skipped failing settings in {counted(len(cells), 'cell')}: see evaluate/tuning.csv."
     undefined = found.scores[(found.scores["status"] == "ok") & found.scores["score"].isna()]
