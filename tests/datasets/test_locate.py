@@ -25,7 +25,7 @@ def test_a_file_is_found_however_its_name_is_spelt(tmp_path, on_disk, file, aske
     path.parent.mkdir(parents=True)
     path.write_text("the one")
     (found,) = locate.expand([DataFile(path=asked)], folder)
-    assert locate.resolve(found, folder).read_text() == "the one"
+    assert (folder / found.path).read_text() == "the one"
     assert unicodedata.normalize("NFC", locate.portable([found.path], folder)[found.path]) == file
 
 

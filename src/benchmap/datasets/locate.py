@@ -37,7 +37,7 @@ def expand(files: list[DataFile], folder: Path) -> list[DataFile]:
             if (path := (folder / match).resolve()) not in taken:
                 taken.add(path)
                 matched.append(file.model_copy(update={"path": match}))
-    return named + matched
+    return [_as_on_disk(file, folder) for file in named] + matched
 
 
 def portable(paths: Iterable[str], folder: Path) -> dict[str, str]:
@@ -69,6 +69,14 @@ def fingerprint(file: DataFile, folder: Path) -> str:
         return checksum(resolve(file, folder))
     except OSError as error:
         raise UserError(f"datasets.files: cannot read {file.path}: {error.strerror}.") from None
+
+
+def _as_on_disk(file: DataFile, folder: Path) -> DataFile:
+    """The entry with the file's own accents, so that the manifest and exports find it too."""
+    written, found = _expand_home(file.path), resolve(file, folder)
+    if found == folder / written:
+        return file
+    return file.model_copy(update={"path": str(Path(*found.parts[-len(written.parts) :]))})
 
 
 def _expand_home(path: str) -> Path:
