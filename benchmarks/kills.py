@@ -131,10 +131,13 @@ def trial(seed: int, seconds: float, expected: dict[str, bytes], number: int) ->
     while True:
         folder, moment = empty_study(number), draws.uniform(0, seconds)
         run = Run(folder)
+        faults = []
         if not run.ends_within(moment):
             run.kill(way, whom)
+        elif run.process.returncode:
+            faults.append("it failed by itself")
         # After one job's death, Snakemake lets the others finish.
-        faults = run.faults_at_end(SECONDS_TO_FINISH if whom == "job" else SECONDS_TO_END)
+        faults += run.faults_at_end(SECONDS_TO_FINISH if whom == "job" else SECONDS_TO_END)
         if faults or run.process.returncode:
             break
         print(f"{number:2}  the run was over before {moment:.1f} s: drawing again", flush=True)

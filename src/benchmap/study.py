@@ -184,7 +184,8 @@ class Study:
 def prepare(path: Path, overrides: Mapping[str, Any] | None = None, folder: Path | None = None) -> Study:
     """Check everything that can be checked without reading data or importing a learner."""
     config = load(path, overrides)
-    folder = folder or path.absolute().parent
+    # With no `..` in it, or the settings would change with the working directory.
+    folder = folder or Path(os.path.normpath(path.absolute().parent))
     outdir, cache = (
         Path(os.path.normpath(folder / Path(name).expanduser())) for name in (config.outdir, config.cache)
     )

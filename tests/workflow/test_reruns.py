@@ -1,9 +1,12 @@
 import shutil
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 from studies import blobs
+
+from benchmap.study import prepare
 
 MODEL = """
     import pathlib, sys, time
@@ -114,6 +117,11 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(study):
     assert study.table("evaluate/timings.csv")["cached"].sum() >= 12
     resumed = study.table("evaluate/scores.csv")
     assert resumed.equals(study.evaluate(**CONFIG, outdir="undisturbed", cache="another").scores)
+
+
+def test_the_settings_are_the_same_from_any_folder(study, monkeypatch):
+    monkeypatch.chdir(study.folder / "lib")
+    assert prepare(Path("../study.yaml")).settings == prepare(study.config).settings
 
 
 def test_a_run_from_another_folder_is_not_overlooked(study):
