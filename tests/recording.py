@@ -35,7 +35,8 @@ def check(folder, tolerance=0, **changes):
 
 def _run(study, spoil):
     settings, out = study.settings["evaluate"], study.outdir
-    index = collect(study.settings["datasets"]).index
+    collection = collect(study.settings["datasets"])
+    index = collection.index
     build.put_on_path(settings.folder)
     rows = []
     for dataset, file in zip(index["dataset"], index["file"], strict=True):
@@ -47,6 +48,7 @@ def _run(study, spoil):
     scores = spoil(pd.DataFrame(rows, columns=["dataset", "learner", "fold", "score", "status"]))
     failures = scores[scores["status"] != "ok"].assign(message=str(features[0]))
     made = {"datasets/index.csv": index, "evaluate/scores.csv": scores, "evaluate/failures.csv": failures}
+    made["datasets/missing.csv"] = collection.missing
     for name, table in made.items():
         tables.write(table, out / name)
     sources = {each.name: recipe_source(each.recipe(), settings.folder) for each in settings.learners}

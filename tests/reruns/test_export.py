@@ -109,7 +109,10 @@ def test_openml_downloads_travel_and_are_checked(author, reference, tmp_path, mo
     replay = Replay(reference / "data/openml")
     try:
         replay.add_dataset(61)
-        author.finish(datasets={"openml": {"server": replay.server, "datasets": [61]}})
+        wanted = {"server": replay.server, "datasets": [17, 61], "skip_unavailable": True}
+        author.finish(datasets={"openml": wanted})
+        replay.add_dataset(17)
+        assert check(author.results).passed
     finally:
         replay.stop()
     export(author.results, tmp_path / "bare.zip", loaded_by, with_data=False)

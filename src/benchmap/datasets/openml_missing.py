@@ -1,13 +1,17 @@
 """What could not be had from OpenML. It imports nothing heavy."""
 
 import csv
+import json
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from benchmap.errors import UserError
 from benchmap.files import write_text
 
 COLUMNS = ["source", "dataset", "part_of", "reason", "temporary"]
+_PINNED = "openml/pinned.json"
 
 
 class UnavailableError(UserError):
@@ -37,6 +41,19 @@ def ask_again(outdir: Path) -> None:
         write_text(signal, f"{uuid.uuid4().hex}\n")
     elif not signal.exists():
         write_text(signal, "")
+
+
+def pin(tables: Iterable[Path], cache: Path) -> None:
+    """Have studies on this scratch cache lack what these missing.csv files list, for the same reasons."""
+    rows = {}
+    for table in filter(Path.is_file, tables):
+        with table.open(encoding="utf-8", errors="replace", newline="") as stream:
+            rows |= {row.get("source"): row for row in csv.DictReader(stream)}
+    write_text(cache / _PINNED, json.dumps(rows))
+
+
+def pinned(cache: Path) -> dict[str, dict[str, Any]]:
+    return json.loads((cache / _PINNED).read_bytes()) if (cache / _PINNED).exists() else {}
 
 
 def _any_temporary(table: Path) -> bool:

@@ -16,7 +16,7 @@ from benchmap.datasets.dataset import Dataset, RawTable
 from benchmap.datasets.openml_cache import Record
 from benchmap.datasets.openml_client import Client
 from benchmap.datasets.openml_http import Server
-from benchmap.datasets.openml_missing import UnavailableError, label
+from benchmap.datasets.openml_missing import UnavailableError, label, pinned
 from benchmap.decoding import decode
 from benchmap.errors import UserError
 from benchmap.files import checksum, replacing
@@ -32,6 +32,7 @@ class OpenMLSource:
     def __init__(self, options: OpenML, cache: Path, missing: list[dict[str, Any]]) -> None:
         """`missing` gains a row of missing.csv for each id that is skipped."""
         self.options, self.cache, self.missing = options, cache, missing
+        self._pinned = pinned(cache) if options.skip_unavailable else {}
         self._server = Server(options.timeout)
         self._client = Client(options, self._server)
         self._name: str | None = None
@@ -86,6 +87,9 @@ class OpenMLSource:
         self, load: Callable[[int], _Result], number: int, suites: list[str]
     ) -> _Result | None:
         source, self._name = f"OpenML {load.__name__} {number}", None
+        if row := self._pinned.get(source):
+            self.missing.append(row | {"part_of": ", ".join(suites) or None})
+            return None
         try:
             return load(number)
         except _DiskError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmap.config.load import load
 from benchmap.config.overrides import differences
 from benchmap.config.settings import DatasetsSettings
+from benchmap.datasets import openml_missing
 from benchmap.datasets.collect import collect
 from benchmap.errors import UserError, listing
 from benchmap.files import checksum, write_text
@@ -60,6 +61,8 @@ def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
         if (run.cache / file.path).is_file():
             (scratch / "cache" / file.path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(run.cache / file.path, scratch / "cache" / file.path)
+    lacked = [run.results / name for name in run.manifest.outputs if name.endswith("datasets/missing.csv")]
+    openml_missing.pin(lacked, scratch / "cache")
     moved = {"outdir": str(scratch / "results"), "cache": str(scratch / "cache")}
     write_text(scratch / "config.yaml", as_yaml(run.manifest.config.model_copy(update=moved)))
     try:
