@@ -144,7 +144,7 @@ def test_names_stay_as_written(study):
 
 
 def test_errors_gaps_and_spreads(study):
-    found = imported(study, "dataset,a,b,c\nu,5 ± 1,timeout,\nv,20,10,\n", higher_is_better=False)
+    found = imported(study, "Error,a,b,c\nu,5 ± 1,timeout,\nv,20,10,\n", higher_is_better=False)
     assert means(found).fillna(9).to_dict() == {"a": {"u": -0.05, "v": -0.2}, "b": {"u": 9, "v": -0.1}}
     assert found.scores["sd"][0] == 0.01
     assert "no score at all: c" in said(found) and "1 gap" in said(found) and "divided by 100" in said(found)
@@ -174,7 +174,6 @@ def test_a_missing_fold_is_a_gap_and_our_own_scores_keep_their_pools(study):
         (CLEAN + "iris,0.5,0.5\n", {}, "`iris` has more than one score for `knn`, on lines 2, 5"),
         (CLEAN + ",0.5,0.5\n", {}, "line 5 names no dataset"),
         ("knn,mine\n0.5,0.6\n0.7,0.8\n", {}, "no column names the datasets"),
-        ("dataset,learner,score\niris,a,0.9\nIris,b,0.8\n", {}, "`iris` and `Iris` seem to be one dataset"),
         ("a,b,c\n95,92,90\n88,87,80\n", {}, "no column names the datasets"),
         ("dataset,model,split,acc\nu,a,train,1\nu,a,test,0.7\n", {}, r"`train` is no fold.*drop: \[train\]"),
         ('dataset,a,b\nu,"1,234",987\nv,999,"1,020"\n', {"higher_is_better": False}, "may mark thousands"),

@@ -8,7 +8,8 @@ import pandas as pd
 from benchmap.datasets.columns import MISSING_NUMBER
 from benchmap.errors import UserError
 
-_FAILURES = {"x", "×", "dnf", "oom", "oot", "timeout", "time out", "failed", "fail", "error", "crash", "---"}
+_FAILURE = r"dnf|oo[mt]|tle|t/o|timed?[ -]?out|out of (?:memory|time)|fail(?:ed|ure)?|error|crash(?:ed)?"
+_GAP = re.compile(rf"{_FAILURE}|[x×]|---|k\. ?a\.|#nv|#[a-z/0]+[!?]|nan ?(?:±|\+/?-) ?nan")
 _NUMBER = r"(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _MARKS = r"[*†‡•◦○●▲▼△▽↑↓✓⊕⊖v=+\-\s]*"
 _ENTRY = re.compile(
@@ -17,7 +18,9 @@ _ENTRY = re.compile(
     rf"(?:[(\[][0-9.,;%\s\-–]+[)\]])?{_MARKS}"
 )
 _TYPESETTING = (
-    (r"\\pm", "±"),
+    (r"\\pm|Â±", "±"),
+    (r"^(?:(?:np|numpy)\.float[0-9]+|tensor)\((.*)\)$", r"\1"),
+    (r"^'|(?:±|\+/?-)\s*(?:nan|NaN|NA)$", ""),
     ("−", "-"),
     (r"\s*(?:\\times|\\cdot|×)\s*10\^\{?([-+]?[0-9]+)\}?", r"e\1"),
     # Other raised or lowered text is a footnote, a rank or a spread. Left bare, it would join the digits.
@@ -27,11 +30,23 @@ _TYPESETTING = (
 
 
 def are_gaps(cells: pd.Series) -> pd.Series:
-    return cells.str.lower().isin(MISSING_NUMBER | _FAILURES)
+    codes, texts = pd.factorize(cells.str.lower().to_numpy(object))
+    gaps = [text in MISSING_NUMBER or bool(_GAP.fullmatch(text)) for text in texts]
+    return pd.Series(np.array(gaps, bool)[codes], cells.index)
+
+
+def are_failures(cells: pd.Series) -> pd.Series:
+    return cells.str.lower().str.fullmatch(_FAILURE)
+
+
+def are_dates(cells: pd.Series) -> pd.Series:
+    """Or times of day. A date needs its year, since a spreadsheet turns a score of 12.5 into `12. May`."""
+    return cells.str.fullmatch(r"[0-9]+[-./ ](?:[0-9]+|[A-Za-z]+)[-./ ][0-9]+(?:[ T].*)?|[0-9]+:[0-9:.]+")
 
 
 def are_scores(cells: pd.Series) -> pd.Series:
-    return _bare(cells).str.fullmatch(_ENTRY.pattern)
+    codes, texts = pd.factorize(cells)
+    return _bare(pd.Series(texts)).str.fullmatch(_ENTRY.pattern).take(codes).set_axis(cells.index)
 
 
 def _bare(cells: pd.Series) -> pd.Series:
@@ -47,7 +62,8 @@ def parse(cells: pd.Series, places: pd.Series) -> pd.DataFrame:
     >>> parse(texts, texts)[["score", "sd"]].to_numpy().tolist()
     [[0.81, 0.02], [0.9, nan], [nan, nan]]
     """
-    parts = _bare(cells).str.extract(f"^(?:{_ENTRY.pattern})$")
+    codes, texts = pd.factorize(cells)
+    parts = _bare(pd.Series(texts)).str.extract(f"^(?:{_ENTRY.pattern})$").take(codes).set_axis(cells.index)
     if (unread := parts["score"].isna() & ~are_gaps(cells)).any():
         first = unread.idxmax()
         raise UserError(

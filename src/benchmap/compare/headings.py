@@ -14,6 +14,9 @@ ROLES = {
 }
 SCORE = r"((mean|avg|test) )*(score|value|result|accuracy|acc|performance)"
 LOSS = r"(?!.*\bneg)(.* )?(errors?|err|loss|logloss|nll|entropy|rank|rmse|mse|mae|mape|brier)( .*)?"
+GAIN = r"(.* )?(neg|acc|accuracy|accuracies|auc)( .*)?"
+PERCENT = r"(?<![0-9])(?<![0-9] )%|(?i:\bper ?cent)"
+"""In the text as written. The 95% of a confidence interval does not count."""
 COUNTER = r"|x1|unnamed 0( [0-9]+)?|index( level [0-9]+)?|level 0|(.* )?id|did|no|nr"
 SIZE = (
     r"((n|num|no|number)( of)? ?)?"
@@ -21,7 +24,18 @@ SIZE = (
 )
 SPREAD = r"std|sd|stdev|std dev"
 DERIVED = r"se|sem|ci|rank|diff|difference|delta|gain|improvement|time|seconds|p|p value"
+_TIME = r"((fit|train|training|run|cpu|wall|total) )?(time|runtime|duration|seconds|elapsed)"
+REMARK = rf"(.* )?date|datum|timestamp|year|comments?|notes?|remarks?|{_TIME}( (in )?(m?s|sec|min|h))?"
+METRIC = r"accuracy|acc|auc|auroc|f1|mcc|kappa|precision|recall|error|err|logloss|brier"
+RATE = r"(?!.*\b(squared?|absolute|standard)\b)(.* )?(errors?|err|misclassification)( .*)?"
+NO_RATE = (
+    r"(.* )?(loss(es)?|logloss|nll|entropy|ranks?|r?mse|mae|squared?|absolute|(run)?times?|seconds)( .*)?"
+)
 
+_FOREIGN_SUMMARY = (
+    r"mittelwert|mittel|durchschnitt|standardabweichung|gesamt|summe|moyenne|[ée]cart type|promedio|média"
+    r"|gemiddelde|среднее|平均值?|평균|ø"
+)
 _SUMMARY = (
     r"mean|average|avg|ave|ranks?|ranking|median|std|sd|stdev|total|overall|wins?|best|max|min|count|sum"
 )
@@ -30,9 +44,10 @@ _QUALIFIER = (
 )
 SUMMARY = (
     rf"(({_QUALIFIER}) )*({_SUMMARY})( ({_SUMMARY}|{_QUALIFIER}))*"
-    r"|all|w [td] l|w l [td]|p values?|standard dev.*"
+    r"|all|w [td] l|w l [td]|p values?|standard dev.*|(mean|average|avg) (of|over|on|for) .*"
+    rf"|{_FOREIGN_SUMMARY}"
 )
-CLOSING_SUMMARY = r"(.* )?(mean|average|avg|median|total|overall|ranks?|wins?|1st)( .*)?"
+CLOSING_SUMMARY = r"(.* )?(mean|average|avg|median|total|overall|ranks?|wins?|1st)( .*)?|media"
 """At the foot of a table, one such word is enough."""
 
 
@@ -56,6 +71,17 @@ def words(name: str) -> str:
 
 def says(name: str, pattern: str) -> bool:
     return re.fullmatch(pattern, words(name)) is not None
+
+
+def name_and_metric(heading: str) -> tuple[str, str] | None:
+    """
+    >>> name_and_metric("k_NN (AUC)"), name_and_metric("f1.svm"), name_and_metric("svm")
+    (('k_NN', 'AUC'), ('svm', 'f1'), None)
+    """
+    if match := re.fullmatch(rf"(?i)(.+?)[\s_.:(-]+({METRIC})\)?", heading):
+        return match[1], match[2]
+    match = re.fullmatch(rf"(?i)({METRIC})[\s_.:(-]+(.+?)\)?", heading)
+    return (match[2], match[1]) if match else None
 
 
 def owner(name: str, kinds: str, others: list[str]) -> str | None:

@@ -1,20 +1,24 @@
 """Results that users already have: checked, put in our units, and set beside those that the study ran."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmap.compare import layout
+from benchmap.compare import headings, layout, sheets
+from benchmap.compare.headings import says
 from benchmap.compare.joining import join
 from benchmap.compare.layout import KEYS
-from benchmap.compare.units import in_our_units
+from benchmap.compare.units import Clues, in_our_units
+from benchmap.config import limits
 from benchmap.config.analysis import Scores, Table
+from benchmap.config.load import checked
 from benchmap.config.schema import DataFile
 from benchmap.config.settings import CompareSettings
 from benchmap.datasets import formats
 from benchmap.datasets.columns import as_text
+from benchmap.datasets.dataset import RawTable, distinct_names
 from benchmap.errors import UserError, counted, listing, naming, suggest
 
 COLUMNS = [
@@ -37,7 +41,9 @@ def gather(run: pd.DataFrame, baselines: pd.DataFrame, settings: CompareSettings
     )
     notes: list[str] = []
     if source := settings.scores:
-        table = read_table(settings, notes)
+        # Beside the study's own scores, a table holds the study's metric.
+        likely = bool(run["metric"].iloc[0] != "neg_log_loss") if len(run) else None
+        table = read_table(settings, notes, likely)
         with naming(source.path):
             cells = join(cells, table, source, notes) if len(run) else needing_two(table)
         check_champion(settings.champion, cells)
@@ -45,12 +51,16 @@ def gather(run: pd.DataFrame, baselines: pd.DataFrame, settings: CompareSettings
     return Gathered(cells, pd.DataFrame({"note": notes}))
 
 
-def read_table(settings: CompareSettings, notes: list[str]) -> pd.DataFrame:
+def read_table(
+    settings: CompareSettings, notes: list[str], percent_if_unsure: bool | None = True
+) -> pd.DataFrame:
+    """With None, a doubt about percentages stops it. A check before the run has no need to settle that."""
     source = settings.scores
     assert source is not None
     with naming(source.path):
-        cells = from_frame(
-            _read(settings.folder / Path(source.path).expanduser(), source, notes), source, notes
+        raw = _read(settings.folder / Path(source.path).expanduser(), source, notes)
+        cells = _from_raw(
+            raw, source, Clues([Path(source.path).stem, source.sheet or ""], percent_if_unsure), notes
         )
     sizes = [
         f"{counted(cells[key].nunique(), key)} ({listing(cells[key].unique(), most=3)})" for key in KEYS[:2]
@@ -72,15 +82,25 @@ def check_champion(champion: str | None, cells: pd.DataFrame) -> None:
 
 def from_frame(frame: pd.DataFrame, options: Table, notes: list[str]) -> pd.DataFrame:
     """`COLUMNS`, with higher being better. The index of `frame` holds line numbers."""
-    texts = frame.astype(object).map(as_text, na_action="ignore").fillna("").astype("str")
-    cells = layout.lengthen(texts, options, notes)
+    return _from_raw(RawTable(frame), options, Clues([], None), notes)
+
+
+def _from_raw(raw: RawTable, options: Table, clues: Clues, notes: list[str]) -> pd.DataFrame:
+    texts = raw.frame
+    if not raw.untyped:
+        texts = texts.astype(object).map(as_text, na_action="ignore").fillna("").astype("str")
+    texts, captions = sheets.with_one_header(texts, raw.header or list(texts), raw.above, options.drop, notes)
+    _check_captions(captions, options)
+    cells, titles = layout.lengthen(texts, options, notes)
     if cells["score"].isna().all():
         raise UserError("it holds no scores.")
+    _number_folds(cells)
+    _unify_spellings(cells, notes)
     _check_repeats(cells)
-    _check_spellings(cells)
-    cells = _complete(in_our_units(cells, options, notes), notes)
+    clues = replace(clues, texts=[*titles, *captions, *clues.texts])
+    cells = _complete(in_our_units(cells, options, clues, notes), notes)
     return cells.assign(
-        pool=cells["pool"].where(cells["pool"] == "generated", "real"),
+        pool=np.where(cells["pool"].astype("str").str.lower() == "generated", "generated", "real"),
         test_share=options.test_share or _test_shares(cells, notes),
         metric="score" if options.higher_is_better else "negated score",
         origin="table",
@@ -104,39 +124,72 @@ def _test_shares(cells: pd.DataFrame, notes: list[str]) -> pd.Series:
     return (1 / folds).where(known)
 
 
-def _read(path: Path, source: Scores, notes: list[str]) -> pd.DataFrame:
-    raw = formats.read(path, DataFile(path=str(path), sheet=source.sheet, header=True))
-    for note in raw.notes:
-        if "a second column" in note:
-            raise UserError(f"two columns are called `{note.split('`')[1]}`. Rename one.")
-        notes.append(f"{note[0].upper()}{note[1:]}.")
-    return raw.frame
+def _read(path: Path, source: Scores, notes: list[str]) -> RawTable:
+    if path.is_file():
+        limits.check(
+            path.stat().st_size, limits.TABLE_BYTES, "bytes", "Keep only the columns of names and scores."
+        )
+    how = source.model_dump(include={"path", "sheet", "separator", "encoding"})
+    raw = formats.read(path, checked(DataFile, header=True, **how))
+    if raw.guessed_encoding:
+        notes.append("It is not Unicode, and was read as Windows-1252 (`encoding`).")
+    limits.check(len(raw.frame), limits.TABLE_SCORES, "rows", "Average over the folds.")
+    # A dataset's repeated names are numbered. Here they are resolved by the header, or refused.
+    numbered: list[str] = []
+    distinct_names(raw.header, numbered)
+    notes += [f"{note[0].upper()}{note[1:]}." for note in raw.notes if note not in numbered]
+    return raw
+
+
+def _check_captions(captions: list[str], options: Table) -> None:
+    """A title such as `Test error` is all that tells the direction of many a table."""
+    text = " ".join(captions)
+    lower = says(text, f"{headings.RATE}|(.* )?(log ?loss|rmse|brier)( .*)?")
+    higher = says(text, f"{headings.GAIN}|(.* )?(f1|mcc)( .*)?")
+    if lower and not higher and options.higher_is_better:
+        raise UserError(
+            f"its title `{text}` says that lower is better. Set `higher_is_better: false`, or reword it."
+        )
+
+
+def _number_folds(cells: pd.DataFrame) -> None:
+    for key in ("repeat", "fold"):
+        text = (
+            cells[key].astype("str").str.lower().str.replace(r"[.,]0+$| ", "", regex=True).replace("", np.nan)
+        )
+        numbers = pd.to_numeric(text, errors="coerce")
+        cells[key] = numbers if numbers.count() == text.count() else pd.Categorical(text).codes.astype(float)
 
 
 def _check_repeats(cells: pd.DataFrame) -> None:
-    for key in ("repeat", "fold"):
-        text = cells[key].astype("str").str.replace(r"[.,]0+$", "", regex=True).replace("", np.nan)
-        numbers = pd.to_numeric(text, errors="coerce")
-        cells[key] = numbers if numbers.count() == text.count() else pd.Categorical(text).codes.astype(float)
     repeated = cells[cells.duplicated(KEYS, keep=False)]
     if len(repeated):
         first = repeated.iloc[0]
         same = repeated[(repeated[KEYS].fillna(-1) == first[KEYS].fillna(-1)).all(axis=1)]
         raise UserError(
             f"`{first['dataset']}` has more than one score for `{first['learner']}`, on lines "
-            f"{listing(same['line'], most=4)}. Rename or remove one, or tell them apart by `fold` and "
-            "`repeat`."
+            f"{listing(same['line'], most=4)}. Rename or remove one, or tell them apart by a column "
+            "called `learner`, `fold` or `repeat`."
         )
 
 
-def _check_spellings(cells: pd.DataFrame) -> None:
+def _unify_spellings(cells: pd.DataFrame, notes: list[str]) -> None:
     """Two names that look alike and never meet on a fold are one name, and its scores would be split."""
     for key in ("dataset", "learner"):
-        loose = cells[key].str.normalize("NFKC").str.casefold().str.replace(r"[\s_-]|\.$", "", regex=True)
-        for _, alike in cells.groupby(loose):
-            names = alike[key].unique()
-            if len(names) > 1 and not alike.duplicated([other for other in KEYS if other != key]).any():
-                raise UserError(f"`{names[0]}` and `{names[1]}` seem to be one {key}. Spell them alike.")
+        names = (
+            cells[key].value_counts(sort=False).sort_values(ascending=False, kind="stable").index.to_series()
+        )
+        cased = names.str.normalize("NFKC").str.casefold().str.split().str.join(" ")
+        loose = cased.str.replace(r"[\s_-]|\.$", "", regex=True)
+        for _, alike in names[loose.duplicated(keep=False)].groupby(loose):
+            pair, rows = f"`{alike.iloc[0]}` and `{alike.iloc[1]}`", cells[key].isin(alike)
+            if cells[rows].duplicated([other for other in KEYS if other != key]).any():
+                notes.append(f"{pair} both have scores, so they are kept as two {key}s.")
+            elif cased[alike].nunique() == 1:
+                notes.append(f"{pair} are read as one {key}.")
+                cells.loc[rows, key] = alike.iloc[0]
+            else:
+                raise UserError(f"{pair} seem to be one {key}. Spell them alike.")
 
 
 def _complete(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -147,6 +200,7 @@ def _complete(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             cells = cells[~cells[key].isin(empty)]
     place = ["dataset", "repeat", "fold"]
     folds = cells.dropna(subset="score").drop_duplicates(place)[[*place, "pool"]]
+    layout.check_size(0, 0, len(folds) * cells["learner"].nunique())
     every = folds.merge(cells[["learner"]].drop_duplicates(), "cross")
     cells = every.merge(cells[[*KEYS, "score", "sd"]], "left", KEYS)
     gaps = cells["score"].isna()

@@ -1,24 +1,43 @@
 """A table's scores as fractions, with higher being better."""
 
+import re
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
+from benchmap.compare import headings
+from benchmap.compare.headings import says
 from benchmap.config.analysis import Table
 from benchmap.errors import UserError, counted, listing
 
+_CODES_FOR_GAPS = (-1, -9, -99, -999, -9999)
 
-def in_our_units(cells: pd.DataFrame, options: Table, notes: list[str]) -> pd.DataFrame:
+
+@dataclass(frozen=True)
+class Clues:
+    """What tells errors in percent from losses, as their numbers cannot."""
+
+    texts: list[str]
+    """Headings, titles and the file's name."""
+    percent_if_unsure: bool | None
+
+
+def in_our_units(cells: pd.DataFrame, options: Table, clues: Clues, notes: list[str]) -> pd.DataFrame:
     scores, known = cells["score"], cells["score"].dropna()
-    learners = scores.groupby(cells["dataset"]).transform("count")
-    are_ranks = np.allclose(scores.groupby(cells["dataset"]).transform("sum"), learners * (learners + 1) / 2)
+    by_dataset = scores.groupby([cells[key] for key in ("dataset", "repeat", "fold")], dropna=False)
+    learners = by_dataset.transform("count")
+    are_ranks = np.allclose(by_dataset.transform("sum"), learners * (learners + 1) / 2) or any(
+        by_dataset.rank(method).equals(scores) for method in ("min", "dense")
+    )
     if are_ranks and known.max() > 1 and options.higher_is_better:
         raise UserError("it holds ranks, so lower is better. Set `higher_is_better: false`.")
     percent = options.percent
     if percent is None:
-        in_range = (known > 1).mean() > 0.5 and known.abs().max() <= 100 and not are_ranks
-        percent = bool(cells["percent"].any() or in_range)
+        _check_codes(cells)
+        percent = not are_ranks and _is_percent(cells, options.higher_is_better, clues)
         _check_one_unit(cells, percent, options.higher_is_better)
-        if known.abs().max() > 100:
+        if known.abs().max() > 100 and not percent:
             notes.append("Some scores exceed 100, so none is read as a percentage. Check `compare.rope`.")
     if options.higher_is_better:
         notes += _oddities(cells, percent)
@@ -29,6 +48,39 @@ def in_our_units(cells: pd.DataFrame, options: Table, notes: list[str]) -> pd.Da
         notes.append("These scores are low. If they are errors, set `higher_is_better: false`.")
     sign = 1 if options.higher_is_better else -1
     return cells.assign(score=sign * scores / unit + 0.0, sd=cells["sd"] / unit)
+
+
+def _is_percent(cells: pd.DataFrame, higher_is_better: bool, clues: Clues) -> bool:
+    known, about = cells["score"].dropna(), clues.texts
+    largest, mostly = known.abs().max(), (known > 1).mean() > 0.5
+    # Errors can all be below 1%, but accuracies under `%` that are all below 1 are fractions.
+    marked = any(re.search(headings.PERCENT, text) for text in about) and (mostly or not higher_is_better)
+    if cells["percent"].any() or (marked and largest <= 100):
+        return True
+    if higher_is_better or not 1 < largest <= 100:
+        return bool(mostly and largest <= 100)
+    rate, no_rate = (any(says(text, kind) for text in about) for kind in (headings.RATE, headings.NO_RATE))
+    if rate != no_rate and (mostly or no_rate):
+        return rate
+    if not mostly and not rate:
+        return False
+    if mostly and clues.percent_if_unsure is not None:
+        return clues.percent_if_unsure
+    first = cells[cells["score"].abs() > 1].iloc[0]
+    raise UserError(
+        f"line {first['line']}: {first['score']:g} for `{first['learner']}` may be an error in percent or a "
+        "loss. Set `percent: true` to divide all scores by 100, or `percent: false` to keep them."
+    )
+
+
+def _check_codes(cells: pd.DataFrame) -> None:
+    negative = cells[cells["score"] < 0]
+    if 0 < len(negative) < cells["score"].count() / 2 and negative["score"].isin(_CODES_FOR_GAPS).all():
+        first = negative.iloc[0]
+        raise UserError(
+            f"line {first['line']}: {first['score']:g} for `{first['learner']}` may stand for a missing "
+            "score. Empty it if so, or set `percent` if it is right."
+        )
 
 
 def _oddities(cells: pd.DataFrame, percent: bool) -> list[str]:

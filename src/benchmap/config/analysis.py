@@ -40,6 +40,8 @@ class Scores(Table):
     sheet: Text | None = Field(
         None, description="The sheet of an xlsx file. By default, the first with data."
     )
+    separator: Text | None = Field(None, description="As for `datasets.files`.")
+    encoding: Text | None = Field(None, description="As for `datasets.files`.")
 
     @model_validator(mode="before")
     @classmethod

@@ -38,7 +38,7 @@ _FIXES = {
 class _Loader(yaml.BaseLoader):
     """Leaves a scalar's tag empty unless one is written."""
 
-    DEFAULT_SCALAR_TAG = ""
+    DEFAULT_SCALAR_TAG = ""  # type: ignore[misc]
 
 
 def parse(text: str) -> dict[str, Any]:

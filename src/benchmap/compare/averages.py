@@ -1,0 +1,33 @@
+"""Rows and columns of averages, known by their numbers where their names say nothing."""
+
+import pandas as pd
+
+from benchmap.errors import listing
+
+
+def without_unnamed_average(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """One with a name stays, with a warning: a real dataset or learner can hit the mean by chance."""
+    if cells.duplicated(["dataset", "learner"]).any():
+        return cells
+    for key, other in (("dataset", "learner"), ("learner", "dataset")):
+        found = _means_of_those_before(cells, key, other)
+        if "" in found:
+            line = cells.loc[cells[key] == "", "line"].iloc[0]
+            notes.append(f"Line {line} is left out: it has no name, and holds the means of those above.")
+            cells = cells[cells[key] != ""]
+        if named := [name for name in found if name]:
+            notes.append(f"Kept, though equal to the mean of the {key}s before (`drop`): {listing(named)}.")
+    return cells
+
+
+def _means_of_those_before(cells: pd.DataFrame, key: str, other: str) -> list[str]:
+    table = cells.pivot(index=key, columns=other, values="score").loc[cells[key].unique()]
+    table = table.dropna(axis="columns", how="all")
+    rounding = pd.Series(1e-9, table.index)
+    for digits in range(8, -1, -1):
+        rounding[(table.round(digits) - table).abs().max(axis="columns") < 1e-12] = 10.0**-digits
+    before = table.expanding()
+    fits = (table - before.mean().shift()).abs().le(rounding, axis="index").all(axis="columns")
+    # Among scores that hardly differ, any one is the mean.
+    varies = (before.max() - before.min()).shift().gt(10 * rounding, axis="index").sum(axis="columns") > 1
+    return list(table.index[fits & varies])
