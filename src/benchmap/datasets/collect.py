@@ -59,11 +59,13 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     )
 
 
-def load_file(file: DataFile, folder: Path, source: str | None = None) -> Dataset:
+def load_file(
+    file: DataFile, folder: Path, source: str | None = None, keeps_every_row: bool = False
+) -> Dataset:
     path = locate.resolve(file, folder)
-    name = file.name or Path(path.name.removesuffix(".gz")).stem
+    name = file.name or Path(path.stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path).stem
     with naming(file.path):
-        return clean(formats.read(path, file), file, name, source=source or file.path)
+        return clean(formats.read(path, file, keeps_every_row), file, name, source=source or file.path)
 
 
 def _loaders(
@@ -72,7 +74,8 @@ def _loaders(
     """Local files go first, so that a fault in one shows before the long downloads."""
     wanted = settings.datasets
     for file in wanted.files:
-        yield partial(load_file, file, settings.folder, settings.places.get(file.path))
+        source = settings.places.get(file.path)
+        yield partial(load_file, file, settings.folder, source, keeps_every_row=wanted.max_rows is None)
     for name in wanted.bundled:
         yield partial(bundled.load, name)
     if wanted.openml.datasets or wanted.openml.tasks or wanted.openml.suites:
