@@ -168,7 +168,8 @@ def test_numbers_sort_as_numbers_and_gaps_stay_last(visit):
     for expected in (rising, rising[::-1]):
         named(browser, "#table-brunch thead button", "p").click()
         shown = texts(browser, "#table-brunch td:nth-child(5)")
-        assert list(map(float, shown[:-2])) == expected and shown[-2:] == ["", ""]
+        assert [float(text.replace("< 1e-300", "0")) for text in shown[:-2]] == expected
+        assert shown[-2:] == ["", ""]
     named(browser, "#table-brunch thead button", "From").send_keys(Keys.ENTER)
     assert texts(browser, "#table-brunch tbody th") == list(brunch["dataset"])
 
@@ -227,9 +228,9 @@ def test_the_page_says_all_that_the_summary_says_and_the_same_each_time():
     assert len(bullets) > 20 and [line for line in bullets if line.replace("`", "") not in text] == []
     assert [line for line in found.selected.audit["disclosure"] if line not in text] == []
     rows = re.search('id="table-ranks".*?</table>', html, re.DOTALL)[0].split("<tr")[2:]
-    for line, row in zip(said["ranking"][2:-1], rows, strict=True):
-        learner, rank, _, _, score, _, *test = map(unescape, re.findall(">([^<>]*)</t[hd]>", row))
-        assert line.split() == " ".join([learner, rank, score, *test]).split()
+    for line, row in zip(said["ranking"][2:-2], rows, strict=True):
+        learner, rank, _, _, score, failed, *test = map(unescape, re.findall(">([^<>]*)</t[hd]>", row))
+        assert line.split() == " ".join([learner, rank, score + "*" * (failed != "0"), *test]).split()
 
     opening = words(re.search('<section id="findings">.*?</section>', html, re.DOTALL)[0])
     whole, *_, subset = opening.strip().splitlines()[1:]
