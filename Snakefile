@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from benchmap.launch import prepare_jobs
+from benchmap.launch import if_several, prepare_jobs
 from benchmap.study import start
 
 RUN = start(workflow)
@@ -11,11 +11,6 @@ shell.prefix("set -euo pipefail; trap '' INT; ")
 
 # Rules carry the study's place within the results folder as a wildcard. The main study's is empty.
 STUDY = Path(f"{RUN.folder}{{study}}")
-
-
-def shards(files):
-    """A stage that is not scattered has no shard jobs, and does the work in its last rule."""
-    return files if len(files) > 1 else []
 
 
 wildcard_constraints:

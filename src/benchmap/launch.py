@@ -19,12 +19,17 @@ def prepare_jobs(workflow: Any, outdir: Path) -> None:
     _name_python_plainly()
     if workflow.is_main_process:
         os.environ.pop(_RUN_VARIABLE, None)
-        dismiss_jobs(outdir)
+        _dismiss_jobs(outdir)
         if workflow.resource_settings.nodes:
             os.environ[_RUN_VARIABLE] = str(_mark_run(outdir))
     elif mark := os.environ.get(_RUN_VARIABLE):
         _exit_without(Path(mark))
         threading.Thread(target=_watch, args=(Path(mark),), daemon=True).start()
+
+
+def if_several(shards: list[str]) -> list[str]:
+    """A rule's input. A stage that is not scattered has no shard jobs, and its last rule does the work."""
+    return shards if len(shards) > 1 else []
 
 
 def _name_python_plainly() -> None:
@@ -34,7 +39,7 @@ def _name_python_plainly() -> None:
         os.environ["PATH"] = os.pathsep.join([folder, *os.get_exec_path()])
 
 
-def dismiss_jobs(outdir: Path) -> None:
+def _dismiss_jobs(outdir: Path) -> None:
     """A killed run's cluster jobs go on, and would write old results under this run's settings."""
     marks = list(outdir.glob(".run-*"))
     if not marks:

@@ -23,7 +23,7 @@ rule bounds_shard:
 rule bounds_gaps:
     """Set each measured gap beside its bounds, or join the shards that did."""
     input:
-        shards=shards(gather.bounds(rules.bounds_shard.output.bounds, allow_missing=True)),
+        shards=if_several(gather.bounds(rules.bounds_shard.output.bounds, allow_missing=True)),
         listing=STUDY / "datasets/index.csv",
         sources=STUDY / "evaluate/sources.json",
         retry=STUDY / "settings/retry.json",

@@ -22,8 +22,8 @@ rule complexity_shard:
 rule complexity_measure:
     """Place the real datasets in the complexity space, or join the shards that did."""
     input:
-        measures=shards(gather.complexity(rules.complexity_shard.output.measures, allow_missing=True)),
-        notes=shards(gather.complexity(rules.complexity_shard.output.notes, allow_missing=True)),
+        measures=if_several(gather.complexity(rules.complexity_shard.output.measures, allow_missing=True)),
+        notes=if_several(gather.complexity(rules.complexity_shard.output.notes, allow_missing=True)),
         listing=STUDY / "datasets/index.csv",
         settings=STUDY / "settings/complexity.json",
     output:
