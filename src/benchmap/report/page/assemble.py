@@ -22,8 +22,8 @@ from benchmap.report.summary import in_brief, passages
 _STAGES = "datasets|complexity|generate|evaluate|compare|select|online|bounds|ordering|ablations"
 # A warning that begins with a path and a colon is about the user's own table.
 _FILE = rf"(?<![\w/])(?!^\S+:)((?:{_STAGES})/[a-z_]+\.csv)\b"
-# Only our own keys: other backticks may be part of a user's name.
-_KEY = r"`((?:select|bounds)\.[a-z]+|max_rows|capacity: ties|split)`"
+# Only our own keys and commands: other backticks may be part of a user's name.
+_KEY = rf"`((?:{_STAGES})\.[a-z_.]+|max_rows|capacity: ties|split|benchmap [A-Za-z ]+|--[a-z-]+)`"
 
 
 def page(found: Findings, settings: ReportSettings, pictures: list[Picture]) -> str:
