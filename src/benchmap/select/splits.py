@@ -1,4 +1,4 @@
-"""The splits of scikit-learn's regression tree of depth 2, found ten times faster where they are clear."""
+"""The splits of scikit-learn's regression tree of depth 2, found faster where they are clear."""
 
 import numpy as np
 
