@@ -48,9 +48,9 @@ def sensitivity(pairs: Pairs, pairwise: pd.DataFrame, alpha: float) -> pd.DataFr
         record(variant.change, variant.name, holm(variant.p), variant.lean)
 
     best = pairs.results.mean_ranks.index[0]
-    for change, variant, ranks in _other_rankings(pairs.results):
+    for change, name, ranks in _other_rankings(pairs.results):
         if ranks.min() < ranks[best] - 1e-9:
-            row = [change, variant, "best", best, ranks.idxmin(), "a_better", "b_better", np.nan]
+            row = [change, name, "best", best, ranks.idxmin(), "a_better", "b_better", np.nan]
             parts.append(pd.DataFrame([row], columns=COLUMNS))
     return pd.concat(parts or [pd.DataFrame()]).reindex(columns=COLUMNS)
 

@@ -119,7 +119,7 @@ def score_labellings(
             found = waiting & (words[neighbours[i, place]] ^ nearest)
             waiting ^= found
             while found:
-                far[trailing_zeros(found), i] = distances[i, place]  # type: ignore[call-arg]
+                far[trailing_zeros(found), i] = distances[i, place]
                 found &= found - one
             place += 1
     scores, near, friend, enemy = (
