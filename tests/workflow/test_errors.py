@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from studies import blobs
 
@@ -19,11 +21,13 @@ def test_bad_input_stops_the_run_with_one_line(study, config, cause):
     assert line.startswith("Error: ") and cause in line
 
 
-def test_a_job_that_dies_names_its_log(study):
-    study.write("fatal.py", "import os; os._exit(7)")
-    study.configure(datasets={"bundled": "iris"}, learners=["fatal.Model"])
-    assert study.run(cores=1, succeeds=False) == [
-        "evaluate_learners failed. Its log is results/logs/evaluate_learners.log."
+def test_a_job_that_dies_names_its_log(study, monkeypatch):
+    fatal = "os.replace = lambda *_: os._exit(7)"
+    site = study.write("site/sitecustomize.py", f"import os, sys\nif 'collect.py' in sys.argv[0]: {fatal}")
+    monkeypatch.setenv("PYTHONPATH", str(site.parent), os.pathsep)
+    study.configure(datasets={"bundled": "iris"})
+    assert study.run("datasets", succeeds=False) == [
+        "datasets_collect failed. Its log is results/logs/datasets_collect.log."
     ]
 
 
