@@ -55,3 +55,8 @@ def listed_in(index: Path) -> list[str]:
     """The datasets and layouts of an index.csv, as paths from the results folder. It needs no pandas."""
     with index.open(encoding="utf-8", errors="replace", newline="") as stream:
         return [row[key] for row in csv.DictReader(stream) for key in ("file", "layout") if row.get(key)]
+
+
+def expand_home(path: str) -> Path:
+    """Unlike `Path.expanduser`, it takes a file called ~draft.csv as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

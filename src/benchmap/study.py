@@ -24,7 +24,7 @@ from benchmap.config.section import listed
 from benchmap.datasets import catalogue, locate, openml_missing
 from benchmap.errors import UserError, naming
 from benchmap.evaluate import UNSETTLED
-from benchmap.files import checksum, full_disk_advice, listed_in, write_text
+from benchmap.files import checksum, expand_home, full_disk_advice, listed_in, write_text
 from benchmap.job import ERROR_PREFIX
 from benchmap.learners.source import read_sources, recipe_source
 from benchmap.reruns import FOLDER_VARIABLE
@@ -187,7 +187,7 @@ def prepare(path: Path, overrides: Mapping[str, Any] | None = None, folder: Path
     # With no `..` in it, or the settings would change with the working directory.
     folder = folder or Path(os.path.normpath(path.absolute().parent))
     outdir, cache = (
-        Path(os.path.normpath(folder / Path(name).expanduser())) for name in (config.outdir, config.cache)
+        Path(os.path.normpath(folder / expand_home(name))) for name in (config.outdir, config.cache)
     )
     with naming(path):
         checksums = _file_checksums(config, folder)
@@ -325,7 +325,7 @@ def _file_checksums(config: Config, folder: Path) -> dict[str, str]:
 
 def _checksum(table: str, folder: Path) -> str:
     try:
-        return checksum(folder / Path(table).expanduser())
+        return checksum(folder / expand_home(table))
     except OSError as error:
         raise UserError(
             f"scores.path: cannot read {table}: {error.strerror} (paths start from {folder})."

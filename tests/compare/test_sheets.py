@@ -132,7 +132,7 @@ def test_what_may_be_an_average_or_a_repeat_stays_with_a_warning(study):
 @pytest.mark.parametrize(
     ("heading", "options", "expected"),
     [
-        ("dataset,a,b\n", {"percent": True}, -0.025),
+        ("dataset,a,b\n", {}, -0.025),
         ("dataset,a,b\n", {"percent": False}, -2.5),
         ("dataset,a,b\n", {"name": "test_errors.csv"}, -0.025),
         ("dataset,a,b\n", {"name": "rmse.csv"}, -2.5),
@@ -152,7 +152,7 @@ def test_errors_in_percent_are_told_from_losses(study, heading, options, expecte
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("dataset,a,b\nu,2.5,3.1\nv,42,40\n", {"higher_is_better": False}, "line 2: 2.5 .*`percent: true`"),
+        ("dataset,a,b\nu,2.5,3.1\nv,4.2,4\n", {"higher_is_better": False}, "line 2: 2.5 .*`percent: true`"),
         (
             "Error,a,b\nu,0.5,0.7\nv,0.9,0.8\nw,4,5\n",
             {"higher_is_better": False},

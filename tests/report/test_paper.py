@@ -355,7 +355,7 @@ def test_ranks_audits_and_side_tables_are_those_of_the_stages():
 
 def test_errors_in_percent_keep_their_sign_and_digits_and_the_lowest_is_bold():
     wide = {"dataset": list("uvw"), "a": [12.25, 5.001, 30.0], "b": [14.5, 5.002, None], "c": [12.25, 9, 31]}
-    files = paper_files(*imported(wide, champion="a", higher_is_better=False), [])
+    files = paper_files(*imported(wide, champion="a", higher_is_better=False, percent=True), [])
     assert body(files, "scores_real")[:3] == [
         ["u", r"\textbf{0.1225}", r"\textbf{0.1225}", "0.1450"],
         ["v", r"\textbf{0.0500}", "0.0900", r"\underline{0.0500}"],

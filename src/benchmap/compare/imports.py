@@ -20,6 +20,7 @@ from benchmap.datasets import formats
 from benchmap.datasets.columns import as_text
 from benchmap.datasets.dataset import RawTable, distinct_names
 from benchmap.errors import UserError, counted, listing, naming, suggest
+from benchmap.files import expand_home
 
 COLUMNS = [
     "dataset", "pool", "learner", "repeat", "fold", "metric", "score", "status", "sd", "origin", "test_share",
@@ -58,7 +59,7 @@ def read_table(
     source = settings.scores
     assert source is not None
     with naming(source.path):
-        raw = _read(settings.folder / Path(source.path).expanduser(), source, notes)
+        raw = _read(settings.folder / expand_home(source.path), source, notes)
         cells = _from_raw(
             raw, source, Clues([Path(source.path).stem, source.sheet or ""], percent_if_unsure), notes
         )

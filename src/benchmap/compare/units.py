@@ -12,6 +12,8 @@ from benchmap.config.analysis import Table
 from benchmap.errors import UserError, counted, listing
 
 _CODES_FOR_GAPS = (-1, -9, -99, -999, -9999)
+_LARGEST_USUAL_LOSS = 10
+"""The log loss of a guess among 22,000 classes."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def in_our_units(cells: pd.DataFrame, options: Table, clues: Clues, notes: list[
     if options.higher_is_better:
         notes += _oddities(cells, percent)
     if percent:
-        notes.append("The scores are read as percentages, and divided by 100 (`percent`).")
+        notes.append("The scores are read as percentages, and divided by 100. If not, set `percent: false`.")
     unit = 100 if percent else 1
     if options.higher_is_better and known.min() >= 0 and known.median() / unit < 0.35:
         notes.append("These scores are low. If they are errors, set `higher_is_better: false`.")
@@ -66,6 +68,8 @@ def _is_percent(cells: pd.DataFrame, higher_is_better: bool, clues: Clues) -> bo
         return False
     if mostly and clues.percent_if_unsure is not None:
         return clues.percent_if_unsure
+    if mostly and largest > _LARGEST_USUAL_LOSS and not no_rate:
+        return True
     first = cells[cells["score"].abs() > 1].iloc[0]
     raise UserError(
         f"line {first['line']}: {first['score']:g} for `{first['learner']}` may be an error in percent or a "

@@ -248,7 +248,8 @@ class Config(Section):
     def _take_bare_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        words: dict[str, Any] = {"none": {}, "true": {}, "false": None}
+        words: dict[str, Any] = {word: {} for word in ("none", "true", "yes", "on")}
+        words |= dict.fromkeys(["false", "no", "off"])
         said = {stage: str(given[stage]).lower() for stage in OPTIONAL_STAGES if stage in given}
         return given | {stage: words[word] for stage, word in said.items() if word in words}
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from benchmap.config.schema import DataFile
 from benchmap.errors import UserError
-from benchmap.files import checksum
+from benchmap.files import checksum, expand_home
 
 
 def resolve(file: DataFile, folder: Path) -> Path:
     """The file on disk, whose accents may be composed otherwise than the config's: macOS decomposes them."""
-    path = folder / _expand_home(file.path)
+    path = folder / expand_home(file.path)
     if str(path).isascii() or os.path.lexists(path):
         return path
     found = Path()
@@ -28,9 +28,9 @@ def expand(files: list[DataFile], folder: Path) -> list[DataFile]:
     """One entry for each file. A file with an entry of its own is left out of patterns."""
     named = [file for file in files if resolve(file, folder).is_file()]
     taken = {resolve(file, folder).resolve() for file in named}
-    matched = []
+    matched, named_paths = [], {file.path for file in named}
     for file in files:
-        if file in named:
+        if file.path in named_paths:
             continue
         matches = _matches(file, folder)
         for match in matches:
@@ -50,7 +50,7 @@ def portable(paths: Iterable[str], folder: Path) -> dict[str, str]:
     ['a.csv', 'b.csv', 'external/x/a.csv', 'external/y/a.csv', 'external/c.csv']
     """
     folder = Path(os.path.normpath(folder))
-    files = {path: Path(os.path.normpath(folder / _expand_home(path))) for path in paths}
+    files = {path: Path(os.path.normpath(folder / expand_home(path))) for path in paths}
     places = {file: str(file.relative_to(folder)) for file in files.values() if folder in file.parents}
     outside, taken = set(files.values()) - places.keys(), set(places.values())
     for file in sorted(outside):
@@ -73,15 +73,10 @@ def fingerprint(file: DataFile, folder: Path) -> str:
 
 def _as_on_disk(file: DataFile, folder: Path) -> DataFile:
     """The entry with the file's own accents, so that the manifest and exports find it too."""
-    written, found = _expand_home(file.path), resolve(file, folder)
+    written, found = expand_home(file.path), resolve(file, folder)
     if found == folder / written:
         return file
     return file.model_copy(update={"path": str(Path(*found.parts[-len(written.parts) :]))})
-
-
-def _expand_home(path: str) -> Path:
-    # Path.expanduser fails on a file called ~draft.csv.
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _composed(text: str) -> str:
@@ -104,7 +99,7 @@ def _matches(file: DataFile, folder: Path) -> list[str]:
             f"datasets.files: {file.path} is a folder. Name a file, or a pattern such as "
             f"{Path(file.path) / '*.csv'}."
         )
-    found = _glob(str(_expand_home(file.path)), folder)
+    found = _glob(str(expand_home(file.path)), folder)
     # Excel keeps a lock file called ~$NAME beside each open workbook.
     matches = sorted(m for m in found if (folder / m).is_file() and not Path(m).name.startswith("~$"))
     if not matches:

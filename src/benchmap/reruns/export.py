@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmap.config.load import load
 from benchmap.datasets import openml_cache
 from benchmap.errors import UserError, listing
-from benchmap.files import replacing
+from benchmap.files import expand_home, replacing
 from benchmap.reruns import causes, instructions, integrity, manifest, portable
 from benchmap.reruns.differences import is_compared
 from benchmap.reruns.integrity import Prepare
@@ -56,7 +56,7 @@ def _run_of(source: Path) -> Run:
     if source.is_dir():
         return manifest.find(source)
     config = load(source)
-    run = manifest.find(source.parent / Path(config.outdir).expanduser())
+    run = manifest.find(source.parent / expand_home(config.outdir))
     if run.manifest.config != config:
         raise UserError(
             f"{source} is not the config that last ran into {run.results}. Run it, or export that folder."
@@ -85,7 +85,7 @@ def _contents(run: Run, cache: Path, with_data: bool) -> Contents:
         for path in openml_cache.downloads(study.datasets.openml, cache):
             contents[str(moved.config.cache / path.relative_to(cache))] = path
     for file in [*recorded.data.files, *recorded.code.files]:
-        path = (run.folder / Path(file.path).expanduser()).resolve()
+        path = (run.folder / expand_home(file.path)).resolve()
         if all(file.place != other.place for other in withheld) and (
             contents.setdefault(file.place, path) != path
         ):

@@ -11,7 +11,7 @@ from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets import openml_missing
 from benchmap.datasets.collect import collect
 from benchmap.errors import UserError, listing
-from benchmap.files import checksum, write_text
+from benchmap.files import checksum, expand_home, write_text
 from benchmap.reruns.manifest import File, Run
 from benchmap.reruns.portable import as_yaml
 
@@ -101,7 +101,7 @@ def _changed_files(run: Run) -> Iterator[str]:
     data = run.manifest.data
     for root, files in ((run.folder, data.files), (run.cache, data.downloads)):
         for file in files:
-            path = root / Path(file.path).expanduser()
+            path = root / expand_home(file.path)
             state = _state(path, file.sha256)
             # A download that is missing is fetched again.
             if state == "changed" or (state and files is data.files):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from benchmap.config.overrides import ablated
 from benchmap.config.schema import Config
 from benchmap.errors import UserError
+from benchmap.files import expand_home
 
 FORMAT = 1
 NAME = "manifest.json"
@@ -86,14 +87,14 @@ class Run:
         recorded = self.manifest.folder
         beside = (self.results / recorded.relative).resolve()
         files = [*self.manifest.data.files, *self.manifest.code.files]
-        paths = [file.path for file in files if not Path(file.path).expanduser().is_absolute()]
+        paths = [file.path for file in files if not expand_home(file.path).is_absolute()]
         if recorded.absolute is None or any((beside / path).is_file() for path in paths):
             return beside
         return Path(recorded.absolute) if Path(recorded.absolute).is_dir() else beside
 
     @property
     def cache(self) -> Path:
-        return self.folder / Path(self.manifest.config.cache).expanduser()
+        return self.folder / expand_home(self.manifest.config.cache)
 
 
 def studies(config: Config) -> list[Config]:
