@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+_LONGEST_MESSAGE = 500
+
 
 class UserError(Exception):
     """Bad input. The message is one line: the place, the cause and the fix."""
@@ -28,7 +30,11 @@ def one_line(text: str) -> str:
 
 def describe(error: BaseException) -> str:
     """Somebody else's exception, as its type and message on one line, without memory addresses."""
-    return one_line(re.sub(r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {error}")).removesuffix(":")
+    try:
+        message = str(error)[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
+    except Exception:
+        message = ""
+    return one_line(re.sub(r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {message}")).removesuffix(":")
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

@@ -32,9 +32,10 @@ def plan_lines(main: Study) -> Iterator[str]:
     fitted_first: frozenset[str] = frozenset()
     for place, study in {"": main, **main.ablations}.items():
         told: dict[str, Any] = study.settings
+        unmade = ["generated"] if study.generates and not _is_made(study, "generate") else []
         with _datasets(study) as index:
             folds = plan(index, told["folds"]).folds
-            found = forecast(index, folds, told["evaluate"], told["retry"].before, fitted_first)
+            found = forecast(index, folds, told["evaluate"], told["retry"].before, fitted_first, unmade)
         counts = found.counts.assign(to_fit=found.counts["cells"] - found.counts["cached"])
         if place:
             yield f"{place[1:]}: {_totals(counts)} What the main study fits counts as cached."
@@ -44,7 +45,7 @@ def plan_lines(main: Study) -> Iterator[str]:
             yield f"{counted(len(index), 'dataset')}, {_totals(counts)}"
         if failed := counts["failed"].sum():
             yield f"Of the cached, {failed:,} failed. To fit them again: benchmap run --retry-failed"
-        if study.generates and not _is_made(study, "generate"):
+        if unmade:
             yield _of_generated(told, has_real=bool(len(index)))
 
 

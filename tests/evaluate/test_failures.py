@@ -1,5 +1,6 @@
 import contextlib
 import shutil
+from pathlib import Path
 
 import psutil
 import pytest
@@ -16,7 +17,6 @@ LEARNERS = """
     import sklearn
     from sklearn.dummy import DummyClassifier
 
-    IMPORTED_BY = os.getpid()
 
     class Faulty:
         def __init__(self, fault):
@@ -36,7 +36,7 @@ LEARNERS = """
                 case "grows": self.kept = np.ones(30_000_000); time.sleep(600)
                 case "needs marker": marker.read_text()
                 case "hangs without marker" if not marker.exists(): time.sleep(600)
-                case "needs spawn": assert IMPORTED_BY == os.getpid()
+                case "needs spawn": assert "pytest" not in sys.modules
                 case "prints": print("\\udc80" + "x" * 300_000); os.write(1, b"\\xff" * 300_000)
                 case "meddles":
                     warnings.simplefilter("error"); np.seterr(all="raise"); os.chdir("/")
@@ -46,6 +46,18 @@ LEARNERS = """
                     assert os.getcwd() != "/" and sklearn.get_config()["transform_output"] == "default"
                 case "poisons": os.environ["POISON"] = "1"
                 case "is poisoned" if "POISON" in os.environ: os.abort()
+                case "forks":
+                    if os.fork() == 0: sys.exit(0)
+                    assert os.wait()[1] == 0
+                case "forks and holds":
+                    for _ in range(4):
+                        if os.fork() == 0: time.sleep(0.5); os._exit(0)
+                    time.sleep(0.5)
+                case "sets an alarm": signal.setitimer(signal.ITIMER_REAL, 0.3)
+                case "dawdles": time.sleep(0.5); assert signal.getitimer(signal.ITIMER_REAL)[0] == 0
+                case "unprintable": raise type("Odd", (Exception,), {"__str__": lambda self: 1 / 0})()
+                case "surrogate": raise ValueError(os.fsdecode(b"caf\\xe9") * 10**5)
+                case "wraps": raise RuntimeError("no") from MemoryError()
                 case "scribbles": X[:] = 0; y[:] = 0
                 case "memory": raise MemoryError
                 case "killed": os.kill(os.getpid(), signal.SIGKILL)
@@ -72,17 +84,38 @@ LEARNERS = """
         def predict(self, X):
             return np.random.randint(2, size=len(X))
 
-    class Compiled(Faulty):
-        def fit(self, X, y):
-            from numba.core.compiler_lock import global_compiler_lock
-            with global_compiler_lock, global_compiler_lock:
-                time.sleep(2.5)
+    class SlowToPredict(Faulty):
+        def predict(self, X):
+            time.sleep(0.04 * len(X))
+            return np.zeros(len(X))
 
     class CrashesAtBirth(Faulty):
         def __init__(self):
             os.abort()
 
     class Idle:
+        pass
+"""
+COMPILING = """
+    import time
+    from numba.core.compiler_lock import global_compiler_lock
+    from sklearn.dummy import DummyClassifier
+
+    class Compiled(DummyClassifier):
+        def fit(self, X, y):
+            with global_compiler_lock, global_compiler_lock:
+                time.sleep(2.5)
+            return super().fit(X, y)
+"""
+PATCHING = """
+    import os
+    from sklearn.dummy import DummyClassifier
+    from sklearn.neighbors import KNeighborsClassifier
+
+    os.chdir("/")
+    KNeighborsClassifier.fit = None
+
+    class Patcher(DummyClassifier):
         pass
 """
 
@@ -112,6 +145,9 @@ def faulty(fault, name="faulty"):
         ("exits", "SystemExit: 3", True),
         ("crashes", "the worker crashed (Segmentation fault", True),
         ("quits", "the worker crashed (exit code 0)", True),
+        ("unprintable", "Odd", True),
+        ("surrogate", "ValueError: caf\\udce9", True),
+        ("wraps", "RuntimeError: no", False),
         ("asks", "EOFError", True),
         ("full disk", "No space left", False),
         ("shape", "shape (3,) for 30 rows", True),
@@ -179,12 +215,42 @@ def test_what_a_learner_prints_cannot_fill_the_disk(evaluate, monkeypatch, capfd
     assert "xxx" in printed and printed.endswith("is left out.]\n") and len(printed) < 100_000
 
 
-@pytest.mark.parametrize(("first", "second"), [("meddles", "notices"), ("poisons", "is poisoned")])
+@pytest.mark.parametrize(
+    ("first", "second"), [("meddles", "notices"), ("poisons", "is poisoned"), ("sets an alarm", "dawdles")]
+)
 def test_what_a_learner_leaves_in_its_worker_does_not_fail_the_next(evaluate, first, second):
     assert evaluate(faulty(first, "a"), faulty(second, "b"), cores=1).failures.empty
 
 
-def test_spawned_workers_import_for_themselves_and_give_the_same_scores(evaluate):
+@pytest.mark.parametrize("metric", ["accuracy", "neg_log_loss"])
+def test_what_a_learners_module_does_on_import_reaches_no_other_learner(study, evaluate, metric):
+    study.write("patching.py", PATCHING)
+    beside = evaluate("patching.Patcher", "knn", cores=1, metric=metric)
+    assert beside.failures.empty and Path.cwd() != Path("/")
+    assert list(beside.scores["score"][2:]) == list(evaluate("knn", cache="b", metric=metric).scores["score"])
+
+
+def test_a_forked_child_that_exits_does_not_answer_for_its_worker(evaluate):
+    dice = {"estimator": "faults.Dice", "params": {"fault": "forks"}}
+    forking = evaluate(dice, cores=1, folds=5).scores
+    assert forking.equals(evaluate(dice | {"params": {"fault": None}}, folds=5).scores)
+
+
+def test_memory_that_a_learners_children_share_counts_once(evaluate):
+    assert evaluate(faulty("forks and holds"), memory=0.1).failures.empty
+
+
+def test_predicting_the_training_rows_causes_no_time_out(study, evaluate):
+    study.write("d.csv", blobs().assign(part=["train"] * 58 + ["test"] * 2))
+    found = study.evaluate(
+        datasets={"files": [{"path": "d.csv", "fold": "part"}]},
+        learners=[{"estimator": "faults.SlowToPredict", "params": {"fault": None}}],
+        evaluate={"timeout": 2},
+    )
+    assert list(found.models["training_error"]) == [0.5]
+
+
+def test_spawned_workers_inherit_nothing_and_give_the_same_scores(evaluate):
     forked = evaluate(faulty("needs spawn"), "cart").scores
     spawned = evaluate(faulty("needs spawn"), "cart", start_method="spawn", cache="other", cores=1).scores
     assert list(forked["status"]) == ["ok", "ok", "error", "error"]
@@ -192,10 +258,9 @@ def test_spawned_workers_import_for_themselves_and_give_the_same_scores(evaluate
     assert list(spawned["score"][:2]) == list(forked["score"][:2])
 
 
-def test_compiling_counts_towards_no_limit_and_no_timing(evaluate):
-    import numba  # noqa: F401
-
-    found = evaluate({"estimator": "faults.Compiled", "params": {"fault": None}}, timeout=2)
+def test_compiling_counts_towards_no_limit_and_no_timing(study, evaluate):
+    study.write("compiling.py", COMPILING)
+    found = evaluate("compiling.Compiled", timeout=2)
     assert found.failures.empty
     assert (found.timings["fit_seconds"] < 2).all()
 
@@ -313,7 +378,10 @@ def test_processes_that_a_learner_starts_end_with_its_worker(study, evaluate):
 
 
 def test_a_learner_edited_during_the_run_never_reaches_the_cache(study, evaluate):
-    assert evaluate(faulty("edits")).failures.empty
+    second = {"name": "second", "estimator": "faults.Dice", "params": {"fault": None}}
+    found = evaluate(faulty("edits"), second, cores=1)
+    assert list(found.scores["status"]) == ["ok", "ok", "error", "error"]
+    assert found.failures["message"].str.contains("edited during the run").all()
     assert not list(study.folder.rglob("*.cell"))
     with pytest.raises(UserError, match="edited during the run"):
         run_shard(study.index, study.plan.folds, study.sources, study.settings["evaluate"])

@@ -68,6 +68,9 @@ def test_plan_counts_what_the_next_run_fits_and_writes_nothing(study, command):
 def test_plan_says_what_it_cannot_count_yet(study, command):
     study.configure(**CONFIG, generate={"datasets": 3})
     assert "Not counted: up to 12 cells on 3 datasets yet to be generated." in command("plan")[1]
+    sampling = CONFIG | {"learners": ["cart", "lda", {"name": "knn", "sample": 2}]}
+    study.configure(**sampling, generate={"datasets": 3}, select={"pool": "generated"})
+    assert "8 cells: 0 cached, 8 to fit.\nNot counted: up to 24 cells" in command("plan")[1]
     study.configure(datasets=CONFIG["datasets"])
     assert command("plan") == (0, "2 datasets, 0 cells: 0 cached, 0 to fit.\n")
 

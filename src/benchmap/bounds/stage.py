@@ -9,11 +9,13 @@ import pandas as pd
 from benchmap.bounds.measure import half_splits, measure
 from benchmap.bounds.schemes import NoBoundError
 from benchmap.config.settings import BoundsSettings
+from benchmap.evaluate import UNSETTLED
 from benchmap.evaluate.cells import load_examples
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.methods import import_learner, methods
 from benchmap.evaluate.pool import Loss, Pool
 from benchmap.evaluate.worker import Clock, LearnerError
+from benchmap.files import write_text
 from benchmap.job import OnProgress, no_progress
 
 COLUMNS = [
@@ -36,14 +38,18 @@ def gaps_and_bounds(
 ) -> pd.DataFrame:
     """A row for each dataset of the index and each named learner. Only `ok` ones have numbers."""
     names, rows = [learner.name for learner in settings.learners], []
-    batches = [[(entry.dataset, entry.file, name) for name in names] for entry in index.itertuples()]
+    by_name = methods(settings)
+    batches = [[(entry.dataset, entry.file, name)] for name in names for entry in index.itertuples()]
     limits = settings.evaluate.model_copy(update={"timeout": settings.bounds.timeout})
     on_progress(0, len(index) * len(names))
-    with Pool(partial(_cell, settings, methods(settings)), workers, limits) as pool:
+    work = partial(_cell, settings, by_name)
+    with Pool(work, workers, limits, lambda cell: by_name[cell[2]].recipe.foreign_code) as pool:
         for (dataset, _, name), found in pool.run(batches):
             if isinstance(found, Loss):
                 if may_get_more_memory:
                     found.stop_if_short_of_memory(name, dataset)
+                if found.kind == "machine":
+                    write_text(settings.outdir / UNSETTLED, "")
                 late = {"status": "timeout", "message": "no result within `bounds.timeout`"}
                 found = late if found.kind == "timeout" else {"status": "error", "message": found.message}
             rows.append({"dataset": dataset, "learner": name, **found})

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -18,12 +18,12 @@ from benchmap.evaluate.layout import Cell, Pair, Split
 from benchmap.evaluate.methods import import_learner
 from benchmap.evaluate.pool import Loss
 from benchmap.evaluate.worker import Clock, LearnerError
-from benchmap.files import checksum, write_text
+from benchmap.files import write_text
 from benchmap.learners.source import Source
 from benchmap.seeds import digest
 
 _SKIPPED = Outcome("timeout", message="skipped, after another fold had no result within `evaluate.timeout`")
-_OWN_CODE = checksum(Path(__file__))
+_EDITED = Outcome("error", message="its source was edited during the run. Run the study again.")
 
 
 class Row(NamedTuple):
@@ -49,6 +49,8 @@ class Cells:
     sources: dict[str, Source]
     retry_before: float = 0
     """Failures from before this time are not taken from the cache."""
+    _unchanged: dict[tuple[str, ...], bool] = field(default_factory=dict)
+    """Each worker fills its own copy."""
 
     @property
     def cache(self) -> CellCache:
@@ -59,7 +61,8 @@ class Cells:
         if row := self.known(cell):
             return row
         method, fold = self.methods[cell.learner], fold_of(cell.split)
-        import_learner(method, self.settings.folder)
+        if not self._imported_unchanged(cell.learner):
+            return self.row(cell, _EDITED, cached=False)
         with suppress(ValueError):  # It is shared, so it is no learner's time. If it fails, so does the fit.
             fold.ready_for(method)
         try:
@@ -70,6 +73,10 @@ class Cells:
             outcome = Outcome("error", message=str(error))
         self._store(cell.key, cell, outcome)
         return self.row(cell, outcome, cached=False)
+
+    def tenant(self, learner: str) -> tuple[str, ...]:
+        """Each class of a user's has workers to itself: there is no telling what it leaves behind."""
+        return self.methods[learner].recipe.foreign_code
 
     def known(self, cell: Cell) -> Row | None:
         """Its row, if that takes no fit."""
@@ -123,6 +130,14 @@ class Cells:
             cached=cached,
         )
 
+    def _imported_unchanged(self, learner: str) -> bool:
+        """A worker that starts after an edit would mix two versions of a learner in one table."""
+        import_learner(self.methods[learner], self.settings.folder)
+        tenant = self.tenant(learner)
+        if tenant not in self._unchanged:
+            self._unchanged[tenant] = not tenant or self.sources[learner].is_current()
+        return self._unchanged[tenant]
+
     def _standing(self, key: str) -> Outcome | None:
         """A time-out stands until there is more time, or a retry."""
         outcome = self.cache.read(key)
@@ -138,7 +153,7 @@ class Cells:
 
     def _scored_key(self, pair: Pair) -> str:
         splits = "".join(split.hash for split in pair.splits)
-        return digest(splits + pair.fingerprint + self.settings.evaluate.metric + _OWN_CODE)
+        return digest(splits + pair.fingerprint + self.settings.evaluate.metric)
 
 
 @lru_cache(maxsize=1)
@@ -164,4 +179,5 @@ def fit_and_predict(method: Method, fold: Fold, clock: Clock) -> Outcome:
     fitted = clock.seconds
     predictions = model.predict(prepared.tested.features)
     seconds = (fitted - start, clock.seconds - fitted)
+    clock.extend(len(fold.training.labels) / len(fold.tested.labels))
     return Outcome("ok", predictions, "", tuning, *seconds, model.traits(prepared.training))

@@ -1,5 +1,6 @@
 """How many cells a run would have to fit, found without fitting any."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -23,12 +24,14 @@ def forecast(
     settings: EvaluateSettings,
     retry_before: float = 0,
     fitted_first: frozenset[str] = frozenset(),
+    more_pools: Iterable[str] = (),
 ) -> Forecast:
     """`fitted_first` are the keys of cells that another study of the run will have put in the cache."""
     sources = methods.sources(settings)
     cells = Cells(settings, methods.methods(settings), sources, retry_before)
     found, keys = [], set()
-    for pair in layout.pairs(index, folds, methods.fingerprints(cells.methods, sources), settings):
+    fingerprints = methods.fingerprints(cells.methods, sources)
+    for pair in layout.pairs(index, folds, fingerprints, settings, more_pools):
         remembered = cells.remembered(pair)
         for position, cell in enumerate(pair.cells()):
             row = remembered[position] if remembered else cells.known(cell)

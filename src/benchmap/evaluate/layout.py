@@ -1,7 +1,7 @@
 """Which cells a study has, the keys that they are cached under, and which shard each falls to."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -67,14 +67,18 @@ def splits_of(index: pd.DataFrame, folds: pd.DataFrame, outdir: Path) -> dict[st
 
 
 def pairs(
-    index: pd.DataFrame, folds: pd.DataFrame, fingerprints: dict[str, str], settings: EvaluateSettings
+    index: pd.DataFrame,
+    folds: pd.DataFrame,
+    fingerprints: dict[str, str],
+    settings: EvaluateSettings,
+    more_pools: Iterable[str] = (),
 ) -> Iterator[Pair]:
-    """Large datasets come first, so that the workers finish together."""
+    """Large datasets come first, so that the workers finish together. `more_pools` are yet to be made."""
     if not fingerprints:
         return
     sampled = {rival.name for rival in settings.sampled}
     # With no real dataset, `select` takes the generated ones.
-    everywhere = settings.sampled_pool not in set(index["pool"])
+    everywhere = settings.sampled_pool not in {*index["pool"], *more_pools}
     by_dataset = splits_of(index, folds, settings.outdir)
     by_size = index.assign(size=index["rows"] * index["features"]).sort_values(["size", "dataset"])
     for entry in by_size[::-1].itertuples():

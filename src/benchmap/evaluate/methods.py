@@ -29,35 +29,40 @@ _IMPORT_SECONDS = 120
 
 
 def methods(settings: EvaluateSettings) -> dict[str, Method]:
-    return {each.name: method_of(each, settings) for each in [*settings.learners, *settings.sampled]}
-
-
-def method_of(learner: Learner, settings: EvaluateSettings) -> Method:
-    build.put_on_path(settings.folder)
-    with naming(f"learner `{learner.name}`"):
-        return _method(learner, settings)
-
-
-def sources(settings: EvaluateSettings) -> dict[str, Source]:
-    """Each learner's code, as found by importing it. That may hang or crash, so a worker does it."""
-    found = {}
-    patient = settings.evaluate.model_copy(
-        update={"timeout": max(settings.evaluate.timeout, _IMPORT_SECONDS)}
-    )
-    with Pool(partial(_source, settings), 1, patient) as pool:
-        for learner, source in pool.run([[*settings.learners, *settings.sampled]]):
-            if isinstance(source, Loss):
-                raise UserError(
-                    f"learner `{learner.name}`: as it was imported and created, {source.message}."
-                )
-            if isinstance(source, UserError):
-                raise source
-            found[learner.name] = source
+    """Users' code is never imported here, where what it sets or starts would reach every worker."""
+    learners = [*settings.learners, *settings.sampled]
+    if settings.evaluate.metric == "neg_log_loss":
+        found = {name: method for name, (method, _) in _tried(settings).items()}
+    else:
+        found = {learner.name: _method(learner, settings, calibrate=False) for learner in learners}
+    for method in found.values():
+        if not method.recipe.foreign_code:
+            import_learner(method, settings.folder)  # Once, rather than in each worker.
     return found
 
 
+def sources(settings: EvaluateSettings) -> dict[str, Source]:
+    """Each learner's code, as found by importing it. A learner that cannot be built is an error."""
+    return {name: source for name, (_, source) in _tried(settings).items()}
+
+
+def method_of(learner: Learner, settings: EvaluateSettings) -> Method:
+    """It imports and builds the learner in this process."""
+    build.put_on_path(settings.folder)
+    metric = settings.evaluate.metric
+    with naming(f"learner `{learner.name}`"):
+        model = _try_all(learner, settings.seed)
+        has_scores = _may_have(model, "predict_proba") or _may_have(model, "decision_function")
+        if metric in metrics.NEEDING_SCORES and not has_scores:
+            raise UserError(
+                f"{metric} needs `predict_proba` or `decision_function`. Add one, or change the metric."
+            )
+    only_decides = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
+    return _method(learner, settings, calibrate=metric == "neg_log_loss" and only_decides)
+
+
 def import_learner(method: Method, folder: Path) -> None:
-    """A spawned worker does so before its clock starts. If it fails, so does the fit."""
+    """A worker does so before its clock starts. If it fails, so does the fit."""
     build.put_on_path(folder)
     with suppress(Exception):
         for path in method.recipe.import_paths():
@@ -67,7 +72,8 @@ def import_learner(method: Method, folder: Path) -> None:
 def fingerprints(by_name: dict[str, Method], found: dict[str, Source]) -> dict[str, str]:
     """For each method a hash of it, its learner's code, and the code and libraries that fit it."""
     modules = (build, member, preprocessing, size, fit, folds, metrics)
-    harness = [checksum(Path(str(module.__file__))) for module in modules], list(map(version, _LIBRARIES))
+    files = [*(Path(str(module.__file__)) for module in modules), Path(__file__).with_name("cells.py")]
+    harness = list(map(checksum, files)), list(map(version, _LIBRARIES))
     return {name: digest(asdict(method), found[name].hash, harness) for name, method in by_name.items()}
 
 
@@ -90,34 +96,44 @@ def summarise(settings: EvaluateSettings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def _source(settings: EvaluateSettings, learner: Learner, clock: Clock) -> Source | UserError:
+def _tried(settings: EvaluateSettings) -> dict[str, tuple[Method, Source]]:
+    """Importing and building may hang or crash, so a worker does it."""
+
+    def tenant(learner: Learner) -> tuple[str, ...]:
+        return learner.recipe().foreign_code
+
+    learners, found = [*settings.learners, *settings.sampled], {}
+    seconds = max(settings.evaluate.timeout, _IMPORT_SECONDS)
+    patient = settings.evaluate.model_copy(update={"timeout": seconds, "memory": None})
+    with Pool(partial(_try, settings), 1, patient, tenant) as pool:
+        for learner, result in pool.run([sorted(learners, key=tenant)]):
+            if isinstance(result, Loss):
+                raise UserError(
+                    f"learner `{learner.name}`: as it was imported and created, {result.message}."
+                )
+            if isinstance(result, UserError):
+                raise result
+            found[learner.name] = result
+    return {learner.name: found[learner.name] for learner in learners}
+
+
+def _try(settings: EvaluateSettings, learner: Learner, clock: Clock) -> tuple[Method, Source] | UserError:
     with clock.running():
         try:
-            return recipe_source(method_of(learner, settings).recipe, settings.folder)
+            method = method_of(learner, settings)
+            return method, recipe_source(method.recipe, settings.folder)
         except UserError as error:
             return error
 
 
-def _method(learner: Learner, settings: EvaluateSettings) -> Method:
-    base, metric = learner.recipe(), settings.evaluate.metric
-    model = _try_all(learner, settings.seed)
-    has_scores = _may_have(model, "predict_proba") or _may_have(model, "decision_function")
-    if metric in metrics.NEEDING_SCORES and not has_scores:
-        raise UserError(
-            f"{metric} needs `predict_proba` or `decision_function`. Add one, or change the metric."
-        )
-    calibrate = (
-        metric == "neg_log_loss"
-        and hasattr(model, "decision_function")
-        and not hasattr(model, "predict_proba")
-    )
+def _method(learner: Learner, settings: EvaluateSettings, calibrate: bool) -> Method:
     return Method(
-        base,
+        learner.recipe(),
         preprocess=learner.preprocesses,
         seed=settings.seed,
         calibrate=calibrate,
         search=learner.search,
-        metric=metric if learner.search else None,
+        metric=settings.evaluate.metric if learner.search else None,
         inner_folds=settings.evaluate.inner_folds if learner.search or calibrate else 0,
     )
 

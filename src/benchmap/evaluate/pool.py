@@ -11,7 +11,7 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
@@ -25,6 +25,7 @@ from benchmap.evaluate.worker import Clock, Message, serve
 
 MOST_BYTES_PRINTED = 20_000_000
 _TICK = 0.1
+_PAST_THE_LIMIT = "out of memory: it took more than `evaluate.memory`"
 _KILLS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 Item = TypeVar("Item")
@@ -40,12 +41,12 @@ class Loss:
 
     def stop_if_short_of_memory(self, learner: str, dataset: str) -> None:
         """For a job that a cluster will start again with more."""
-        if self.kind == "machine":
+        if self.kind == "machine" and self.message != _PAST_THE_LIMIT:
             raise UserError(f"`{learner}` on `{dataset}`: {self.message}.")
 
 
 class _Worker:
-    def __init__(self, work: Callable[[Any, Clock], Any], options: Evaluate) -> None:
+    def __init__(self, work: Callable[[Any, Clock], Any], options: Evaluate, tenant: Hashable) -> None:
         method = options.start_method or ("fork" if sys.platform == "linux" else "spawn")
         context: Any = multiprocessing.get_context(method)
         self.pipe, their_pipe = context.Pipe()
@@ -55,6 +56,7 @@ class _Worker:
         their_pipe.close()
         their_output.close()
         os.set_blocking(self.printed.fileno(), False)
+        self.tenant = tenant
         self.item: Any = None
         self.items_given = 0
         self.deadline = math.inf
@@ -85,9 +87,10 @@ class _Worker:
         return self._bytes() - self._bytes_at_start > self._gigabytes * 1e9
 
     def stop(self) -> None:
-        with suppress(OSError):  # It may not have made its group yet.
-            os.killpg(self.process.pid, signal.SIGKILL)
+        """Its watcher sees to any child that outlives SIGTERM."""
         self.process.kill()
+        with suppress(OSError):  # It may not have made its group yet.
+            os.killpg(self.process.pid, signal.SIGTERM)
         self.process.join()
 
     def _hear(self, message: Message) -> Any:
@@ -107,8 +110,9 @@ class _Worker:
         total = 0
         with suppress(psutil.Error):
             worker = psutil.Process(self.process.pid)
-            for process in [worker, *worker.children(recursive=True)]:
-                total += process.memory_info().rss
+            total = worker.memory_info().rss
+            for child in worker.children(recursive=True):
+                total += child.memory_full_info().uss  # Without the pages that it shares.
         return total
 
     def _death(self) -> Loss:
@@ -122,10 +126,19 @@ class _Worker:
 
 
 class Pool(Generic[Item, Result]):
-    """`work` gets an item and a `Clock`, which it runs around the learner's code. It never returns None."""
+    """`work` gets an item and a `Clock`, which it runs around the learner's code. It never returns None.
 
-    def __init__(self, work: Callable[[Item, Clock], Result], workers: int, options: Evaluate) -> None:
-        self._work, self._options = work, options
+    Items with different values of `tenant` never share a worker, so give them in runs.
+    """
+
+    def __init__(
+        self,
+        work: Callable[[Item, Clock], Result],
+        workers: int,
+        options: Evaluate,
+        tenant: Callable[[Item], Hashable] = lambda item: None,
+    ) -> None:
+        self._work, self._options, self._tenant = work, options, tenant
         self._workers: list[_Worker | None] = [None] * workers
         self._bytes_printed = 0
 
@@ -156,9 +169,7 @@ class Pool(Generic[Item, Result]):
         while True:
             for seat, queue in enumerate(queues):
                 if seat not in busy and _refill(queue, batches, queues):
-                    worker = self._workers[seat] or _Worker(self._work, self._options)
-                    busy[seat] = self._workers[seat] = worker
-                    worker.give(queue.popleft())
+                    busy[seat] = self._employ(seat, queue.popleft())
             if not busy:
                 return
             ready = wait([end for worker in busy.values() for end in (worker.pipe, worker.printed)], _TICK)
@@ -170,7 +181,7 @@ class Pool(Generic[Item, Result]):
                     self._pass_on(worker.printed)
                 result = worker.check(worker.pipe in ready)
                 if result is None and weighs and worker.is_too_large():
-                    result = Loss("machine", "out of memory: it took more than `evaluate.memory`")
+                    result = Loss("machine", _PAST_THE_LIMIT)
                 if result is None:
                     continue
                 del busy[seat]
@@ -182,6 +193,14 @@ class Pool(Generic[Item, Result]):
                         continue
                 finished.append((worker.item, result))
             yield from finished
+
+    def _employ(self, seat: int, item: Item) -> _Worker:
+        worker, tenant = self._workers[seat], self._tenant(item)
+        if worker is None or worker.tenant != tenant:
+            self._dismiss(seat)
+            worker = self._workers[seat] = _Worker(self._work, self._options, tenant)
+        worker.give(item)
+        return worker
 
     def _dismiss(self, seat: int) -> None:
         if worker := self._workers[seat]:

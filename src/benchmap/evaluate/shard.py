@@ -38,8 +38,10 @@ def run_shard(
     found: dict[tuple[str, str], dict[Split, Row]] = {name: {} for name in left}
     total = sum(len(pair.splits) for pair in left.values())
     on_progress(0, total)
-    with Pool(cells, cores, settings.evaluate) as pool:
-        for done, (cell, result) in enumerate(pool.run(_by_fold(list(left.values()))), start=1):
+    # Users' learners go first, so that their faults show early.
+    in_order = sorted(left.values(), key=lambda pair: cells.tenant(pair.learner), reverse=True)
+    with Pool(cells, cores, settings.evaluate, lambda cell: cells.tenant(cell.learner)) as pool:
+        for done, (cell, result) in enumerate(pool.run(_by_fold(in_order, cells)), start=1):
             if isinstance(result, Loss) and may_get_more_memory:
                 result.stop_if_short_of_memory(cell.learner, cell.dataset)
             name = (cell.dataset, cell.learner)
@@ -51,9 +53,9 @@ def run_shard(
     return _table(pairs, [row for of_pair in rows.values() for row in of_pair or []], cells)
 
 
-def _by_fold(pairs: list[Pair]) -> Iterator[list[Cell]]:
+def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
     """The learners of one fold share its preprocessing."""
-    for _, of_dataset in groupby(pairs, lambda pair: pair.dataset):
+    for _, of_dataset in groupby(pairs, lambda pair: (cells.tenant(pair.learner), pair.dataset)):
         batches: dict[Split, list[Cell]] = {}
         for pair in of_dataset:
             for cell in pair.cells():

@@ -47,14 +47,23 @@ class LearnerError(Exception):
 
 
 def is_shortage(error: BaseException) -> bool:
-    return isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno in _SHORTAGES)
+    """Also if a library has wrapped it, or has a class of its own for a GPU's memory."""
+    chain: list[BaseException] = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    return any(
+        isinstance(each, MemoryError)
+        or "OutOfMemory" in type(each).__name__
+        or (isinstance(each, OSError) and each.errno in _SHORTAGES)
+        for each in chain
+    )
 
 
 class Clock:
     """A learner's time. It stands still while numba compiles, which happens once and not for each fit."""
 
     def __init__(self, limit: float = math.inf, tell: Callable[[float], None] = lambda left: None) -> None:
-        self._limit, self._tell = limit, tell
+        self._limit, self._allowed, self._tell = limit, limit, tell
         self._start = self._paused_at = time.perf_counter()
         self._pauses = 0
 
@@ -65,15 +74,20 @@ class Clock:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Around a learner's code. Whatever that raises becomes a `LearnerError` or a `ShortageError`."""
-        self._start = time.perf_counter()
-        self._tell(self._limit)
+        self._start, self._allowed = time.perf_counter(), self._limit
+        self._tell(self._allowed)
         try:
-            with _settings_restored(), self._paused_by_numba():
+            with _one_process_returning(), _settings_restored(), self._paused_by_numba():
                 yield
         except BaseException as error:  # A learner may even call sys.exit.
             traceback.print_exc()
-            message = "out of memory" if isinstance(error, MemoryError) else describe(error)[:500]
+            message = "out of memory" if isinstance(error, MemoryError) else describe(error)
             raise (ShortageError if is_shortage(error) else LearnerError)(message) from error
+
+    def extend(self, limits: float) -> None:
+        """For work that we ask of a learner beyond its cell."""
+        self._allowed += limits * self._limit
+        self._tell(self._allowed - self.seconds)
 
     def notify(self, event: Any) -> None:
         """What numba calls as it takes and frees its compiler, which it does in nested pairs."""
@@ -83,7 +97,7 @@ class Clock:
             self._tell(math.inf)
         elif not self._pauses:
             self._start += time.perf_counter() - self._paused_at
-            self._tell(self._limit - self.seconds)
+            self._tell(self._allowed - self.seconds)
 
     def _paused_by_numba(self) -> Any:
         events = sys.modules.get("numba.core.event")
@@ -138,12 +152,30 @@ def _end_children_with_worker() -> None:
     if os.fork():
         os._exit(0)
     try:
+        os.setpgid(0, 0)
         os.closerange(0, 1024)
         watched = [psutil.Process(worker), psutil.Process(run)]
         while all(process.status() != psutil.STATUS_ZOMBIE for process in watched):
             time.sleep(0.2)
     finally:
-        os.killpg(worker, signal.SIGKILL)
+        with suppress(OSError):  # The group is empty.
+            # joblib's helper outlives SIGTERM just long enough to free the shared memory.
+            for number in [signal.SIGTERM] * 10 + [signal.SIGKILL]:
+                os.killpg(worker, number)
+                time.sleep(0.1)
+        os._exit(0)
+
+
+@contextmanager
+def _one_process_returning() -> Iterator[None]:
+    """A learner's forked child that came back here would answer in the worker's place."""
+    worker = os.getpid()
+    try:
+        yield
+    finally:
+        if os.getpid() != worker:
+            error = sys.exception()
+            os._exit(int(bool(error.code if isinstance(error, SystemExit) else error)))
 
 
 @contextmanager
@@ -154,5 +186,6 @@ def _settings_restored() -> Iterator[None]:
         with chdir(Path.cwd()), warnings.catch_warnings(), np.errstate(), sklearn.config_context():
             yield
     finally:
+        signal.alarm(0)
         if stream.closed or sys.stdout is not stream or sys.stderr is not stream:
             _open_streams()

@@ -19,6 +19,11 @@ class Recipe:
             yield from member.recipe.import_paths()
 
     @property
+    def foreign_code(self) -> tuple[str, ...]:
+        """The import paths that lead outside scikit-learn and benchmap, to code that may do anything."""
+        return tuple(path for path in self.import_paths() if not path.startswith(("sklearn.", "benchmap.")))
+
+    @property
     def family(self) -> str:
         """Models of one family measure their size in one unit."""
         return " + ".join(look_up(path).import_path for path in self.import_paths())
