@@ -23,12 +23,18 @@ from studies import RESULTS
 
 import benchmap
 
+# Little but the jobs' imports is left of its time.
 STUDY = {
     "datasets": {"bundled": ["iris", "wine", "haberman"]},
-    "generate": {"datasets": 2, "rows": 60},
-    "learners": ["lda", "majority", "edited_knn", {"name": "any", "estimator": "cart", "sample": 3}],
-    "evaluate": {"folds": 3, "repeats": 2},
-    "select": {"champion": "lda", "size": 2},
+    "generate": {"datasets": 1, "rows": 40, "bins": 3},
+    "learners": [
+        {"name": "bayes", "estimator": "naive_bayes", "preprocess": "none"},
+        {"name": "majority", "estimator": "majority", "preprocess": "none"},
+        "edited_knn",
+        {"name": "any", "estimator": "cart", "sample": 3},
+    ],
+    "evaluate": {"folds": 3, "repeats": 1},
+    "select": {"champion": "bayes", "size": 2},
     "online": {"orders": 5},
     "bounds": {"splits": 2},
     "ordering": {"generations": 1, "rivals": ["majority"], "rows": 20},
