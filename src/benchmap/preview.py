@@ -157,8 +157,8 @@ def _failed(study: Study, dataset: str, learner: str) -> list[tuple[int, int]]:
 
 
 def _chosen(
-    splits: list[layout.Split], repeat: int | None, fold: int | None, failed: list[tuple[int, int]]
-) -> layout.Split:
+    splits: list[layout.SavedFold], repeat: int | None, fold: int | None, failed: list[tuple[int, int]]
+) -> layout.SavedFold:
     """Of those that fit the flags, the first that failed in the last run, or else the first."""
     fitting = [each for each in splits if repeat in (None, each.repeat) and fold in (None, each.fold)]
     if not fitting:

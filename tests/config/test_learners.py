@@ -1,6 +1,6 @@
 import pytest
 
-from benchmap.config.load import checked
+from benchmap.config.load import checked, load
 from benchmap.config.schema import Config
 from benchmap.errors import UserError
 from benchmap.learners.registry import BUILT_IN
@@ -65,3 +65,9 @@ def test_the_default_search_spans_the_ranges_that_params_leave():
 def test_faults_are_named(entries, cause):
     with pytest.raises(UserError, match=cause):
         by_name(*entries)
+
+
+@pytest.mark.parametrize(("word", "runs"), [("", True), ("yes", True), ("none", False), ("off", False)])
+def test_a_word_turns_an_optional_stage_on_or_off(study, word, runs):
+    path = study.write("c.yaml", f"datasets: {{bundled: iris}}\nlearners: [knn, lda]\nonline: {word}\n")
+    assert (load(path).online is not None) == runs

@@ -9,7 +9,7 @@ from studies import blobs
 
 from benchmap.config.schema import Evaluate
 from benchmap.evaluate import layout
-from benchmap.evaluate.pool import Pool
+from benchmap.evaluate.pool import WorkerPool
 
 
 def own_id(item, clock):
@@ -17,7 +17,7 @@ def own_id(item, clock):
 
 
 def test_a_worker_killed_while_idle_costs_nothing():
-    with Pool(own_id, 2, Evaluate()) as pool:
+    with WorkerPool(own_id, 2, Evaluate()) as pool:
         first = dict(pool.run([[1], [2]]))
         for process in first.values():
             os.kill(process, signal.SIGKILL)
@@ -27,12 +27,12 @@ def test_a_worker_killed_while_idle_costs_nothing():
 
 
 def test_one_batch_is_shared_when_there_is_no_other():
-    with Pool(own_id, 2, Evaluate()) as pool:
+    with WorkerPool(own_id, 2, Evaluate()) as pool:
         assert len({process for _, process in pool.run([range(6)])}) == 2
 
 
 def test_a_fault_of_our_own_is_no_result():
-    with Pool(lambda item, clock: 1 / item, 1, Evaluate()) as pool, pytest.raises(ZeroDivisionError):
+    with WorkerPool(lambda item, clock: 1 / item, 1, Evaluate()) as pool, pytest.raises(ZeroDivisionError):
         list(pool.run([[1, 0]]))
 
 
@@ -42,7 +42,7 @@ def test_only_the_learners_part_is_timed():
         with clock.running():
             return item
 
-    with Pool(work, 1, Evaluate(timeout=0.5)) as pool:
+    with WorkerPool(work, 1, Evaluate(timeout=0.5)) as pool:
         assert dict(pool.run([[1, 2]])) == {1: 1, 2: 2}
 
 

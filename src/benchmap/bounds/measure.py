@@ -12,7 +12,7 @@ from sklearn.model_selection import ParameterGrid
 
 from benchmap.bounds import counts, partition
 from benchmap.bounds.schemes import Points, Scheme, scheme_for
-from benchmap.evaluate.fit import Examples, Method, tune
+from benchmap.evaluate.fit import Examples, Method, tune, with_class_numbers
 from benchmap.learners import build
 from benchmap.learners.preprocessing import preprocessor
 from benchmap.seeds import derive
@@ -69,12 +69,9 @@ def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta:
 
 def _model(method: Method, setting: dict[str, Any], classes: list[str]) -> Any:
     params = method.recipe.params | setting
-    if isinstance(weights := params.get("class_weight"), dict):
-        if unknown := sorted(weights.keys() - set(classes)):
-            # A learner without a count is left out for that reason, on every dataset alike.
-            scheme_for(build.estimator(replace(method.recipe, params=params), method.seed))
-            raise ValueError(f"class_weight names the class `{unknown[0]}`, which this dataset does not have")
-        params["class_weight"] = {label: weights.get(name, 1) for label, name in enumerate(classes)}
+    # First, so that a learner without a count is left out for that reason, on every dataset alike.
+    scheme_for(build.estimator(replace(method.recipe, params=params), method.seed))
+    params = with_class_numbers(params, classes, range(len(classes)))
     return build.estimator(replace(method.recipe, params=params), method.seed)
 
 

@@ -13,7 +13,7 @@ from benchmap.evaluate import UNSETTLED
 from benchmap.evaluate.cells import load_examples
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.methods import import_learner, methods
-from benchmap.evaluate.pool import Loss, Pool
+from benchmap.evaluate.pool import Loss, WorkerPool
 from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.files import write_text
 from benchmap.job import OnProgress, no_progress
@@ -43,7 +43,7 @@ def gaps_and_bounds(
     limits = settings.evaluate.model_copy(update={"timeout": settings.bounds.timeout})
     on_progress(0, len(index) * len(names))
     work = partial(_cell, settings, by_name)
-    with Pool(work, workers, limits, lambda cell: by_name[cell[2]].recipe.foreign_code) as pool:
+    with WorkerPool(work, workers, limits, lambda cell: by_name[cell[2]].recipe.foreign_code) as pool:
         for (dataset, _, name), found in pool.run(batches):
             if isinstance(found, Loss):
                 if may_get_more_memory:

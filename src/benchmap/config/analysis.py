@@ -92,7 +92,7 @@ class Select(Section):
     representative: Literal["ranking", "complexity"] | None = Field(
         None,
         description="What the representative subset keeps: the `ranking`, or the spread in `complexity`. By "
-        "default the ranking, unless there are measures and fewer than 20 learners.",
+        "default the ranking, unless there are measures and fewer than 20 learners and sampled rivals.",
     )
     pool: Pool = Field(
         "real", description="Where subsets and the printed ranking come from: `real`, `generated` or `all`."

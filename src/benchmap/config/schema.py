@@ -248,9 +248,10 @@ class Config(Section):
     def _take_bare_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        words: dict[str, Any] = {word: {} for word in ("none", "true", "yes", "on")}
-        words |= dict.fromkeys(["false", "no", "off"])
-        said = {stage: str(given[stage]).lower() for stage in OPTIONAL_STAGES if stage in given}
+        words: dict[str, Any] = {word: {} for word in ("true", "yes", "on")}
+        words |= dict.fromkeys(["false", "no", "off", "none"])
+        named = [stage for stage in OPTIONAL_STAGES if stage in given]
+        said = {stage: "true" if given[stage] is None else str(given[stage]).lower() for stage in named}
         return given | {stage: words[word] for stage, word in said.items() if word in words}
 
     @field_serializer(*OPTIONAL_STAGES)

@@ -45,7 +45,7 @@ def ask_again(outdir: Path) -> None:
 
 def pin(tables: Iterable[Path], cache: Path) -> None:
     """Have studies on this scratch cache lack what these missing.csv files list, for the same reasons."""
-    rows = {}
+    rows: dict[str | None, dict[str, str]] = {}
     for table in filter(Path.is_file, tables):
         with table.open(encoding="utf-8", errors="replace", newline="") as stream:
             rows |= {row.get("source"): row for row in csv.DictReader(stream)}

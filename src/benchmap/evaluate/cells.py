@@ -14,7 +14,7 @@ from benchmap.datasets import store
 from benchmap.evaluate import UNSETTLED, folds, metrics
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
-from benchmap.evaluate.layout import Cell, Pair, Split
+from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.methods import import_learner
 from benchmap.evaluate.pool import Loss
 from benchmap.evaluate.worker import Clock, LearnerError
@@ -164,7 +164,7 @@ def load_examples(file: Path, layout: Path | None) -> Examples:
 
 
 @lru_cache(maxsize=1)
-def fold_of(split: Split) -> Fold:
+def fold_of(split: SavedFold) -> Fold:
     examples = load_examples(split.file, split.layout)
     return Fold(
         examples.take(folds.training_rows(len(examples.labels), split.test)), examples.take(split.test)

@@ -2,6 +2,7 @@
 
 import random
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -94,6 +95,17 @@ def _decision_values(estimator: Any, features: Any, classes: int) -> np.ndarray:
     return values[:, 0] if values.shape[1] == 1 else values
 
 
+def with_class_numbers(params: dict[str, Any], classes: list[str], seen: Iterable[int]) -> dict[str, Any]:
+    """Users name classes in `class_weight` as their files do, while the learner sees numbers."""
+    numbered = dict(params)
+    for key, weights in params.items():
+        if key.endswith("class_weight") and isinstance(weights, dict):
+            if unknown := sorted(weights.keys() - set(classes)):
+                raise ValueError(f"{key} names the class `{unknown[0]}`, which this dataset does not have")
+            numbered[key] = {position: weights.get(classes[label], 1) for position, label in enumerate(seen)}
+    return numbered
+
+
 def _noted(error: Exception) -> str:
     """A fault that the cell can outlive, unless it is the machine's and so must not be cached."""
     if is_shortage(error):
@@ -126,8 +138,7 @@ class Model:
         # Some libraries insist on labels from 0 to k - 1, even when a fold lacks a class.
         self._seen, labels = np.unique(training.labels, return_inverse=True)
         self._class_count = len(training.classes)
-        params = method.recipe.params | tuned
-        params = {key: self._by_label(key, value, training.classes) for key, value in params.items()}
+        params = with_class_numbers(method.recipe.params | tuned, training.classes, self._seen)
         # For learners that draw from the global generators.
         random.seed(method.seed)
         np.random.seed(method.seed)  # noqa: NPY002
@@ -212,14 +223,6 @@ class Model:
         widened = np.zeros((rows, self._class_count))
         widened[:, self._seen[order]] = values
         return widened
-
-    def _by_label(self, key: str, value: Any, classes: list[str]) -> Any:
-        """Users name classes in `class_weight` as their files do, while the learner sees numbers."""
-        if not key.endswith("class_weight") or not isinstance(value, dict):
-            return value
-        if unknown := sorted(value.keys() - set(classes)):
-            raise ValueError(f"{key} names the class `{unknown[0]}`, which this dataset does not have")
-        return {position: value.get(classes[label], 1) for position, label in enumerate(self._seen)}
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Fold:
+class OuterFold:
     repeat: int
     fold: int
     test: np.ndarray
@@ -26,7 +26,7 @@ class Fold:
 
 def outer(
     labels: np.ndarray, layout: pd.DataFrame | None, folds: int, repeats: int, seed: int
-) -> Iterator[Fold]:
+) -> Iterator[OuterFold]:
     if layout is not None and GROUP not in layout:
         yield from _given(layout)
         return
@@ -38,7 +38,7 @@ def outer(
         )
     for repeat in range(repeats):
         for fold, (_, test) in enumerate(_stratified(labels, groups, folds, derive(seed, "folds", repeat))):
-            yield Fold(repeat, fold, test)
+            yield OuterFold(repeat, fold, test)
 
 
 def inner(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> list[Split]:
@@ -54,13 +54,13 @@ def training_rows(rows: int, test: np.ndarray) -> np.ndarray:
     return np.delete(np.arange(rows), test)
 
 
-def _given(layout: pd.DataFrame) -> Iterator[Fold]:
+def _given(layout: pd.DataFrame) -> Iterator[OuterFold]:
     for repeat, column in layout.items():
         numbers = sorted(set(column) - {NEVER_TESTED})
         if not numbers or column.nunique() < 2:
             raise UserError("its given folds leave no rows for training or none for testing.")
         for fold in numbers:
-            yield Fold(int(repeat), fold, np.flatnonzero(column == fold))
+            yield OuterFold(int(repeat), fold, np.flatnonzero(column == fold))
 
 
 def _most_folds(labels: np.ndarray, groups: np.ndarray | None) -> int:

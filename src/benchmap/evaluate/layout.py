@@ -15,7 +15,7 @@ from benchmap.seeds import digest
 
 
 @dataclass(frozen=True)
-class Split:
+class SavedFold:
     """One fold of one saved dataset."""
 
     file: Path
@@ -31,7 +31,7 @@ class Split:
 class Cell:
     dataset: str
     learner: str
-    split: Split
+    split: SavedFold
     key: str
     pair_key: str
     """Under which a time-out is noted for the learner's other folds on this dataset."""
@@ -46,23 +46,23 @@ class Pair:
     learner: str
     fingerprint: str
     key: str
-    splits: list[Split]
+    splits: list[SavedFold]
 
     def cells(self) -> Iterator[Cell]:
         for split in self.splits:
             yield Cell(self.dataset, self.learner, split, digest(split.hash, self.fingerprint), self.key)
 
 
-def splits_of(index: pd.DataFrame, folds: pd.DataFrame, outdir: Path) -> dict[str, list[Split]]:
+def splits_of(index: pd.DataFrame, folds: pd.DataFrame, outdir: Path) -> dict[str, list[SavedFold]]:
     places = {
         entry.dataset: (outdir / entry.file, layout_path(entry, outdir), _data_hash(entry))
         for entry in index.itertuples()
     }
-    found: dict[str, list[Split]] = {dataset: [] for dataset in places}
+    found: dict[str, list[SavedFold]] = {dataset: [] for dataset in places}
     for row in folds.itertuples():
         file, layout, data = places[row.dataset]
         both = hashlib.sha256(data + row.test.astype("<i8").tobytes()).hexdigest()
-        found[row.dataset].append(Split(file, layout, row.repeat, row.fold, both, row.test))
+        found[row.dataset].append(SavedFold(file, layout, row.repeat, row.fold, both, row.test))
     return found
 
 

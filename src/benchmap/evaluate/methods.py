@@ -15,7 +15,7 @@ from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError, describe, naming, suggest
 from benchmap.evaluate import fit, folds, metrics
 from benchmap.evaluate.fit import Method
-from benchmap.evaluate.pool import Loss, Pool
+from benchmap.evaluate.pool import Loss, WorkerPool
 from benchmap.evaluate.worker import Clock
 from benchmap.files import checksum
 from benchmap.learners import build, preprocessing, size
@@ -105,7 +105,7 @@ def _tried(settings: EvaluateSettings) -> dict[str, tuple[Method, Source]]:
     learners, found = [*settings.learners, *settings.sampled], {}
     seconds = max(settings.evaluate.timeout, _IMPORT_SECONDS)
     patient = settings.evaluate.model_copy(update={"timeout": seconds, "memory": None})
-    with Pool(partial(_try, settings), 1, patient, tenant) as pool:
+    with WorkerPool(partial(_try, settings), 1, patient, tenant) as pool:
         for learner, result in pool.run([sorted(learners, key=tenant)]):
             if isinstance(result, Loss):
                 raise UserError(

@@ -125,7 +125,7 @@ class _Worker:
         return Loss("crash", f"the worker crashed ({cause})")
 
 
-class Pool(Generic[Item, Result]):
+class WorkerPool(Generic[Item, Result]):
     """`work` gets an item and a `Clock`, which it runs around the learner's code. It never returns None.
 
     Items with different values of `tenant` never share a worker, so give them in runs.

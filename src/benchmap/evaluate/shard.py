@@ -9,8 +9,8 @@ from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError
 from benchmap.evaluate import layout, methods
 from benchmap.evaluate.cells import Cells, Row
-from benchmap.evaluate.layout import Cell, Pair, Split
-from benchmap.evaluate.pool import Loss, Pool
+from benchmap.evaluate.layout import Cell, Pair, SavedFold
+from benchmap.evaluate.pool import Loss, WorkerPool
 from benchmap.job import OnProgress, no_progress
 from benchmap.learners.source import Source
 
@@ -35,12 +35,12 @@ def run_shard(
     rows = {(pair.dataset, pair.learner): cells.remembered(pair) for pair in pairs}
     left = {(pair.dataset, pair.learner): pair for pair in pairs if rows[pair.dataset, pair.learner] is None}
 
-    found: dict[tuple[str, str], dict[Split, Row]] = {name: {} for name in left}
+    found: dict[tuple[str, str], dict[SavedFold, Row]] = {name: {} for name in left}
     total = sum(len(pair.splits) for pair in left.values())
     on_progress(0, total)
     # Users' learners go first, so that their faults show early.
     in_order = sorted(left.values(), key=lambda pair: cells.tenant(pair.learner), reverse=True)
-    with Pool(cells, cores, settings.evaluate, lambda cell: cells.tenant(cell.learner)) as pool:
+    with WorkerPool(cells, cores, settings.evaluate, lambda cell: cells.tenant(cell.learner)) as pool:
         for done, (cell, result) in enumerate(pool.run(_by_fold(in_order, cells)), start=1):
             if isinstance(result, Loss) and may_get_more_memory:
                 result.stop_if_short_of_memory(cell.learner, cell.dataset)
@@ -56,7 +56,7 @@ def run_shard(
 def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
     """The learners of one fold share its preprocessing."""
     for _, of_dataset in groupby(pairs, lambda pair: (cells.tenant(pair.learner), pair.dataset)):
-        batches: dict[Split, list[Cell]] = {}
+        batches: dict[SavedFold, list[Cell]] = {}
         for pair in of_dataset:
             for cell in pair.cells():
                 batches.setdefault(cell.split, []).append(cell)

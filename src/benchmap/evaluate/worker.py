@@ -1,4 +1,4 @@
-"""What happens inside a worker of the `Pool`: one thread, a clock, and no trace of the last learner."""
+"""What happens inside a worker of the `WorkerPool`: one thread, a clock, and no trace of the last learner."""
 
 import errno
 import faulthandler

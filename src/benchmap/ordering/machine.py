@@ -15,7 +15,7 @@ from benchmap.datasets.dataset import TARGET, categories
 from benchmap.errors import UserError
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.methods import import_learner, methods
-from benchmap.evaluate.pool import Pool
+from benchmap.evaluate.pool import WorkerPool
 from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.job import OnProgress, no_progress
 from benchmap.ordering.world import LIMITS, World
@@ -40,7 +40,7 @@ class Ordered:
 
 def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress = no_progress) -> Ordered:
     """The first of `settings.learners` is the champion."""
-    with Pool(partial(_error, settings, methods(settings)), workers, settings.evaluate) as pool:
+    with WorkerPool(partial(_error, settings, methods(settings)), workers, settings.evaluate) as pool:
         machine = _Machine(settings, pool)
         world = machine.search(on_progress)
         errors = machine.errors([world], "fresh")[0]
@@ -64,7 +64,7 @@ def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress 
 
 
 class _Machine:
-    def __init__(self, settings: OrderingSettings, pool: Pool[_Trial, float | str]) -> None:
+    def __init__(self, settings: OrderingSettings, pool: WorkerPool[_Trial, float | str]) -> None:
         self.settings, self.pool = settings, pool
         self.names = [learner.name for learner in settings.learners]
 

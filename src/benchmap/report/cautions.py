@@ -29,10 +29,12 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
             "evaluate/failures.csv."
         )
     for learner, failed in found.failures[~of_sampled].groupby("learner"):
+        skipped = failed["message"].str.startswith("skipped, ", na=False)
+        fate = "has no score" if skipped.any() else "failed"
+        first = failed["message"].iloc[skipped.argmin()]
         yield (
-            f"{learner} failed in {counted(len(failed), 'cell')}, and ranks last on "
-            f"{listing(failed['dataset'].unique(), most=4)}. The first, of evaluate/failures.csv: "
-            f"{failed['message'].iloc[0]}"
+            f"{learner} {fate} in {counted(len(failed), 'cell')}, and ranks last on "
+            f"{listing(failed['dataset'].unique(), most=4)}. The first, of evaluate/failures.csv: {first}"
         )
     if len(found.failures):
         yield "`benchmap debug DATASET LEARNER` shows why a cell fails, and `--retry-failed` fits them again."
