@@ -6,6 +6,7 @@ from benchmap.report.stage import write_report
 with job(snakemake.log[0]) as terminal:
     inputs = dict(snakemake.input.items())
     settings = ReportSettings.read(inputs.pop("settings"))
-    text = write_report(Findings.read(**inputs), settings)
-    if not snakemake.wildcards.study:
+    is_ablation = bool(snakemake.wildcards.study)
+    text = write_report(Findings.read(**inputs), settings, is_ablation)
+    if not is_ablation:
         terminal.say(f"\n{text.rstrip()}")

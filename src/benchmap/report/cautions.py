@@ -21,7 +21,7 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
     yield from absences(found.missing)
     if settings.scores:
         yield from (f"{settings.scores.path}: {note}" for note in found.table_notes["note"])
-    of_sampled = ~found.failures["learner"].isin(found.scores["learner"])
+    of_sampled = ~found.failures["learner"].isin(found.scores["learner"].unique())
     if of_sampled.any():
         yield (
             f"Sampled rivals failed in {counted(int(of_sampled.sum()), 'cell')}, which flatters the "

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -10,8 +10,10 @@ from benchmap import tables
 from benchmap.ablations.effects import Ablated
 from benchmap.compare.pools import Comparison
 from benchmap.datasets import openml_missing
-from benchmap.ordering.machine import Ordered
 from benchmap.select.stage import Selection
+
+if TYPE_CHECKING:
+    from benchmap.ordering.machine import Ordered
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Findings:
     timings: pd.DataFrame
     compared: Comparison
     selected: Selection
-    ordered: Ordered | None
+    ordered: "Ordered | None"
     occam: pd.DataFrame
     places: pd.DataFrame
     """Each dataset on the map's axes."""
@@ -58,6 +60,9 @@ class Findings:
     ) -> Self:
         def by_name(paths: list[str]) -> dict[str, Any]:
             return {Path(path).stem: tables.read(path) for path in paths}
+
+        if ordered:
+            from benchmap.ordering.machine import Ordered  # It brings scikit-learn, which is slow to import.
 
         return cls(
             tables.read_pools(real, generated),

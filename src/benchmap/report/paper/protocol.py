@@ -15,7 +15,8 @@ from benchmap.errors import counted
 from benchmap.report.paper import numbers
 from benchmap.report.paper.bibliography import cite, sources_of
 from benchmap.report.paper.escape import series, text
-from benchmap.report.paper.scope import Scope, datasets_of, of_pool
+from benchmap.report.paper.scope import Scope, datasets_of
+from benchmap.report.views import of_pool
 
 _SOURCES = {
     "bundled: UCI": f"the UCI repository{cite('uci')}",
@@ -190,7 +191,10 @@ def folds(scope: Scope) -> Iterator[str]:
     if failed := int((run["status"] != "ok").sum()):
         yield (
             f"Of {counted(len(run), 'run')} of a learner on a fold, {failed:,} failed or ran past "
-            f"{numbers.setting(options.timeout)} seconds."
+            f"{numbers.setting(options.timeout)} seconds"
+            + ", or were skipped after another fold of their dataset did"
+            * bool((run["status"] == "timeout").any())
+            + "."
         )
 
 

@@ -88,7 +88,9 @@ def score_columns(cells: pd.DataFrame, datasets: list[str], learners: list[str])
 def legend(scope: Scope, cells: pd.DataFrame) -> str:
     """It explains only what these cells hold."""
     scores = scope.found.scores
-    own = scores[scores["dataset"].isin(cells["dataset"]) & scores["learner"].isin(cells["learner"])]
+    own = scores[
+        scores["dataset"].isin(set(cells["dataset"])) & scores["learner"].isin(set(cells["learner"]))
+    ]
     folded = own.groupby(["dataset", "learner"])["score"].count() > 1
     given = own["sd"].notna().any()
     if folded.any():
