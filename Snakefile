@@ -1,10 +1,8 @@
 from pathlib import Path
 
-from benchmap.launch import if_several, prepare_jobs
-from benchmap.study import start
+from benchmap.launch import if_several, start
 
 RUN = start(workflow)
-prepare_jobs(workflow, RUN.outdir)
 
 # Ctrl-C is for the main process, which ends the jobs. Each would print a traceback of its own.
 shell.prefix("set -euo pipefail; trap '' INT; ")

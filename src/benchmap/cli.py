@@ -15,9 +15,10 @@ from typing import Any
 from benchmap.config.settings import RETRY_VARIABLE
 from benchmap.errors import UserError
 from benchmap.job import ERROR_PREFIX
+from benchmap.launch import CONFIG_VARIABLE
 from benchmap.learners import catalogue
 from benchmap.reruns.environment import workflow_folder
-from benchmap.study import CONFIG_VARIABLE, loaded_by, prepare
+from benchmap.study import loaded_by, prepare
 
 _CONFIG = Path("config.yaml")
 

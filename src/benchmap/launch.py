@@ -1,4 +1,4 @@
-"""How Snakemake's jobs are started, and how those on a cluster are kept from outliving their run."""
+"""What the Snakefile does before any job, and how a cluster's jobs are kept from outliving their run."""
 
 import atexit
 import os
@@ -10,12 +10,40 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from benchmap import janitor
+from benchmap.claim import claim
+from benchmap.errors import UserError
+from benchmap.job import ERROR_PREFIX
+from benchmap.reruns import FOLDER_VARIABLE
+from benchmap.study import Study, prepare
+
+CONFIG_VARIABLE = "BENCHMAP_CONFIG"
+"""How `benchmap run` names the config. Snakemake would parse a --configfile, and more strictly."""
 _RUN_VARIABLE = "BENCHMAP_RUN"
 _SECONDS_BETWEEN_LOOKS = 2
 
 
+def start(workflow: Any) -> Study:
+    """Begin the run of a Snakemake `workflow`."""
+    path = Path((workflow.overwrite_configfiles or [os.environ.get(CONFIG_VARIABLE, "config.yaml")])[-1])
+    folder = os.environ.get(FOLDER_VARIABLE)
+    if workflow.is_main_process:
+        janitor.stop_on_signals(has_remote_jobs=False)
+        # Again, because the scheduler has put in a handler of its own by then.
+        workflow.onstart(lambda log: janitor.stop_on_signals(has_remote_jobs=not workflow.local_exec))
+    try:
+        overrides = workflow.config_settings.config
+        study = prepare(Path(os.path.relpath(path)), overrides, Path(folder) if folder else None)
+        if workflow.is_main_process:
+            claim(study)
+    except UserError as error:
+        sys.exit(f"{ERROR_PREFIX}{error}")
+    prepare_jobs(workflow, study.outdir)
+    return study
+
+
 def prepare_jobs(workflow: Any, outdir: Path) -> None:
-    """For the Snakefile, once the run holds the lock of `outdir`. A cluster's jobs come here as well."""
+    """Once the run holds the lock of `outdir`. A cluster's jobs come here as well."""
     _name_python_plainly()
     if workflow.is_main_process:
         os.environ.pop(_RUN_VARIABLE, None)
