@@ -60,6 +60,9 @@ KEPT = {
     "fractions under a title with %": "Accuracy (%), with 95% intervals\n\n" + CLEAN,
     "an unnamed average": CLEAN + ",0.77,0.83\n",
     "a French average": CLEAN + "\nMoyenne,0.77,0.83\nÉcart type,0.16,0.2\n",
+    "an unnamed index, and marks in the first row": CLEAN[7:].replace("0.95,0.97", "0.95 ± 0.1,0.97*"),
+    "a single fold called all": LONG.assign(fold="all").to_csv(),
+    "closing rows in several words": CLEAN + "Overall F1,0.7,0.8\nTotal time,3,4\nGain in %,0,8\n",
     "Markdown": "| dataset | knn | mine |\n|---|--:|:-:|\n|iris|.95|.97|\n|wine|.7|.91|\n|glass|.66|.6|\n",
     "printed by Python": CLEAN.replace("0.7", "np.float64(0.7)").replace("0.66", "0.66 ± nan"),
     "merged cells": as_xlsx(FOLDS.set_index(["dataset", "learner", "fold"])),
@@ -99,6 +102,40 @@ def test_two_metrics_side_by_side_are_not_four_learners(study, header):
     assert means(read(study, header + SPREADS, metric="acc")) == EXPECTED
 
 
+@pytest.mark.parametrize("name", ["ALL", "KDD 10%", "Overall survival", "Median house value", "Year", "Date"])
+def test_a_dataset_is_not_dropped_for_its_name(study, name):
+    wide = CLEAN.replace("glass", name)
+    turned = pd.read_csv(io.StringIO(wide), index_col=0).T.rename_axis("method").to_csv()
+    for text in (wide, turned):
+        assert means(read(study, text))["knn"] == {"iris": 0.95, "wine": 0.7, name: 0.66}
+
+
+@pytest.mark.parametrize("name", ["Rank", "SE-knn", "max"])
+def test_a_learner_is_not_dropped_for_its_name(study, name):
+    found = read(study, with_column(f"{name},0.6,0.5,0.4"))
+    assert means(found) == EXPECTED | {name: {"iris": 0.6, "wine": 0.5, "glass": 0.4}}
+
+
+def test_ranks_and_standard_errors_are_no_learners(study):
+    assert means(read(study, with_column("Rank,1,1,2", table=with_column("knn_se,.01,.02,.01")))) == EXPECTED
+
+
+def test_all_learners_may_be_rules_for_combining(study):
+    found = read(study, CLEAN.replace("knn,mine", "max,mean"))
+    assert means(found) == {"max": EXPECTED["knn"], "mean": EXPECTED["mine"]}
+
+
+def test_choosing_a_metric_loses_no_learner_unsaid(study):
+    text = "dataset,a_acc,a_f1,b_acc,b_f1,c_Acc,d\nu,.9,.8,.7,.6,.5,.4\nv,.5,.6,.7,.8,.9,.4\n"
+    found = read(study, text, metric="acc")
+    assert list(means(found)) == ["a", "b", "c"] and "`acc`: a_f1, b_f1, d." in said(found)
+
+
+def test_an_mcc_may_be_minus_one(study):
+    found = read(study, "dataset,learner,MCC\nu,a,-1\nu,b,0.5\nv,a,0.6\nv,b,0.7\n")
+    assert means(found)["a"] == {"u": -1, "v": 0.6}
+
+
 def test_gaps_in_other_words_and_a_failed_status(study):
     found = read(study, "dataset;a;b\nu;#NV;0,5\nv;timed out;0,6\nw;nan ± nan;0,7\nx;0,9;k.A.\n")
     assert found.scores["score"].fillna(9).tolist() == [9, 0.5, 9, 0.6, 9, 0.7, 0.9, 9]
@@ -126,6 +163,7 @@ def test_what_may_be_an_average_or_a_repeat_stays_with_a_warning(study):
     assert len(means(found)["knn"]) == 5
     assert "mean of the datasets before (`drop`): Keskiarvo." in said(found)
     assert "`iris` and `Iris` both have scores" in said(found)
+    assert "`Overall G` is kept as a dataset" in said(read(study, CLEAN + "Overall G,0.7,0.8\n"))
     assert "mean of" not in said(read(study, CLEAN + "zoo,0.77,0.86\n"))
 
 
@@ -162,6 +200,8 @@ def test_errors_in_percent_are_told_from_losses(study, heading, options, expecte
         ("dataset,a_error,b_error\nu,0.45,0.47\nv,0.5,0.42\n", {}, "lower is better in `error`"),
         ("dataset,a,b,c\nu,1,1,3\nv,1,2,3\nw,2,1,3\n", {}, "it holds ranks"),
         (PERCENT.replace("70", "-999"), {}, "line 3: -999 for `knn` may stand for a missing score"),
+        (PERCENT.replace("70", "-999"), {"percent": True}, "line 3 holds a score below -100%"),
+        (with_column("max,0.6,0.5,0.4"), {"drop": "knn"}, "`max` may be a learner, or a summary"),
         (CLEAN.replace("0.7", "-1"), {"higher_is_better": False}, "line 3: -1 for `knn`"),
         (with_column(",0.9,0.8,0.7"), {}, r"column 4 holds numbers but has no name.*drop: \[x4\]"),
         (CLEAN + ",0.77,0.86\n", {}, "line 5 names no dataset"),

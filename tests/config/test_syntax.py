@@ -2,6 +2,7 @@ import pytest
 
 from benchmap.config import limits
 from benchmap.config.load import load
+from benchmap.config.syntax import parse
 from benchmap.errors import UserError
 
 IRIS = "datasets: {bundled: [iris]}\n"
@@ -147,3 +148,8 @@ def test_a_limit_can_be_reached_and_is_named_when_passed(study, key):
 def test_a_config_that_would_swell_is_refused(study, text, message):
     with pytest.raises(UserError, match=message):
         load(study.write("c.yaml", text))
+
+
+def test_marks_of_gaps_and_a_tab_need_no_quotes():
+    found = parse("missing: [NULL, ?, NA]\nseparator: \\t\n")
+    assert found == {"missing": ["NULL", "?", "NA"], "separator": "\t"}

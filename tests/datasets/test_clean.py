@@ -126,6 +126,25 @@ def test_repeated_rows_are_counted_as_pandas_counts_them():
     assert f"{frame.duplicated().sum()} repeated rows" in doubts(frame)
 
 
+@pytest.mark.parametrize("levels", [["0", "0", "0", "1", "2", "3+"], [*map(str, range(1, 23)), "X", "Y"]])
+def test_a_word_that_recurs_among_few_numbers_is_a_level(study, levels):
+    dataset = load(study.write("d.csv", pd.DataFrame({"x": levels * 4, "y": ["a", "b"] * 2 * len(levels)})))
+    assert dataset.frame["x"].tolist() == levels * 4 and "so it is categorical" in dataset.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        (["CM7", "Cm7", "Dm7"], {}),
+        (["250", "250.0", "250.00"], {"categorical": "label"}),
+        (list(map(str, range(100))), {}),
+    ],
+)
+def test_distinct_classes_stay_as_they_are(study, labels, options):
+    path = study.write("d.csv", pd.DataFrame({"x": range(3 * len(labels)), "label": labels * 3}))
+    assert load(path, **options).frame["target"].tolist() == labels * 3
+
+
 def test_codes_can_be_declared_categorical(study):
     frame = load(study.write("d.csv", "zip,y\n01234,a\n99,b\n"), categorical="zip").frame
     assert list(frame["zip"].cat.categories) == ["01234", "99"]

@@ -1,12 +1,13 @@
 """What people put in a results table beside the scores: sizes, remarks, spreads and summaries."""
 
+import re
 from itertools import takewhile
 
 import pandas as pd
 
 from benchmap.compare import entries, headings
 from benchmap.compare.headings import says
-from benchmap.errors import listing
+from benchmap.errors import UserError, listing
 
 _FORMULAS = {"average": ["mean"], "avg": ["mean"], "all": ["mean"], "total": ["sum"], "best": ["max", "min"]}
 _FORMULAS |= {name: [name] for name in ("mean", "median", "max", "min", "sum")}
@@ -21,6 +22,7 @@ def sort_columns(values: pd.DataFrame, notes: list[str]) -> tuple[list[str], dic
         owner = scores[-1] if scores and "±" in name else headings.owner(name, headings.SPREAD, names)
         # `svm_rank` may be a learner, but then its scores are like those of `svm`.
         source = headings.owner(name, headings.DERIVED, names)
+        margin_of = headings.owner(name, headings.MARGIN, names)
         if owner and _typical(column) < _typical(values[owner]) / 2:
             spreads[owner] = column
             notes.append(f"`{name}` is read as the standard deviation of `{owner}`.")
@@ -28,6 +30,7 @@ def sort_columns(values: pd.DataFrame, notes: list[str]) -> tuple[list[str], dic
             sized
             or name.startswith("#")
             or says(name, "ir|imbalance( ratio)?|diff|difference|improvement")
+            or (margin_of and _typical(column) < _typical(values[margin_of]) / 2)
             or (
                 source
                 and not 0.8 * _typical(values[source]) < _typical(column) < 1.25 * _typical(values[source])
@@ -44,25 +47,45 @@ def sort_columns(values: pd.DataFrame, notes: list[str]) -> tuple[list[str], dic
 
 def without_closing_rows(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     def is_closing(name: str) -> bool:
-        return says(name, f"{headings.SUMMARY}|{headings.CLOSING_SUMMARY}") or name.endswith("%")
+        # `50%` and `Gain in %` are summaries, but `KDD 10%` is a dataset.
+        share = name.endswith("%") and not re.search(r"[A-Za-z].*[0-9] ?%$", name)
+        return _is_summary(name) or says(name, headings.CLOSING_SUMMARY) or share
 
     last_first = cells["dataset"].unique()[::-1]
-    return _without(cells, "dataset", list(takewhile(is_closing, last_first))[::-1], notes)
+    closing = list(takewhile(is_closing, last_first))
+    for name in last_first[len(closing) :][:1]:
+        if says(name, "(median|total|overall) .*"):
+            notes.append(f"`{name}` is kept as a dataset. If it is a summary, list it under `drop`.")
+    return _without(cells, "dataset", closing[::-1], notes)
 
 
 def without_summaries(cells: pd.DataFrame, some_dropped: bool, notes: list[str]) -> pd.DataFrame:
     for key in [key for key in ("dataset", "repeat", "fold") if key in cells]:
-        cells = _without(
-            cells, key, [name for name in cells[key].unique() if says(name, headings.SUMMARY)], notes
-        )
+        if cells[key].nunique() > 1:
+            cells = _without(cells, key, list(filter(_is_summary, cells[key].unique())), notes)
     suspects = [name for name in cells["learner"].unique() if says(name, headings.SUMMARY)]
     # `mean` or `max` may name a way to combine classifiers, so the numbers must give them away.
-    kept = [name for name in suspects if not some_dropped and _is_no_summary(cells, name, suspects)]
+    kept = [name for name in suspects if _is_no_summary(cells, name, suspects)]
+    if kept and some_dropped:
+        raise UserError(
+            f"`{kept[0]}` may be a learner, or a summary that includes what `drop` names. "
+            f"List it under `drop` too, or rename it, as in `{kept[0]} rule`."
+        )
     notes += [f"`{name}` is kept as a learner, since it is not that of the others (`drop`)." for name in kept]
     return _without(cells, "learner", [name for name in suspects if name not in kept], notes)
 
 
+def _is_summary(name: str) -> bool:
+    """In capitals, ALL is a well-known dataset on leukaemia."""
+    return says(name, headings.SUMMARY) and name != "ALL"
+
+
 def _is_no_summary(cells: pd.DataFrame, name: str, suspects: list[str]) -> bool:
+    if cells["learner"].isin(suspects).all():
+        return True
+    if says(name, "rank|ranking"):
+        ranks = pd.to_numeric(_first_numbers(cells["text"][cells["learner"] == name]))
+        return not ranks.dropna().between(1, cells[["dataset", "learner"]].nunique().max()).all()
     formulas = [formula for word in headings.words(name).split() for formula in _FORMULAS.get(word, [])]
     if not formulas or "rank" in headings.words(name):
         return False
@@ -87,5 +110,5 @@ def _typical(texts: pd.Series) -> float:
 
 def _without(cells: pd.DataFrame, key: str, names: list[str], notes: list[str]) -> pd.DataFrame:
     if names:
-        notes.append(f"Left out, as summaries and not {key}s: {listing(names)}.")
+        notes.append(f"Left out, as summaries and not {key}s: {listing(names)}. Rename any that is one.")
     return cells[~cells[key].isin(names)]

@@ -23,7 +23,8 @@ SIZE = (
     r"(n|rows|size|samples|instances|examples|features|attributes|classes|train|test|dim|dimensions?)"
 )
 SPREAD = r"std|sd|stdev|std dev"
-DERIVED = r"se|sem|ci|rank|diff|difference|delta|gain|improvement|time|seconds|p|p value"
+MARGIN = r"se|sem|ci"
+DERIVED = r"rank|diff|difference|delta|gain|improvement|time|seconds|p|p value"
 _TIME = r"((fit|train|training|run|cpu|wall|total) )?(time|runtime|duration|seconds|elapsed)"
 REMARK = rf"(.* )?date|datum|timestamp|year|comments?|notes?|remarks?|{_TIME}( (in )?(m?s|sec|min|h))?"
 METRIC = r"accuracy|acc|auc|auroc|f1|mcc|kappa|precision|recall|error|err|logloss|brier"
@@ -47,8 +48,11 @@ SUMMARY = (
     r"|all|w [td] l|w l [td]|p values?|standard dev.*|(mean|average|avg) (of|over|on|for) .*"
     rf"|{_FOREIGN_SUMMARY}"
 )
-CLOSING_SUMMARY = r"(.* )?(mean|average|avg|median|total|overall|ranks?|wins?|1st)( .*)?|media"
-"""At the foot of a table, one such word is enough."""
+CLOSING_SUMMARY = (
+    r"(.* )?(mean|average|avg|ranks?|wins?|1st)( .*)?|media"
+    rf"|(.* )?(median|total|overall)( (test )?({METRIC}|time|performance|results?|iqr|all|of|over)( .*)?)?"
+)
+"""At the foot of a table, one such word is enough, but not that of `Overall survival`."""
 
 
 def plain(name: str) -> str:

@@ -98,6 +98,8 @@ def _roles(frame: pd.DataFrame) -> dict[str, str]:
 def _is_remark(frame: pd.DataFrame, name: str) -> bool:
     """A column of dates, times or comments, or one that names each row's winner."""
     known = frame[name][~entries.are_gaps(frame[name])]
+    if says(name, "year|date") and known.str.fullmatch("[0-9]{0,3}[.,][0-9]+").any():
+        return False  # Datasets have these names too.
     if says(name, headings.REMARK) or known.empty:
         return says(name, headings.REMARK)
     return bool(entries.are_dates(known).all() or (set(known) <= set(frame.columns) and _is_text(known)))
@@ -184,6 +186,8 @@ def _wide(named: Named, values: pd.DataFrame, options: Table, notes: list[str]) 
         )
     scores, spreads = extras.sort_columns(values.drop(columns=remarks), notes)
     chosen, titles = _of_one_metric(scores, named, options)
+    if unused := [name for name in scores if name not in chosen]:
+        notes.append(f"Left out, as they do not name the metric `{options.metric}`: {listing(unused)}.")
     parts = [
         pd.DataFrame(
             {**named, down: labels, across: name, "text": values[column], "spread": spreads.get(column, "")}
@@ -207,9 +211,9 @@ def _of_one_metric(columns: list[str], named: Named, options: Table) -> tuple[di
         if options.metric is None:
             raise UserError(f"its columns hold several metrics: {listing(metrics)}. Name one with `metric`.")
         _check_metric({}, metrics, options)
-        return {column: name for column, (name, metric) in split.items() if metric == options.metric}, [
-            options.metric
-        ]
+        wanted = options.metric.lower()
+        chosen = {column: name for column, (name, metric) in split.items() if metric.lower() == wanted}
+        return chosen, [options.metric]
     shared = metrics if len(metrics) == 1 and len(split) == len(columns) else []
     _check_metric(named, shared, options)
     percent = ["%"] if all(re.search(headings.PERCENT, column) for column in columns) else []

@@ -36,11 +36,14 @@ def in_our_units(cells: pd.DataFrame, options: Table, clues: Clues, notes: list[
         raise UserError("it holds ranks, so lower is better. Set `higher_is_better: false`.")
     percent = options.percent
     if percent is None:
-        _check_codes(cells)
+        _check_codes(cells, clues)
         percent = not are_ranks and _is_percent(cells, options.higher_is_better, clues)
         _check_one_unit(cells, percent, options.higher_is_better)
         if known.abs().max() > 100 and not percent:
             notes.append("Some scores exceed 100, so none is read as a percentage. Check `compare.rope`.")
+    if percent and known.min() < -100:
+        line = cells.loc[scores < -100, "line"].iloc[0]
+        raise UserError(f"line {line} holds a score below -100%. Empty it if it stands for a missing one.")
     if options.higher_is_better:
         notes += _oddities(cells, percent)
     if percent:
@@ -77,8 +80,9 @@ def _is_percent(cells: pd.DataFrame, higher_is_better: bool, clues: Clues) -> bo
     )
 
 
-def _check_codes(cells: pd.DataFrame) -> None:
-    negative = cells[cells["score"] < 0]
+def _check_codes(cells: pd.DataFrame, clues: Clues) -> None:
+    reaches_minus_one = any(says(text, "(.* )?(mcc|matthews|kappa)( .*)?") for text in clues.texts)
+    negative = cells[cells["score"] < (-1 if reaches_minus_one else 0)]
     if 0 < len(negative) < cells["score"].count() / 2 and negative["score"].isin(_CODES_FOR_GAPS).all():
         first = negative.iloc[0]
         raise UserError(

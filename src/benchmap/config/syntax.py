@@ -116,6 +116,8 @@ class _Reader:
         if isinstance(node, yaml.SequenceNode):
             if free_form:
                 _check_commas(node.value)
+            elif key == "missing":
+                return [self.marker(item, depth + 1) for item in node.value]
             return [
                 self.value(item, "" if key in _NAMED else key, free_form, depth + 1) for item in node.value
             ]
@@ -125,7 +127,14 @@ class _Reader:
             return node.value if is_text else _argument(node)
         if not is_text and node.value.lower() in ("", "~", "null"):
             return None
+        if key == "separator" and node.value == r"\t":
+            return "\t"
         return _path(node) if key in _PATHS else node.value
+
+    def marker(self, node: yaml.Node, depth: int) -> Any:
+        """To YAML, NULL is no text and a bare `?` begins a mapping. Here they are how a file marks gaps."""
+        value = self.value(node, "", free_form=False, depth=depth)
+        return node.value if value is None else "?" if value == {"": None} else value
 
     def mapping(self, node: yaml.MappingNode, above: str, free_form: bool, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}

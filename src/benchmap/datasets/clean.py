@@ -60,7 +60,8 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     typer = _typer(table, (frame if kept.all() else frame[kept]).drop(columns=list(removed)), options)
     labels = typer.labels(target, as_written=target in categorical)
     declared = isinstance(frame[target].dtype, pd.CategoricalDtype) or target in categorical
-    _check_classes(labels, target, guessed=not (options.target or table.target), declared=declared)
+    guessed = not (options.target or table.target or target.casefold() in ("class", "label"))
+    _check_classes(labels, target, guessed, declared)
     if not declared:
         notes += _class_notes(labels.cat.categories.tolist(), target, options)
 

@@ -58,6 +58,7 @@ _DRESSED = re.compile(r"[%$€£¥₹−–(]|-$")
 _WHOLE_LABEL = re.compile(r"\+?(-?[0-9]+)(?:[.,](?:0|00|0000+))?")
 _SCIENTIFIC_LABEL = re.compile(r"-?[0-9]\.[0-9]+[eE][-+][0-9]+")
 _SAMPLE_CELLS = 200_000
+_MOST_LEVELS = 30
 
 
 def looks_numeric(cell: str) -> bool:
@@ -89,7 +90,9 @@ class TextColumns:
             self._note_gaps(column, words)
             return column.numbers(self._numbers(column, numeric))
         share = column.count(numeric) / max(column.count(values), 1)
-        if share >= 0.8 and len(numeric) > 2 * len(others):
+        # Not slips but levels, as in 0, 1, 2 and 3+, or the chromosomes 1 to 22, X and Y.
+        are_levels = len(values) <= _MOST_LEVELS and all(column.count([word]) > 2 for word in others)
+        if share >= 0.8 and len(numeric) > 2 * len(others) and not are_levels:
             raise UserError(
                 f"line {column.line(others[0])}: `{others[0]}` is not a number, unlike most of `{name}`. "
                 "Correct it, list it under `missing`, or list the column under `categorical` or `drop`."
@@ -98,7 +101,7 @@ class TextColumns:
             self._note_gaps(column, words)
             self.notes.append(f"the dates in `{name}` became days since 1970{dates.example(days)}")
             return column.numbers(days)
-        if share > 0.2 and len(numeric) > 5:
+        if (share > 0.2 and len(numeric) > 5) or share >= 0.8:
             self.notes.append(f"`{name}` mixes numbers with text such as `{others[0]}`, so it is categorical")
         elif len(others) > 10 and all(re.match(r"-?[0-9]", value) for value in others):
             self.notes.append(f"`{name}` is categorical, since values such as `{others[0]}` are no numbers")
@@ -120,6 +123,9 @@ class TextColumns:
                     v for v in set(column.distinct).difference(words) if v.lower() not in _MAY_BE_A_CLASS
                 }
         texts = [None if value in gaps else _as_label(value) for value in column.distinct]
+        if as_written and len(set(texts) - {None}) < len(column.distinct) - len(gaps):
+            # Among codes, such as those of diagnoses, 250.0 is not 250.00.
+            texts = [None if value in gaps else value for value in column.distinct]
         return column.categories(texts, self.notes, as_written)
 
     def _gaps(self, values: list[str]) -> set[str]:

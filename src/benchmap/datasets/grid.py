@@ -26,6 +26,7 @@ _PADDING = " \t\n\u200b\u3000"
 _MAY_BE_PADDED = re.compile(f"[{_PADDING}\xa0]")
 _BLANK_OR_RULE = re.compile(r"(?:\0|:-++:?|-++:|-{3}[-+]*+|={3,}+|```\w*+)*+")
 _FOOTNOTE = re.compile(r"(?i)(sources?|notes?)\s*:|\*")
+_MARKED_NUMBER = re.compile(r"[*$]*[0-9]*[.,][0-9]+\s*[*$±(]")
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 _SAMPLE_ROWS = 500
 _SAMPLE_CELLS = 200_000
@@ -138,7 +139,7 @@ def _remarks(lines: Lines) -> list[int]:
         row, below = cells(position), cells(position + 1)
         if _filled(row) < 2:
             return True
-        if position + 2 == len(numbers) or has_numbers(position + 1):
+        if position + 2 == len(numbers) or has_numbers(position + 1) or any(map(_MARKED_NUMBER.match, below)):
             return False
         return _filled(row) < _filled(below) and (has_numbers(position + 2) or _filled(row) <= width / 2)
 

@@ -56,10 +56,11 @@ def _usual_spellings(texts: list[str | None], rows: list[int]) -> dict[str, str]
         if text is not None:
             words[plain(text)][text] += times
     varied = {word: spellings for word, spellings in words.items() if len(spellings) > 1}
-    # The letters a and A, and the genotypes aa, Aa and AaBb, are all different.
-    has_codes = any(len(word) < 3 for word in words.keys() - _SHORT_WORDS)
+    # The letters a and A, the chords CM7 and Cm7, and the genotypes aa, Aa and AaBb, are all different.
+    short = {word for word in words if len(word) < 3 or re.fullmatch("[a-z]{1,2}[0-9]+", word)}
+    has_codes = bool(short - _SHORT_WORDS)
     for word, spellings in varied.items():
-        if (has_codes and len(word) < 3) or any(re.search("[a-z][A-Z]", text) for text in spellings):
+        if (has_codes and word in short) or any(re.search("[a-z][A-Z]", text) for text in spellings):
             return {}
     usual: dict[str, str] = {}
     for spellings in varied.values():
