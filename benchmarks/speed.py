@@ -6,7 +6,7 @@ from pathlib import Path
 from stopwatch import benchmap, plain_loop
 
 LEARNERS = ["naive_bayes", "logistic", "lda", "knn", "cart", "svm_linear", "svm_rbf", "random_forest"]
-STUDY = {"datasets": {"bundled": "small"}, "learners": LEARNERS, "evaluate": {"folds": 10, "repeats": 4}}
+STUDY = {"datasets": {"bundled": "small"}, "learners": LEARNERS, "evaluate": {"folds": 5, "repeats": 6}}
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
