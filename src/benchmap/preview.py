@@ -16,14 +16,13 @@ from benchmap import tables
 from benchmap.datasets.collect import collect
 from benchmap.datasets.store import INDEX_COLUMNS
 from benchmap.errors import UserError, counted, suggest
-from benchmap.evaluate import layout, methods, metrics
+from benchmap.evaluate import SKIPPED, layout, methods, metrics
 from benchmap.evaluate.cells import fit_and_predict, fold_of
 from benchmap.evaluate.forecast import forecast
 from benchmap.evaluate.plan import plan
 from benchmap.evaluate.worker import Clock
-from benchmap.study import Study
+from benchmap.study import SLOW_STAGES, Study
 
-_MADE_FROM = {"datasets": ["datasets"], "generate": ["datasets", "complexity", "generate"]}
 _POOLS = {"datasets": "real", "generate": "generated"}
 
 
@@ -116,7 +115,7 @@ def _is_made(study: Study, stage: str) -> bool:
     index = study.outdir / stage / "index.csv"
     try:
         made = index.stat().st_mtime_ns
-        for before in _MADE_FROM[stage]:
+        for before in [*SLOW_STAGES[stage], stage]:
             path, told = study.outdir / f"settings/{before}.json", study.settings[before]
             if path.stat().st_mtime_ns > made or told.read(path).model_dump() != told.model_dump():
                 return False
@@ -152,7 +151,7 @@ def _failed(study: Study, dataset: str, learner: str) -> list[tuple[int, int]]:
         return []
     failures = tables.read(path)
     own = failures[(failures["dataset"] == dataset) & (failures["learner"] == learner)]
-    own = own[~own["message"].str.startswith("skipped, ", na=False)]
+    own = own[own["message"] != SKIPPED]
     return list(zip(own["repeat"], own["fold"], strict=True))
 
 

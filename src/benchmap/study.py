@@ -25,7 +25,7 @@ from benchmap.seeds import digest
 
 _WILDCARD = re.compile(r"\{study[^}]*\}")
 # The slow stages that no cell cache covers, each with the stages that it reads.
-_SHAREABLE = {
+SLOW_STAGES = {
     "datasets": [],
     "complexity": ["datasets"],
     "generate": ["datasets", "complexity"],
@@ -86,7 +86,9 @@ class Study:
 
         shared = {
             place: [
-                stage for stage, before in _SHAREABLE.items() if all(same(other, s) for s in [*before, stage])
+                stage
+                for stage, before in SLOW_STAGES.items()
+                if all(same(other, s) for s in [*before, stage])
             ]
             for place, other in self.ablations.items()
         }

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
-from benchmap.evaluate import UNSETTLED, folds, metrics
+from benchmap.evaluate import SKIPPED, UNSETTLED, folds, metrics
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
@@ -22,7 +22,7 @@ from benchmap.files import write_text
 from benchmap.learners.source import Source
 from benchmap.seeds import digest
 
-_SKIPPED = Outcome("timeout", message="skipped, after another fold had no result within `evaluate.timeout`")
+_SKIPPED = Outcome("timeout", message=SKIPPED)
 _EDITED = Outcome("error", message="its source was edited during the run. Run the study again.")
 
 

@@ -21,6 +21,7 @@ import sklearn
 
 from benchmap import processes
 from benchmap.errors import describe
+from benchmap.files import FULL_DISK
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -30,7 +31,7 @@ _THREAD_VARIABLES = (
     "NUMBA_NUM_THREADS",
     "LOKY_MAX_CPU_COUNT",
 )
-_SHORTAGES = (errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE)
+_SHORTAGES = (*FULL_DISK, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
 class Message(NamedTuple):

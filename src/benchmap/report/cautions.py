@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from benchmap.compare.sensitivity import name_stems
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
+from benchmap.evaluate import SKIPPED
 from benchmap.report.findings import Findings
 from benchmap.report.intake import absences
 from benchmap.report.ranking import low_power
@@ -29,7 +30,7 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
             "evaluate/failures.csv."
         )
     for learner, failed in found.failures[~of_sampled].groupby("learner"):
-        skipped = failed["message"].str.startswith("skipped, ", na=False)
+        skipped = failed["message"] == SKIPPED
         fate = "has no score" if skipped.any() else "failed"
         first = failed["message"].iloc[skipped.argmin()]
         yield (
