@@ -14,7 +14,7 @@ from benchmap.files import replacing
 
 INDEX_COLUMNS = [
     "dataset", "file", "source", "target", "rows", "features", "classes", "missing_cells",
-    "sha256", "layout", "layout_sha256",
+    "sha256", "layout", "layout_sha256", "copy_of",
 ]  # fmt: skip
 _FORMAT_KEY, _FORMAT = b"benchmap_format", b"1"
 
