@@ -59,8 +59,9 @@ def test_a_file_with_its_own_entry_is_left_out_of_a_pattern(study):
 def test_the_same_data_twice_is_named(study):
     study.write("one.csv", blobs())
     blobs().to_parquet(study.folder / "two.parquet")
-    notes = study.collect(datasets={"files": ["one.csv", "two.parquet"]}).notes
-    assert notes["note"].str.extract(r"same data as (\w+)")[0].tolist() == ["two", "one"]
+    found = study.collect(datasets={"files": ["one.csv", "two.parquet"]})
+    assert found.notes["note"].str.extract(r"same data as (\w+)")[0].tolist() == ["two", "one"]
+    assert found.index.set_index("dataset")["copy_of"].dropna().to_dict() == {"two": "one"}
 
 
 @pytest.mark.parametrize("max_rows", [None, 50])

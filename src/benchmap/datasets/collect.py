@@ -48,8 +48,12 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     _tell_names_apart(rows)
     _check_files_differ(rows)
     notes = {row["dataset"]: row["notes"] for row in rows}
-    for name, note in copies.notes({row["dataset"]: row["fingerprint"] for row in rows}):
+    prints = {row["dataset"]: row["fingerprint"] for row in rows}
+    for name, note in copies.notes(prints):
         notes[name].append(note)
+    stands_for = {name: first for first, *others in copies._groups(prints) for name in others}
+    for row in rows:
+        row["copy_of"] = stands_for.get(row["dataset"])
     index = store.index(rows, settings.outdir, "datasets")
     noted = [(name, note) for name in index["dataset"] for note in notes[name]]
     return Collection(
