@@ -7,7 +7,9 @@ from recording import check
 from studies import blobs
 
 from benchmap.errors import UserError
+from benchmap.reruns import manifest
 from benchmap.reruns.differences import difference
+from benchmap.reruns.export import export
 from benchmap.reruns.verify import verify
 from benchmap.study import loaded_by
 
@@ -156,3 +158,36 @@ def test_parquet_counts_by_its_values_however_long_they_are(tmp_path):
     folds.assign(test=[[*rows[:1500], 0, *rows[1501:]]]).to_parquet(tmp_path / "c.parquet")
     assert difference("it", tmp_path / "a.parquet", tmp_path / "b.parquet", 0) is None
     assert difference("it", tmp_path / "a.parquet", tmp_path / "c.parquet", 0)
+
+
+@pytest.mark.parametrize(
+    ("section", "retired", "advice"),
+    [
+        ("generate", {"strategy": "retired"}, "generate.strategy: should be 'aim'"),
+        ("evaluate", {"retired": 1}, "evaluate: unknown key `retired`"),
+        ("ablations", {"old": {"select": {"retired": 1}}}, "ablations.old: select: unknown key"),
+    ],
+)
+def test_a_config_that_the_schema_refuses_still_opens_and_its_files_are_checked(
+    author, section, retired, advice
+):
+    edit_manifest(author.finish(), lambda given: given["config"][section].update(retired))
+    assert manifest.find(author.results).manifest.config[section].items() >= retired.items()
+    text = without_rerun(author.results)
+    assert advice in text and "result files match" in text and "broken" not in text
+    author.write("results/evaluate/scores.csv", "edited")
+    author.write("data/first.csv", blobs(20, seed=1))
+    text = without_rerun(author.results)
+    assert "scores.csv was edited" in text and "`first` changed" in text and "files match" not in text
+
+
+def test_a_dataset_that_left_a_bundled_set_is_named_with_the_version_that_ran(author, tmp_path):
+    def as_released(given):
+        given["config"]["datasets"]["bundled"] = ["iris"]
+        given["packages"]["benchmap"] = "0.1.0"
+
+    edit_manifest(author.finish(datasets={"bundled": ["iris", "wine"]}), as_released)
+    text = without_rerun(author.results)
+    assert "`wine` was part of the run" in text and "add its name" in text and "use 0.1.0" in text
+    with pytest.raises(UserError, match=r"ran with benchmap 0\.1\.0.*run the study again"):
+        export(author.config, tmp_path / "sent.zip", loaded_by)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmap.errors import counted, listing
 from benchmap.reruns.differences import Difference
-from benchmap.reruns.environment import own_hash
+from benchmap.reruns.environment import own_hash, own_version
 from benchmap.reruns.integrity import quoted
 from benchmap.reruns.manifest import Manifest, Run
 
@@ -25,7 +25,12 @@ def changes(run: Run, rerun: Run) -> list[str]:
 
 
 def other_benchmap(recorded: Manifest) -> Iterator[str]:
-    if recorded.code.benchmap != own_hash():
+    if (ran := recorded.packages.get("benchmap", own_version())) != own_version():
+        yield (
+            f"The study ran with benchmap {ran}, and this is {own_version()}, whose changelog lists what "
+            f"changed. To repeat the run exactly, use {ran}."
+        )
+    elif recorded.code.benchmap != own_hash():
         yield "benchmap's own code changed since the run."
 
 

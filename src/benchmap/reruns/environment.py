@@ -42,6 +42,10 @@ def own_hash() -> str:
     return digest({place: checksum(file) for place, file in own_files().items()})
 
 
+def own_version() -> str:
+    return metadata.version("benchmap")
+
+
 def machine() -> dict[str, str]:
     return {
         "python": f"{platform.python_implementation()} {platform.python_version()}",

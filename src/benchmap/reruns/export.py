@@ -57,7 +57,7 @@ def _run_of(source: Path) -> Run:
         return manifest.find(source)
     config = load(source)
     run = manifest.find(source.parent / expand_home(config.outdir))
-    if run.manifest.config != config:
+    if not any(causes.other_benchmap(run.manifest)) and run.config != config:
         raise UserError(
             f"{source} is not the config that last ran into {run.results}. Run it, or export that folder."
         )
@@ -65,7 +65,7 @@ def _run_of(source: Path) -> Run:
 
 
 def _contents(run: Run, cache: Path, with_data: bool) -> Contents:
-    recorded, studies = run.manifest, manifest.studies(run.manifest.config)
+    recorded, studies = run.manifest, manifest.studies(run.config)
     tables = {study.scores.path for study in studies if study.scores}
     withheld = [] if with_data else [file for file in recorded.data.files if file.used_by]
     withheld = list({file.place: file for file in withheld if file.path not in tables}.values())
@@ -76,14 +76,14 @@ def _contents(run: Run, cache: Path, with_data: bool) -> Contents:
         "README.md": instructions.readme(moved, wheel_name, None if with_data else withheld).encode(),
         "verify.sh": instructions.script(wheel_name).encode(),
         "requirements.lock": instructions.lock(moved).encode(),
-        "config.yaml": portable.as_yaml(moved.config).encode(),
+        "config.yaml": portable.as_yaml(Run(moved, run.results).config).encode(),
         wheel_name: wheel_content,
         f"{PUBLISHED}/{manifest.NAME}": moved.text().encode(),
     }
     contents |= {f"{PUBLISHED}/{name}": run.results / name for name in outputs}
     for study in studies if with_data else []:
         for path in openml_cache.downloads(study.datasets.openml, cache):
-            contents[str(moved.config.cache / path.relative_to(cache))] = path
+            contents[str("cache" / path.relative_to(cache))] = path
     for file in [*recorded.data.files, *recorded.code.files]:
         path = (run.folder / expand_home(file.path)).resolve()
         if all(file.place != other.place for other in withheld) and (
@@ -100,7 +100,7 @@ def _relocated(run: Run, shipped: list[str]) -> Manifest:
     recorded = run.manifest
     places = {file.path: file.place for file in recorded.data.files}
     changes = {
-        "config": portable.relocated(recorded.config, run.folder, places),
+        "config": portable.relocated(run.config, run.folder, places).model_dump(),
         "folder": Folder(relative="..", absolute=None),
         "data": recorded.data.model_copy(update={"files": at_their_places(recorded.data.files)}),
         "code": recorded.code.model_copy(update={"files": at_their_places(recorded.code.files)}),

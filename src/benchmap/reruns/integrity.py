@@ -4,6 +4,9 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from benchmap.config.load import load
 from benchmap.config.overrides import differences
@@ -38,12 +41,23 @@ def edited_outputs(run: Run) -> Iterator[str]:
 
 def edited_config(run: Run) -> Iterator[str]:
     """A reader of an export takes its config.yaml for the study that was verified."""
-    if run.manifest.left_out is not None:
-        recorded = run.manifest.config
-        shown = load(run.folder / "config.yaml")
-        shown = shown.model_copy(update={"outdir": recorded.outdir, "cache": recorded.cache})
-        if shown != recorded:
-            yield f"config.yaml was edited after the export: {differences(recorded, shown) or 'its lists'}."
+    path = run.folder / "config.yaml"
+    if run.manifest.left_out is None or _holds(path, run.manifest.config):
+        return
+    try:
+        shown = load(path).model_copy(update={"outdir": run.config.outdir, "cache": run.config.cache})
+    except UserError as error:
+        yield f"config.yaml is not the one that was exported. {error}"
+        return
+    if shown != run.config:
+        yield f"config.yaml was edited after the export: {differences(run.config, shown) or 'its lists'}."
+
+
+def _holds(path: Path, config: dict[str, Any]) -> bool:
+    try:
+        return yaml.safe_load(path.read_bytes()) == config
+    except (OSError, yaml.YAMLError):
+        return False
 
 
 def changed_code(run: Run) -> Iterator[str]:
@@ -55,6 +69,10 @@ def changed_code(run: Run) -> Iterator[str]:
 def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
     """Leaves the study's config in `scratch`, and a cache with its downloads and no cells."""
     faults = list(_changed_files(run))
+    try:
+        config = run.config
+    except UserError as error:
+        return [*faults, *changed_code(run), str(error)]
     if faults:
         return faults
     for file in run.manifest.data.downloads:
@@ -64,12 +82,15 @@ def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
     lacked = [run.results / name for name in run.manifest.outputs if name.endswith("datasets/missing.csv")]
     openml_missing.pin(lacked, scratch / "cache")
     moved = {"outdir": str(scratch / "results"), "cache": str(scratch / "cache")}
-    write_text(scratch / "config.yaml", as_yaml(run.manifest.config.model_copy(update=moved)))
+    write_text(scratch / "config.yaml", as_yaml(config.model_copy(update=moved)))
     try:
         loaded = prepare(scratch / "config.yaml", run.folder)
     except UserError as error:
         return [*changed_code(run), str(error).removeprefix(f"{scratch / 'config.yaml'}: ")]
-    return list(dict.fromkeys(_changed_content(run, loaded, scratch / "results")))
+    try:
+        return list(dict.fromkeys(_changed_content(run, loaded, scratch / "results")))
+    except UserError as error:
+        return [f"The data cannot be loaded again: {error}"]
 
 
 def _changed_content(run: Run, loaded: list[DatasetsSettings], outdir: Path) -> Iterator[str]:
@@ -87,10 +108,18 @@ def _changed_content(run: Run, loaded: list[DatasetsSettings], outdir: Path) -> 
         for dataset in sorted({*before, *now.index}):
             if dataset not in before:
                 yield f"Dataset `{dataset}` ({now.at[dataset, 'source']}) was not part of the run."
+            elif dataset not in now.index and before[dataset].source.startswith("bundled:"):
+                yield (
+                    f"Dataset `{dataset}` was part of the run, but this benchmap does not count it in "
+                    "the set under `datasets.bundled`. To keep it in a new run, add its name there."
+                )
             elif dataset not in now.index:
                 yield f"Dataset `{dataset}` ({before[dataset].source}) is no longer part of the study."
             elif any(now.at[dataset, key] != getattr(before[dataset], key) for key in _HASHES):
-                yield f"The data of dataset `{dataset}` changed: {before[dataset].source} reads differently."
+                same_rows = now.at[dataset, "sha256"] == before[dataset].sha256
+                part = "groups or folds" if same_rows else "data"
+                source = before[dataset].source
+                yield f"The {part} of dataset `{dataset}` changed: {source} reads differently."
 
 
 def quoted(names: list[str]) -> str:

@@ -2,10 +2,13 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from benchmap.config.load import validated
 from benchmap.config.overrides import ablated
 from benchmap.config.schema import Config
 from benchmap.errors import UserError
@@ -58,7 +61,8 @@ class Folder(_Part):
 
 class Manifest(_Part):
     format: int
-    config: Config
+    config: dict[str, Any]
+    """Plain data, since a later schema may refuse it. Only a rerun needs it checked."""
     folder: Folder
     """The config's folder, from the manifest's own and from the root."""
     platform: dict[str, str]
@@ -94,7 +98,18 @@ class Run:
 
     @property
     def cache(self) -> Path:
-        return self.folder / expand_home(self.manifest.config.cache)
+        return self.folder / expand_home(str(self.manifest.config.get("cache", "")))
+
+    @cached_property
+    def config(self) -> Config:
+        """The stored config under today's schema."""
+        try:
+            return validated(self.manifest.config)
+        except UserError as error:
+            raise UserError(
+                f"This benchmap cannot rerun the config in {self.results / NAME}: {error} Change that in "
+                "the study's own config, and run it again."
+            ) from None
 
 
 def studies(config: Config) -> list[Config]:
@@ -120,9 +135,7 @@ def _read(path: Path) -> Manifest:
         stated = given.get("format") if isinstance(given, dict) else None
         if isinstance(stated, int) and stated > FORMAT:
             raise UserError(f"{path} was written by a newer benchmap (format {stated}). Upgrade.")
-        manifest = Manifest.model_validate(given)
-        studies(manifest.config)
-        return manifest
+        return Manifest.model_validate(given)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except ValidationError as error:

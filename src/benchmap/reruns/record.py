@@ -25,7 +25,7 @@ def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None
     packages = environment.packages(modules)
     record = Manifest(
         format=manifest.FORMAT,
-        config=settings.config,
+        config=settings.config.model_dump(),
         folder=Folder(
             relative=os.path.relpath(folder.resolve(), outdir.resolve()), absolute=str(folder.resolve())
         ),

@@ -65,7 +65,8 @@ def verify(
     with tempfile.TemporaryDirectory(prefix="benchmap-verify-") as name:
         scratch = Path(name).resolve()
         if changed := integrity.changed_data(run, scratch, prepare):
-            return Verdict([*changed, *faults], causes=list(causes.other_benchmap(run.manifest)))
+            whole = [] if faults else ["The result files match the manifest. Nothing was rerun."]
+            return Verdict([*changed, *faults], causes=[*causes.other_benchmap(run.manifest), *whole])
         # What the check of the data left there would pass for a finished stage.
         shutil.rmtree(scratch / "results", ignore_errors=True)
         failure = workflow(scratch / "config.yaml", run.folder)
