@@ -7,5 +7,8 @@ from benchmap.job import job
 with job(snakemake.log[0]):
     settings = CompareSettings.read(snakemake.input.settings)
     cells, baselines = tables.read(snakemake.input.scores), tables.read(snakemake.input.baselines)
-    tables.write_all(gather(cells, baselines, settings), [snakemake.output.scores, snakemake.output.notes])
+    index = tables.read(snakemake.input.index)
+    tables.write_all(
+        gather(cells, baselines, settings, index), [snakemake.output.scores, snakemake.output.notes]
+    )
     tables.write(occam(tables.read(snakemake.input.models), settings.compare.alpha), snakemake.output.occam)

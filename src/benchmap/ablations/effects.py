@@ -49,6 +49,7 @@ class Conclusions:
     def of(cls, audit: pd.DataFrame, means: pd.DataFrame, pairs: pd.DataFrame) -> Self:
         facts = next(iter(audit[audit["method"] == "sdsm"].to_dict("records")), {"pool": None})
         means, pairs = (table[table["pool"] == facts["pool"]] for table in (means, pairs))
+        means = means[means["copy_of"].isna()]
         ranks = means.pivot(index="dataset", columns="learner", values="rank").astype(float)
         return cls(facts, ranks, _verdicts(pairs))
 

@@ -54,6 +54,7 @@ def effects(pairs: Pairs, by_dataset: pd.DataFrame, alpha: float, seed: int) -> 
         datasets_needed=power.datasets_needed(pairs, alpha),
     )
     outcomes = {"win": "fold_wins", "tie": "fold_ties", "loss": "fold_losses"}
+    by_dataset = by_dataset[~by_dataset["dataset"].isin(list(pairs.results.copies))]
     counts = by_dataset.groupby(["a", "b", "outcome"]).size().unstack(fill_value=0)
     counts = counts.reindex(columns=list(outcomes), fill_value=0).rename(columns=outcomes).astype("Int64")
     return table.join(counts, on=["a", "b"])[COLUMNS]

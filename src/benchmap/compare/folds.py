@@ -9,11 +9,11 @@ from benchmap.compare.pairwise import Pairs
 from benchmap.compare.results import TIE, Results, denoised, differences_in, spreads
 
 COLUMNS = ["dataset", "a", "b", "effect", "folds", "t", "p", "outcome", *OUTCOMES]
-MEAN_COLUMNS = ["dataset", "learner", "score", "sd", "rank", "best", "failed"]
+MEAN_COLUMNS = ["dataset", "learner", "score", "sd", "rank", "best", "failed", "copy_of"]
 
 
 def means(results: Results, cells: pd.DataFrame) -> pd.DataFrame:
-    scores, ranks = results.scores.stack(), results.ranks.stack()
+    scores, ranks = results.with_copies.scores.stack(), results.with_copies.ranks.stack()
     columns = {
         "score": scores,
         "sd": spreads(cells).reindex(scores.index).where(scores.notna()),
@@ -21,14 +21,15 @@ def means(results: Results, cells: pd.DataFrame) -> pd.DataFrame:
         "best": (ranks == ranks.groupby("dataset").transform("min")) & scores.notna(),
         "failed": scores.isna(),
     }
-    return pd.DataFrame(columns).reset_index()
+    table = pd.DataFrame(columns).reset_index()
+    return table.assign(copy_of=table["dataset"].map(results.copies).astype("str"))
 
 
 def by_dataset(pairs: Pairs, cells: pd.DataFrame, alpha: float, rope: float) -> pd.DataFrame:
     """For the pairs that were scored on the same two folds or more, and did not fail there."""
     names, parts = pairs.names[pairs.examined], []
     for (dataset, _), own in cells.dropna(subset="test_share").groupby(["dataset", "origin"]):
-        sound = own[own["learner"].map(pairs.results.scores.loc[dataset]).notna()]
+        sound = own[own["learner"].map(pairs.results.with_copies.scores.loc[dataset]).notna()]
         table = sound.pivot(index=["repeat", "fold"], columns="learner", values="score").dropna()
         paired = names[names.isin(list(table.columns)).all(axis="columns")]
         if len(table) > 1 and len(paired):

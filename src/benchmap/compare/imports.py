@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare import headings, layout, sheets
+from benchmap.compare.copies import with_copies
 from benchmap.compare.headings import says
 from benchmap.compare.joining import join
 from benchmap.compare.layout import KEYS
@@ -24,6 +25,7 @@ from benchmap.files import expand_home
 
 COLUMNS = [
     "dataset", "pool", "learner", "repeat", "fold", "metric", "score", "status", "sd", "origin", "test_share",
+    "copy_of",
 ]  # fmt: skip
 _MOST_FOLDS = 10
 """More folds than this, with no repeats, are likely those of several repeats numbered through."""
@@ -36,7 +38,10 @@ class Gathered:
     notes: pd.DataFrame
 
 
-def gather(run: pd.DataFrame, baselines: pd.DataFrame, settings: CompareSettings) -> Gathered:
+def gather(
+    run: pd.DataFrame, baselines: pd.DataFrame, settings: CompareSettings, index: pd.DataFrame | None = None
+) -> Gathered:
+    """`index` is that of the datasets, which names the copies among them."""
     cells = run.assign(
         origin="run", test_share=run["dataset"].map(baselines.set_index("dataset")["test_share"])
     )
@@ -48,7 +53,7 @@ def gather(run: pd.DataFrame, baselines: pd.DataFrame, settings: CompareSettings
         with naming(source.path):
             cells = join(cells, table, source, notes) if len(run) else needing_two(table)
         check_champion(settings.champion, cells)
-    cells = cells.reindex(columns=COLUMNS).sort_values(KEYS, ignore_index=True)
+    cells = with_copies(cells, index, notes).reindex(columns=COLUMNS).sort_values(KEYS, ignore_index=True)
     return Gathered(cells, pd.DataFrame({"note": notes}))
 
 
@@ -83,7 +88,7 @@ def check_champion(champion: str | None, cells: pd.DataFrame) -> None:
 
 def from_frame(frame: pd.DataFrame, options: Table, notes: list[str]) -> pd.DataFrame:
     """`COLUMNS`, with higher being better. The index of `frame` holds line numbers."""
-    return _from_raw(RawTable(frame), options, Clues([], None), notes)
+    return with_copies(_from_raw(RawTable(frame), options, Clues([], None), notes), None, notes)
 
 
 def _from_raw(raw: RawTable, options: Table, clues: Clues, notes: list[str]) -> pd.DataFrame:
@@ -105,7 +110,7 @@ def _from_raw(raw: RawTable, options: Table, clues: Clues, notes: list[str]) -> 
         test_share=options.test_share or _test_shares(cells, notes),
         metric="score" if options.higher_is_better else "negated score",
         origin="table",
-    )[COLUMNS]
+    ).reindex(columns=COLUMNS)
 
 
 def _test_shares(cells: pd.DataFrame, notes: list[str]) -> pd.Series:

@@ -92,7 +92,7 @@ def compare_pools(
             found[pool] = next(iter(found.values()))
         elif results.comparable:
             with threadpool_limits(1):
-                own = cells[cells["dataset"].isin(results.scores.index)]
+                own = cells[cells["dataset"].isin(results.with_copies.scores.index)]
                 found[pool] = _analyse(pairwise.Pairs(results, champion), own, options, seed)
     return Comparison(
         **{name: _stack({pool: found[pool][name] for pool in found}, name) for name in _COLUMNS}

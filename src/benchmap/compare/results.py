@@ -1,6 +1,6 @@
 """Cells averaged to one score for each dataset and learner, and the rules for failures and ties."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -17,6 +17,10 @@ class Results:
     """A row for each dataset and a column for each learner. Higher is better; NaN is a failure or a gap."""
     majority: pd.Series | None = None
     """The majority class's score on each dataset, where it is known."""
+    copies: dict[str, str] = field(default_factory=dict)
+    """For each copy, the dataset that stands for it. Copies have no row in `scores`."""
+    of_copies: pd.DataFrame | None = None
+    """Their own scores, which are shown and never counted."""
 
     @classmethod
     def from_cells(cls, cells: pd.DataFrame, baselines: pd.DataFrame | None, pool: str) -> Self:
@@ -29,7 +33,18 @@ class Results:
         means = cells["score"].astype(float).groupby(pairs).mean()
         failed = (cells["status"] != "ok").groupby(pairs).any()
         scores = means.mask(failed).unstack().loc[:, failed.unstack().notna().all()]
-        return cls(scores, None if baselines is None else baselines.set_index("dataset")["majority"])
+        majority = None if baselines is None else baselines.set_index("dataset")["majority"]
+        copied = cells.reindex(columns=["dataset", "copy_of"]).dropna()
+        copies = dict(copied[copied["copy_of"].isin(scores.index)].drop_duplicates().to_numpy())
+        is_copy = scores.index.isin(list(copies))
+        return cls(scores[~is_copy], majority, copies, scores[is_copy] if copies else None)
+
+    @cached_property
+    def with_copies(self) -> Self:
+        """For tables that have a row for each dataset."""
+        if self.of_copies is None:
+            return self
+        return type(self)(pd.concat([self.scores, self.of_copies]).sort_index(), self.majority)
 
     @property
     def comparable(self) -> bool:
@@ -66,6 +81,18 @@ class Results:
     def differences(self, pairs: pd.DataFrame) -> np.ndarray:
         """For each pair, a row of `a`'s scores less `b`'s, with noise set to zero."""
         return denoised(differences_in(self.filled, pairs))
+
+
+def champion_leads(champion: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """The leads on which to test that a champion is better, from scores in which NaN is a failure.
+
+    Its own failure loses by more than any real difference. A rival's stays NaN, which `wilcoxon` leaves out.
+
+    >>> champion_leads(np.array([0.75, np.nan, 0.5]), np.array([0.5, 0.5, np.nan])).tolist()
+    [0.25, -1.5, nan]
+    """
+    leads = champion - rivals
+    return np.where(np.isnan(champion), -1 - 2 * np.nanmax(np.abs(leads), initial=0), leads)
 
 
 def denoised(differences: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     prints = {row["dataset"]: row["fingerprint"] for row in rows}
     for name, note in copies.notes(prints):
         notes[name].append(note)
-    stands_for = {name: first for first, *others in copies._groups(prints) for name in others}
+    stands_for = {name: first for first, *others in copies.groups(prints) for name in others}
     for row in rows:
         row["copy_of"] = stands_for.get(row["dataset"])
     index = store.index(rows, settings.outdir, "datasets")

@@ -42,28 +42,31 @@ def fingerprint(frame: pd.DataFrame) -> Fingerprint:
 
 def notes(prints: dict[str, Fingerprint]) -> Iterator[tuple[str, str]]:
     """Each dataset that has a copy, with a note that names it."""
-    for names in _groups(prints):
+    for names in groups(prints):
         exact = len({prints[name].whole for name in names}) == 1
         for name in names if len(names) > 1 else ():
             others = list(islice((other for other in names if other != name), _MOST_NAMED))
             more = f" and {rest:,} more" if (rest := len(names) - 1 - len(others)) else ""
             same = "the same" if exact else "nearly the same"
-            yield name, f"{same} data as {', '.join(others)}{more}, so the tests count it more than once"
+            yield name, f"{same} data as {', '.join(others)}{more}, so the tests count them once"
 
 
-def _groups(prints: dict[str, Fingerprint]) -> list[list[str]]:
-    """A dataset is compared with one other at most: the first to have had most of its rows."""
-    groups: dict[str, list[str]] = defaultdict(list)
+def groups(prints: dict[str, Fingerprint]) -> list[list[str]]:
+    """Each group of copies, by name. The first stands for the others.
+
+    A dataset is compared with one other at most: the first to have had most of its rows.
+    """
+    found: dict[str, list[str]] = defaultdict(list)
     by_whole: dict[tuple[int, ...], str] = {}
     by_row: dict[int, str] = {}
     for name, own in sorted(prints.items()):
         owners = Counter(by_row[row] for row in own.sample if row in by_row)
         near = [other for other, _ in owners.most_common(1) if _nearly_equal(own, prints[other])]
         first = by_whole.setdefault(own.whole, near[0] if near else name)
-        groups[first].append(name)
+        found[first].append(name)
         if first == name:
             by_row.update({row: name for row in own.sample if row not in by_row})
-    return list(groups.values())
+    return list(found.values())
 
 
 def _nearly_equal(one: Fingerprint, other: Fingerprint) -> bool:
