@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from benchmap.launch import if_several, start
+from benchmap.launch import if_several, start, take_folder
 
 RUN = start(workflow)
 
@@ -51,3 +51,6 @@ rule all:
         rules.ablations.input,
         rules.report.input,
         rules.reruns.input,
+
+
+take_folder(workflow, RUN)

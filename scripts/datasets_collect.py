@@ -1,11 +1,13 @@
 from benchmap import tables
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets.collect import collect
+from benchmap.files import unchanged
 from benchmap.job import job
 from benchmap.report.intake import intake
 
 with job(snakemake.log[0]) as terminal:
-    with terminal.progress("datasets") as on_progress:
-        collection = collect(DatasetsSettings.read(snakemake.input.settings), on_progress)
+    settings = DatasetsSettings.read(snakemake.input.settings)
+    with unchanged(settings.files), terminal.progress("datasets") as on_progress:
+        collection = collect(settings, on_progress)
     tables.write_all(collection, snakemake.output)
     terminal.say(intake(collection.index, collection.notes, collection.missing))

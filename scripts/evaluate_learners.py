@@ -1,11 +1,12 @@
 from benchmap import tables
 from benchmap.config.settings import EvaluateSettings
-from benchmap.evaluate import methods
+from benchmap.evaluate import methods, reads
 from benchmap.job import job
 from benchmap.learners.source import write_sources
 
 if __name__ == "__main__":  # A spawned worker imports this file.
     with job(snakemake.log[0]):
         settings = EvaluateSettings.read(snakemake.input.settings)
+        reads.forget(settings.outdir)
         write_sources(methods.sources(settings), snakemake.output.sources)
         tables.write(methods.summarise(settings), snakemake.output.learners)

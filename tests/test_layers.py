@@ -7,7 +7,7 @@ from studies import ROOT
 
 STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
 STAGES += ["online", "bounds", "ordering", "ablations", "report", "reruns"]
-TOP = ["study", "claim", "launch", "preview", "cli"]
+TOP = ["study", "ownership", "claim", "launch", "preview", "cli"]
 SOURCE = ROOT / "src/benchmap"
 
 

@@ -6,30 +6,7 @@ import pytest
 
 from benchmap import leftovers
 
-TABLE = "".join(f"row {number},{number / 7}\n" for number in range(100))
 TEMPORARY = f".{'0f' * 16}.tmp"
-
-
-@pytest.mark.parametrize(
-    ("content", "is_cut"),
-    [
-        (TABLE, False),
-        (TABLE.replace("row 3,", "3,"), False),
-        (TABLE + "a remark\n", False),
-        ("", True),
-        (TABLE[:-1], True),
-        (TABLE[: TABLE.index("row 50")], True),
-        ("\0" * len(TABLE), True),
-    ],
-    ids=["whole", "edited", "extended", "empty", "a byte short", "at a line's end", "zeroed"],
-)
-def test_a_file_that_lost_its_end_is_told_from_an_edited_one(study, content, is_cut):
-    table = study.write("results/compare/ranks.csv", TABLE)
-    leftovers.note_endings([table, study.results / "absent.csv"], study.results)
-    table.write_text(content)
-    assert list(leftovers.cut_short(study.results)) == [table] * is_cut
-    leftovers.forget_endings([table], study.results)
-    assert list(leftovers.cut_short(study.results)) == []
 
 
 def test_only_temporaries_that_nobody_can_be_writing_are_removed(study):
@@ -54,7 +31,7 @@ def test_a_log_without_room_fails_no_work_but_shows_in_a_failure(study, work, st
     log.symlink_to("/dev/full")
     script = (
         "import sys, types, warnings; from benchmap.job import job\n"
-        f"snakemake = types.SimpleNamespace(output=[])\nwith job(sys.argv[1]): {work}"
+        f"snakemake = types.SimpleNamespace(input=[], output=[])\nwith job(sys.argv[1]): {work}"
     )
     done = subprocess.run([sys.executable, "-c", script, log], capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (status, b"", b"")

@@ -6,38 +6,51 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
-from benchmap import janitor, leftovers
+from benchmap import janitor, leftovers, outputs, ownership
+from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import openml_missing
 from benchmap.errors import UserError
-from benchmap.evaluate import UNSETTLED
-from benchmap.files import full_disk_advice, listed_in, write_text
+from benchmap.evaluate import UNSETTLED, reads
+from benchmap.files import full_disk_advice, write_text
 from benchmap.learners.source import read_sources
 from benchmap.study import Study
 
 RESULTS_FORMAT = 1
+_FORMAT_TEXT = json.dumps({"format": RESULTS_FORMAT}) + "\n"
 
 
-def claim(main: Study) -> None:
-    """Take the results folder, clear up after any crash, and tell each stage what to do."""
+def claim(main: Study, declared: list[str], logs: list[str]) -> None:
+    """Take the results folder, clear up after any crash, and tell each stage what to do.
+
+    `declared` are the rules' outputs and `logs` their logs, as patterns from a study's folder.
+    """
+    stamp = main.outdir / "settings/format.json"
     try:
         main.cache.mkdir(parents=True, exist_ok=True)
         main.outdir.mkdir(parents=True, exist_ok=True)
         janitor.hire(_lock(main))
-        _check_format(main)
+        has_format = _has_format(stamp)
+        is_new = not has_format and not any(outputs.recorded(main.outdir / name) for name in declared)
+        ownership.refuse_to_replace(main, [*declared, *logs], is_new)
+        if not stamp.exists() or stamp.read_bytes() != _FORMAT_TEXT.encode():
+            write_text(stamp, _FORMAT_TEXT)
+        if not outputs.recorded(stamp):
+            ownership.adopt(main, declared if has_format else [])
+            outputs.record(stamp)
         leftovers.remove_temporaries(main.outdir, [*main.settings, "settings", "logs"])
         leftovers.remove_old_temporaries(main.cache)
-        for study in (main, *main.ablations.values()):
+        ownership.warn_of_stale(main)
+        for study in main.studies:
             _write_settings(study)
             openml_missing.ask_again(study.outdir)
             if (study.outdir / UNSETTLED).exists():
                 (study.outdir / "settings/retry.json").touch()
                 (study.outdir / UNSETTLED).unlink()
-            for path in _to_make_again(study):
-                # Snakemake makes a missing file only if a job needs it. The manifest's needs all.
-                (main.outdir / "settings/reruns.json").touch()
-                path.unlink(missing_ok=True)
+            for path in chain(ownership.set_aside_changed(study, declared), _outdated_sources(study)):
+                _make_again(path, study)
     except OSError as error:
         raise UserError(
             full_disk_advice(error)
@@ -69,38 +82,37 @@ def _lock(study: Study) -> int:
     raise UserError(f"Another run is writing to {study.outdir}. Wait for it, or choose another `outdir`.")
 
 
-def _check_format(study: Study) -> None:
-    path = study.outdir / "settings/format.json"
+def _has_format(stamp: Path) -> bool:
+    """Whether benchmap has run in this folder. A power cut may have left only the start of the file."""
     try:
-        stored = int(json.loads(path.read_bytes())["format"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        write_text(path, json.dumps({"format": RESULTS_FORMAT}) + "\n")
-        return
+        content = stamp.read_bytes()
+        stored = int(json.loads(content)["format"])
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except (ValueError, KeyError, TypeError):
+        return bool(outputs.recorded(stamp)) or _FORMAT_TEXT.encode().startswith(content.rstrip(b"\0"))
     if stored > RESULTS_FORMAT:
         raise UserError(
-            f"{study.outdir} was written by a newer benchmap (format {stored}). "
+            f"{stamp.parents[1]} was written by a newer benchmap (format {stored}). "
             "Upgrade, or choose another `outdir`."
         )
+    return True
 
 
-def _to_make_again(study: Study) -> Iterator[Path]:
-    """The outputs that Snakemake would wrongly trust. The caller removes each before it asks for more."""
-    for path in leftovers.cut_short(study.outdir):
-        # It may have been edited rather than damaged.
-        kept = study.outdir / "logs/damaged" / path.relative_to(study.outdir)
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        path.replace(kept)
-        print(f"Warning: {path} was cut short. It is now {kept}, and is made again.", file=sys.stderr)
-        yield path
-    # Snakemake knows the indexes but not the files they list.
-    for index in (study.outdir / "datasets/index.csv", study.outdir / "generate/index.csv"):
-        files = listed_in(index) if index.exists() else []
-        if not all(leftovers.is_whole_parquet(study.outdir / file) for file in files):
-            yield index
-    # The last run imported the learners, and so found code that the settings cannot know of.
-    path = study.outdir / "evaluate/sources.json"
+def _outdated_sources(study: Study) -> Iterator[Path]:
+    """The last run imported and fitted the learners, and so found files that the settings cannot know of."""
+    path, told = study.outdir / "evaluate/sources.json", study.settings["evaluate"]
+    assert isinstance(told, EvaluateSettings)
     try:
-        if path.exists() and not all(source.is_current() for source in read_sources(path).values()):
+        edited = path.exists() and not all(source.is_current() for source in read_sources(path).values())
+        if edited or not reads.are_current(study.outdir, told.folder):
             yield path
-    except ValueError:
+    except (ValueError, KeyError, TypeError):
         yield path
+
+
+def _make_again(output: Path, study: Study) -> None:
+    """Snakemake makes a missing file only if a job needs it, so the stage's settings are renewed too."""
+    if (stage := output.relative_to(study.outdir).parts[0]) in study.settings:
+        (study.outdir / f"settings/{stage}.json").touch()
+    output.unlink(missing_ok=True)

@@ -5,9 +5,11 @@ import errno
 import hashlib
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+
+from benchmap.errors import UserError
 
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 TEMPORARY_NAMES = f".{'[0-9a-f]' * 32}.tmp"
@@ -49,6 +51,23 @@ def write_text(path: Path | str, text: str) -> None:
 def checksum(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, algorithm).hexdigest()
+
+
+@contextmanager
+def unchanged(checksums: Mapping[Path, str]) -> Iterator[None]:
+    """Stop unless the files have these checksums for the whole block, even if an edit is undone within it."""
+
+    def stamps() -> dict[Path, int | None]:
+        return {file: file.stat().st_ctime_ns if file.is_file() else None for file in checksums}
+
+    def refuse(files: list[Path]) -> None:
+        if files:
+            raise UserError(f"{os.path.relpath(files[0])} was changed during the run. Run it again.")
+
+    before = stamps()
+    refuse([file for file, old in checksums.items() if not before[file] or checksum(file) != old])
+    yield
+    refuse([file for file, stamp in stamps().items() if stamp != before[file]])
 
 
 def listed_in(index: Path) -> list[str]:

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
+from benchmap import outputs
 from benchmap.errors import UserError
 from benchmap.files import FULL_DISK, full_disk_advice
-from benchmap.leftovers import forget_endings, note_endings
 
 ERROR_PREFIX = "Error: "
 
@@ -93,9 +93,9 @@ class Terminal:
 def job(log: Path | str) -> Iterator[Terminal]:
     """Send all output to `log`. An error ends the log, where the console's logger finds it."""
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
-    terminal, outdir = Terminal(_forgiving(os.dup(1))), Path(log).parents[1]
+    terminal = Terminal(_forgiving(os.dup(1)))
     # Snakemake gives every script this name.
-    outputs = [Path(output) for output in sys.modules["__main__"].snakemake.output]
+    rule = sys.modules["__main__"].snakemake
     try:
         _redirect(Path(log))
     except OSError as error:
@@ -103,9 +103,11 @@ def job(log: Path | str) -> Iterator[Terminal]:
             sys.exit(error.errno)
         raise
     try:
-        forget_endings(outputs, outdir)
+        for file in rule.input:
+            outputs.check(Path(file))
         yield terminal
-        note_endings(outputs, outdir)
+        for file in rule.output:
+            outputs.record(Path(file))
     except Exception as error:
         explanation = full_disk_advice(error) or (error if isinstance(error, UserError) else None)
         _fail(f"{ERROR_PREFIX}{explanation}" if explanation else traceback.format_exc().rstrip())

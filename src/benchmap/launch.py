@@ -7,12 +7,15 @@ import sys
 import threading
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from benchmap import janitor
 from benchmap.claim import claim
 from benchmap.errors import UserError
+from benchmap.evaluate.tally import failed_cells
 from benchmap.job import ERROR_PREFIX
 from benchmap.reruns import FOLDER_VARIABLE
 from benchmap.study import Study, prepare
@@ -24,22 +27,28 @@ _SECONDS_BETWEEN_LOOKS = 2
 
 
 def start(workflow: Any) -> Study:
-    """Begin the run of a Snakemake `workflow`."""
+    """Read the config of a Snakemake `workflow`."""
     path = Path((workflow.overwrite_configfiles or [os.environ.get(CONFIG_VARIABLE, "config.yaml")])[-1])
     folder = os.environ.get(FOLDER_VARIABLE)
     if workflow.is_main_process:
         janitor.stop_on_signals(has_remote_jobs=False)
         # Again, because the scheduler has put in a handler of its own by then.
         workflow.onstart(lambda log: janitor.stop_on_signals(has_remote_jobs=not workflow.local_exec))
-    try:
+        workflow.onsuccess(lambda log: _count_failures(workflow))
+    with _exiting_on_user_error():
         overrides = workflow.config_settings.config
-        study = prepare(Path(os.path.relpath(path)), overrides, Path(folder) if folder else None)
-        if workflow.is_main_process:
-            claim(study)
-    except UserError as error:
-        sys.exit(f"{ERROR_PREFIX}{error}")
+        return prepare(Path(os.path.relpath(path)), overrides, Path(folder) if folder else None)
+
+
+def take_folder(workflow: Any, study: Study) -> None:
+    """Claim the results folder, once the rules have said which files they write."""
+    if workflow.is_main_process:
+        # A file that a rule only touches holds nothing, and no job records it.
+        made = [file for rule in workflow.rules for file in rule.output if "touch" not in file.flags]
+        logs = [file for rule in workflow.rules for file in rule.log]
+        with _exiting_on_user_error():
+            claim(study, study.patterns(made), study.patterns(logs))
     prepare_jobs(workflow, study.outdir)
-    return study
 
 
 def prepare_jobs(workflow: Any, outdir: Path) -> None:
@@ -60,6 +69,20 @@ def if_several(shards: list[str]) -> list[str]:
     return shards if len(shards) > 1 else []
 
 
+@contextmanager
+def _exiting_on_user_error() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        sys.exit(f"{ERROR_PREFIX}{error}")
+
+
+def _count_failures(workflow: Any) -> None:
+    lines = list(failed_cells(Path(file) for job in workflow.dag.jobs for file in job.output))
+    with suppress(OSError):  # The reader of a pipe may have left.
+        os.write(1, "".join(f"{line}\n" for line in lines).encode(errors="replace"))
+
+
 def _name_python_plainly() -> None:
     """Snakemake puts the interpreter's path into shell commands unquoted, where a space would split it."""
     if shlex.quote(sys.executable) != sys.executable:
@@ -69,7 +92,7 @@ def _name_python_plainly() -> None:
 
 def _dismiss_jobs(outdir: Path) -> None:
     """A killed run's cluster jobs go on, and would write old results under this run's settings."""
-    marks = list(outdir.glob(".run-*"))
+    marks = list(outdir.glob(f".run-{'[0-9a-f]' * 32}"))
     if not marks:
         return
     began = min(mark.stat().st_mtime_ns for mark in marks)

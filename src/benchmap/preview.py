@@ -12,13 +12,14 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmap import tables
+from benchmap import outputs, tables
 from benchmap.datasets.collect import collect
 from benchmap.datasets.store import INDEX_COLUMNS
 from benchmap.errors import UserError, counted, suggest
 from benchmap.evaluate import SKIPPED, layout, methods, metrics
 from benchmap.evaluate.cells import fit_and_predict, fold_of
 from benchmap.evaluate.forecast import forecast
+from benchmap.evaluate.importing import ignore_compiled_code
 from benchmap.evaluate.plan import plan
 from benchmap.evaluate.worker import Clock
 from benchmap.study import SLOW_STAGES, Study
@@ -56,6 +57,7 @@ def debug(study: Study, dataset: str, learner: str, repeat: int | None, fold: in
     if learner not in by_name:
         raise UserError(f"The study has no learner `{learner}`. {suggest(learner, by_name)}")
     faulthandler.enable(2)
+    ignore_compiled_code()
     try:
         method = methods.method_of(by_name[learner], settings)
     except UserError as error:
@@ -119,7 +121,7 @@ def _is_made(study: Study, stage: str) -> bool:
             path, told = study.outdir / f"settings/{before}.json", study.settings[before]
             if path.stat().st_mtime_ns > made or told.read(path).model_dump() != told.model_dump():
                 return False
-        return all((study.outdir / file).exists() for file in tables.read(index)["file"])
+        return bool(outputs.recorded(index)) and not outputs.changed(index)
     except (OSError, ValueError, KeyError):
         return False
 

@@ -3,7 +3,7 @@
 import functools
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -24,6 +24,7 @@ from benchmap.reruns.environment import own_files
 from benchmap.seeds import digest
 
 _WILDCARD = re.compile(r"\{study[^}]*\}")
+_SHARD = re.compile(r"\{scatteritem[^}]*\}")
 # The slow stages that no cell cache covers, each with the stages that it reads.
 SLOW_STAGES = {
     "datasets": [],
@@ -55,6 +56,10 @@ class Study:
     ablations: dict[str, "Study"] = field(default_factory=dict)
     """By their place within `outdir`, which is the rules' wildcard."""
 
+    @property
+    def studies(self) -> list["Study"]:
+        return [self, *self.ablations.values()]
+
     def has(self, part: str) -> bool:
         """An optional stage, `generated` datasets, or a `table` of scores."""
         table = getattr(self.settings["compare"], "scores", None)
@@ -70,6 +75,12 @@ class Study:
             return paths if isinstance(files, list) else paths[0]
 
         return needed
+
+    def patterns(self, files: Iterable[str]) -> list[str]:
+        """The rules' files as glob patterns from a study's folder. An ablation's have the same names."""
+        names = (os.path.relpath(_WILDCARD.sub("", file), self.folder) for file in files)
+        ablated = tuple(f"{place[1:]}/" for place in self.ablations)
+        return sorted({_SHARD.sub("*-of-*", name) for name in names if not name.startswith(ablated)})
 
     def main_first(self, file: str) -> Callable[[Any], list[str]]:
         """A rule's input function that has an ablation wait for the main study's file."""
@@ -130,7 +141,7 @@ def prepare(path: Path, overrides: Mapping[str, Any] | None = None, folder: Path
 def loaded_by(path: Path, folder: Path) -> list[settings.DatasetsSettings]:
     """What the study and each of its ablations tell the datasets stage."""
     main = prepare(path, folder=folder)
-    told = [study.settings["datasets"] for study in (main, *main.ablations.values())]
+    told = [study.settings["datasets"] for study in main.studies]
     return [each for each in told if isinstance(each, settings.DatasetsSettings)]
 
 

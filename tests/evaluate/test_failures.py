@@ -379,9 +379,8 @@ def test_processes_that_a_learner_starts_end_with_its_worker(study, evaluate):
 
 def test_a_learner_edited_during_the_run_never_reaches_the_cache(study, evaluate):
     second = {"name": "second", "estimator": "faults.Dice", "params": {"fault": None}}
-    found = evaluate(faulty("edits"), second, cores=1)
-    assert list(found.scores["status"]) == ["ok", "ok", "error", "error"]
-    assert found.failures["message"].str.contains("edited during the run").all()
+    with pytest.raises(UserError, match="edited during the run"):
+        evaluate(faulty("edits"), second, cores=1)
     assert not list(study.folder.rglob("*.cell"))
     with pytest.raises(UserError, match="edited during the run"):
         run_shard(study.index, study.plan.folds, study.sources, study.settings["evaluate"])

@@ -1,8 +1,9 @@
 import importlib
+import os
 
 import pytest
 
-from benchmap.learners.source import find_source
+from benchmap.learners.source import find_source, is_users
 
 FILES = {
     "lab/__init__.py": "",
@@ -33,3 +34,23 @@ def test_reinstalling_other_code_under_the_same_version_changes_the_hash(study, 
         monkeypatch.syspath_prepend(study.folder / content / "site-packages")
         hashes.append(find_source("rival.Model", study.folder).hash)
     assert hashes[0] != hashes[1]
+
+
+def test_a_package_is_installed_wherever_its_record_is_and_an_edit_to_it_counts(study, monkeypatch):
+    hashes = []
+    for number, text in enumerate(["", "", "edited = True"]):
+        site = study.folder / f"vendor{number}"
+        module, inner = (
+            study.write(site / "rival/__init__.py", ""),
+            study.write(site / "rival/inner.py", text),
+        )
+        empty = "sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0"
+        record = study.write(
+            site / "rival-1.dist-info/RECORD", f"rival/__init__.py,{empty}\nrival/inner.py,{empty}"
+        )
+        os.utime(record if number else inner, (0, 0))
+        monkeypatch.syspath_prepend(site)
+        source = find_source("rival.Model", study.folder)
+        assert source.files == {} and not is_users(module) and is_users(study.write(site / "beside.py", ""))
+        hashes.append(source.hash)
+    assert hashes[0] == hashes[1] != hashes[2]

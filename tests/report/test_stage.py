@@ -1,15 +1,23 @@
 import subprocess
 import sys
 
-from benchmap.report.written import replace_files
+from benchmap import outputs
+from benchmap.report.written import replace_paper
 
 
 def test_an_earlier_runs_files_go_and_the_users_stay(tmp_path):
-    replace_files(tmp_path, {"tables/old.tex": b"1", "main.tex": b"1"})
-    (tmp_path / "tables/mine.tex").write_text("mine")
-    replace_files(tmp_path, {"tables/new.tex": b"2", "main.tex": b"2"})
-    found = {path.name: path.read_text() for path in tmp_path.rglob("*.tex")}
-    assert found == {"new.tex": "2", "main.tex": "2", "mine.tex": "mine"}
+    folder = tmp_path / "report/paper"
+    assert not replace_paper(tmp_path, {"tables/old.tex": b"1", "tables/edited.tex": b"1", "main.tex": b"1"})
+    outputs.record(folder / "main.tex")
+    for name in ("mine", "edited", "taken"):
+        (folder / f"tables/{name}.tex").write_text(name)
+    warnings = replace_paper(tmp_path, {"tables/taken.tex": b"2", "main.tex": b"2"})
+
+    def texts(place):
+        return {path.name: path.read_text() for path in place.rglob("*.tex")}
+
+    assert texts(folder) == {"taken.tex": "2", "main.tex": "2", "mine.tex": "mine"}
+    assert texts(tmp_path / "logs") == {"edited.tex": "edited", "taken.tex": "taken"} and len(warnings) == 2
 
 
 def test_the_report_imports_no_slow_library_that_it_does_not_use():

@@ -85,15 +85,9 @@ def test_what_a_crash_leaves_on_disk_is_repaired(study):
     temporary = study.write(f"results/datasets/.{'a' * 32}.tmp", "half")
     for record in (study.folder / ".snakemake/metadata").iterdir():
         os.truncate(record, 10)
-    warning, *rest = study.run("datasets")
-    assert "index.csv was cut short" in warning and "metadata" not in str(rest)
+    printed = "\n".join(study.run("datasets"))
+    assert "index.csv is not as benchmap wrote it" in printed and "metadata" not in printed
     assert whole.items() <= study.csv_bytes().items() and not temporary.exists()
-
-    dataset = study.results / study.table("datasets/index.csv")["file"][0]
-    content = dataset.read_bytes()
-    dataset.write_bytes(content[:-50])
-    study.run("datasets")
-    assert dataset.read_bytes() == content
 
 
 def test_a_disk_that_fills_is_named_in_one_line_and_the_run_resumes(study):

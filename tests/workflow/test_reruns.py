@@ -77,10 +77,34 @@ def test_only_what_changed_is_computed(study):
     study.run("evaluate")
     assert fitted(study) == ({"lda", "knn", "Mine"}, {"my data é"})
 
-    removed = study.results / study.table("datasets/index.csv")["file"][0]
-    removed.unlink()
-    study.run("datasets")
-    assert removed.exists()
+
+def test_edited_and_damaged_results_are_set_aside_and_made_again(study):
+    study.write("depth.json", "1")
+    study.write("lib/depth.py", "import json\nDEPTH = json.load(open('depth.json'))")
+    broken = {"name": "broken", "estimator": "knn", "params": {"n_neighbors": 999}}
+    config = CONFIG | {"datasets": {"bundled": "iris"}, "learners": ["mine.Mine", broken]}
+    study.configure(**config)
+    assert study.run("evaluate")[-1] == "6 of 12 cells failed (broken 6): see results/evaluate/failures.csv."
+    scores, stored = study.results / "evaluate/scores.csv", next(study.results.glob("datasets/*.parquet"))
+    right, whole = scores.read_text(), stored.read_bytes()
+
+    false = right.replace("0.66", "0.99", 1)
+    scores.write_text(false)
+    assert "scores.csv is not as benchmap wrote it" in study.run("compare")[0]
+    assert scores.read_text() == right != false
+    assert (study.results / "logs/damaged/evaluate/scores.csv").read_text() == false
+
+    stored.write_bytes(whole[:200] + bytes([whole[200] ^ 1]) + whole[201:])
+    study.configure(**config | {"learners": ["mine.Mine", "lda"]})
+    printed = study.run("evaluate")
+    assert (
+        stored.read_bytes() == whole and stored.name in printed[0] and printed[-1] == "0 of 12 cells failed."
+    )
+    assert fitted(study)[0] == {"lda"}
+
+    study.write("depth.json", "9")
+    study.run("evaluate")
+    assert fitted(study)[0] == {"Mine"} and study.table("evaluate/scores.csv")["score"].min() > 0.8
 
 
 def test_cores_and_shards_change_no_byte(study):

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from benchmap.config import analysis, schema
 from benchmap.config.bounds import Bounds
 from benchmap.config.online import Online
+from benchmap.files import expand_home
 
 RETRY_VARIABLE = "BENCHMAP_RETRY_FAILED"
 
@@ -35,6 +36,10 @@ class DatasetsSettings(Settings):
     checksums: dict[str, str]
     places: dict[str, str] = {}
     """For each file's path, its `source` in the tables."""
+
+    @property
+    def files(self) -> dict[Path, str]:
+        return {self.folder / expand_home(path): sha256 for path, sha256 in self.checksums.items()}
 
 
 class ComplexitySettings(Settings):
@@ -91,6 +96,10 @@ class CompareSettings(Settings):
     scores_checksum: str | None
     compare: analysis.Compare
     champion: str | None
+
+    @property
+    def files(self) -> dict[Path, str]:
+        return {self.folder / expand_home(self.scores.path): str(self.scores_checksum)} if self.scores else {}
 
 
 class SelectSettings(Settings):

@@ -11,9 +11,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from benchmap.errors import UserError
 from benchmap.evaluate.fit import Traits, Tuning
 from benchmap.evaluate.metrics import Predictions
-from benchmap.files import replacing
+from benchmap.files import full_disk_advice, replacing
 
 CACHE_FORMAT = 1
 _ARRAYS = ("labels", "probabilities", "decisions")
@@ -30,6 +31,8 @@ class Outcome:
     predict_seconds: float = np.nan
     traits: Traits = field(default_factory=Traits)
     made: float = field(default_factory=time.time)
+    reads: dict[str, str] = field(default_factory=dict)
+    """The checksums of the files that the learner read. The outcome holds only while they are the same."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,15 @@ class CellCache:
             return b""
 
     def _save(self, name: str, content: bytes) -> None:
-        with replacing(self._path(name)) as temporary:
-            temporary.write_bytes(gzip.compress(content, 1))
+        try:
+            with replacing(self._path(name)) as temporary:
+                temporary.write_bytes(gzip.compress(content, 1))
+        except OSError as error:
+            raise UserError(
+                full_disk_advice(error)
+                or f"Cannot write to the cache {self.folder}: {error.strerror}. Make it writable, or name "
+                "another `cache`."
+            ) from None
 
     def _path(self, name: str) -> str:
         # Text, because making a Path costs more than reading a small file.

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,19 +11,20 @@ import numpy as np
 
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
+from benchmap.errors import UserError
 from benchmap.evaluate import SKIPPED, UNSETTLED, folds, metrics
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.methods import import_learner
 from benchmap.evaluate.pool import Loss
+from benchmap.evaluate.reads import ReadLog, Reads
 from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.files import write_text
 from benchmap.learners.source import Source
 from benchmap.seeds import digest
 
 _SKIPPED = Outcome("timeout", message=SKIPPED)
-_EDITED = Outcome("error", message="its source was edited during the run. Run the study again.")
 
 
 class Row(NamedTuple):
@@ -40,6 +41,7 @@ class Row(NamedTuple):
     training_error: float | None
     test_error: float
     cached: bool
+    reads: Reads
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,10 @@ class Cells:
     settings: EvaluateSettings
     methods: dict[str, Method]
     sources: dict[str, Source]
+    reads: ReadLog
     retry_before: float = 0
     """Failures from before this time are not taken from the cache."""
-    _unchanged: dict[tuple[str, ...], bool] = field(default_factory=dict)
+    _imported: set[tuple[str, ...]] = field(default_factory=set)
     """Each worker fills its own copy."""
 
     @property
@@ -61,8 +64,7 @@ class Cells:
         if row := self.known(cell):
             return row
         method, fold = self.methods[cell.learner], fold_of(cell.split)
-        if not self._imported_unchanged(cell.learner):
-            return self.row(cell, _EDITED, cached=False)
+        self._import(cell.learner)
         with suppress(ValueError):  # It is shared, so it is no learner's time. If it fails, so does the fit.
             fold.ready_for(method)
         try:
@@ -71,8 +73,7 @@ class Cells:
         except LearnerError as error:
             print(f"The above is `{cell.learner}` on `{cell.dataset}`.\n")
             outcome = Outcome("error", message=str(error))
-        self._store(cell.key, cell, outcome)
-        return self.row(cell, outcome, cached=False)
+        return self.row(cell, self._store(cell.key, cell, outcome), cached=False)
 
     def tenant(self, learner: str) -> tuple[str, ...]:
         """Each class of a user's has workers to itself: there is no telling what it leaves behind."""
@@ -101,11 +102,13 @@ class Cells:
     def remembered(self, pair: Pair) -> list[Row] | None:
         """All its rows from one file, which is far quicker than scoring its cells again."""
         rows = self.cache.read_scored(self._scored_key(pair))
-        return list(map(Row._make, rows)) if rows else None
+        found = list(map(Row._make, rows or []))
+        return found if found and all(self.reads.is_current(row.reads) for row in found) else None
 
     def remember(self, pair: Pair, rows: list[Row]) -> None:
-        if all(row.status == "ok" for row in rows) and self.sources[pair.learner].is_current():
-            self.cache.write_scored(self._scored_key(pair), [row._replace(cached=True) for row in rows])
+        if all(row.status == "ok" for row in rows):
+            with suppress(UserError):  # A cache that has every cell may be read-only.
+                self.cache.write_scored(self._scored_key(pair), [row._replace(cached=True) for row in rows])
 
     def row(self, cell: Cell, outcome: Outcome, cached: bool) -> Row:
         status, message, score, test_error = outcome.status, outcome.message, np.nan, np.nan
@@ -128,28 +131,36 @@ class Cells:
             training_error=outcome.traits.training_error,
             test_error=test_error,
             cached=cached,
+            reads=outcome.reads,
         )
 
-    def _imported_unchanged(self, learner: str) -> bool:
+    def _import(self, learner: str) -> None:
         """A worker that starts after an edit would mix two versions of a learner in one table."""
         import_learner(self.methods[learner], self.settings.folder)
-        tenant = self.tenant(learner)
-        if tenant not in self._unchanged:
-            self._unchanged[tenant] = not tenant or self.sources[learner].is_current()
-        return self._unchanged[tenant]
+        if (tenant := self.tenant(learner)) and tenant not in self._imported:
+            self.sources[learner].check(learner)
+            self._imported.add(tenant)
 
     def _standing(self, key: str) -> Outcome | None:
         """A time-out stands until there is more time, or a retry."""
         outcome = self.cache.read(key)
+        if outcome and not self.reads.is_current(outcome.reads):
+            return None
         if outcome and outcome.status == "timeout":
             has_more_time = self.settings.evaluate.timeout > outcome.fit_seconds
             return None if has_more_time or outcome.made < self.retry_before else outcome
         return outcome
 
-    def _store(self, key: str, cell: Cell, outcome: Outcome) -> None:
+    def _store(self, key: str, cell: Cell, outcome: Outcome) -> Outcome:
+        """Cache the outcome with the files that its learner read, and return it with them."""
+        source, tenant = self.sources[cell.learner], self.tenant(cell.learner)
         # After an edit, a module that the learner imports late may not be the one in the key.
-        if self.sources[cell.learner].is_current():
-            self.cache.write(key, outcome)
+        source.check(cell.learner)
+        read = self.reads.read_by(tenant) if tenant else {}
+        in_key = {name for name in read if source.files.get(str(self.settings.folder / name)) == read[name]}
+        outcome = replace(outcome, reads={name: read[name] for name in read if name not in in_key})
+        self.cache.write(key, outcome)
+        return outcome
 
     def _scored_key(self, pair: Pair) -> str:
         splits = "".join(split.hash for split in pair.splits)

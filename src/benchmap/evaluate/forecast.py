@@ -8,6 +8,7 @@ import pandas as pd
 from benchmap.config.settings import EvaluateSettings
 from benchmap.evaluate import layout, methods
 from benchmap.evaluate.cells import Cells
+from benchmap.evaluate.reads import ReadLog
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def forecast(
 ) -> Forecast:
     """`fitted_first` are the keys of cells that another study of the run will have put in the cache."""
     sources = methods.sources(settings)
-    cells = Cells(settings, methods.methods(settings), sources, retry_before)
+    cells = Cells(settings, methods.methods(settings), sources, ReadLog(settings), retry_before)
     found, keys = [], set()
     fingerprints = methods.fingerprints(cells.methods, sources)
     for pair in layout.pairs(index, folds, fingerprints, settings, more_pools):

@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Literal, Self, TypeVar
 
@@ -21,6 +22,7 @@ import psutil
 
 from benchmap.config.schema import Evaluate
 from benchmap.errors import UserError
+from benchmap.evaluate.reads import ReadLog
 from benchmap.evaluate.worker import Clock, Message, serve
 
 MOST_BYTES_PRINTED = 20_000_000
@@ -46,12 +48,16 @@ class Loss:
 
 
 class _Worker:
-    def __init__(self, work: Callable[[Any, Clock], Any], options: Evaluate, tenant: Hashable) -> None:
+    def __init__(
+        self, work: Callable[[Any, Clock], Any], options: Evaluate, tenant: Hashable, reads: ReadLog | None
+    ) -> None:
         method = options.start_method or ("fork" if sys.platform == "linux" else "spawn")
         context: Any = multiprocessing.get_context(method)
         self.pipe, their_pipe = context.Pipe()
         self.printed, their_output = context.Pipe(duplex=False)
-        self.process = context.Process(target=serve, args=(work, their_pipe, their_output, options.timeout))
+        watch = partial(reads.watch, tenant) if reads and tenant != () else None
+        arguments = (work, their_pipe, their_output, options.timeout, watch)
+        self.process = context.Process(target=serve, args=arguments)
         self.process.start()
         their_pipe.close()
         their_output.close()
@@ -72,9 +78,10 @@ class _Worker:
         """Its result or its loss, or None while it works."""
         if has_spoken:
             try:
-                return self._hear(self.pipe.recv())
+                message = self.pipe.recv()
             except (EOFError, OSError):
                 return self._death()
+            return self._hear(message)
         if not self.process.is_alive():
             return self._death()
         if time.monotonic() > self.deadline:
@@ -128,7 +135,8 @@ class _Worker:
 class WorkerPool(Generic[Item, Result]):
     """`work` gets an item and a `Clock`, which it runs around the learner's code. It never returns None.
 
-    Items with different values of `tenant` never share a worker, so give them in runs.
+    Items with different values of `tenant` never share a worker, so give them in runs. The files that
+    workers open go into `reads`, unless their tenant is `()`, which stands for built-in learners.
     """
 
     def __init__(
@@ -137,8 +145,9 @@ class WorkerPool(Generic[Item, Result]):
         workers: int,
         options: Evaluate,
         tenant: Callable[[Item], Hashable] = lambda item: None,
+        reads: ReadLog | None = None,
     ) -> None:
-        self._work, self._options, self._tenant = work, options, tenant
+        self._work, self._options, self._tenant, self._reads = work, options, tenant, reads
         self._workers: list[_Worker | None] = [None] * workers
         self._bytes_printed = 0
 
@@ -198,7 +207,7 @@ class WorkerPool(Generic[Item, Result]):
         worker, tenant = self._workers[seat], self._tenant(item)
         if worker is None or worker.tenant != tenant:
             self._dismiss(seat)
-            worker = self._workers[seat] = _Worker(self._work, self._options, tenant)
+            worker = self._workers[seat] = _Worker(self._work, self._options, tenant, self._reads)
         worker.give(item)
         return worker
 

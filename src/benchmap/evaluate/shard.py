@@ -6,11 +6,11 @@ from itertools import groupby
 import pandas as pd
 
 from benchmap.config.settings import EvaluateSettings
-from benchmap.errors import UserError
 from benchmap.evaluate import layout, methods
 from benchmap.evaluate.cells import Cells, Row
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.pool import Loss, WorkerPool
+from benchmap.evaluate.reads import recording
 from benchmap.job import OnProgress, no_progress
 from benchmap.learners.source import Source
 
@@ -27,11 +27,23 @@ def run_shard(
     may_get_more_memory: bool = False,
 ) -> pd.DataFrame:
     """A row for each cell of the share, with all that `gather` needs."""
-    cells = Cells(settings, methods.methods(settings), sources, retry_before)
-    if edited := [name for name in cells.methods if not sources[name].is_current()]:
-        raise UserError(f"learner `{edited[0]}`: its source was edited during the run. Run the study again.")
-    fingerprints = methods.fingerprints(cells.methods, sources)
+    by_name = methods.methods(settings)
+    for name in by_name:
+        sources[name].check(name)
+    fingerprints = methods.fingerprints(by_name, sources)
     pairs = list(layout.dealt(layout.pairs(index, folds, fingerprints, settings), share))
+    with recording(settings, f"evaluate-{share}") as reads:
+        cells = Cells(settings, by_name, sources, reads, retry_before)
+        rows = _rows(pairs, cells, cores, on_progress, may_get_more_memory)
+        for row in rows:
+            if row.cached:
+                reads.add_cached(row.reads)
+    return _table(pairs, rows, cells)
+
+
+def _rows(
+    pairs: list[Pair], cells: Cells, cores: int, on_progress: OnProgress, may_get_more_memory: bool
+) -> list[Row]:
     rows = {(pair.dataset, pair.learner): cells.remembered(pair) for pair in pairs}
     left = {(pair.dataset, pair.learner): pair for pair in pairs if rows[pair.dataset, pair.learner] is None}
 
@@ -40,7 +52,8 @@ def run_shard(
     on_progress(0, total)
     # Users' learners go first, so that their faults show early.
     in_order = sorted(left.values(), key=lambda pair: cells.tenant(pair.learner), reverse=True)
-    with WorkerPool(cells, cores, settings.evaluate, lambda cell: cells.tenant(cell.learner)) as pool:
+    options = cells.settings.evaluate
+    with WorkerPool(cells, cores, options, lambda cell: cells.tenant(cell.learner), cells.reads) as pool:
         for done, (cell, result) in enumerate(pool.run(_by_fold(in_order, cells)), start=1):
             if isinstance(result, Loss) and may_get_more_memory:
                 result.stop_if_short_of_memory(cell.learner, cell.dataset)
@@ -50,7 +63,7 @@ def run_shard(
                 rows[name] = whole = list(map(found.pop(name).__getitem__, left[name].splits))
                 cells.remember(left[name], whole)
             on_progress(done, total)
-    return _table(pairs, [row for of_pair in rows.values() for row in of_pair or []], cells)
+    return [row for of_pair in rows.values() for row in of_pair or []]
 
 
 def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
@@ -77,4 +90,4 @@ def _table(pairs: list[Pair], rows: list[Row], cells: Cells) -> pd.DataFrame:
     places["repeat"] = [split.repeat for pair in pairs for split in pair.splits]
     places["fold"] = [split.fold for pair in pairs for split in pair.splits]
     found = pd.DataFrame(rows, columns=Row._fields).astype({"size": "Int64", "training_error": float})
-    return places.join(found).assign(metric=cells.settings.evaluate.metric)
+    return places.join(found.drop(columns="reads")).assign(metric=cells.settings.evaluate.metric)

@@ -21,6 +21,7 @@ import sklearn
 
 from benchmap import processes
 from benchmap.errors import describe
+from benchmap.evaluate.importing import ignore_compiled_code
 from benchmap.files import FULL_DISK
 
 _THREAD_VARIABLES = (
@@ -108,8 +109,17 @@ class Clock:
         return events.install_listener("numba:compiler_lock", self)
 
 
-def serve(work: Callable[[Any, Clock], Any], pipe: Connection, output: Connection, timeout: float) -> None:
+def serve(
+    work: Callable[[Any, Clock], Any],
+    pipe: Connection,
+    output: Connection,
+    timeout: float,
+    watch_files: Callable[[], None] | None,
+) -> None:
     _confine(output)
+    ignore_compiled_code()
+    if watch_files:
+        watch_files()
     clock = Clock(timeout, lambda seconds_left: pipe.send(Message("clock", seconds_left)))
     with suppress(EOFError, ConnectionError):
         while True:

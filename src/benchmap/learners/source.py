@@ -1,10 +1,15 @@
 """A hash of the code behind an import path, found without running any of it."""
 
 import ast
+import base64
+import csv
 import importlib.util
 import json
+import os
 import sys
+import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
@@ -16,6 +21,9 @@ from benchmap.learners.recipes import Recipe
 from benchmap.learners.registry import CLASSES
 from benchmap.seeds import digest
 
+_OWN_FOLDERS = (Path(__file__).parents[1], Path(sysconfig.get_path("stdlib")))
+_SITES = {"site-packages", "dist-packages"}
+
 
 @dataclass(frozen=True)
 class Source:
@@ -25,6 +33,10 @@ class Source:
 
     def is_current(self) -> bool:
         return all(Path(file).is_file() and checksum(Path(file)) == old for file, old in self.files.items())
+
+    def check(self, learner: str) -> None:
+        if not self.is_current():
+            raise UserError(f"learner `{learner}`: its source was edited during the run. Run it again.")
 
 
 def recipe_source(recipe: Recipe, folder: Path) -> Source:
@@ -63,13 +75,21 @@ def find_source(import_path: str, folder: Path) -> Source:
         if package in sys.stdlib_module_names and folder not in file.parents:
             continue
         hashes[name] = checksum(file)
-        if installed := _installed_hash(package, file):
-            hashes[f"installed {package}"] = installed
+        if site := _site_of(file):
+            hashes[f"installed {package}"] = _installed_hash(_top_name(file, site), site)
             continue
         files[str(file)] = hashes[name]
         if file.suffix == ".py":
             waiting.extend(_imports(file, name if file.name == "__init__.py" else name.rpartition(".")[0]))
     return Source(digest(hashes), files)
+
+
+def is_users(file: Path) -> bool:
+    """Whether a file is no part of Python, of benchmap or of an installed package."""
+    file = Path(os.path.abspath(file))  # noqa: PTH100
+    if _SITES & set(file.parts) or any(map(file.is_relative_to, _OWN_FOLDERS)):
+        return False
+    return _site_of(file) is None
 
 
 def _find(name: str, folder: Path) -> ModuleSpec | None:
@@ -105,22 +125,40 @@ def _imports(file: Path, package: str) -> Iterator[str]:
                 yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
-def _installed_hash(package: str, file: Path) -> str | None:
-    """Unlike a version number, the installer's record changes whenever the code does."""
-    site = next((up for up in file.parents if up.name in ("site-packages", "dist-packages")), None)
-    return None if site is None else _record_hash(package, site)
+def _site_of(file: Path) -> Path | None:
+    """The folder that a file's package was installed into, as an installer's record there shows."""
+    return next((site for site in file.parents if _top_name(file, site) in _records(site)), None)
+
+
+def _top_name(file: Path, site: Path) -> str:
+    return file.parts[len(site.parts)]
 
 
 @cache
-def _record_hash(package: str, site: Path) -> str | None:
-    starts = (f"{package}/", f"{package}.")
-    lines = [
-        line
-        for record in site.glob("*.dist-info/RECORD")
-        for line in record.read_text(encoding="utf-8", errors="replace").splitlines()
-        if line.startswith(starts) and ",sha256=" in line
-    ]
-    return digest(sorted(lines)) if lines else None
+def _records(site: Path) -> dict[str, list[tuple[str, str, int]]]:
+    """By top-level name, each installed file with its recorded hash and the time of that record."""
+    found: dict[str, list[tuple[str, str, int]]] = {}
+    with suppress(OSError):
+        for record in site.glob("*.dist-info/RECORD"):
+            installed = record.stat().st_mtime_ns
+            for row in csv.reader(record.read_text(encoding="utf-8", errors="replace").splitlines()):
+                if len(row) > 1 and row[1].startswith("sha256="):
+                    found.setdefault(row[0].partition("/")[0], []).append((row[0], row[1], installed))
+    return found
+
+
+@cache
+def _installed_hash(top_name: str, site: Path) -> str:
+    """Unlike a version number, the record changes whenever the code does. Later edits count by content."""
+
+    def current(name: str, recorded: str, installed: int) -> str:
+        with suppress(OSError):
+            if os.stat(f"{site}/{name}").st_mtime_ns > installed:  # noqa: PTH116
+                content = base64.urlsafe_b64encode(bytes.fromhex(checksum(site / name)))
+                return f"sha256={content.decode().rstrip('=')}"
+        return recorded
+
+    return digest(sorted((entry[0], current(*entry)) for entry in _records(site)[top_name]))
 
 
 def write_sources(sources: dict[str, Source], path: Path | str) -> None:

@@ -1,24 +1,47 @@
-"""A folder whose files vary from run to run, and the record of which ones the last run wrote."""
+"""The paper's folder, whose files vary from run to run."""
 
 from pathlib import Path
 
-from benchmap.files import replacing, write_text
+from benchmap import outputs
+from benchmap.files import checksum, replacing, write_text
 
-_RECORD = ".written"
+_POOL_TABLES = ("datasets", "scores", "ranks", "pairwise", "wins", "bayes", "occam")
+_TABLES = (
+    *(f"{name}_{pool}" for name in _POOL_TABLES for pool in ("real", "generated", "all")),
+    *(f"subset_{method}" for method in ("edm", "sdsm", "split", "representative", "given")),
+    *("learners", "audit", "ablations", "ablation_ranks", "regret", "bounds", "ordering"),
+)
+_FIGURES = (
+    *("map", "critical_difference", "pairwise", "simplex", "time"),
+    *("sdsm", "audit", "sweet_spots", "regret", "ablations"),
+)
+PAPER_FILES = (
+    *("preamble.tex", "macros.tex", "methods.tex", "references.bib", outputs.PAPER_LIST),
+    *(f"tables/{name}.{ending}" for name in _TABLES for ending in ("tex", "csv")),
+    *(f"figures/{name}.{ending}" for name in _FIGURES for ending in ("tex", "pdf")),
+)
+"""All that may come with main.tex. A run must know them before the report is made, to replace no user's."""
 
 
 def written_in(folder: Path) -> list[str]:
-    return (folder / _RECORD).read_text(encoding="utf-8").splitlines()
+    return outputs.paper_parts(folder)
 
 
-def replace_files(folder: Path, files: dict[str, bytes]) -> None:
-    """A table of an earlier run must not stay where a paper would input it. The user's own files do stay."""
-    record = folder / _RECORD
-    earlier = set(written_in(folder)) if record.exists() else set()
-    for path in list(folder.rglob("*")):
-        if path.relative_to(folder).as_posix() in earlier - files.keys():
+def replace_paper(outdir: Path, files: dict[str, bytes]) -> list[str]:
+    """Write the paper's files, and return a warning for each file that had to be set aside.
+
+    A table of an earlier run must not stay where a paper would input it. The user's own files do stay.
+    """
+    folder, warnings = outdir / "report/paper", []
+    recorded = outputs.recorded(folder / "main.tex")
+    earlier = {path for path in recorded if folder in path.parents}
+    for path in sorted(filter(Path.is_file, earlier | {folder / name for name in files})):
+        if checksum(path) == recorded.get(path):
             path.unlink()
-    write_text(record, "".join(f"{name}\n" for name in sorted(files)))
+        elif path.read_bytes() != files.get(path.relative_to(folder).as_posix()):
+            warnings.append(outputs.set_aside(path, outdir))
+    write_text(folder / outputs.PAPER_LIST, "".join(f"{name}\n" for name in sorted(files)))
     for name, content in files.items():
         with replacing(folder / name) as temporary:
             temporary.write_bytes(content)
+    return warnings

@@ -1,0 +1,178 @@
+"""The files that users' learners read as they are imported and fitted, so that an edit to one refits them."""
+
+import json
+import os
+import sys
+import threading
+import uuid
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from benchmap.config.settings import EvaluateSettings
+from benchmap.errors import UserError
+from benchmap.files import checksum, write_text
+from benchmap.learners.source import is_users
+
+FORMAT = 1
+ABSENT = "absent"
+"""It stands for the checksum of a file that a learner tried in vain to open."""
+_SEVERAL = "several versions"
+_RECORDS = "evaluate/reads"
+_NEVER_INPUTS = {"__pycache__", ".snakemake"}
+_thread = threading.local()
+
+Reads = dict[str, str]
+"""A checksum for each file, by its path from the study's folder, or its absolute one if it lies outside."""
+
+
+class ReadLog:
+    """A job's log of opened files. Workers and their forks append to one file, which outlives a crash."""
+
+    def __init__(self, settings: EvaluateSettings) -> None:
+        self._path, self._folder = settings.outdir / f".{uuid.uuid4().hex}.tmp", settings.folder
+        self._roots = (settings.folder, settings.folder.resolve())
+        places = (settings.outdir, settings.cache, settings.cache / "cells")
+        self._ignored = [place for place in places if not settings.folder.is_relative_to(place)]
+        self._began = self._offset = 0
+        self._names: dict[str, set[str]] = defaultdict(set)
+        self._versions: dict[str, set[str]] = defaultdict(set)
+        self._written: set[str] = set()
+        # These files were read as they stood before the job, so no program that a fit starts made them.
+        self._older: set[str] = set()
+        self._on_disk: Reads = {}
+
+    @contextmanager
+    def recording(self, record: Path) -> Iterator[None]:
+        """Around the job's workers. At the end, what they read is stored for the next run to check."""
+        write_text(self._path, "")
+        try:
+            self._began = self._path.stat().st_ctime_ns
+            yield
+            if found := self._all_read():
+                write_text(record, json.dumps({"format": FORMAT, "sha256": found}, indent=2) + "\n")
+            else:
+                record.unlink(missing_ok=True)
+        finally:
+            self._path.unlink(missing_ok=True)
+
+    def watch(self, tenant: Hashable) -> None:
+        """Log what this process opens from now on."""
+        log, logged = os.open(self._path, os.O_WRONLY | os.O_APPEND), set()
+
+        def note(opened: Any, writes: bool) -> None:
+            file = Path(os.path.abspath(os.fsdecode(opened)))  # noqa: PTH100
+            if (name := self._name(file)) is None:
+                return
+            changed = file.stat().st_ctime_ns if not writes and os.path.isfile(file) else 0  # noqa: PTH113
+            if (name, writes, changed) not in logged:
+                logged.add((name, writes, changed))
+                entry = [repr(tenant), name, None if writes else _checksum(file), changed < self._began]
+                os.write(log, json.dumps(entry).encode() + b"\n")
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in ("open", "os.rename") and not getattr(_thread, "is_unlogged", False):
+                with _unlogged(), suppress(TypeError):  # A file descriptor has no name.
+                    if event == "open":
+                        note(arguments[0], writes=bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+                    else:
+                        note(arguments[1], writes=True)
+
+        sys.addaudithook(hook)
+
+    def read_by(self, tenant: Hashable) -> Reads:
+        """All that a tenant has read so far, since a learner may keep a file's content for later cells."""
+        self._catch_up()
+        return self._inputs(self._names[repr(tenant)])
+
+    def is_current(self, reads: Reads) -> bool:
+        """Whether a cached cell's files are as they were. Each is looked at once in a process."""
+        for name in reads.keys() - self._on_disk.keys():
+            self._on_disk[name] = _checksum(self._folder / name)
+        return reads.items() <= self._on_disk.items()
+
+    def add_cached(self, reads: Reads) -> None:
+        for name, sha256 in reads.items():
+            self._versions[name].add(sha256)
+            self._older.add(name)
+
+    def _all_read(self) -> Reads:
+        """Stop if a file changed under the learners, whose cells may then rest on two versions of it."""
+        self._catch_up()
+        found = self._inputs(self._versions)
+        for name in sorted(self._older & found.keys()):
+            if found[name] != _checksum(self._folder / name):
+                raise UserError(f"{name}, which a learner reads, was changed during the run. Run it again.")
+        return found
+
+    def _inputs(self, names: Iterable[str]) -> Reads:
+        """A file that came and went during the job was a fit's own, like one that it was seen to write."""
+        return {
+            name: _SEVERAL if len(self._versions[name]) > 1 else min(self._versions[name])
+            for name in sorted(set(names) - self._written)
+            if name in self._older or os.path.lexists(self._folder / name)
+        }
+
+    def _name(self, file: Path) -> str | None:
+        """None for a file that is no input. A user's modules count wherever they are."""
+        root = next((root for root in self._roots if root in file.parents), None)
+        if (root is None and file.suffix != ".py") or _NEVER_INPUTS & set(file.parts) or not is_users(file):
+            return None
+        name = file.relative_to(root) if root else file
+        return None if any(map((self._folder / name).is_relative_to, self._ignored)) else str(name)
+
+    def _catch_up(self) -> None:
+        with _unlogged(), self._path.open("rb") as stream:
+            stream.seek(self._offset)
+            lines = [line for line in stream if line.endswith(b"\n")]
+        self._offset += sum(map(len, lines))
+        for tenant, name, sha256, is_older in map(json.loads, lines):
+            if sha256 is None:
+                self._written.add(name)
+                continue
+            self._names[tenant].add(name)
+            self._versions[name].add(sha256)
+            if is_older:
+                self._older.add(name)
+
+
+@contextmanager
+def recording(settings: EvaluateSettings, job: str) -> Iterator[ReadLog]:
+    log = ReadLog(settings)
+    with log.recording(settings.outdir / _RECORDS / f"{job}.json"):
+        yield log
+
+
+def recorded(outdir: Path) -> Iterator[tuple[str, str]]:
+    """Each file that the learners of a study's jobs read, with its checksum at the time."""
+    for record in sorted((outdir / _RECORDS).glob("*.json")):
+        yield from json.loads(record.read_bytes())["sha256"].items()
+
+
+def are_current(outdir: Path, folder: Path) -> bool:
+    return all(_checksum(folder / name) == sha256 for name, sha256 in set(recorded(outdir)))
+
+
+def forget(outdir: Path) -> None:
+    """Drop the records of jobs that must all run again, so that a removed learner's files leave with it."""
+    for record in (outdir / _RECORDS).glob("*.json"):
+        record.unlink()
+
+
+def _checksum(file: Path) -> str:
+    with _unlogged(), suppress(OSError):
+        if file.is_file():
+            return checksum(file)
+    return ABSENT
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """What benchmap itself opens in a worker is not the learner's."""
+    before, _thread.is_unlogged = getattr(_thread, "is_unlogged", False), True
+    try:
+        yield
+    finally:
+        _thread.is_unlogged = before

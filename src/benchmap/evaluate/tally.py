@@ -1,0 +1,37 @@
+"""The count of failed cells that ends a run. It imports nothing heavy."""
+
+import csv
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from benchmap.errors import counted, listing
+
+# Each table that gives the reasons for failures, with the tables beside it that list all its cells.
+_CELLS = {"failures.csv": ("scores.csv", "sampled.csv"), "bounds.csv": ("bounds.csv",)}
+
+
+def failed_cells(made: Iterable[Path]) -> Iterator[str]:
+    """A line for each stage among a target's outputs in which cells failed, or one to say that none did."""
+    total, any_failed = 0, False
+    tables = {path for path in made if path.name in _CELLS}
+    for table in sorted(tables, key=lambda path: (len(path.parts), path)):
+        cells: Counter[tuple[str, str]] = Counter()
+        for name in _CELLS[table.name]:
+            with table.with_name(name).open(encoding="utf-8", newline="") as stream:
+                cells.update((row["learner"], row["status"]) for row in csv.DictReader(stream))
+        failed: Counter[str] = Counter()
+        for (learner, status), number in cells.items():
+            if status in ("error", "timeout"):
+                failed[learner] += number
+        total += cells.total()
+        if failed:
+            any_failed = True
+            by_learner = listing(f"{learner} {number:,}" for learner, number in failed.most_common())
+            yield (
+                f"{failed.total():,} of {counted(cells.total(), 'cell')} failed ({by_learner}): "
+                f"see {os.path.relpath(table)}."
+            )
+    if total and not any_failed:
+        yield f"0 of {counted(total, 'cell')} failed."

@@ -1,0 +1,73 @@
+"""The checksums of the files that jobs write, by which a later run tells them from edited or foreign ones."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from itertools import count
+from pathlib import Path
+
+from benchmap.errors import UserError
+from benchmap.files import checksum, listed_in, write_text
+
+FORMAT = 1
+PAPER_LIST = ".written"
+"""The file beside main.tex that names the paper's files."""
+SET_ASIDE = "logs/damaged"
+
+
+def files_of(output: Path) -> Iterator[Path]:
+    """A rule's output, and the files that come with it: an index's datasets, or the paper's parts."""
+    yield output
+    if output.name == "index.csv":
+        yield from (output.parents[1] / file for file in listed_in(output))
+    elif output.name == "main.tex":
+        yield from (output.parent / name for name in paper_parts(output.parent) if name != output.name)
+
+
+def paper_parts(folder: Path) -> list[str]:
+    path = folder / PAPER_LIST
+    return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+
+
+def record(output: Path, known: Mapping[Path, str] | None = None) -> None:
+    """Note the checksums of an output's files. `known` ones are taken in place of those on disk."""
+    checksums = {
+        os.path.relpath(file, output.parent): (known or {}).get(file) or checksum(file)
+        for file in files_of(output)
+        if file.is_file()
+    }
+    write_text(_record_path(output), json.dumps({"format": FORMAT, "sha256": checksums}, indent=2) + "\n")
+
+
+def recorded(output: Path) -> dict[Path, str]:
+    """The checksum of each of an output's files. It is empty if the record is absent or damaged."""
+    try:
+        checksums = json.loads(_record_path(output).read_bytes())["sha256"]
+        return {Path(os.path.normpath(output.parent / name)): sha256 for name, sha256 in checksums.items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+
+
+def changed(output: Path) -> list[Path]:
+    """Those of an output's recorded files that are missing, or are not as they were written."""
+    return [file for file, old in recorded(output).items() if not file.is_file() or checksum(file) != old]
+
+
+def check(output: Path) -> None:
+    """Stop a job whose input was edited after the run's own look at it."""
+    for file in changed(output):
+        raise UserError(f"{file} was changed during the run. The same command makes it again.")
+
+
+def set_aside(file: Path, outdir: Path) -> str:
+    """Move a file out of a job's way, never onto an earlier one, and return the warning to print."""
+    place = outdir / SET_ASIDE / os.path.relpath(file, outdir)
+    names = (place.with_stem(f"{place.stem}.{number}") if number else place for number in count())
+    kept = next(name for name in names if not os.path.lexists(name))
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    file.rename(kept)
+    return f"Warning: {file} is not as benchmap wrote it. It is kept as {kept}, and made again."
+
+
+def _record_path(output: Path) -> Path:
+    return output.parent / ".checksums" / f"{output.name}.json"
