@@ -11,4 +11,5 @@ with job(snakemake.log[0]):
     tables.write_all(
         gather(cells, baselines, settings, index), [snakemake.output.scores, snakemake.output.notes]
     )
-    tables.write(occam(tables.read(snakemake.input.models), settings.compare.alpha), snakemake.output.occam)
+    models, failures = tables.read(snakemake.input.models), tables.read(snakemake.input.failures)
+    tables.write(occam(models, settings.compare.alpha, failures, index), snakemake.output.occam)

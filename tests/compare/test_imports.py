@@ -125,11 +125,37 @@ def test_the_direction_picks_the_column_and_whole_scores_are_no_names(study):
     )
 
 
-def test_folds_numbered_through_the_repeats_get_no_t_test_until_their_size_is_given(study):
-    text = "dataset,fold,a,b\n" + "".join(f"u,{fold},0.8{fold},0.7\n" for fold in range(20))
+@pytest.mark.parametrize(
+    ("heading", "places", "share"),
+    [
+        ("fold", list("12345"), None),
+        ("fold", [str(fold) for fold in range(1, 11)], None),
+        ("split", list("0123"), None),
+        ("seed", list("012"), None),
+        ("seed,fold", [f"42,{fold}" for fold in range(10)], None),
+        ("repeat,fold", [f"0,{fold}" for fold in range(20)], None),
+        ("repeat,fold", [f"{repeat},0" for repeat in range(5)], None),
+        ("repeat,fold", [f"0,{fold}" for fold in range(10)], 0.1),
+        ("seed,fold", [f"{fold // 5},{fold}" for fold in range(10)], 0.2),
+        ("repeat,fold", [f"{fold // 4},{fold % 4}" for fold in range(7)], 0.25),
+        ("fold,test_share", [f"{fold},0.3" for fold in range(10)], 0.3),
+    ],
+)
+def test_folds_are_tested_only_if_the_table_shows_how_they_were_made(study, heading, places, share):
+    text = f"dataset,{heading},a,b\n" + "".join(
+        f"u,{place},0.8{row},0.7\n" for row, place in enumerate(places)
+    )
     found = imported(study, text)
-    assert found.scores["test_share"].isna().all() and "need `test_share`" in said(found)
-    assert set(imported(study, text, test_share=0.1).scores["test_share"]) == {0.1}
+    assert set(found.scores["test_share"].fillna(0)) == {share or 0}
+    assert ("write `test_share: 0." in said(found)) == (share is None)
+    assert set(imported(study, text, test_share=0.15).scores["test_share"]) == {0.15}
+
+
+def test_a_table_that_joins_a_run_does_not_take_the_runs_share(study):
+    run = [("u", "real", "new", 0, fold, "accuracy", 0.9, "ok") for fold in range(2)]
+    found = imported(study, "dataset,fold,a,b\nu,1,0.8,0.7\nu,2,0.7,0.75\n", run)
+    assert found.scores.groupby("origin")["test_share"].count().to_dict() == {"run": 2, "table": 0}
+    assert "`test_share`" in said(found)
 
 
 def test_names_stay_as_written(study):
@@ -190,6 +216,7 @@ def test_a_missing_fold_is_a_gap_and_our_own_scores_keep_their_pools(study):
         ("dataset,learner,error\nu,a,0.1\nu,b,0.2\n", {}, "lower is better in `error`"),
         ("dataset,learner,auc,f1\nu,a,0.1,0.2\nu,b,0.2,0.3\n", {}, "Name it with `metric`: auc, f1"),
         ("dataset,metric,a,b\nu,auc,0.1,0.2\nu,f1,0.2,0.3\n", {}, "several metrics: auc, f1"),
+        ("dataset,fold,test_share,a,b\nu,1,20,0.5,0.6\n", {}, "line 2: `20` is no `test_share`"),
         (CLEAN, {"drop": "knm"}, "Did you mean `knn`"),
         (CLEAN, {"champion": "Mine"}, "select.champion: `Mine` is not a learner. Did you mean `mine`"),
         (

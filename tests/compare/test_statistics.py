@@ -53,10 +53,12 @@ def test_wilcoxon_equals_scipy_on_many_datasets(shift):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_ranks_and_friedman_equal_scipy_with_ties_and_failures(seed):
-    scores = np.random.default_rng(seed).choice([-0.5, 0.7, 0.9, np.nan], size=(12, 4))
+    scores = np.random.default_rng(seed).choice([-0.5, 0.7, 0.9, np.nan], (12, 4), p=[0.3, 0.3, 0.3, 0.1])
     results, last = Results(pd.DataFrame(scores)), np.nan_to_num(scores, nan=-9)
     np.testing.assert_array_equal(results.ranks, stats.rankdata(-last, axis=1))
-    assert tuple(omnibus(results).iloc[0, 1:]) == pytest.approx(tuple(stats.friedmanchisquare(*last.T)))
+    whole = scores[~np.isnan(scores).any(axis=1)]
+    expected = (*stats.friedmanchisquare(*whole.T), len(whole), np.isnan(scores).sum())
+    assert tuple(omnibus(results).iloc[0, 1:]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::2])
@@ -117,19 +119,6 @@ def test_tests_within_a_dataset_equal_baycomp():
     assert real(found.means)["sd"].tolist() == pytest.approx(expected.tolist())
 
 
-def test_intervals_equal_scipys_bootstrap():
-    scores = table(0, mine=0.82, rival=0.8, other=0.8)
-    found = compare(scores, alpha=0.1)
-    effect, rank = real(found.effects).iloc[0], real(found.ranks).iloc[0]
-    ranks = scores.rank(axis="columns", ascending=False)["mine"]
-    for values, ours, slack in [
-        (scores[effect.a] - scores[effect.b], (effect.effect_low, effect.effect_high), 0.001),
-        (ranks, (rank.rank_low, rank.rank_high), 0.051),
-    ]:
-        expected = stats.bootstrap([values], np.mean, confidence_level=0.9, method="percentile", rng=0)
-        assert ours == pytest.approx(tuple(expected.confidence_interval), abs=slack)
-
-
 def test_the_datasets_needed_give_about_the_power_promised():
     scores = table(1, datasets=40, mine=0.808, rival=0.8)
     needed = compare(scores).effects["datasets_needed"][0]
@@ -137,7 +126,7 @@ def test_the_datasets_needed_give_about_the_power_promised():
     assert 0.72 < (wilcoxon(redrawn).p <= 0.05).mean() < 0.9
 
 
-@pytest.mark.parametrize(("learners", "fewest"), [(5, 9), (10, 11), (40, 15)])
+@pytest.mark.parametrize(("learners", "fewest"), [(5, 9), (10, 11), (14, 12)])
 def test_the_fewest_datasets_are_those_at_which_a_clean_sweep_is_significant(learners, fewest):
     for datasets in (fewest - 1, fewest):
         found = compare(pd.DataFrame(np.tile(np.linspace(0.5, 0.9, learners), (datasets, 1))))
@@ -226,14 +215,6 @@ def test_among_very_many_pairs_the_costly_analyses_keep_to_the_champion(monkeypa
     monkeypatch.setattr(pairwise, "MOST_EXAMINED", 2)
     found = compare(table(0, a=0.9, b=0.8, c=0.7), champion="c")
     assert real(found.bayes).query("headline")[["a", "b"]].to_numpy().tolist() == [["a", "c"], ["b", "c"]]
-
-
-def test_a_win_that_rests_on_gaps_counting_as_ties_is_exposed():
-    found = compare(pd.DataFrame({"mine": [0.85] * 8 + [np.nan] * 12, "rival": 0.8}), champion="mine")
-    assert found.effects[["a", "wins", "ties", "losses"]].to_numpy().tolist() == [["rival", 12, 0, 8]]
-    assert found.sensitivity.query("variant == 'lost'")[["before", "after"]].to_numpy().tolist() == [
-        ["b_better", "a_better"]
-    ]
 
 
 def test_a_failure_counts_as_the_worst_score_or_the_majority_class():

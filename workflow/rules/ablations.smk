@@ -30,6 +30,7 @@ rule ablations_effects:
     """Say what each change did to the ranks and the conclusions."""
     input:
         expand([*rules.compare_pools.output, *rules.select_subsets.output], study=["", *RUN.ablations]),
+        expand([STUDY / "compare/scores.csv", STUDY / "evaluate/failures.csv"], study=["", *RUN.ablations]),
         settings=f"{RUN.folder}/settings/ablations.json",
     output:
         summary=f"{RUN.folder}/ablations/summary.csv",

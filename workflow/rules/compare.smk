@@ -19,6 +19,7 @@ rule compare_gather:
         checked=RUN.only_with("table", rules.compare_check.output),
         scores=STUDY / "evaluate/scores.csv",
         models=STUDY / "evaluate/models.csv",
+        failures=STUDY / "evaluate/failures.csv",
         index=STUDY / "datasets/index.csv",
         baselines=STUDY / "evaluate/baselines.csv",
         settings=STUDY / "settings/compare.json",

@@ -1,5 +1,6 @@
 """What each ablation did to the ranks and the conclusions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,14 +12,26 @@ import scipy
 from benchmap import tables
 from benchmap.compare.pools import headline
 from benchmap.config.settings import AblationsSettings
+from benchmap.errors import listing
 
 MAIN = "main"
 SUMMARY_COLUMNS = [
     "ablation", "changes", "pool", "datasets", "learners", "leader", "champion", "champion_place",
     "kendall_tau", "verdicts", "verdicts_changed", "p_full_pool", "p_selective", "folder",
+    "failed_cells", "failed_learners",
 ]  # fmt: skip
-RANK_COLUMNS = ["ablation", "learner", "mean_rank", "place", "rank_change"]
-VERDICT_COLUMNS = ["ablation", "a", "b", "before", "after", "p_before", "p_after"]
+RANK_COLUMNS = ["ablation", "learner", "mean_rank", "place", "rank_change", "failed"]
+VERDICT_COLUMNS = [
+    "ablation",
+    "a",
+    "b",
+    "before",
+    "after",
+    "p_before",
+    "p_after",
+    "failed_before",
+    "failed_after",
+]
 
 
 @dataclass(frozen=True)
@@ -38,20 +51,32 @@ class Conclusions:
     scores_ranked: pd.DataFrame
     """Each learner's rank, by dataset."""
     verdicts: pd.DataFrame
+    failed: pd.Series
+    """For each learner, the pool's datasets on which it has no score."""
 
     @classmethod
     def read(cls, outdir: Path) -> Self:
         names = ["select/audit", "compare/means", "compare/pairwise", "compare/limits"]
         audit, means, pairwise, limits = (tables.read(outdir / f"{name}.csv") for name in names)
-        return cls.of(audit, means, headline(pairwise, limits))
+        cells, failures = (
+            tables.read(outdir / f"{name}.csv") for name in ("compare/scores", "evaluate/failures")
+        )
+        gaps = cells.loc[cells["status"] == "gap", "learner"]
+        return cls.of(audit, means, headline(pairwise, limits), [*failures["learner"], *gaps])
 
     @classmethod
-    def of(cls, audit: pd.DataFrame, means: pd.DataFrame, pairs: pd.DataFrame) -> Self:
+    def of(
+        cls, audit: pd.DataFrame, means: pd.DataFrame, pairs: pd.DataFrame, failed: Sequence[str] = ()
+    ) -> Self:
+        """`failed` has the learner of each cell without a score, in any pool."""
         facts = next(iter(audit[audit["method"] == "sdsm"].to_dict("records")), {"pool": None})
         means, pairs = (table[table["pool"] == facts["pool"]] for table in (means, pairs))
         means = means[means["copy_of"].isna()]
         ranks = means.pivot(index="dataset", columns="learner", values="rank").astype(float)
-        return cls(facts, ranks, _verdicts(pairs))
+        facts |= {"failed_cells": len(failed), "failed_learners": listing(sorted(set(failed)), most=4)}
+        return cls(
+            facts, ranks, _verdicts(pairs), means["failed"].astype(bool).groupby(means["learner"]).sum()
+        )
 
     def mean_ranks(self, among: pd.Index | None = None) -> pd.Series:
         ranks = self.scores_ranked if among is None else self.scores_ranked[among].rank(axis="columns")
@@ -75,12 +100,19 @@ def effects(
         before, after = main.mean_ranks(shared)[shared], study.mean_ranks(shared)[shared]
         places = own.rank(method="min").astype(int)
         ranks += [
-            (name, learner, own[learner], places[learner], (after - before).get(learner))
+            (
+                name,
+                learner,
+                own[learner],
+                places[learner],
+                (after - before).get(learner),
+                study.failed[learner],
+            )
             for learner in own.index
         ]
         both = main.verdicts.merge(study.verdicts, on=["a", "b"], suffixes=("_before", "_after"))
         changed = both[both["verdict_before"] != both["verdict_after"]]
-        columns = ["a", "b", "verdict_before", "verdict_after", "p_before", "p_after"]
+        columns = ["a", "b", "verdict_before", "verdict_after", *VERDICT_COLUMNS[-4:]]
         verdicts += [(name, *row) for row in changed[columns].itertuples(index=False)]
         ordered = before.nunique() > 1 and after.nunique() > 1
         summary.append(
@@ -113,7 +145,8 @@ def _verdicts(pairs: pd.DataFrame) -> pd.DataFrame:
             *sorted([pair.a, pair.b]),
             words.get(pair.verdict, "{} is better").format(pair.favours),
             pair.p_adjusted,
+            pair.failed_a + pair.failed_b,
         )
         for pair in pairs.itertuples()
     ]
-    return pd.DataFrame(rows, columns=["a", "b", "verdict", "p"]).astype({"a": "str", "b": "str"})
+    return pd.DataFrame(rows, columns=["a", "b", "verdict", "p", "failed"]).astype({"a": "str", "b": "str"})

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.pairwise import Pairs
-from benchmap.compare.results import TIE
+from benchmap.compare.results import TIE, beyond
 from benchmap.jit import kernel
 from benchmap.seeds import derive
 
@@ -14,41 +14,61 @@ SAMPLES = 50_000
 PRIOR = 0.5
 """The weight of one imagined dataset on which the two learners tie."""
 OUTCOMES = ["a_better", "equivalent", "b_better"]
-COLUMNS = ["a", "b", "rope", "headline", *OUTCOMES]
+COLUMNS = ["a", "b", "rope", "headline", *OUTCOMES, "failed_a", "failed_b"]
 _BLOCK = 250
 
 
 def bayes(pairs: Pairs, rope: float, seed: int) -> pd.DataFrame:
     """At the chosen ROPE, and at half and twice it, since the answer can turn on the width."""
-    names, differences = pairs.names[pairs.examined], pairs.differences[pairs.examined]
+    names = pairs.names.join(pairs.counts)[pairs.examined]
+    differences, forfeits = pairs.differences[pairs.examined], pairs.forfeits[pairs.examined]
     parts = [
         names.assign(
             rope=width,
             headline=width == rope,
-            **dict(zip(OUTCOMES, signed_rank(differences, width, seed).T, strict=True)),
+            **dict(zip(OUTCOMES, chances(differences, forfeits, width, seed).T, strict=True)),
         )
         for width in sorted({rope / 2, rope, rope * 2})
     ]
     return pd.concat(parts).sort_index(kind="stable")
 
 
+def chances(
+    differences: np.ndarray, forfeits: np.ndarray, rope: float, seed: int, samples: int = SAMPLES
+) -> np.ndarray:
+    """For each row, the chances of `OUTCOMES` without its gaps.
+
+    If the champion failed, each is the lesser of that and its chance with those datasets lost. Then no
+    outcome gains by a failure, and the three can add up to less than 1.
+    """
+    found, failed = signed_rank(differences, rope, seed, samples), forfeits.any(axis=1)
+    if failed.any():
+        lost = np.where(forfeits != 0, (beyond(differences) + 4 * rope) * forfeits, differences)[failed]
+        found[failed] = np.minimum(found[failed], signed_rank(lost, rope, seed, samples))
+    return found
+
+
 def signed_rank(differences: np.ndarray, rope: float, seed: int, samples: int = SAMPLES) -> np.ndarray:
     """For each row, how often each of `OUTCOMES` has most weight among the means of two differences.
 
-    The Dirichlet weights are exchangeable, so one draw, dealt in sorted order, serves every row.
+    The Dirichlet weights are exchangeable, so one draw, dealt in sorted order, serves every row. Gaps sort
+    last, and get no weight.
     """
     cuts, tally = _cuts(differences, rope), np.zeros((len(differences), 3))
+    counts = (~np.isnan(differences)).sum(axis=1)
     for weights, cumulative in _draws(differences.shape[1], seed, samples):
-        _tally(cuts, weights, cumulative, rope == 0, tally)
-    return tally / samples
+        _tally(cuts, counts, weights, cumulative, rope == 0, tally)
+    return np.where(counts[:, None], tally / samples, np.nan)
 
 
 def posterior(differences: np.ndarray, rope: float, seed: int, samples: int = SAMPLES) -> np.ndarray:
     """For one pair, the draws that `signed_rank` counts: a row for each, with the weights of `OUTCOMES`."""
     (cuts,), blocks = _cuts(differences[None], rope), []
+    count = (~np.isnan(differences)).sum()
+    used = [*range(count), -1]
     for weights, cumulative in _draws(len(differences), seed, samples):
-        seen, prior = cumulative[-1], weights[-1] / 2
-        under = (weights[:, None] * cumulative[cuts]).sum(axis=0)
+        seen, prior = cumulative[count], weights[-1] / 2
+        under = (weights[used, None] * cumulative[cuts[used]]).sum(axis=0)
         left, right = under[:2].mean(axis=0), seen * (seen + 2 * prior) - under[2:].mean(axis=0)
         whole = (seen + prior) ** 2
         rest = whole - left - right
@@ -76,7 +96,12 @@ def _draws(count: int, seed: int, samples: int) -> Iterator[tuple[np.ndarray, np
 
 @kernel
 def _tally(
-    cuts: np.ndarray, weights: np.ndarray, cumulative: np.ndarray, no_rope: bool, tally: np.ndarray
+    cuts: np.ndarray,
+    counts: np.ndarray,
+    weights: np.ndarray,
+    cumulative: np.ndarray,
+    no_rope: bool,
+    tally: np.ndarray,
 ) -> None:
     """The last row of `weights` is twice the prior's, which pairs with each value both ways round."""
     size = weights.shape[1]
@@ -84,14 +109,15 @@ def _tally(
     for row in range(len(cuts)):
         for k in range(size):
             below[k] = not_above[k] = 0.0
-        for i in range(len(weights)):
+        for place in range(counts[row] + 1):
+            i = place if place < counts[row] else len(weights) - 1
             weight, cut = weights[i], cuts[row, i]
             a, b, c, d = cumulative[cut[0]], cumulative[cut[1]], cumulative[cut[2]], cumulative[cut[3]]
             for k in range(size):
                 below[k] += weight[k] * (a[k] + b[k])
                 not_above[k] += weight[k] * (c[k] + d[k])
         for k in range(size):
-            seen, prior = cumulative[-1, k], weights[-1, k] / 2
+            seen, prior = cumulative[counts[row], k], weights[-1, k] / 2
             left, right = below[k] / 2, seen * (seen + 2 * prior) - not_above[k] / 2
             middle = 0.0 if no_rope else (seen + prior) ** 2 - left - right
             if middle >= max(left, right):

@@ -1,15 +1,13 @@
-"""How large the differences are, and how sure: bootstrap intervals over the datasets."""
+"""How large the differences are, and how sure they are."""
 
 import numpy as np
 import pandas as pd
 
-from benchmap.compare import power
+from benchmap.compare import intervals, power
 from benchmap.compare.omnibus import aligned_ranks, quade_weights
 from benchmap.compare.pairwise import Pairs
-from benchmap.compare.results import TIE, Results
-from benchmap.seeds import derive
+from benchmap.compare.results import Results, denoised, differences_in
 
-RESAMPLES = 4000
 RANK_COLUMNS = [
     "learner", "mean_rank", "mean_score", "datasets", "failed",
     "rank_low", "rank_high", "mean_score_skipping_gaps", "aligned_rank", "quade_rank",
@@ -17,14 +15,15 @@ RANK_COLUMNS = [
 COLUMNS = [
     "a", "b", "effect", "effect_low", "effect_high", "rank_biserial", "rank_sum_a", "rank_sum_b",
     "wins", "ties", "losses", "fold_wins", "fold_ties", "fold_losses", "datasets_needed",
+    "shift", "shift_low", "shift_high", "datasets", "failed_a", "failed_b",
 ]  # fmt: skip
 
 
 def ranking(results: Results, alpha: float, seed: int) -> pd.DataFrame:
-    low, high = _intervals(results.ranks.to_numpy().T, alpha, seed)
+    low, high = intervals.rank_limits(results.ranks.to_numpy().T, results.scores.shape[1], alpha, seed)
     columns = {
         "mean_rank": results.ranks.mean(),
-        "mean_score": results.filled.mean(),
+        "mean_score": results.filled.mean().where(results.scores.notna().any()),
         "datasets": len(results.scores),
         "failed": results.scores.isna().sum(),
         "rank_low": low,
@@ -36,11 +35,15 @@ def ranking(results: Results, alpha: float, seed: int) -> pd.DataFrame:
     return pd.DataFrame(columns).loc[results.mean_ranks.index].reset_index(names="learner")
 
 
-def effects(pairs: Pairs, by_dataset: pd.DataFrame, alpha: float, seed: int) -> pd.DataFrame:
-    ranked, zeros = pairs.signed_ranks, pairs.datasets - pairs.signed_ranks.count
+def effects(pairs: Pairs, by_dataset: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """All are of the datasets where both have a score, but that a champion's failure is one of its losses."""
+    ranked, shared = pairs.signed_ranks, pairs.counts["datasets"].to_numpy()
+    zeros = shared - ranked.count
     above, below = (pairs.differences > 0).sum(axis=1), (pairs.differences < 0).sum(axis=1)
-    low, high = _intervals(pairs.differences, alpha, seed)
-    table = pairs.names.assign(
+    by_ranks = -differences_in(pairs.results.ranks, pairs.names)
+    record = np.where((pairs.forfeits != 0) & (by_ranks != 0), by_ranks, pairs.rank_leads)
+    low, high = mean_limits(pairs, alpha)
+    table = pairs.names.join([pairs.counts, shifts(pairs, alpha)]).assign(
         effect=pairs.effects,
         effect_low=low,
         effect_high=high,
@@ -48,9 +51,9 @@ def effects(pairs: Pairs, by_dataset: pd.DataFrame, alpha: float, seed: int) -> 
         # As Demšar prints them: zeros take the lowest ranks, and are split evenly.
         rank_sum_a=ranked.positive + above * zeros + zeros * (zeros + 1) / 4,
         rank_sum_b=ranked.negative + below * zeros + zeros * (zeros + 1) / 4,
-        wins=pairs.wins,
-        ties=pairs.datasets - pairs.wins - pairs.losses,
-        losses=pairs.losses,
+        wins=(record > 0).sum(axis=1),
+        ties=(record == 0).sum(axis=1),
+        losses=(record < 0).sum(axis=1),
         datasets_needed=power.datasets_needed(pairs, alpha),
     )
     outcomes = {"win": "fold_wins", "tie": "fold_ties", "loss": "fold_losses"}
@@ -60,13 +63,20 @@ def effects(pairs: Pairs, by_dataset: pd.DataFrame, alpha: float, seed: int) -> 
     return table.join(counts, on=["a", "b"])[COLUMNS]
 
 
-def _intervals(rows: np.ndarray, alpha: float, seed: int) -> np.ndarray:
-    """The two percentile limits for the mean of each row. One dataset has none."""
-    count = rows.shape[1]
-    if count < 2:
-        return np.full((2, len(rows)), np.nan)
-    rng = np.random.default_rng(derive(seed, "bootstrap"))
-    weights = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).T / count
-    parts = np.split(rows, range(500, len(rows), 500))
-    limits = np.hstack([np.quantile(part @ weights, [alpha / 2, 1 - alpha / 2], axis=1) for part in parts])
-    return np.where(np.abs(limits) > TIE, limits.round(12), 0.0)
+def mean_limits(pairs: Pairs, alpha: float) -> np.ndarray:
+    """They reach 0 unless the test rejects it, as a champion's failures may keep it from doing."""
+    spread = float(np.nan_to_num(pairs.results.scores.stack().std()))
+    low, high = intervals.mean_limits(pairs.differences, alpha, spread)
+    open_ = (pairs.tested.p > alpha) | (pairs.tested.lean != np.sign(pairs.effects))
+    return np.where(open_, [np.minimum(low, 0), np.maximum(high, 0)], [low, high])
+
+
+def shifts(pairs: Pairs, alpha: float) -> pd.DataFrame:
+    """Ties and a champion's failures move the test a little from the limits, so at 0 the test decides."""
+    found = [intervals.shift(row, alpha) for row in pairs.differences[pairs.examined]]
+    shift, low, high = denoised(np.array(found).round(12)).T
+    lean = (pairs.tested.lean * (pairs.tested.p <= alpha))[pairs.examined]
+    low = np.where(lean > 0, np.maximum(low, 0), np.minimum(low, np.where(lean, np.inf, 0)))
+    high = np.where(lean < 0, np.minimum(high, 0), np.maximum(high, np.where(lean, -np.inf, 0)))
+    columns = {"shift": shift, "shift_low": low, "shift_high": high}
+    return pd.DataFrame(columns, pairs.names.index[pairs.examined]).reindex(pairs.names.index)

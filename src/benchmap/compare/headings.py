@@ -12,6 +12,7 @@ ROLES = {
     "metric": r"(metric|measure)( name)?",
     "pool": "pool",
 }
+REPEAT = rf"(repeat|repetition|rep){_ID}"
 SCORE = r"((mean|avg|test) )*(score|value|result|accuracy|acc|performance)"
 LOSS = r"(?!.*\bneg)(.* )?(errors?|err|loss|logloss|nll|entropy|rank|rmse|mse|mae|mape|brier)( .*)?"
 GAIN = r"(.* )?(neg|acc|accuracy|accuracies|auc)( .*)?"

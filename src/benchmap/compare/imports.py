@@ -28,7 +28,7 @@ COLUMNS = [
     "copy_of",
 ]  # fmt: skip
 _MOST_FOLDS = 10
-"""More folds than this, with no repeats, are likely those of several repeats numbered through."""
+"""More folds than this, in a single repeat, are likely those of several repeats numbered through."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def from_frame(frame: pd.DataFrame, options: Table, notes: list[str]) -> pd.Data
 def _from_raw(raw: RawTable, options: Table, clues: Clues, notes: list[str]) -> pd.DataFrame:
     texts = raw.frame
     if not raw.untyped:
-        texts = texts.astype(object).map(as_text, na_action="ignore").fillna("").astype("str")
+        texts = texts.astype(object).map(as_text, na_action="ignore").astype("str").fillna("")
     texts, captions = sheets.with_one_header(texts, raw.header or list(texts), raw.above, options.drop, notes)
     _check_captions(captions, options)
     cells, titles = layout.lengthen(texts, options, notes)
@@ -104,30 +104,52 @@ def _from_raw(raw: RawTable, options: Table, clues: Clues, notes: list[str]) -> 
     _unify_spellings(cells, notes)
     _check_repeats(cells)
     clues = replace(clues, texts=[*titles, *captions, *clues.texts])
+    cells["test_share"] = options.test_share or _test_shares(cells, notes)
     cells = _complete(in_our_units(cells, options, clues, notes), notes)
     return cells.assign(
         pool=np.where(cells["pool"].astype("str").str.lower() == "generated", "generated", "real"),
-        test_share=options.test_share or _test_shares(cells, notes),
         metric="score" if options.higher_is_better else "negated score",
         origin="table",
     ).reindex(columns=COLUMNS)
 
 
 def _test_shares(cells: pd.DataFrame, notes: list[str]) -> pd.Series:
-    """Too small a share would make the tests within each dataset far too sure."""
+    """Too small a share would make the tests within each dataset far too sure.
+
+    Ten folds may be ten of one cross-validation, two of five, or ten random splits. Only numbers for the
+    repeats as well tell which. A single seed does not, as repeated cross-validation takes but one.
+    """
+    given = pd.to_numeric(cells["test_share"].astype("str").str.replace(",", "."), errors="coerce")
+    if (wrong := cells["test_share"].notna() & ~given.between(0, 1, "neither")).any():
+        first = cells[wrong].iloc[0]
+        raise UserError(
+            f"line {first['line']}: `{first['test_share']}` is no `test_share`. Write a share such as 0.2."
+        )
+    datasets = cells["dataset"]
+    given = given.groupby(datasets).transform("max")
     folds = cells.groupby(["dataset", "repeat"], dropna=False)["fold"].transform("nunique")
-    repeats = cells.groupby("dataset")["repeat"].transform("nunique")
-    known = (folds > 1) & ((folds <= _MOST_FOLDS) | (repeats > 1))
-    if known.any():
-        counts = listing(sorted(folds[known].unique()))
+    folds, repeats = (
+        folds.groupby(datasets).transform("max"),
+        cells["repeat"].groupby(datasets).transform("nunique"),
+    )
+    single = cells["counts_repeats"] & (repeats == 1) & (folds <= _MOST_FOLDS)
+    shown = given.isna() & (folds > 1) & ((repeats > 1) | single)
+    if shown.any():
+        counts = listing(sorted(folds[shown].unique()))
         notes.append(
-            f"The tests within each dataset take it for {counts}-fold cross-validation (`test_share`)."
+            f"By its repeats and folds, the tests within each dataset take it for {counts}-fold "
+            "cross-validation (`test_share`)."
         )
-    if (~known & ((folds > 1) | (repeats > 1))).any():
+    if (unknown := given.isna() & ~shown & ((folds > 1) | (repeats > 1))).any():
+        count = folds[unknown].max() if folds[unknown].max() > 1 else 5
+        which = f" of {listing(datasets[unknown].unique(), most=4)}" * (not unknown.all())
         notes.append(
-            "The size of its test sets is in doubt, so the tests within each dataset need `test_share`."
+            f"It does not show how the folds{which} were made, so the tests within each dataset are left "
+            "out. They need `test_share`, the share of a dataset in each test set. For "
+            f"{count}-fold cross-validation, write `test_share: {1 / count:.4g}` under `scores`, beside "
+            "its `path`."
         )
-    return (1 / folds).where(known)
+    return given.fillna((1 / folds).where(shown))
 
 
 def _read(path: Path, source: Scores, notes: list[str]) -> RawTable:
@@ -205,7 +227,7 @@ def _complete(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
             notes.append(f"Left out, having no score at all: {listing(empty)}.")
             cells = cells[~cells[key].isin(empty)]
     place = ["dataset", "repeat", "fold"]
-    folds = cells.dropna(subset="score").drop_duplicates(place)[[*place, "pool"]]
+    folds = cells.dropna(subset="score").drop_duplicates(place)[[*place, "pool", *layout.FACTS]]
     layout.check_size(0, 0, len(folds) * cells["learner"].nunique())
     every = folds.merge(cells[["learner"]].drop_duplicates(), "cross")
     cells = every.merge(cells[[*KEYS, "score", "sd"]], "left", KEYS)
@@ -220,7 +242,7 @@ def _complete(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         counts = failed.sum().loc[lambda count: count > 0].sort_values(ascending=False, kind="stable")
         learners = listing((f"{name} ({count})" for name, count in counts.items()), most=5)
         notes.append(
-            f"It has {counted(int(gaps.sum()), 'gap')}. These rank last on so many datasets: {learners}. In "
-            "Wilcoxon's test a gap is the dataset's worst score, and so ties with the worst of the others."
+            f"It has {counted(int(gaps.sum()), 'gap')}. These rank last on so many datasets: {learners}. No "
+            "learner gains by a gap in any test."
         )
     return cells.assign(status=np.where(gaps, "gap", "ok"))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from benchmap.compare import averages, entries, extras, headings, sheets
@@ -12,6 +13,8 @@ from benchmap.config.analysis import Table
 from benchmap.errors import UserError, listing, suggest
 
 KEYS = ["dataset", "learner", "repeat", "fold"]
+FACTS = ["test_share", "copy_of"]
+"""Columns of compare/scores.csv that say something of a row's dataset."""
 _PARTS = r"train(ing)?|val(id(ation)?)?|dev"
 
 Named = dict[str, pd.Series]
@@ -20,8 +23,9 @@ Titled = tuple[pd.DataFrame, list[str]]
 
 
 def lengthen(frame: pd.DataFrame, options: Table, notes: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """`KEYS`, pool, score, sd, percent and line, and the headings that say what the scores are.
+    """`KEYS`, `FACTS`, pool, score, sd, percent, line and counts_repeats, and the headings of the scores.
 
+    `counts_repeats` is whether a column is called `repeat` or the like, and not `seed` or `run`.
     `frame` holds text, and its index holds the line numbers.
     """
     frame = frame.apply(_plain).rename(columns=headings.plain)
@@ -29,6 +33,8 @@ def lengthen(frame: pd.DataFrame, options: Table, notes: list[str]) -> tuple[pd.
         if name not in frame and not (frame == name).any(axis=None):
             raise UserError(f"`drop` names `{name}`, which is not in it. {suggest(name, frame.columns)}")
     frame = frame.drop(columns=options.drop, errors="ignore")
+    facts = frame.reindex(columns=FACTS).replace("", np.nan)
+    frame = frame.drop(columns=FACTS, errors="ignore")
     roles = _roles(frame)
     if len(labels := [name for name in frame if name in roles.values()]) > 1:
         frame[labels] = sheets.unmerged(frame[labels], notes)
@@ -51,7 +57,8 @@ def lengthen(frame: pd.DataFrame, options: Table, notes: list[str]) -> tuple[pd.
     for key in ("dataset", "learner"):
         if (blank := cells[key] == "").any():
             raise UserError(f"line {cells['line'][blank.idxmax()]} names no {key}. Name it, or remove it.")
-    return cells.reindex(columns=[*KEYS, "pool", "score", "sd", "percent", "line"]), titles
+    cells = cells.reindex(columns=[*KEYS, "pool", "score", "sd", "percent", "line"]).join(facts, on="line")
+    return cells.assign(counts_repeats=says(roles.get("repeat", ""), headings.REPEAT)), titles
 
 
 def check_size(datasets: int, learners: int, scores: int) -> None:

@@ -11,15 +11,25 @@ from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.analysis import Pool
 
 _COUNTS = ["pairs", "smaller_better", "tied", "larger_better"]
-COLUMNS = ["pool", "family", "learners", "datasets", *_COUNTS, "gain", "p", "p_adjusted", "verdict"]
+COLUMNS = ["pool", "family", "learners", "datasets", *_COUNTS, "gain", "p", "p_adjusted", "verdict", "failed"]
 
 
-def occam(models: pd.DataFrame, alpha: float) -> pd.DataFrame:
+def occam(
+    models: pd.DataFrame,
+    alpha: float,
+    failures: pd.DataFrame | None = None,
+    index: pd.DataFrame | None = None,
+) -> pd.DataFrame:
     """A row for each pool and each family that has a pair of models to compare.
 
     Only models of one training fold are paired: across folds, a hard test fold goes with an easy training
-    fold. Pairs share their models and rows, so the test counts datasets.
+    fold. Pairs share their models and rows, so the test counts datasets, and the copies in `index` once.
+    A cell of `failures` has no model, and so is in no pair.
     """
+    if index is not None and "copy_of" in index:
+        models = models[~models["dataset"].isin(index.loc[index["copy_of"].notna(), "dataset"])]
+    failures = models[:0] if failures is None else failures
+    failed = failures[["pool", "learner"]].merge(models[["learner", "family"]].drop_duplicates())
     models, found = models.dropna(subset=["size", "training_error", "test_error"]), []
     models = models[models.duplicated(["family", "dataset", "repeat", "fold", "training_error"], keep=False)]
     datasets = pd.DataFrame(
@@ -28,7 +38,11 @@ def occam(models: pd.DataFrame, alpha: float) -> pd.DataFrame:
     ).query("pairs > 0")
     for pool in get_args(Pool):
         own = datasets if pool == "all" else datasets[datasets["pool"] == pool]
-        tests = [_test(group) | {"family": family} for family, group in own.groupby("family")]
+        lost = list((failed if pool == "all" else failed[failed["pool"] == pool])["family"])
+        tests = [
+            _test(group) | {"family": family, "failed": lost.count(family)}
+            for family, group in own.groupby("family")
+        ]
         for test, adjusted in zip(tests, holm(np.array([test["p"] for test in tests])), strict=True):
             verdict = "undecided" if adjusted > alpha else "smaller" if test["lean"] > 0 else "larger"
             found.append(test | {"pool": pool, "p_adjusted": adjusted, "verdict": verdict})

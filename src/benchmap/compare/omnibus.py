@@ -4,33 +4,56 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from benchmap.compare.results import Results, midranks
+from benchmap.compare.results import Results, beyond, midranks
 
-Row = tuple[str, float, float]
+TESTS = [
+    "friedman", "iman_davenport", "friedman_uncorrected", "iman_davenport_uncorrected",
+    "quade", "quade_uncorrected", "aligned_ranks", "aligned_ranks_tie_corrected",
+]  # fmt: skip
+Row = tuple[float, float]
 
 
-def omnibus(results: Results) -> pd.DataFrame:
-    """test, statistic, p. Papers often print them with no correction for ties, so both are given."""
+def omnibus(results: Results, champion: str | None = None) -> pd.DataFrame:
+    """test, statistic, p, datasets, failed. A failure is no evidence that learners differ.
+
+    So they are of the learners that have any score, on the datasets where all of those have one. A champion
+    may have failed just where it would have lost, so each test must also hold with its failures last.
+    """
+    scores = results.scores.dropna(axis="columns", how="all")
+    found = _tests(Results(scores.dropna()))
+    if champion in scores and scores[champion].isna().any():
+        others = scores.dropna(subset=scores.columns.drop(champion))
+        lost = others.min(axis="columns") - beyond(np.ptp(results.filled.to_numpy(float), axis=1))
+        again = _tests(Results(others.fillna({champion: lost})))
+        found = found.mask(again["p"] > found["p"], again, axis="index")
+    return found.assign(failed=int(results.scores.isna().sum(axis=None)))
+
+
+def _tests(results: Results) -> pd.DataFrame:
+    """Papers often print them with no correction for ties, so both are given."""
+    if not results.comparable:
+        return pd.DataFrame({"test": TESTS, "statistic": np.nan, "p": np.nan, "datasets": 0})
     datasets, learners = results.scores.shape
     # Midranks are multiples of a half, so these sums are exact, and so is the test for a unanimous order.
     centred, untied = results.ranks.to_numpy() - (learners + 1) / 2, learners * (learners**2 - 1) / 12
     weighted = centred * quade_weights(results)[:, None]
     rows: list[Row] = []
-    for suffix, total in {"": (centred**2).sum(), "_uncorrected": datasets * untied}.items():
-        rows += [
-            _chi_squared(f"friedman{suffix}", centred, total),
-            _f(f"iman_davenport{suffix}", centred, total),
-        ]
-    rows.append(_f("quade", weighted, (weighted**2).sum()))
-    rows.append(_f("quade_uncorrected", weighted, (np.arange(1, datasets + 1) ** 2).sum() * untied))
+    for total in ((centred**2).sum(), datasets * untied):
+        rows += [_chi_squared(centred, total), _f(centred, total)]
+    rows.append(_f(weighted, (weighted**2).sum()))
+    rows.append(_f(weighted, (np.arange(1, datasets + 1) ** 2).sum() * untied))
 
     aligned = aligned_ranks(results).to_numpy()
     within = aligned - aligned.mean(axis=1, keepdims=True)
     # This one is known by a formula that does not allow for ties.
-    for suffix, squares in {"": np.arange(1.0, aligned.size + 1) ** 2, "_tie_corrected": aligned**2}.items():
+    for squares in (np.arange(1.0, aligned.size + 1) ** 2, aligned**2):
         total = squares.sum() - (aligned.sum(axis=1) ** 2).sum() / learners
-        rows.append(_chi_squared(f"aligned_ranks{suffix}", within, total))
-    return pd.DataFrame(rows, columns=["test", "statistic", "p"])
+        rows.append(_chi_squared(within, total))
+    return (
+        pd.DataFrame(rows, pd.Index(TESTS, name="test"), ["statistic", "p"])
+        .reset_index()
+        .assign(datasets=datasets)
+    )
 
 
 def quade_weights(results: Results) -> np.ndarray:
@@ -49,16 +72,16 @@ def _between(centred: np.ndarray) -> float:
     return float((centred.sum(axis=0).round(6) ** 2).sum())
 
 
-def _chi_squared(name: str, centred: np.ndarray, total: float) -> Row:
+def _chi_squared(centred: np.ndarray, total: float) -> Row:
     between, freedom = _between(centred), centred.shape[1] - 1
     statistic = freedom * between / total if between else 0.0
-    return name, statistic, scipy.stats.chi2.sf(statistic, freedom)
+    return statistic, scipy.stats.chi2.sf(statistic, freedom)
 
 
-def _f(name: str, centred: np.ndarray, total: float) -> Row:
+def _f(centred: np.ndarray, total: float) -> Row:
     (datasets, learners), between = centred.shape, _between(centred)
     within = datasets * total - between
     if datasets < 2:
-        return name, np.nan, np.nan
+        return np.nan, np.nan
     statistic = 0.0 if not between else (datasets - 1) * between / within if within > 0 else np.inf
-    return name, statistic, scipy.stats.f.sf(statistic, learners - 1, (learners - 1) * (datasets - 1))
+    return statistic, scipy.stats.f.sf(statistic, learners - 1, (learners - 1) * (datasets - 1))

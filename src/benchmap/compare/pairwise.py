@@ -1,36 +1,82 @@
 """Which pairs of learners differ, by each test and each correction."""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy
 
 from benchmap.compare import corrections
-from benchmap.compare.results import TIE, Results, denoised, differences_in
-from benchmap.compare.wilcoxon import wilcoxon
+from benchmap.compare.results import TIE, Results, beyond, denoised, differences_in, known_means
+from benchmap.compare.wilcoxon import SignedRanks, wilcoxon
 
 COLUMNS = [
     "test", "family", "correction", "a", "b", "effect", "statistic", "p", "p_adjusted", "favours", "verdict",
-    "p_bonferroni", "p_hochberg", "p_hommel", "p_shaffer",
+    "p_bonferroni", "p_hochberg", "p_hommel", "p_shaffer", "datasets", "failed_a", "failed_b",
 ]  # fmt: skip
 MOST_EXAMINED = 1000
+
+
+class Tested(NamedTuple):
+    """Each holds a value for each pair. `lean` is positive where the test favours `a`."""
+
+    statistic: np.ndarray
+    p: np.ndarray
+    lean: np.ndarray
+
+
+Test = Callable[[np.ndarray], Tested]
+
+
+def judged(test: Test, rows: np.ndarray, forfeits: np.ndarray, size: float | None = None) -> Tested:
+    """A two-sided test of each row of leads, from which neither learner gains by a failure.
+
+    A row is tested without its gaps. If the champion failed, it must also be ahead with each of its
+    `forfeits` lost by `size`. That second test can only weaken the first, so that no rival gains by it.
+    """
+    statistic, p, lean = (np.array(each, float) for each in test(rows))
+    side = forfeits.sum(axis=1)
+    if len(ahead := np.flatnonzero(lean * side < 0)):
+        lost = (size or beyond(rows)) * forfeits[ahead]
+        again = test(np.where(lost != 0, lost, rows[ahead]))
+        holds = again.lean * side[ahead] < 0
+        statistic[ahead] = again.statistic
+        p[ahead], lean[ahead] = np.where(holds, np.maximum(again.p, p[ahead]), 1), again.lean * holds
+    return Tested(statistic, p, lean)
+
+
+def forfeits_in(scores: pd.DataFrame, names: pd.DataFrame, champion: str | None) -> np.ndarray:
+    """By pair and dataset: -1 where the champion failed and is `a`, 1 where it failed and is `b`, else 0."""
+    if champion not in scores:
+        return np.zeros((len(names), len(scores)), np.int8)
+    side = (names["b"] == champion).to_numpy(np.int8) - (names["a"] == champion).to_numpy(np.int8)
+    return np.outer(side, scores[champion].isna().to_numpy(np.int8))
+
+
+def signed_rank_test(rows: np.ndarray) -> Tested:
+    return _exact(wilcoxon(rows))
+
+
+def _exact(ranked: SignedRanks) -> Tested:
+    return Tested(ranked.positive, ranked.p, ranked.lean)
 
 
 class Pairs:
     """Every pair of a pool's learners, with `a` the better ranked."""
 
     def __init__(self, results: Results, champion: str | None = None) -> None:
-        self.results = results
+        self.results, self.champion = results, champion
         self.datasets, self.learners = results.scores.shape
         self.names = pd.DataFrame(combinations(results.mean_ranks.index, 2), columns=["a", "b"])
         self.differences = results.differences(self.names)
-        self.effects = denoised(self.differences.mean(axis=1))
-        # By ranks, in which a failure loses even to the worst score.
-        self.rank_leads = -differences_in(results.ranks, self.names)
-        self.wins, self.losses = (self.rank_leads > 0).sum(axis=1), (self.rank_leads < 0).sum(axis=1)
+        self.forfeits = forfeits_in(results.scores, self.names, champion)
+        self.effects = denoised(known_means(self.differences))
+        self.rank_leads = -differences_in(results.ranks.where(results.scores.notna()), self.names)
         self.signed_ranks = wilcoxon(self.differences)
+        self.tested = judged(lambda rows: _exact(self.ranked(rows)), self.differences, self.forfeits)
         self.families = {"all": np.ones(len(self.names), bool)}
         if champion in results.scores:
             self.families["control"] = self._holding(str(champion))
@@ -43,35 +89,50 @@ class Pairs:
             return self.families["all"]
         return self.families.get("control", self._holding(self.names["a"].iloc[0]))
 
-    @property
-    def rank_error(self) -> float:
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        """For each pair, the datasets on which both have a score, and those on which each failed."""
+        failed = self.results.scores.isna().sum()
+        sides = {f"failed_{side}": self.names[side].map(failed) for side in "ab"}
+        return pd.DataFrame({"datasets": (~np.isnan(self.differences)).sum(axis=1), **sides})
+
+    def ranked(self, rows: np.ndarray) -> SignedRanks:
+        """The exact test is costly, so that of all the differences is done once."""
+        return self.signed_ranks if rows is self.differences else wilcoxon(rows)
+
+    def rank_error(self, datasets: np.ndarray | int) -> np.ndarray:
         """The standard error of a difference in mean ranks."""
-        return float(np.sqrt(self.learners * (self.learners + 1) / 6 / self.datasets))
+        return np.sqrt(self.learners * (self.learners + 1) / 6 / np.maximum(datasets, 1))
 
     def _holding(self, learner: str) -> np.ndarray:
         return (self.names == learner).any(axis="columns").to_numpy()
 
 
 def pairwise(pairs: Pairs, alpha: float, rope: float) -> pd.DataFrame:
-    ranked = pairs.signed_ranks
-    wins, losses, z = pairs.wins, pairs.losses, pairs.rank_leads.mean(axis=1) / pairs.rank_error + 0.0
-    p_z = 2 * scipy.stats.norm.sf(z)
+    def normal(rows: np.ndarray) -> Tested:
+        ranked = pairs.ranked(rows)
+        return Tested(ranked.z, ranked.p_normal, ranked.lean)
+
+    def rank_z(rows: np.ndarray) -> Tested:
+        z = np.nan_to_num(known_means(rows)) / pairs.rank_error((~np.isnan(rows)).sum(axis=1)) + 0.0
+        return Tested(z, 2 * scipy.stats.norm.sf(np.abs(z)), z)
+
+    by_ranks = judged(rank_z, pairs.rank_leads, pairs.forfeits, pairs.learners - 1)
+    q = by_ranks.statistic * np.sqrt(2)
     tests = {
-        "wilcoxon": (ranked.positive, ranked.p, ranked.lean),
-        "wilcoxon_normal": (ranked.z, ranked.p_normal, ranked.lean),
-        "sign": (
-            wins,
-            np.minimum(1, 2 * scipy.stats.binom.cdf(np.minimum(wins, losses), wins + losses, 0.5)),
-            wins - losses,
-        ),
-        "rank_z": (z, p_z, z),
-        "nemenyi": (z * np.sqrt(2), range_tail(z * np.sqrt(2), pairs.learners), z),
-        "bonferroni_dunn": (z, p_z, z),
+        "wilcoxon": pairs.tested,
+        "wilcoxon_normal": judged(normal, pairs.differences, pairs.forfeits),
+        "sign": judged(_sign_test, pairs.rank_leads, pairs.forfeits),
+        "rank_z": by_ranks,
+        "nemenyi": Tested(q, range_tail(np.abs(q) * (by_ranks.lean != 0), pairs.learners), by_ranks.lean),
+        "bonferroni_dunn": by_ranks,
     }
     parts = []
     for test, (statistic, p, lean) in tests.items():
         favours = pairs.names["a"].where(lean > 0, pairs.names["b"].where(lean < 0))
-        table = pairs.names.assign(test=test, effect=pairs.effects, statistic=statistic, p=p, favours=favours)
+        table = pairs.names.join(pairs.counts).assign(
+            test=test, effect=pairs.effects, statistic=statistic, p=p, favours=favours
+        )
         for family, members in pairs.families.items():
             if (test, family) not in (("nemenyi", "control"), ("bonferroni_dunn", "all")):
                 parts.append(
@@ -81,6 +142,12 @@ def pairwise(pairs: Pairs, alpha: float, rope: float) -> pd.DataFrame:
     small = table["effect"].abs() < rope - TIE
     verdict = np.select([table["p_adjusted"] > alpha, small], ["undecided", "small"], "differs")
     return table.assign(verdict=verdict).reindex(columns=COLUMNS)
+
+
+def _sign_test(rows: np.ndarray) -> Tested:
+    wins, losses = (rows > 0).sum(axis=1), (rows < 0).sum(axis=1)
+    p = 2 * scipy.stats.binom.cdf(np.minimum(wins, losses), wins + losses, 0.5)
+    return Tested(wins, np.minimum(1, p), wins - losses)
 
 
 def _adjusted(test: str, family: str, p: np.ndarray, pairs: Pairs) -> dict[str, object]:

@@ -18,7 +18,7 @@ from benchmap.seeds import whole
 
 _COLUMNS = {
     "ranks": effects.RANK_COLUMNS,
-    "omnibus": ["test", "statistic", "p"],
+    "omnibus": ["test", "statistic", "p", "datasets", "failed"],
     "pairwise": pairwise.COLUMNS,
     "effects": effects.COLUMNS,
     "bayes": bayes.COLUMNS,
@@ -57,7 +57,9 @@ def headline(tests: pd.DataFrame, limits: pd.DataFrame) -> pd.DataFrame:
     """Wilcoxon with Holm: the champion against each rival if one is named, else all pairs."""
     families = limits.loc[limits["headline"].astype(bool), ["pool", "family"]]
     tests = tests[tests["test"] == "wilcoxon"].merge(families)
-    return tests[["pool", "a", "b", "effect", "p", "p_adjusted", "favours", "verdict"]]
+    return tests[
+        ["pool", "a", "b", "effect", "p", "p_adjusted", "favours", "verdict", "failed_a", "failed_b"]
+    ]
 
 
 def compare(scores: pd.DataFrame, *, seed: int = 0, **options: Any) -> Comparison:
@@ -107,9 +109,9 @@ def _analyse(
     undecided = tests.query("test == 'wilcoxon' and family == 'all' and verdict == 'undecided'")
     return {
         "ranks": effects.ranking(results, alpha, seed),
-        "omnibus": omnibus(results),
+        "omnibus": omnibus(results, pairs.champion),
         "pairwise": tests,
-        "effects": effects.effects(pairs, by_dataset, alpha, seed),
+        "effects": effects.effects(pairs, by_dataset, alpha),
         "bayes": bayes.bayes(pairs, rope, seed),
         "groups": groups(results.mean_ranks.index, undecided),
         "limits": power.limits(pairs, alpha),

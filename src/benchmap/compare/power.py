@@ -19,6 +19,8 @@ def limits(pairs: Pairs, alpha: float) -> pd.DataFrame:
         lambda q: range_tail(np.array([q]), pairs.learners).item() - alpha, 0, 50, xtol=1e-12
     )
     critical = [q / np.sqrt(2), scipy.stats.norm.isf(alpha / 2 / (pairs.learners - 1))]
+    # Mean ranks count a failure as last, so then no distance between them shows a difference.
+    error = np.nan if pairs.results.scores.isna().any(axis=None) else float(pairs.rank_error(pairs.datasets))
     rows = [
         [
             family,
@@ -28,7 +30,7 @@ def limits(pairs: Pairs, alpha: float) -> pd.DataFrame:
             members.sum(),
             min(1.0, members.sum() * 2.0 ** (1 - pairs.datasets)),
             _fewest(alpha / members.sum()),
-            *(value * pairs.rank_error for value in critical),
+            *(value * error for value in critical),
         ]
         for family, members in pairs.families.items()
     ]
@@ -44,7 +46,9 @@ def datasets_needed(pairs: Pairs, alpha: float) -> pd.Series:
         excess = ranked.positive / (ranked.positive + ranked.negative) - 0.5
         untied = (scipy.stats.norm.isf(level / 2) + scipy.stats.norm.ppf(POWER)) ** 2 / (3 * excess**2)
         needed = np.ceil(np.maximum(untied, _fewest(level)) * pairs.datasets / ranked.count)
-    return pd.Series(np.where(np.isfinite(needed), needed, np.nan)).astype("Int64")
+    # More datasets would bring more failures, so a lead that the champion's failures weaken has no estimate.
+    known = np.isfinite(needed) & (pairs.tested.p == ranked.p)
+    return pd.Series(np.where(known, needed, np.nan)).astype("Int64")
 
 
 def _fewest(level: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ class Results:
 
     @cached_property
     def floor(self) -> pd.Series:
-        """What a failure counts as: the worst score on that dataset, or the majority class's if lower."""
+        """A failure's stand-in, never in a test: the dataset's worst score, or the majority's if lower."""
         worst = self.scores.min(axis="columns")
         if self.majority is not None:
             worst = np.fmin(worst, self.majority.reindex(worst.index).astype(float))
@@ -79,8 +79,8 @@ class Results:
         return self.scores.mask(self.scores.isna(), self.floor, axis="index")
 
     def differences(self, pairs: pd.DataFrame) -> np.ndarray:
-        """For each pair, a row of `a`'s scores less `b`'s, with noise set to zero."""
-        return denoised(differences_in(self.filled, pairs))
+        """For each pair, a row of `a`'s scores less `b`'s. Noise is zero, and a failure is NaN."""
+        return denoised(differences_in(self.scores, pairs))
 
 
 def champion_leads(champion: np.ndarray, rivals: np.ndarray) -> np.ndarray:
@@ -89,14 +89,25 @@ def champion_leads(champion: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     Its own failure loses by more than any real difference. A rival's stays NaN, which `wilcoxon` leaves out.
 
     >>> champion_leads(np.array([0.75, np.nan, 0.5]), np.array([0.5, 0.5, np.nan])).tolist()
-    [0.25, -1.5, nan]
+    [0.25, -2.0, nan]
     """
     leads = champion - rivals
-    return np.where(np.isnan(champion), -1 - 2 * np.nanmax(np.abs(leads), initial=0), leads)
+    return np.where(np.isnan(champion), -beyond(leads), leads)
+
+
+def beyond(differences: np.ndarray) -> float:
+    """So large that even its mean with any of them lies beyond them all."""
+    return float(1 + 4 * np.nanmax(np.abs(differences), initial=0))
+
+
+def known_means(rows: np.ndarray) -> np.ndarray:
+    """Each row's mean without its gaps, or NaN if it has nothing else."""
+    counts = (~np.isnan(rows)).sum(axis=1)
+    return np.nansum(rows, axis=1) / np.where(counts, counts, np.nan)
 
 
 def denoised(differences: np.ndarray) -> np.ndarray:
-    return np.where(np.abs(differences) > TIE, differences, 0.0)
+    return np.where(np.abs(differences) <= TIE, 0.0, differences)
 
 
 def spreads(cells: pd.DataFrame) -> pd.Series:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.corrections import holm
-from benchmap.compare.pairwise import Pairs
-from benchmap.compare.results import Results, differences_in
-from benchmap.compare.wilcoxon import SignedRanks, wilcoxon
+from benchmap.compare.pairwise import Pairs, forfeits_in, judged, signed_rank_test
+from benchmap.compare.results import Results, beyond, differences_in
+from benchmap.compare.wilcoxon import SignedRanks
 
 COLUMNS = ["change", "variant", "claim", "a", "b", "before", "after", "p_adjusted"]
 _OUTCOMES = np.array(["undecided", "a_better", "b_better"])
@@ -30,8 +30,8 @@ class _Variant(NamedTuple):
 def sensitivity(pairs: Pairs, pairwise: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """A row for each conclusion that changes: that a pair differs, or that a learner ranks best."""
     family = pairs.families[pairs.headline]
-    names, ranked = pairs.names[family], pairs.signed_ranks
-    before = _outcomes(holm(ranked.p[family]), ranked.lean[family], alpha)
+    names, tested = pairs.names[family], pairs.tested
+    before = _outcomes(holm(tested.p[family]), tested.lean[family], alpha)
     parts = []
 
     def record(change: str, variant: str, p: np.ndarray, lean: np.ndarray) -> None:
@@ -63,37 +63,47 @@ def _variants(pairs: Pairs, alpha: float) -> Iterator[_Variant]:
     results, family = pairs.results, pairs.families[pairs.headline]
 
     def retested(change: str, name: str, scores: pd.DataFrame) -> _Variant:
-        again, examined = (
-            wilcoxon(differences_in(scores, pairs.names[family & pairs.examined])),
-            pairs.examined[family],
-        )
-        p, lean = pairs.signed_ranks.p[family], pairs.signed_ranks.lean[family]
+        names, examined = pairs.names[family & pairs.examined], pairs.examined[family]
+        forfeits = forfeits_in(scores, names, pairs.champion)
+        again = judged(signed_rank_test, differences_in(scores, names), forfeits)
+        p, lean = pairs.tested.p[family], pairs.tested.lean[family]
         p[examined], lean[examined] = again.p, again.lean
         return _Variant(change, name, p, lean)
 
     if results.scores.isna().any(axis=None):
-        lost = results.filled.min(axis=None) - np.ptp(results.filled.to_numpy()) - 1
-        yield retested("failures", "lost", results.scores.fillna(lost))
-        yield retested("failures", "skipped", results.scores)
-        yield retested("failures", "median", _with_medians(results.scores))
+        lost = results.filled.min(axis=None) - beyond(np.ptp(results.filled.to_numpy()))
+        own_p, own_lean = pairs.tested.p[family], pairs.tested.lean[family]
+        for name, scores in {
+            "lost": results.scores.fillna(lost),
+            "median": _with_medians(results.scores),
+        }.items():
+            # Another rule for failures may take a verdict away, but it earns none.
+            again = retested("failures", name, scores)
+            p = np.where(again.lean == own_lean, np.maximum(again.p, own_p), 1)
+            yield _Variant("failures", name, p, own_lean)
     if pairs.datasets > 1:
         yield from _without_each(pairs, alpha)
     if (stems := name_stems(results.scores.index)).has_duplicates:
-        yield retested("merged", _merged(stems), results.filled.groupby(stems).mean())
+        yield retested("merged", _merged(stems), results.scores.groupby(stems).mean(skipna=False))
 
 
 def _without_each(pairs: Pairs, alpha: float) -> Iterator[_Variant]:
     """The exact test's time is cubic in the datasets, so among many only the pairs that matter get it."""
     family, ranked = pairs.families[pairs.headline], pairs.signed_ranks
-    differences, examined = pairs.differences[family], pairs.examined[family]
-    p, lean = (np.tile(each[family], (pairs.datasets, 1)) for each in (ranked.p, ranked.lean))
+    differences, forfeits, examined = (
+        pairs.differences[family],
+        pairs.forfeits[family],
+        pairs.examined[family],
+    )
+    p, lean = (np.tile(each[family], (pairs.datasets, 1)) for each in (pairs.tested.p, pairs.tested.lean))
+    kept = 1 - np.eye(pairs.datasets, dtype=np.int8)
 
     def retest(which: np.ndarray) -> None:
         for pair in np.flatnonzero(which):
-            again = wilcoxon(differences[pair] * (1 - np.eye(pairs.datasets)))
+            again = judged(signed_rank_test, differences[pair] * kept, forfeits[pair] * kept)
             p[:, pair], lean[:, pair] = again.p, again.lean
 
-    many = ranked.count[family] >= _MANY_DATASETS
+    many = (ranked.count[family] >= _MANY_DATASETS) & ~forfeits.any(axis=1)
     retest(examined & ~many)
     sway = np.where(examined & many, most_sway(ranked)[family], 1)
     low, high = holm(p.min(axis=0) / sway), holm(p.max(axis=0) * sway)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import scipy
@@ -57,6 +58,18 @@ def wilcoxon(differences: np.ndarray) -> SignedRanks:
     p_greater = np.where(positive >= negative, under + at, 1 - under)
     variance = (ranks**2).sum(axis=1) / 4
     return SignedRanks(positive, negative, counts, variance, p_greater, np.minimum(1, 2 * (under + at)))
+
+
+@cache
+def critical_sum(count: int, alpha: float) -> int:
+    """The largest sum of untied ranks that the two-sided test rejects, or -1 if there is none.
+
+    >>> critical_sum(5, 0.05), critical_sum(10, 0.05)
+    (-1, 8)
+    """
+    chances = np.zeros(count * (count + 1) // 4 + 1)
+    _add_up(np.arange(1, count + 1), chances)
+    return int((2 * chances.cumsum() <= alpha).sum()) - 1
 
 
 def _tails(ranks: np.ndarray, sums: np.ndarray) -> np.ndarray:

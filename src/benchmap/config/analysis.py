@@ -31,7 +31,8 @@ class Table(Section):
         None,
         gt=0,
         lt=1,
-        description="The share of a dataset in each test set, for the t-tests. By default, 1 / folds.",
+        description="The share of a dataset in each test set, for the t-tests. By default "
+        "1 / folds, if the table numbers both repeats and folds.",
     )
 
 

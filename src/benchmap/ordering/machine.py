@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.optimize import differential_evolution
 
+from benchmap.compare.intervals import mean_limits
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.settings import OrderingSettings
 from benchmap.datasets.dataset import TARGET, categories
@@ -151,14 +151,13 @@ def _error(
 
 
 def _error_table(errors: np.ndarray, settings: OrderingSettings) -> pd.DataFrame:
-    """The draws are independent, so ordinary intervals and tests hold."""
+    """The draws are independent, so the intervals and tests of datasets hold for them."""
     leads = errors[:, 1:] - errors[:, :1]
-    lead, draws = leads.mean(axis=0), len(errors)
-    reach = stats.t.isf(settings.alpha / 2, draws - 1) * leads.std(axis=0, ddof=1) / np.sqrt(draws)
+    lead, (low, high) = leads.mean(axis=0), mean_limits(leads.T, settings.alpha, 1 / TEST_ROWS)
     rivals = {
         "lead": lead,
-        "lead_low": lead - reach,
-        "lead_high": lead + reach,
+        "lead_low": low,
+        "lead_high": high,
         "p": wilcoxon(leads.T).p_greater,
         "slack": (settings.ordering.epsilon - lead).clip(0),
     }

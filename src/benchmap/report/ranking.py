@@ -11,7 +11,16 @@ from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
 from benchmap.report.findings import Findings
 from benchmap.report.prose import bullet, paragraph, pool_of, row
-from benchmap.report.views import of_pool, omnibus_p, seconds_per_cell
+from benchmap.report.views import (
+    copies_note,
+    failure_rule,
+    failures_note,
+    of_pool,
+    omnibus_basis,
+    omnibus_p,
+    record_rule,
+    seconds_per_cell,
+)
 from benchmap.rounding import p_is, p_value, score
 
 _MOST_LINES = 20
@@ -46,6 +55,8 @@ def standings(found: Findings, pool: str, champion: str, rope: float) -> pd.Data
         for rival, pair in _against(effects, champion).iterrows()
     }
     verdicts = {rival: _verdict(pair, str(rival), rope) for rival, pair in tests.iterrows()}
+    for rival in _against(effects[effects["datasets"] == 0], champion).index:
+        verdicts[rival] = "no dataset to compare on"
     return ranks.assign(
         mean_score=score_sign(found) * ranks["mean_score"] + 0.0,
         record=ranks["learner"].map(records),
@@ -62,17 +73,21 @@ def ranking(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[s
     width = max(len("learner"), *map(len, shown["learner"]))
 
     yield f"Ranking by {'score, lowest first,' if score_sign(found) < 0 else metric} on {pool_of(audit)}"
-    yield row(f"{'learner':<{width}}  mean rank  mean score  {'w/t/l':>11}  {'p':>8}  against {champion}")
+    failures = bool(ranks["failed"].any())
+    heading = f"{'learner':<{width}}  mean rank  mean score {' failed ' * failures}"
+    yield row(f"{heading} {'w/t/l':>11}  {'p':>8}  against {champion}")
     for each in shown.itertuples():
-        line = f"{each.learner:<{width}}  {each.mean_rank:9.2f}  {score(each.mean_score):>10}"
-        line += "*" if each.failed else " "
+        mean = "-" if pd.isna(each.mean_score) else score(each.mean_score)
+        line = f"{each.learner:<{width}}  {each.mean_rank:9.2f}  {mean:>10}"
+        line += "*" if each.failed and pd.notna(each.mean_score) else " "
+        line += f" {each.failed:6} " * failures
         if each.learner != champion:
             line += f" {each.record:>11}  {p_value(each.p_adjusted, alpha):>8}  {each.verdict}"
         yield row(line.rstrip())
     if len(shown) < len(ranks):
         yield row(f"and {len(ranks) - len(shown)} more, in compare/ranks.csv")
 
-    if shown["failed"].any():
+    if ((shown["failed"] > 0) & shown["mean_score"].notna()).any():
         yield row(
             "* With the worst score, or the majority class's if lower, on each dataset where it has none."
         )
@@ -84,9 +99,16 @@ def ranking(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[s
     yield paragraph(
         "w/t/l: the datasets that it wins, ties and loses. p: exact two-sided Wilcoxon, with Holm's "
         f"correction over {counted(len(pairs), 'pair')}."
-        + f" Do the learners differ at all? {said}."
-        * (len(ranks) > 2)
+        + f" Do the learners differ at all? {said}{omnibus_basis(compared.omnibus, audit.pool)}."
+        * (len(ranks) > 2 and bool(said))
+        + copies_note(of_pool(compared.means, audit.pool))
     )
+    if failures:
+        limits = of_pool(compared.limits, audit.pool)
+        yield paragraph(
+            "failed: the datasets on which it has no score, and ranks last. "
+            f"{record_rule(limits)} {failure_rule(limits)}"
+        )
 
 
 def _verdict(pair: Any, learner: str, rope: float) -> str:
@@ -114,9 +136,9 @@ def outcome(found: Findings, audit: Any, settings: ReportSettings) -> str:
         f". Pair by pair, two-sided and with Holm's correction, {champion} is significantly better than "
         f"{wins} of {counted(len(tests), 'rival')} and worse than {len(decided) - wins}."
     )
-    return text + f" Of these differences, {small} {'is' if small == 1 else 'are'} below {rope:g}." * (
-        small > 0
-    )
+    text += f" Of these differences, {small} {'is' if small == 1 else 'are'} below {rope:g}." * (small > 0)
+    text += failures_note(of_pool(found.compared.ranks, audit.pool))
+    return text + copies_note(of_pool(found.compared.means, audit.pool))
 
 
 def trust(found: Findings, audit: Any, settings: ReportSettings) -> Iterator[str]:
@@ -136,10 +158,27 @@ def lead(found: Findings, audit: Any, settings: ReportSettings) -> str:
     alpha, rope = settings.compare.alpha, settings.compare.rope
     effect = _against(of_pool(compared.effects, audit.pool), champion).loc[rival]
     way = 1 if effect.a == champion else -1
+    if not effect.datasets:
+        return f"{champion} and its best-ranked rival, {rival}, never both have a score, so neither leads."
+
+    def interval(name: str) -> str:
+        low, high = sorted(way * effect[f"{name}_{end}"] + 0.0 for end in ("low", "high"))
+        return f" ({100 * (1 - alpha):g}% interval: {low:.2g} to {high:.2g})" * pd.notna(low)
+
     text = f"Over the best-ranked rival, {rival}, {champion} leads by {way * effect.effect + 0.0:.2g}"
-    if pd.notna(effect.effect_low):
-        low, high = sorted([way * effect.effect_low + 0.0, way * effect.effect_high + 0.0])
-        text += f" ({100 * (1 - alpha):g}% interval: {low:.2g} to {high:.2g})"
+    text += interval("effect")
+    if effect.failed_a or effect.failed_b:
+        own, other = [effect.failed_a, effect.failed_b][::way]
+        text += (
+            f" on the {counted(effect.datasets, 'dataset')} where both have a score; {champion} failed on "
+            f"{own} and {rival} on {other}"
+        )
+    test = _against(of_pool(compared.headline, audit.pool), champion).loc[rival]
+    if test.p <= alpha and effect.effect_low <= 0 <= effect.effect_high and pd.notna(effect.shift_low):
+        text += (
+            ". That mean is less sure than the typical lead, which is what Wilcoxon's test is about: "
+            f"{way * effect['shift'] + 0.0:.2g}{interval('shift')}"
+        )
     for _, odds in (
         _against(of_pool(compared.bayes, audit.pool).query("headline"), champion)
         .filter([rival], axis=0)
@@ -150,6 +189,7 @@ def lead(found: Findings, audit: Any, settings: ReportSettings) -> str:
             f". The Bayesian test gives {better:.2f} for better, {same:.2f} for within {rope:g} and "
             f"{worse:.2f} for worse"
         )
+        text += ", and the failures leave the rest open" * bool(better + same + worse < 0.995)
     return f"{text}."
 
 
@@ -193,8 +233,9 @@ def _changes(found: Findings, audit: Any) -> Iterator[str]:
         == audit.learners
     ):
         yield (
-            "No verdict above changes with the test, with the rule for failed cells, or without any one "
-            "dataset."
+            "No verdict above changes with the test or without any one dataset."
+            + " None is lost under another rule for failed cells."
+            * bool(of_pool(found.compared.ranks, audit.pool)["failed"].any())
         )
 
 

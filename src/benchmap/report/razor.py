@@ -19,4 +19,6 @@ def razor(families: pd.DataFrame, alpha: float) -> Iterator[str]:
             f"{family_name(row.family)}: {_VERDICTS[row.verdict]} ({p_is(row.p_adjusted, alpha)}). The "
             f"smaller one's test error was {abs(row.gain):.2g} {'lower' if row.gain >= 0 else 'higher'}, "
             f"over {counted(row.pairs, 'pair')} on {counted(row.datasets, 'dataset')}."
+            + f" Left out: {counted(row.failed, 'cell')} that failed."
+            * bool(row.failed)
         )

@@ -28,12 +28,14 @@ def regret(table: pd.DataFrame) -> Iterator[str]:
     full, bandit = (learning[learning["feedback"] == feedback] for feedback in ("full", "bandit"))
     datasets = datasets_in(blind.pool, blind.datasets)
     failures = (
-        " A failure counts as the dataset's worst score, or the majority class's." if blind.failed else ""
-    )
+        f" That mean is not all measured: it takes the dataset's worst score, or the majority class's, for "
+        f"{counted(blind.failed, 'failure')}, so it does not show that {blind.learner} is more accurate."
+    ) * bool(blind.failed)
     yield bullet(
-        f"In hindsight, no learner has a better mean score than {blind.learner} on the {datasets}. These are "
-        f"mean losses to it per dataset, in the metric's units, over {counted(blind.orders, 'random order')} "
-        f"(standard errors up to {_size(table['loss_per_dataset_se'].max())}).{failures}"
+        f"In hindsight, no learner has a better mean score than {blind.learner} on the {datasets}.{failures} "
+        "These are mean losses to it per dataset, in the metric's units, over "
+        f"{counted(blind.orders, 'random order')} (standard errors up to "
+        f"{_size(table['loss_per_dataset_se'].max())})."
     )
     yield bullet(f"A blind pick among the {blind.learners:,} learners loses {_size(blind.loss_per_dataset)}.")
     yield bullet(

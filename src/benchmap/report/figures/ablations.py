@@ -6,6 +6,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from benchmap.ablations.effects import MAIN
 from benchmap.config.settings import ReportSettings
+from benchmap.errors import listing
 from benchmap.report.figures.lettering import SIZE, number, shortened, widest, width
 from benchmap.report.figures.sheet import EDGE, GREY, NARROW, ORANGE, SKY, WIDE, Drawing, Sheet, swatch
 from benchmap.report.figures.standing import among_best, left_out
@@ -37,6 +38,9 @@ def ablations(found: Findings, settings: ReportSettings) -> Drawing | None:
         caption += " Learners that only an ablation has are left out."
     if len(largest) < every.shape[1]:
         caption += f" Of {every.shape[1]} ablations, these {len(largest)} move a rank most."
+    if len(failed := summary.loc[summary["failed_cells"] > 0, "failed_cells"]):
+        counts = listing((f"{name} ({count:,})" for name, count in failed.items()), most=4)
+        caption += f" Cells failed in {counts}, and a learner ranks last where it failed."
     caption += left_out(names, list(main.index))
     return Drawing("What the ablations did to the ranks", caption, _grid(main[names], changes))
 

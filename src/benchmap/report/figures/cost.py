@@ -23,7 +23,7 @@ from benchmap.report.figures.sheet import (
 )
 from benchmap.report.figures.standing import Standing, among_best, left_out
 from benchmap.report.findings import Findings
-from benchmap.report.views import seconds_per_cell
+from benchmap.report.views import failures_note, seconds_per_cell
 
 _MOST_NARROW = 14
 _FRONT: Style = {"color": GREY, "lw": 0.8, "linestyle": "--"}
@@ -70,6 +70,8 @@ def time(found: Findings, settings: ReportSettings) -> Drawing | None:
         caption += " Learners of equal rank are listed from the fastest."
     if untimed := len(standing.ranks) - len(timed):
         caption += f" Left out, for lack of a time: {counted(untimed, 'learner')}."
+    if failures := failures_note(standing.own(found.compared.ranks)):
+        caption += f"{failures} A failure ranks last."
     return Drawing("Rank against time", caption + left_out(names, list(timed.index)), sheet)
 
 

@@ -26,9 +26,9 @@ def simplex(found: Findings, settings: ReportSettings) -> Drawing | None:
     rows = table[table["headline"].astype(bool) & table[["a", "b"]].isin([champion, rival]).all(axis=1)]
     if rows.empty:
         return None
-    row, results = rows.iloc[0], Results.from_cells(found.scores, found.baselines, standing.audit.pool)
-    if found.baselines is None and results.scores[[champion, rival]].isna().any(axis=None):
-        return None  # What a failure counted as is unknown, so the draws would be others.
+    row, results = rows.iloc[0], Results.from_cells(found.scores, None, standing.audit.pool)
+    if not np.isclose(row[OUTCOMES].to_numpy(float).sum(), 1):
+        return None  # Failures leave the probabilities open, so no one posterior has them.
     way = 1 if row["a"] == champion else -1
     draws = posterior(results.differences(rows)[0], row["rope"], settings.config.seed)[:, ::way]
     better, same, worse = (f"{share:.2f}" for share in row[OUTCOMES].to_numpy(float)[::way])
@@ -54,6 +54,9 @@ def simplex(found: Findings, settings: ReportSettings) -> Drawing | None:
         f"{better} that {champion} is better, {same} that the two are within {row['rope']:g}, and {worse} "
         f"that {rival} is better."
     )
+    if row["failed_a"] or row["failed_b"]:
+        own, other = [row["failed_a"], row["failed_b"]][::way]
+        caption += f" Left out are the datasets on which {champion} failed ({own}) or {rival} did ({other})."
     if not standing.audit.champion_named:
         caption += f" {champion} was taken for its mean rank, and the test does not allow for that choice."
     return Drawing("Bayesian comparison", caption, sheet)

@@ -10,7 +10,7 @@ from benchmap.errors import counted
 from benchmap.report.findings import Findings
 from benchmap.report.prose import pool_of
 from benchmap.report.selection import audits
-from benchmap.report.views import of_pool
+from benchmap.report.views import copies_note, failure_rule, failures_note, of_pool
 
 MOST_LEARNERS = 48
 
@@ -95,4 +95,7 @@ class Standing:
             text += f"{every}."
         if self.limit.smallest_p_adjusted > alpha:
             text += " With so few datasets, no pair could have reached that level."
+        if failures := failures_note(self.own(self.found.compared.ranks)):
+            text += f"{failures} A failure ranks last. {failure_rule(self.own(self.found.compared.limits))}"
+        text += copies_note(self.own(self.found.compared.means))
         return text + left_out(self.shown, list(self.ranks.index))

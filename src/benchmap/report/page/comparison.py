@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmap.report.page.blocks import COUNT, RANK, SCORE, SIZE, Column, Section, Table
 from benchmap.report.page.material import Material
 from benchmap.report.ranking import standings
-from benchmap.report.views import datasets_in, of_pool
+from benchmap.report.views import copies_note, datasets_in, failure_rule, of_pool, omnibus_basis, record_rule
 
 _FILES = "ranks omnibus pairwise effects bayes by_dataset groups limits sensitivity occam"
 _PAIR = [Column("a", "Learner A"), Column("b", "Learner B")]
@@ -45,13 +45,17 @@ def _ranks(material: Material, pool: str) -> Table:
         Column("p_adjusted", "p", material.p),
         Column("verdict", f"Against {champion}"),
     ]
-    note = f"From and To bound the mean rank's {100 * (1 - options.alpha):g}% bootstrap interval."
+    note = f"From and To bound the mean rank's {100 * (1 - options.alpha):g}% interval."
     if frame["failed"].any():
         columns.insert(5, Column("failed", "Failed on", COUNT))
         note += (
-            " Where a learner failed it ranks last, and its mean takes the dataset's worst score, or the "
-            "majority class's if that is known and worse."
+            " Where a learner failed it ranks last, and its mean is not all measured: it takes the dataset's "
+            "worst score, or the majority class's if that is known and worse."
         )
+        if not main:
+            note += f" {failure_rule(of_pool(material.found.compared.limits, pool))}"
+    if not main:
+        note += copies_note(of_pool(material.found.compared.means, pool))
     if pool != "real":
         note += " Generated datasets are not independent draws from the world."
     datasets = datasets_in(pool, frame["datasets"].iloc[0])
@@ -63,12 +67,26 @@ def _ranks(material: Material, pool: str) -> Table:
 def _pairs(material: Material) -> Table:
     compared, audit, rope = material.found.compared, material.audit, material.settings.compare.rope
     keys = ["pool", "a", "b"]
-    pairs = of_pool(compared.headline, audit.pool).merge(compared.effects.drop(columns="effect"), on=keys)
+    pairs = of_pool(compared.headline, audit.pool).merge(
+        compared.effects.drop(columns=["effect", "failed_a", "failed_b"]), on=keys
+    )
     own = (pairs["a"] == audit.champion) | (pairs["b"] == audit.champion)
     pairs = pairs.loc[own.sort_values(ascending=False, kind="stable").index]
     better = (pairs["favours"] == pairs["a"]).map({True: "A is better", False: "B is better"})
     better = better.mask(pairs["verdict"] == "small", better + f", by less than {rope:g}")
     sizes = {"effect": "A's mean lead", "effect_low": "From", "effect_high": "To"}
+    sizes |= {"shift": "Its typical lead", "shift_low": "From", "shift_high": "To"}
+    counts = {key: key.capitalize() for key in ("wins", "ties", "losses")}
+    note = (
+        "A has the better mean rank, and the wins are A's. The champion's pairs come first. The typical "
+        "lead is Hodges and Lehmann's, over the datasets where the two differ, and is what the test is "
+        "about. The intervals are not adjusted for the number of pairs, and p is. Undecided does not mean "
+        "equal."
+    )
+    if pairs[["failed_a", "failed_b"]].any(axis=None):
+        counts |= {"failed_a": "A failed", "failed_b": "B failed"}
+        limits = of_pool(compared.limits, audit.pool)
+        note += f" {record_rule(limits)} {failure_rule(limits)}"
     return Table(
         "pairs",
         "Pairs: Wilcoxon's test with Holm's correction",
@@ -76,19 +94,19 @@ def _pairs(material: Material) -> Table:
         [
             *_PAIR,
             *(Column(key, heading, SIZE) for key, heading in sizes.items()),
-            *(Column(key, key.capitalize(), COUNT) for key in ("wins", "ties", "losses")),
+            *(Column(key, heading, COUNT) for key, heading in counts.items()),
             Column("p_adjusted", "p", material.p),
             Column("verdict", "Verdict"),
         ],
         pairs.assign(verdict=better.mask(pairs["verdict"] == "undecided", "undecided")),
-        "A has the better mean rank, and the wins are A's. The champion's pairs come first. The intervals "
-        "are not adjusted for the number of pairs. Undecided does not mean equal.",
+        note,
         folded=True,
     )
 
 
 def _omnibus(material: Material) -> Table:
     tests = of_pool(material.found.compared.omnibus, material.audit.pool)
+    basis = omnibus_basis(tests, material.audit.pool)
     names = tests["test"].str.replace("iman_davenport", "Iman–Davenport").str.replace("_", " ")
     return Table(
         "omnibus",
@@ -99,7 +117,8 @@ def _omnibus(material: Material) -> Table:
             test=names.str[0].str.upper() + names.str[1:],
             p=tests["p"].where(tests["statistic"] < float("inf")),
         ),
-        "An F statistic is infinite, and has no p, when all datasets agree on one order.",
+        "An F statistic is infinite, and has no p, when all datasets agree on one order."
+        + f" The tests are of the learners that have any score{basis}." * bool(basis),
         folded=True,
     )
 

@@ -89,6 +89,10 @@ def _ablations(material: Material, ablated: Ablated) -> list[object]:
         verdicts += [Column(when, when.capitalize()), Column(f"p_{when}", f"p {when}", material.p)]
     ranks = [name, Column("learner", "Learner"), Column("mean_rank", "Mean rank", RANK)]
     ranks += [Column("place", "Place", COUNT), Column("rank_change", "Change", "{:+.2f}".format)]
+    if ablated.summary["failed_cells"].any():
+        studies.append(Column("failed_cells", "Failed cells", COUNT))
+        verdicts += [Column(f"failed_{when}", f"Failures {when}", COUNT) for when in ("before", "after")]
+        ranks.append(Column("failed", "Failed on", COUNT))
     folders = ablated.summary.set_index("ablation")["folder"].dropna()
     links = {name: f"../{folder}/report/index.html" for name, folder in folders.items()}
     note = "A changed verdict is no test of the change itself. Each name leads to its own report."

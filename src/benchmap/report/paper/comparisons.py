@@ -10,12 +10,22 @@ from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import text
 from benchmap.report.paper.scope import Scope, datasets_of, the_datasets
 from benchmap.report.paper.table import Column, Table
-from benchmap.report.views import of_pool, omnibus_p
+from benchmap.report.views import copies_note, failure_rule, of_pool, omnibus_basis, omnibus_p, record_rule
 
 _MOST_PAIRS = 105
 """Those of 15 learners."""
-_MIRRORED = [("a", "b"), ("wins", "losses"), ("fold_wins", "fold_losses"), ("a_better", "b_better")]
-_FILLED = "A missing score counts as the worst on that dataset, or the majority class's if known and lower."
+_FAILED = ["failed_a", "failed_b"]
+_MIRRORED = [
+    ("a", "b"), ("wins", "losses"), ("fold_wins", "fold_losses"), ("a_better", "b_better"),
+    ("failed_a", "failed_b"),
+]  # fmt: skip
+_NEGATED = [
+    ("effect", "effect"),
+    ("effect_low", "effect_high"),
+    ("shift", "shift"),
+    ("shift_low", "shift_high"),
+]
+_STAR = r"\textsuperscript{*}"
 
 
 def comparison_tables(scope: Scope) -> Iterator[Table]:
@@ -32,8 +42,10 @@ def headline_pairs(scope: Scope, pool: str) -> pd.DataFrame:
     bayes = of_pool(compared.bayes, pool)
     pairs = (
         of_pool(compared.headline, pool)
-        .merge(of_pool(compared.effects, pool).drop(columns=["pool", "effect"]), on=["a", "b"])
-        .merge(bayes[bayes["headline"].astype(bool)].drop(columns="pool"), on=["a", "b"], how="left")
+        .merge(of_pool(compared.effects, pool).drop(columns=["pool", "effect", *_FAILED]), on=["a", "b"])
+        .merge(
+            bayes[bayes["headline"].astype(bool)].drop(columns=["pool", *_FAILED]), on=["a", "b"], how="left"
+        )
     )
     return seen_from(pairs, scope.reference(pool))
 
@@ -44,10 +56,14 @@ def seen_from(pairs: pd.DataFrame, learner: str) -> pd.DataFrame:
         return pairs
     mirror = {one: pairs[other] for pair in _MIRRORED for one, other in (pair, pair[::-1])}
     mirror |= {
-        one: 0.0 - pairs[other].astype(float)
-        for one, other in [("effect", "effect"), ("effect_low", "effect_high"), ("effect_high", "effect_low")]
+        one: 0.0 - pairs[other].astype(float) for pair in _NEGATED for one, other in (pair, pair[::-1])
     }
     return pairs.assign(**{name: pairs[name].mask(turned, values) for name, values in mirror.items()})
+
+
+def mean_score(scope: Scope, value: float, failed: int, digits: int) -> str:
+    """From `ranks.csv`, in the user's sign. A star marks one that takes a stand-in for a failure."""
+    return numbers.fixed(scope.sign * value, digits) + _STAR * bool(failed and pd.notna(value))
 
 
 def _ranks(scope: Scope, pool: str) -> Table:
@@ -64,20 +80,30 @@ def _ranks(scope: Scope, pool: str) -> Table:
                 for row in rows
             ],
         ),
-        Column(f"Mean {scope.metric}", [numbers.fixed(row.mean_score, digits) for row in rows]),
+        Column(
+            f"Mean {scope.metric}",
+            [mean_score(scope, row.mean_score, row.failed, digits) for row in scope.ranks(pool).itertuples()],
+        ),
     ]
     said = [
         f"Over {datasets_of(pool, scope.ranks(pool)['datasets'].iloc[0])}; rank 1 is the best, and ties "
-        f"share their mean rank. The interval is a {scope.level} bootstrap over the datasets.",
+        f"share their mean rank. The {scope.level} interval is over the datasets."
+        + copies_note(of_pool(scope.found.compared.means, pool)),
         f"Scores: {scope.units[0].lower()}{scope.units[1:]}",
     ]
     if ranks["failed"].any():
         columns.append(Column("No score", [numbers.whole(row.failed) for row in rows]))
-        said.append(f"The last column counts datasets without a score, where a learner ranks last. {_FILLED}")
+        said.append("The last column counts datasets without a score, where a learner ranks last.")
+    if ((ranks["failed"] > 0) & ranks["mean_score"].notna()).any():
+        said.append(
+            f"{_STAR}Not all measured: a missing score counts as the worst on that dataset, or the majority "
+            "class's if known and lower."
+        )
+    basis = omnibus_basis(scope.found.compared.omnibus, pool)
     overall = omnibus_p(scope.found.compared.omnibus, pool)
     for test, name in {"friedman": "Friedman", "iman_davenport": "Iman--Davenport"}.items():
         if test in overall and len(ranks) > 2:
-            said.append(f"{name} test: {numbers.p_is(overall[test], scope.settings.compare.alpha)}.")
+            said.append(f"{name} test: {numbers.p_is(overall[test], scope.settings.compare.alpha)}{basis}.")
     return Table(f"ranks_{pool}", f"Mean ranks on {the_datasets(pool)}", " ".join(said), columns, ranks)
 
 
@@ -92,6 +118,16 @@ def _printed(scope: Scope, pool: str, pairs: pd.DataFrame) -> tuple[list[Any], l
     if all(row.a == reference for row in rows):
         return rows, [Column("Rival (B)", seconds, words=True)], [*said, f"A is {text(reference)}."]
     return rows, [Column("A", firsts, words=True), Column("B", seconds, words=True)], said
+
+
+def _failures(
+    pairs: pd.DataFrame, rows: list[Any], said: list[str], rule: str
+) -> tuple[list[Column], list[str]]:
+    """If any pair has a failure: the column that counts them, and those of the data. It adds to `said`."""
+    if not pairs[_FAILED].any(axis=None):
+        return [], []
+    said.append(f"Failed: the datasets on which A, and B, has no score. {rule}")
+    return [Column("Failed", [_record(row.failed_a, row.failed_b) for row in rows])], _FAILED
 
 
 def _verdict(pair: Any) -> str:
@@ -116,19 +152,30 @@ def _pairwise(scope: Scope, pool: str, pairs: pd.DataFrame) -> Table:
     ]
     said.append(
         f"The lead is the mean difference in {scope.metric}, positive where A is better, with an unadjusted "
-        f"{scope.level} bootstrap interval. $p$ is from the exact two-sided Wilcoxon signed-rank test, and "
+        f"{scope.level} interval. $p$ is from the exact two-sided Wilcoxon signed-rank test, and "
         f"Holm's correction covers {counted(len(pairs), 'pair')}. Undecided: not significant at "
         f"{scope.alpha}, which does not mean equal."
     )
+    shown = ["a", "b", "effect", "effect_low", "effect_high", "p", "p_adjusted", "verdict"]
+    if any(row.p <= options.alpha and row.effect_low <= 0 <= row.effect_high for row in rows):
+        shown += ["shift", "shift_low", "shift_high"]
+        spans = [numbers.interval(scope.lead(row.shift_low), scope.lead(row.shift_high)) for row in rows]
+        columns[2:2] = [
+            Column("Typical lead", [scope.lead(row.shift) for row in rows]),
+            Column("Interval", spans),
+        ]
+        said.append(
+            "The test is about the typical lead, which can be surer than the mean: the Hodges--Lehmann "
+            "estimate over the datasets where the two differ, with the interval that inverts the test."
+        )
     if any("small" in row.verdict for row in rows):
         said.append(f"Small: a difference below {scope.rope}.")
     limits = of_pool(scope.found.compared.limits, pool)
     limit = limits[limits["headline"].astype(bool)].iloc[0]
     if limit.smallest_p_adjusted > options.alpha:
         said.append(f"No pair could be significant with fewer than {limit.fewest_datasets} datasets.")
-    if scope.ranks(pool)["failed"].any():
-        said.append(_FILLED)
-    data = pairs[["a", "b", "effect", "effect_low", "effect_high", "p", "p_adjusted", "verdict"]]
+    failures, failed = _failures(pairs, rows, said, failure_rule(limits))
+    columns[-1:-1], data = failures, pairs[shown + failed]
     title = f"Pairwise tests on {the_datasets(pool)}"
     return Table(f"pairwise_{pool}", title, " ".join(said), [*keys, *columns], data, len(keys))
 
@@ -137,8 +184,6 @@ def _wins(scope: Scope, pool: str, pairs: pd.DataFrame) -> Table:
     rows, keys, said = _printed(scope, pool, pairs)
     columns = [Column("W/T/L", [_record(row.wins, row.ties, row.losses) for row in rows])]
     said.append("W/T/L: the datasets on which A's score is better than B's, equal and worse.")
-    if scope.ranks(pool)["failed"].any():
-        said.append("A missing score loses to any other.")
     tested = [_record(row.fold_wins, row.fold_ties, row.fold_losses) for row in rows]
     if set(tested) != {numbers.NONE}:
         columns.append(Column("Tested", tested))
@@ -146,7 +191,9 @@ def _wins(scope: Scope, pool: str, pairs: pd.DataFrame) -> Table:
             f"Tested: the same by the corrected resampled $t$-test at {scope.alpha}, unadjusted, with "
             "undecided datasets as ties. It counts only datasets where both have scores on the same folds."
         )
-    data = pairs[["a", "b", "wins", "ties", "losses", "fold_wins", "fold_ties", "fold_losses"]]
+    failures, failed = _failures(pairs, rows, said, record_rule(of_pool(scope.found.compared.limits, pool)))
+    columns += failures
+    data = pairs[["a", "b", "wins", "ties", "losses", "fold_wins", "fold_ties", "fold_losses", *failed]]
     title = f"Wins, ties and losses on {the_datasets(pool)}"
     return Table(f"wins_{pool}", title, " ".join(said), [*keys, *columns], data, len(keys))
 
@@ -166,8 +213,12 @@ def _bayes(scope: Scope, pool: str, pairs: pd.DataFrame) -> Table:
         f"The posterior probabilities that A is better by more than {scope.rope}, that neither is, and that "
         "B is."
     )
-    if scope.ranks(pool)["failed"].any():
-        said.append(_FILLED)
-    data = pairs[["a", "b", *headings]].dropna()
+    rule = "They are left out." + (
+        " Where the champion failed, each probability is the lesser of that and the one with its failures as "
+        "losses, so they add up to less than 1."
+    ) * bool((pairs[list(headings)].dropna().sum(axis="columns") < 1 - 1e-9).any())
+    failures, failed = _failures(pairs, rows, said, rule)
+    columns += failures
+    data = pairs[["a", "b", *headings, *failed]].dropna()
     title = f"Bayesian signed-rank tests on {the_datasets(pool)}"
     return Table(f"bayes_{pool}", title, " ".join(said), [*keys, *columns], data, len(keys))

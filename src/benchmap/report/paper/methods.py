@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from benchmap.errors import counted
+from benchmap.errors import counted, listing
 from benchmap.report.paper import numbers, protocol
 from benchmap.report.paper.bibliography import cite
 from benchmap.report.paper.escape import text
 from benchmap.report.paper.scope import Scope, datasets_of
+from benchmap.report.views import copies_note, failure_rule
 
 
 def methods(scope: Scope) -> str:
@@ -30,9 +31,13 @@ def _tests(scope: Scope) -> Iterator[str]:
         yield f"Real and generated datasets are tested apart{', and also together' * ('all' in ranked)}."
     if compared.ranks["failed"].any():
         yield (
-            "A learner with a failed run or a gap on a dataset ranks last there. Where a number is needed, "
-            "it gets the worst score on that dataset, or the majority class's if that is known and lower."
+            "A learner with a failed run or a gap on a dataset ranks last there, but no learner gains by a "
+            f"failure in a test. {failure_rule(compared.limits)}"
         )
+    if note := copies_note(compared.means):
+        copies = compared.means.dropna(subset="copy_of").drop_duplicates("dataset").itertuples()
+        which = listing((f"{row.dataset} repeats {row.copy_of}" for row in copies), most=6)
+        yield f"{note.strip()} Every test and subset leaves the copies out: {text(which)}."
     if any(len(scope.ranks(pool)) > 2 for pool in ranked):
         yield (
             f"Whether the ranks differ at all is tested by Friedman's test{cite('friedman1937')} and Iman "

@@ -9,7 +9,7 @@ from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import text
 from benchmap.report.paper.scope import Scope, the_datasets
 from benchmap.report.paper.table import Column, Table
-from benchmap.report.views import of_pool
+from benchmap.report.views import copies_note, of_pool
 
 _MARKS = {"worse": r"\benchmapWorse{}", "better": r"\benchmapBetter{}"}
 _UNMARKED = r"\benchmapPlain{}"
@@ -31,7 +31,8 @@ def score_tables(scope: Scope) -> Iterator[Table]:
             ]
         data = cells.assign(mean_rank=cells["learner"].map(ranks)).drop(columns="shown")
         title = f"Scores on {the_datasets(pool)}"
-        yield Table(f"scores_{pool}", title, legend(scope, cells), columns, data, footer=int(len(ranks) > 0))
+        caption = legend(scope, cells) + copies_note(scope.means(pool))
+        yield Table(f"scores_{pool}", title, caption, columns, data, footer=int(len(ranks) > 0))
 
 
 def marked_scores(scope: Scope, pool: str) -> pd.DataFrame:

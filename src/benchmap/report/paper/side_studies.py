@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from benchmap.ablations.effects import Ablated
-from benchmap.errors import counted
+from benchmap.errors import counted, listing
 from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import series, text
 from benchmap.report.paper.scope import Scope, datasets_of, the_datasets
@@ -64,6 +64,8 @@ def _ablations(scope: Scope, ablated: Ablated) -> Table:
                 if name == "pool"
                 else f"The champion is {text(only)}."
             )
+    if data["failed_cells"].any():
+        columns.append(_counts("Failed cells", data["failed_cells"]))
     columns += [
         _words("Best mean rank", data["leader"]),
         _counts("Place", data["champion_place"]),
@@ -77,6 +79,8 @@ def _ablations(scope: Scope, ablated: Ablated) -> Table:
         "that both make; that is no test of the change itself. $p$: one-sided, that the champion beats "
         "every rival on the whole pool."
     )
+    if data["failed_cells"].any():
+        said.append("Failed cells: runs and gaps without a score. A learner ranks last where it failed.")
     return Table("ablations", "Ablations", " ".join(said), columns, data)
 
 
@@ -89,6 +93,9 @@ def _ablation_ranks(ablated: Ablated) -> Table:
     ]
     caption = "Each study ranks its own learners on its own pool; 1 is the best."
     caption += " A dash: not in that study." * (len(data) < len(learners) * len(columns))
+    if len(failed := data[data["failed"] > 0]):
+        who = listing((f"{row.learner} in {row.ablation} ({row.failed})" for row in failed.itertuples()), 6)
+        caption += f" Ranked last for failing, on so many datasets: {text(who)}."
     title = "Mean ranks in each ablation"
     return Table("ablation_ranks", title, caption, [_words("Learner", learners), *columns], data)
 
@@ -109,6 +116,9 @@ def _occam(scope: Scope, pool: str, families: pd.DataFrame) -> Table:
         "which the smaller model has a lower, equal and higher test error. Gain: by how much it is lower, "
         "averaged within and then over datasets. The two-sided Wilcoxon test counts datasets."
     )
+    if families["failed"].any():
+        columns.insert(2, _counts("Failed", families["failed"]))
+        caption += " Failed: the runs that gave no model, and so are in no pair."
     return Table(f"occam_{pool}", f"Occam's razor on {the_datasets(pool)}", caption, columns, families)
 
 
@@ -138,7 +148,10 @@ def _regret(scope: Scope, regret: pd.DataFrame) -> Table:
         "is the total loss in one order. Its bound is rounded up; a dash means that there is none on this "
         "regret."
     )
-    caption += " A failure counts as the dataset's worst score, or the majority class's." * bool(first.failed)
+    caption += (
+        " The dataset's worst score, or the majority class's, stands in for "
+        f"{counted(first.failed, 'failure')}, so the best in hindsight need not be the most accurate."
+    ) * bool(first.failed)
     return Table("regret", "The price of not knowing the best learner", caption, columns, data)
 
 
@@ -197,6 +210,6 @@ def _ordering(scope: Scope, ordered: "Ordered") -> Table:
         f"for {text(result.champion)} to win, so they are no evidence about real data. It "
         f"{'beats' if result.wins else 'is not shown to beat'} every rival there. Errors are means over "
         f"{result.draws} fresh draws of {result.rows:,} training rows. The lead is a rival's error less its "
-        f"own, with a {scope.level} $t$ interval and a one-sided Wilcoxon $p$."
+        f"own, with a {scope.level} interval and a one-sided Wilcoxon $p$."
     )
     return Table("ordering", "The simplest world that the Ordering Machine found", caption, columns, data)

@@ -1,0 +1,74 @@
+"""Intervals over the datasets that keep their level with as few as five."""
+
+import numpy as np
+import scipy
+
+from benchmap.compare.results import TIE, denoised
+from benchmap.compare.wilcoxon import critical_sum
+from benchmap.seeds import derive
+
+DRAWS = 4000
+_SKEW_MARGIN = 1.5
+"""Small samples understate skewness, above all when they miss the mean. This was set by simulation."""
+_UNSEEN = 3
+"""By the rule of three, so many datasets in n may differ from n that all agree."""
+
+
+def mean_limits(rows: np.ndarray, alpha: float, scale: float) -> np.ndarray:
+    """The two limits for the mean of each row, without its gaps. Fewer than two values have none.
+
+    They are Student's, each moved out by the Cornish–Fisher term for the skewness that its side may have.
+    Tied values hide the spread, so unseen ones are added, as far off as the row's untied ones. If there are
+    none, they are as far off as the tied value is from 0, or else `scale`.
+    """
+    limits, enough = np.full((2, len(rows)), np.nan), (~np.isnan(rows)).sum(axis=1) > 1
+    rows = rows[enough]
+    count = (~np.isnan(rows)).sum(axis=1)
+    mean, spread = np.nanmean(rows, axis=1), np.nanstd(rows, axis=1, ddof=1)
+    cubes = np.nansum(((rows - mean[:, None]) / np.where(spread > TIE, spread, np.inf)[:, None]) ** 3, axis=1)
+    skewness = cubes * count / (count - 1) / np.maximum(count - 2, 1)
+
+    middle = np.take_along_axis(np.sort(rows, axis=1), count[:, None] // 2, axis=1)[:, 0]
+    offsets = denoised(rows - middle[:, None])
+    untied = (np.abs(offsets) > 0).sum(axis=1)
+    distance = np.sqrt(np.nansum(offsets**2, axis=1) / np.maximum(untied, 1))
+    distance = np.select([untied > 0, np.abs(middle) > TIE], [distance, np.abs(middle)], scale)
+    unseen = _UNSEEN * (1 - untied / (count - 1))
+    error = np.sqrt(spread**2 / count + unseen * (distance / count) ** 2)
+
+    t, sides = scipy.stats.t.isf(alpha / 2, count - 1), np.array([[-1], [1]])
+    skew = _SKEW_MARGIN * (sides * skewness + 1 / np.sqrt(count)).clip(0)
+    limits[:, enough] = mean + sides * error * (t + skew * (2 * t**2 + 1) / (6 * np.sqrt(count)))
+    return denoised(limits.round(12))
+
+
+def rank_limits(rows: np.ndarray, learners: int, alpha: float, seed: int) -> np.ndarray:
+    """The two limits for the mean of each row of ranks. One dataset has none.
+
+    They are Gaffke's: quantiles of the mean under random weights, with one more dataset on which the rank
+    is the best possible, or the worst. For two learners they are Clopper and Pearson's.
+    """
+    count = rows.shape[1]
+    if count < 2:
+        return np.full((2, len(rows)), np.nan)
+    weights = np.random.default_rng(derive(seed, "rank limits")).dirichlet(np.ones(count + 1), DRAWS).T
+    # Sorted, so that the limits do not depend on the datasets' names.
+    seen = np.sort(rows, axis=1) @ weights[1:]
+    low = np.quantile(seen + weights[0], alpha / 2, axis=1)
+    high = np.quantile(seen + weights[0] * learners, 1 - alpha / 2, axis=1)
+    return np.array([low, high]).round(12)
+
+
+def shift(differences: np.ndarray, alpha: float) -> tuple[float, float, float]:
+    """Hodges and Lehmann's estimate, and the limits that invert Wilcoxon's test, which drops zeros and gaps.
+
+    >>> shift(np.array([1.0, 2, 4, 8, 16, 32, 0]), 0.05)
+    (8.5, 1.0, 32.0)
+    """
+    values = differences[np.abs(differences) > TIE]
+    if not len(values):
+        return np.nan if np.isnan(differences).all() else 0.0, np.nan, np.nan
+    means = np.sort(np.concatenate([value + values[place:] for place, value in enumerate(values)])) / 2
+    outside = critical_sum(len(values), alpha)
+    low, high = (means[outside], means[-1 - outside]) if outside >= 0 else (np.nan, np.nan)
+    return float(np.median(means)), float(low), float(high)
