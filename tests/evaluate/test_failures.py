@@ -34,7 +34,7 @@ LEARNERS = """
                 case "asks": input()
                 case "full disk": raise OSError(errno.ENOSPC, "No space left on device")
                 case "grows": self.kept = np.ones(30_000_000); time.sleep(600)
-                case "needs marker": marker.read_text()
+                case "needs marker": marker.stat()
                 case "hangs without marker" if not marker.exists(): time.sleep(600)
                 case "needs spawn": assert "pytest" not in sys.modules
                 case "prints": print("\\udc80" + "x" * 300_000); os.write(1, b"\\xff" * 300_000)

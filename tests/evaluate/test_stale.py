@@ -19,6 +19,9 @@ HERE = pathlib.Path(__file__).parent
 {code}
 
 class Mine:
+    def __init__(self, path=None):
+        pass
+
     def fit(self, X, y):
         self.label = answer()
         return self
@@ -81,8 +84,12 @@ def test_numba_s_cache_hides_no_edit_to_another_file(study, run):
         (f"VALUE = {READ}\ndef answer(): return VALUE", {"cores": 2}),
         (f"import functools\n@functools.cache\ndef answer(): return {READ}", {}),
         ("def answer(): return int(np.loadtxt(HERE / 'answer.json'))", {}),
+        (
+            "def answer(): return int(subprocess.check_output(['cat', HERE / 'answer.json']))",
+            {"learners": [{"estimator": "mine.Mine", "params": {"path": "answer.json"}}]},
+        ),
     ],
-    ids=["in fit", "in outdir", "on import", "once", "through a library"],
+    ids=["in fit", "in outdir", "on import", "once", "through a library", "unseen but named"],
 )
 def test_an_edit_to_a_file_that_the_learner_reads_refits_it(study, run, code, config):
     file = study.write("answer.json", "0")

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +52,7 @@ class Cells:
     reads: ReadLog
     retry_before: float = 0
     """Failures from before this time are not taken from the cache."""
-    _imported: set[tuple[str, ...]] = field(default_factory=set)
+    _imported: set[str] = field(default_factory=set)
     """Each worker fills its own copy."""
 
     @property
@@ -137,9 +137,10 @@ class Cells:
     def _import(self, learner: str) -> None:
         """A worker that starts after an edit would mix two versions of a learner in one table."""
         import_learner(self.methods[learner], self.settings.folder)
-        if (tenant := self.tenant(learner)) and tenant not in self._imported:
+        if (tenant := self.tenant(learner)) and learner not in self._imported:
             self.sources[learner].check(learner)
-            self._imported.add(tenant)
+            self.reads.log_named(tenant, asdict(self.methods[learner]))
+            self._imported.add(learner)
 
     def _standing(self, key: str) -> Outcome | None:
         """A time-out stands until there is more time, or a retry."""

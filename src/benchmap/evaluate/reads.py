@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError
@@ -21,6 +21,7 @@ ABSENT = "absent"
 """It stands for the checksum of a file that a learner tried in vain to open."""
 _SEVERAL = "several versions"
 _RECORDS = "evaluate/reads"
+_EVENTS = {"open", "os.rename", "sqlite3.connect"}
 _NEVER_INPUTS = {"__pycache__", ".snakemake"}
 _thread = threading.local()
 
@@ -43,6 +44,7 @@ class ReadLog:
         # These files were read as they stood before the job, so no program that a fit starts made them.
         self._older: set[str] = set()
         self._on_disk: Reads = {}
+        self._logged: set[tuple[str, str, int]] = set()
 
     @contextmanager
     def recording(self, record: Path) -> Iterator[None]:
@@ -60,27 +62,29 @@ class ReadLog:
 
     def watch(self, tenant: Hashable) -> None:
         """Log what this process opens from now on."""
-        log, logged = os.open(self._path, os.O_WRONLY | os.O_APPEND), set()
-
-        def note(opened: Any, writes: bool) -> None:
-            file = Path(os.path.abspath(os.fsdecode(opened)))  # noqa: PTH100
-            if (name := self._name(file)) is None:
-                return
-            changed = file.stat().st_ctime_ns if not writes and os.path.isfile(file) else 0  # noqa: PTH113
-            if (name, writes, changed) not in logged:
-                logged.add((name, writes, changed))
-                entry = [repr(tenant), name, None if writes else _checksum(file), changed < self._began]
-                os.write(log, json.dumps(entry).encode() + b"\n")
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in ("open", "os.rename") and not getattr(_thread, "is_unlogged", False):
-                with _unlogged(), suppress(TypeError):  # A file descriptor has no name.
+            if event in _EVENTS and not getattr(_thread, "is_unlogged", False):
+                with suppress(TypeError):  # A file descriptor has no name.
                     if event == "open":
-                        note(arguments[0], writes=bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+                        writes = arguments[2] & (os.O_WRONLY | os.O_RDWR)
+                        self._log(tenant, arguments[0], "write" if writes else "read")
+                    elif event == "os.rename":
+                        self._log(tenant, arguments[1], "write")
                     else:
-                        note(arguments[1], writes=True)
+                        self._log(tenant, arguments[0], "unknown")
 
         sys.addaudithook(hook)
+
+    def log_named(self, tenant: Hashable, arguments: Any) -> None:
+        """Log the files that a learner's arguments name, as compiled code opens files unseen."""
+        if isinstance(arguments, dict | list | tuple):
+            for each in arguments.values() if isinstance(arguments, dict) else arguments:
+                self.log_named(tenant, each)
+        elif isinstance(arguments, str):
+            for file in (self._folder / arguments, Path(arguments)):
+                if os.path.isfile(file):  # noqa: PTH113
+                    self._log(tenant, file, "unknown")
 
     def read_by(self, tenant: Hashable) -> Reads:
         """All that a tenant has read so far, since a learner may keep a file's content for later cells."""
@@ -106,6 +110,19 @@ class ReadLog:
             if found[name] != _checksum(self._folder / name):
                 raise UserError(f"{name}, which a learner reads, was changed during the run. Run it again.")
         return found
+
+    def _log(self, tenant: Hashable, opened: Any, use: Literal["read", "write", "unknown"]) -> None:
+        with _unlogged():
+            file = Path(os.path.abspath(os.fsdecode(opened)))  # noqa: PTH100
+            if (name := self._name(file)) is None:
+                return
+            changed = file.stat().st_ctime_ns if use != "write" and os.path.isfile(file) else 0  # noqa: PTH113
+            if (name, use, changed) not in self._logged:
+                self._logged.add((name, use, changed))
+                is_older = use == "read" and changed < self._began
+                entry = [repr(tenant), name, None if use == "write" else _checksum(file), is_older]
+                with self._path.open("ab", buffering=0) as stream:
+                    stream.write(json.dumps(entry).encode() + b"\n")
 
     def _inputs(self, names: Iterable[str]) -> Reads:
         """A file that came and went during the job was a fit's own, like one that it was seen to write."""
