@@ -27,7 +27,7 @@ def test_members_are_the_configs_learners_before_the_built_ins():
     knn, bagged, lda, mine, mlp = (member.recipe for member in found["stacking"].recipe().members)
     assert knn.params == {"n_neighbors": 1} and mlp.params == {"max_iter": 500, "tol": 1}
     assert bagged.family == "benchmap.learners.Bagging + sklearn.tree.DecisionTreeClassifier"
-    assert lda.estimator.endswith("Analysis") and mine.estimator == "my.Model"
+    assert lda.estimator.endswith("Lda") and mine.estimator == "my.Model"
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,9 @@ from sklearn.model_selection import ParameterGrid
 
 from benchmap.bounds import counts, partition
 from benchmap.bounds.schemes import Points, Scheme, scheme_for
-from benchmap.evaluate.fit import Examples, Method, tune, with_class_numbers
+from benchmap.evaluate.fit import Examples, Method, tune
 from benchmap.learners import build
+from benchmap.learners.labels import Classes
 from benchmap.learners.preprocessing import preprocessor
 from benchmap.seeds import derive
 
@@ -31,7 +32,7 @@ def half_splits(rows: int, splits: int, seed: int) -> list[np.ndarray]:
 
 def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta: float) -> dict[str, Any]:
     """A row of `bounds.csv`. It raises `NoBoundError` for a learner that the count does not cover."""
-    settings = list(ParameterGrid(method.search))
+    examples, settings = examples.in_order(), list(ParameterGrid(method.search))
     models = [_model(method, setting, examples.classes) for setting in settings]
     kinds = [scheme_for(model) for model in models]
     # Fitted to all the points and to no label, so it is the same in every split.
@@ -68,11 +69,10 @@ def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta:
 
 
 def _model(method: Method, setting: dict[str, Any], classes: list[str]) -> Any:
-    params = method.recipe.params | setting
+    recipe = replace(method.recipe, params=method.recipe.params | setting)
     # First, so that a learner without a count is left out for that reason, on every dataset alike.
-    scheme_for(build.estimator(replace(method.recipe, params=params), method.seed))
-    params = with_class_numbers(params, classes, range(len(classes)))
-    return build.estimator(replace(method.recipe, params=params), method.seed)
+    scheme_for(build.estimator(recipe, method.seed))
+    return build.estimator(recipe, method.seed, Classes.of(classes))
 
 
 def _bounds(schemes: list[Scheme], ln_counts: pd.Series, delta: float) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import Annotated, Any, Literal, Self
 
@@ -66,7 +67,8 @@ class Learner(Section):
             Ingredient(member.recipe(preprocessed), member.preprocesses and not preprocessed, member.search)
             for member in self.members
         )
-        return recipe(self.estimator, self.params, members)
+        found = recipe(self.estimator, self.params, members)
+        return replace(found, searched_paths=found.paths_in(self.search))
 
     @model_validator(mode="before")
     @classmethod
@@ -103,12 +105,6 @@ class Learner(Section):
             raise ValueError("`members` goes beside `params` and `search`, not under them.")
         if self.members and not known.combines and self.estimator in BUILT_IN | CLASSES:
             raise ValueError(f"`{self.estimator}` is no combiner, so it takes no `members`.")
-        if weighted := [
-            each.name for each in self.members if isinstance(each.params.get("class_weight"), dict)
-        ]:
-            raise ValueError(
-                f"its member `{weighted[0]}` cannot name classes in `class_weight`. Use `balanced`."
-            )
         if sampled := [member.name for member in self.members if member.sample]:
             raise ValueError(
                 f"its member `{sampled[0]}` has `sample`, so it stands for many. Name one learner."

@@ -1,28 +1,27 @@
 """Fitting one learner on one training fold, tuning included. No learner sees the test labels."""
 
-import random
 import traceback
-from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import ParameterGrid
-from sklearn.pipeline import make_pipeline
 
 from benchmap.config.schema import Metric
-from benchmap.errors import describe
+from benchmap.errors import counted, describe
 from benchmap.evaluate import folds, metrics
 from benchmap.evaluate.metrics import Predictions
 from benchmap.evaluate.worker import is_shortage
-from benchmap.learners import build, preprocessing
+from benchmap.learners import build, decisions, preprocessing, seeding
 from benchmap.learners.combiners.member import take
+from benchmap.learners.groups import fit_with_groups
+from benchmap.learners.labels import Classes, ranks
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.size import size_of
 
@@ -58,6 +57,11 @@ class Examples:
             self.features.take(rows).reset_index(drop=True), self.labels[rows], self.classes, groups
         )
 
+    def in_order(self) -> Self:
+        """With the classes as scikit-learn would sort them: labels that are numbers go by their value."""
+        places = ranks(self.classes)
+        return replace(self, labels=places[self.labels], classes=[self.classes[n] for n in places.argsort()])
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -85,27 +89,6 @@ class Traits:
     training_error: float | None = None
 
 
-def _decision_values(estimator: Any, features: Any, classes: int) -> np.ndarray:
-    """As scikit-learn has them: a column for each class, or for two classes one value for the second."""
-    if classes > 2 and getattr(estimator, "decision_function_shape", None) == "ovo":
-        raise ValueError("decision_function gives a value for each pair of classes")
-    values = np.asarray(estimator.decision_function(features), float).reshape(len(features), -1)
-    if values.shape[1] == classes == 2:
-        return values[:, 1] - values[:, 0]
-    return values[:, 0] if values.shape[1] == 1 else values
-
-
-def with_class_numbers(params: dict[str, Any], classes: list[str], seen: Iterable[int]) -> dict[str, Any]:
-    """Users name classes in `class_weight` as their files do, while the learner sees numbers."""
-    numbered = dict(params)
-    for key, weights in params.items():
-        if key.endswith("class_weight") and isinstance(weights, dict):
-            if unknown := sorted(weights.keys() - set(classes)):
-                raise ValueError(f"{key} names the class `{unknown[0]}`, which this dataset does not have")
-            numbered[key] = {position: weights.get(classes[label], 1) for position, label in enumerate(seen)}
-    return numbered
-
-
 def _noted(error: Exception) -> str:
     """A fault that the cell can outlive, unless it is the machine's and so must not be cached."""
     if is_shortage(error):
@@ -117,44 +100,53 @@ def _noted(error: Exception) -> str:
 class _Decider(ClassifierMixin, BaseEstimator):
     """Any learner with decision values, as an estimator that scikit-learn can calibrate."""
 
-    def __init__(self, recipe: Recipe, seed: int) -> None:
-        self.recipe = recipe
-        self.seed = seed
+    __metadata_request__fit: ClassVar = {"groups": True}
 
-    def fit(self, features: Any, labels: np.ndarray) -> Self:
-        self.classes_, positions = np.unique(labels, return_inverse=True)
-        self.estimator_ = build.estimator(self.recipe, self.seed)
-        self.estimator_.fit(features, positions)
+    def __init__(self, method: Method, classes: Classes) -> None:
+        self.method = method
+        self.classes = classes
+
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.preprocessor_ = preprocessing.preprocessor(X) if self.method.preprocess else None
+        self.model_ = build.estimator(self.method.recipe, self.method.seed, self.classes.among(self.classes_))
+        features = X if self.preprocessor_ is None else self.preprocessor_.fit_transform(X)
+        fit_with_groups(self.model_, features, labels, groups)
         return self
 
-    def decision_function(self, features: Any) -> np.ndarray:
-        return _decision_values(self.estimator_, features, len(self.classes_))
+    def decision_function(self, X: Any) -> np.ndarray:
+        features = X if self.preprocessor_ is None else self.preprocessor_.transform(X)
+        return decisions.for_calibration(decisions.decision_values(self.model_, features, len(self.classes_)))
 
 
 class Model:
     """A fitted learner. Unlike a scikit-learn pipeline, it asks only for `fit` and `predict`."""
 
     def __init__(self, method: Method, tuned: dict[str, Any], training: Examples) -> None:
+        ordered = training.in_order()
         # Some libraries insist on labels from 0 to k - 1, even when a fold lacks a class.
-        self._seen, labels = np.unique(training.labels, return_inverse=True)
+        seen, firsts, labels = np.unique(ordered.labels, return_index=True, return_inverse=True)
+        classes, self._seen = Classes.of(ordered.classes).among(seen), training.labels[firsts]
         self._class_count = len(training.classes)
-        params = with_class_numbers(method.recipe.params | tuned, training.classes, self._seen)
-        # For learners that draw from the global generators.
-        random.seed(method.seed)
-        np.random.seed(method.seed)  # noqa: NPY002
+        method = replace(method, recipe=replace(method.recipe, params=method.recipe.params | tuned))
+        if method.recipe.foreign_code:
+            build.factory(method.recipe.estimator)
+            seeding.rewind_generators(method.seed)
+        seeding.seed_globals(method.seed)
 
-        recipe = replace(method.recipe, params=params)
-        self._preprocessor = preprocessing.preprocessor(training.features) if method.preprocess else None
-        features = deepcopy(training.features)  # A learner may change its input.
+        # Copies, because a learner may change its input.
+        features, groups = deepcopy(training.features), deepcopy(training.groups)
+        self._preprocessor = None
         if method.calibrate:
-            pipeline = make_pipeline(self._preprocessor or "passthrough", _Decider(recipe, method.seed))
             splits = folds.inner(training.labels, training.groups, method.inner_folds, method.seed)
-            self._estimator, self._preprocessor = CalibratedClassifierCV(pipeline, cv=splits), None
-        else:
-            self._estimator = build.estimator(recipe, method.seed)
-        if self._preprocessor is not None:
+            self._estimator = CalibratedClassifierCV(_Decider(method, classes), cv=splits)
+            self._estimator.fit(features, labels, **({} if groups is None else {"groups": groups}))
+            return
+        self._estimator = build.estimator(method.recipe, method.seed, classes)
+        if method.preprocess:
+            self._preprocessor = preprocessing.preprocessor(features)
             features = self._preprocessor.fit_transform(features)
-        self._estimator.fit(features, labels)
+        fit_with_groups(self._estimator, features, labels, groups)
 
     def predict(self, features: pd.DataFrame, labels_only: bool = False) -> Predictions:
         prepared = self._prepared(features)
@@ -163,18 +155,28 @@ class Model:
             return Predictions(labels)
 
         # A fault in these two must not cost the metrics that need labels only.
-        probabilities, decisions, problem = None, None, "the learner has no predict_proba"
+        probabilities, values, problem = None, None, "the learner has no predict_proba"
+        undefined = None
         try:
             if hasattr(self._estimator, "predict_proba"):
-                probabilities, problem = self._probabilities(prepared.copy()), ""
+                given = decisions.probabilities(self._estimator, prepared.copy(), len(self._seen))
+                undefined = np.isnan(given).any(axis=1)
+                probabilities, problem = self._probabilities(given), ""
         except Exception as error:
             problem = f"predict_proba failed with {_noted(error)}"
         try:
             if hasattr(self._estimator, "decision_function") and (problem or self._class_count == 2):
-                decisions = self._decisions(prepared.copy())
+                given = decisions.decision_values(self._estimator, prepared, len(self._seen))
+                undefined = np.isnan(given).any(axis=1)
+                values = self._decisions(given)
         except Exception as error:
             problem += f" and decision_function failed with {_noted(error)}"
-        return Predictions(labels, probabilities, decisions, problem)
+        # The largest of a row of NaN is its first, so such labels look valid and mean nothing.
+        if undefined is not None and undefined.any() and (labels[undefined] == self._seen[0]).all():
+            raise ValueError(
+                f"its scores are NaN for {counted(undefined.sum(), 'test row')}, so it predicts nothing"
+            )
+        return Predictions(labels, probabilities, values, problem)
 
     def traits(self, training: Examples) -> Traits:
         """Neither is worth a failed cell."""
@@ -198,30 +200,21 @@ class Model:
             raise ValueError("predict gave values that are not among the labels passed to fit")
         return self._seen[predicted.ravel().astype(int)]
 
-    def _probabilities(self, features: Any) -> np.ndarray:
-        values = self._for_all_classes(
-            np.asarray(self._estimator.predict_proba(features), float), len(features)
-        )
+    def _probabilities(self, given: np.ndarray) -> np.ndarray:
+        values = self._for_all_classes(given)
         if values.min() < -1e-6 or not np.allclose(values.sum(axis=1), 1, atol=1e-3):
             raise ValueError("its rows are not probabilities that sum to 1")
         return values.clip(0, 1)
 
-    def _decisions(self, features: Any) -> np.ndarray:
-        values = _decision_values(self._estimator, features, len(self._seen))
-        if values.ndim == 1:
-            values = np.column_stack([-values, values])
-        return self._for_all_classes(values, len(features))
+    def _decisions(self, given: np.ndarray) -> np.ndarray:
+        values = decisions.for_calibration(given)
+        return self._for_all_classes(np.column_stack([-values, values]) if values.ndim == 1 else values)
 
-    def _for_all_classes(self, values: np.ndarray, rows: int) -> np.ndarray:
-        if values.shape != (rows, len(self._seen)):
-            raise ValueError(
-                f"it gave the shape {values.shape} for {rows} rows and {len(self._seen)} classes"
-            )
+    def _for_all_classes(self, values: np.ndarray) -> np.ndarray:
         if not np.isfinite(values).all():
             raise ValueError("it gave NaN or infinity")
-        order = np.asarray(getattr(self._estimator, "classes_", range(len(self._seen))), int)
-        widened = np.zeros((rows, self._class_count))
-        widened[:, self._seen[order]] = values
+        widened = np.zeros((len(values), self._class_count))
+        widened[:, self._seen] = values
         return widened
 
 

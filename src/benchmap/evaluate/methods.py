@@ -1,31 +1,45 @@
 """From the config's learners to methods that are known to build."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
+import sklearn
 
 from benchmap.config.learner import Learner
 from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError, describe, naming, suggest
-from benchmap.evaluate import fit, folds, metrics
+from benchmap.evaluate import demands, fit, folds, metrics
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.pool import Loss, WorkerPool
 from benchmap.evaluate.worker import Clock
 from benchmap.files import checksum
-from benchmap.learners import build, preprocessing, size
+from benchmap.learners import (
+    arguments,
+    build,
+    decisions,
+    groups,
+    labels,
+    preprocessing,
+    recipes,
+    seeding,
+    size,
+)
+from benchmap.learners.arguments import ArgumentError, parameters
 from benchmap.learners.combiners import member
-from benchmap.learners.recipes import Recipe
+from benchmap.learners.recipes import Ingredient, Recipe
 from benchmap.learners.source import Source, recipe_source
 from benchmap.seeds import digest
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 _IMPORT_SECONDS = 120
+Found = TypeVar("Found")
 
 
 def methods(settings: EvaluateSettings) -> dict[str, Method]:
@@ -67,11 +81,24 @@ def import_learner(method: Method, folder: Path) -> None:
     with suppress(Exception):
         for path in method.recipe.import_paths():
             build.factory(path)
+        for path in _imported_values(method.recipe):
+            build.factory(path)
+
+
+def check(index: pd.DataFrame, settings: EvaluateSettings) -> None:
+    """Refuse, before any fit, a learner whose arguments cannot be honoured on one of the datasets."""
+    learners = [*settings.learners, *settings.sampled]
+    work = partial(demands.check, demands.Datasets(index, settings))
+    for learner in learners:
+        if not learner.recipe().foreign_code:
+            work(learner)
+    _in_workers(work, [learner for learner in learners if learner.recipe().foreign_code], settings)
 
 
 def fingerprints(by_name: dict[str, Method], found: dict[str, Source]) -> dict[str, str]:
     """For each method a hash of it, its learner's code, and the code and libraries that fit it."""
-    modules = (build, member, preprocessing, size, fit, folds, metrics)
+    builders = (arguments, build, groups, labels, recipes, seeding)
+    modules = (*builders, decisions, member, preprocessing, size, fit, folds, metrics)
     files = [*(Path(str(module.__file__)) for module in modules), Path(__file__).with_name("cells.py")]
     harness = list(map(checksum, files)), list(map(version, _LIBRARIES))
     return {name: digest(asdict(method), found[name].hash, harness) for name, method in by_name.items()}
@@ -88,7 +115,7 @@ def summarise(settings: EvaluateSettings) -> pd.DataFrame:
             "standard" if method.preprocess else "none",
             method.calibrate,
             any(name == rival.name for rival in settings.sampled),
-            json.dumps(asdict(method.recipe)["members"], sort_keys=True),
+            json.dumps(asdict(method.recipe, dict_factory=_as_configured)["members"], sort_keys=True),
         ]
         for name, method in sorted(methods(settings).items())
     ]
@@ -96,16 +123,38 @@ def summarise(settings: EvaluateSettings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+def _as_configured(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if name != "searched_paths"}
+
+
+def _imported_values(recipe: Recipe) -> list[str]:
+    return [path for path in recipe.paths_in_values() if build.is_importable(path)]
+
+
 def _tried(settings: EvaluateSettings) -> dict[str, tuple[Method, Source]]:
+    return _in_workers(partial(_try, settings), [*settings.learners, *settings.sampled], settings)
+
+
+def _try(settings: EvaluateSettings, learner: Learner) -> tuple[Method, Source]:
+    method = method_of(learner, settings)
+    values = tuple(Ingredient(Recipe(path)) for path in _imported_values(method.recipe))
+    with naming(f"learner `{learner.name}`"):
+        return method, recipe_source(
+            replace(method.recipe, members=method.recipe.members + values), settings.folder
+        )
+
+
+def _in_workers(
+    work: Callable[[Learner], Found], learners: list[Learner], settings: EvaluateSettings
+) -> dict[str, Found]:
     """Importing and building may hang or crash, so a worker does it."""
 
     def tenant(learner: Learner) -> tuple[str, ...]:
         return learner.recipe().foreign_code
 
-    learners, found = [*settings.learners, *settings.sampled], {}
-    seconds = max(settings.evaluate.timeout, _IMPORT_SECONDS)
+    found, seconds = {}, max(settings.evaluate.timeout, _IMPORT_SECONDS)
     patient = settings.evaluate.model_copy(update={"timeout": seconds, "memory": None})
-    with WorkerPool(partial(_try, settings), 1, patient, tenant) as pool:
+    with WorkerPool(partial(_guarded, work, settings), 1, patient, tenant) as pool:
         for learner, result in pool.run([sorted(learners, key=tenant)]):
             if isinstance(result, Loss):
                 raise UserError(
@@ -113,17 +162,24 @@ def _tried(settings: EvaluateSettings) -> dict[str, tuple[Method, Source]]:
                 )
             if isinstance(result, UserError):
                 raise result
-            found[learner.name] = result
+            [found[learner.name]] = result
     return {learner.name: found[learner.name] for learner in learners}
 
 
-def _try(settings: EvaluateSettings, learner: Learner, clock: Clock) -> tuple[Method, Source] | UserError:
+def _guarded(
+    work: Callable[[Learner], Found], settings: EvaluateSettings, learner: Learner, clock: Clock
+) -> list[Found] | UserError:
+    """The result is in a list, since a worker's is never None."""
     with clock.running():
+        with suppress(SystemExit):  # Building it reports that.
+            import_learner(_method(learner, settings, calibrate=False), settings.folder)
+        set_on_import = sklearn.get_config()
         try:
-            method = method_of(learner, settings)
-            return method, recipe_source(method.recipe, settings.folder)
+            result = [work(learner)]
         except UserError as error:
             return error
+    sklearn.set_config(**set_on_import)  # The module is not imported again for its next learner.
+    return result
 
 
 def _method(learner: Learner, settings: EvaluateSettings, calibrate: bool) -> Method:
@@ -142,8 +198,16 @@ def _try_all(learner: Learner, seed: int) -> Any:
     for part in learner.members:
         with naming(f"member `{part.name}`"):
             _try_all(part, seed)
-    base, first_setting = learner.recipe(), {key: values[0] for key, values in learner.search.items()}
-    return _try_building(replace(base, params=base.params | first_setting), seed)
+    first, *others = demands.variants(learner.recipe(), learner.search)
+    model = _try_building(first, seed)
+    for other in others:
+        try:
+            demands.check_alone(build.estimator(other, seed))
+        except ArgumentError as error:
+            raise UserError(str(error)) from None
+        except Exception:  # The search skips a setting that fails, and lists it.
+            continue
+    return model
 
 
 def _try_building(wanted: Recipe, seed: int) -> Any:
@@ -155,8 +219,11 @@ def _try_building(wanted: Recipe, seed: int) -> Any:
         raise UserError(f"cannot import `{wanted.estimator}`: {describe(error)}") from None
     try:
         model = build.estimator(wanted, seed)
+        demands.check_alone(model)
+    except ArgumentError as error:
+        raise UserError(str(error)) from None
     except (Exception, SystemExit) as error:
-        known = build.arguments(make)
+        known = parameters(make)
         unknown = [key for key in wanted.params if key not in known and f"argument '{key}'" in str(error)]
         if unknown:
             raise UserError(

@@ -1,22 +1,27 @@
 """From a recipe to an estimator."""
 
 import importlib
-import inspect
+import importlib.util
 import sys
-from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import GridSearchCV, ParameterGrid
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import ParameterGrid
 from sklearn.utils.metaestimators import available_if
 
-from benchmap.learners.combiners.member import has_decisions, seeded, splits, takes_weights
+from benchmap.errors import describe
+from benchmap.learners import decisions
+from benchmap.learners.arguments import Argument, ArgumentError, arguments, parameters
+from benchmap.learners.combiners.member import groups_at, splits, take, takes_weights
+from benchmap.learners.groups import fit_with_groups
+from benchmap.learners.labels import Classes, names_classes, numbered, numbered_early
 from benchmap.learners.preprocessing import preprocessor
-from benchmap.learners.recipes import Ingredient, Recipe
+from benchmap.learners.recipes import TAKES_ESTIMATORS, Ingredient, Recipe
+from benchmap.learners.seeding import seed_arguments, seeded
 from benchmap.learners.size import size_of
 
 
@@ -31,51 +36,117 @@ def factory(import_path: str) -> Any:
     return getattr(importlib.import_module(module), name)
 
 
-def arguments(make: Any) -> Mapping[str, inspect.Parameter]:
+def is_importable(text: str) -> bool:
+    """Whether there is a module by its first word, which tells an import path from other text with dots."""
+    package = text.partition(".")[0]
+    return package in sys.modules or importlib.util.find_spec(package) is not None
+
+
+def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
+    """A new estimator, with `seed` for every seed that is left at None.
+
+    With `classes`, arguments that name classes have the numbers that the estimator will be given for them.
+    """
+    if classes is None:
+        return seeded(_made(recipe, {}, seed, None), seed)
+    naming = {each.name: each.value for each in _given(recipe) if names_classes(each, classes)}
     try:
-        return inspect.signature(make).parameters
-    except (TypeError, ValueError):  # Compiled classes may have no signature.
-        return {}
+        model = _made(recipe, {}, seed, classes)
+    except Exception:
+        if not naming:
+            raise
+        model = None
+    # A constructor that uses such an argument up, or keeps it under another name, needs the numbers at once.
+    kept = {each.name for each in arguments(model) if names_classes(each, classes)} if naming else set()
+    if early := {
+        key: numbered_early(key, value, classes) for key, value in naming.items() if key not in kept
+    }:
+        model = _made(recipe, early, seed, classes)
+    return seeded(numbered(model, classes), seed)
 
 
-def estimator(recipe: Recipe, seed: int) -> Any:
-    """A new estimator. Every `random_state` that is left at None becomes `seed`."""
+def depends_on_labels(recipe: Recipe, model: Any) -> bool:
+    """Whether it has an argument that names classes for certain, and so may not suit a dataset."""
+    return any(names_classes(each, Classes.of([])) for each in [*_given(recipe), *arguments(model)])
+
+
+def _given(recipe: Recipe) -> list[Argument]:
+    """What the constructor is called with."""
+    defaults = {name: each.default for name, each in parameters(factory(recipe.estimator)).items()}
+    return [Argument(key, value) for key, value in (defaults | recipe.params).items() if "__" not in key]
+
+
+def _made(recipe: Recipe, instead: dict[str, Any], seed: int, classes: Classes | None) -> Any:
     make = factory(recipe.estimator)
-    params = deepcopy(recipe.params)  # A learner may change a list that it is given.
+    # A copy, because a learner may change a list that it is given.
+    params = {key: _imported(recipe, key, value) for key, value in deepcopy(recipe.params).items()} | instead
     nested = {key: value for key, value in params.items() if "__" in key}
     direct = {key: value for key, value in params.items() if key not in nested}
     if recipe.members:
-        direct["members"] = [Configured(member) for member in recipe.members]
-    random_state = arguments(make).get("random_state")
-    # CatBoost refuses a seed under both of its names.
-    if random_state and random_state.default in (None, random_state.empty) and "random_seed" not in direct:
-        direct.setdefault("random_state", seed)
-    model = make(**direct)
+        every_class = classes and Classes.of(classes.names)
+        direct["members"] = [Configured(member, every_class) for member in recipe.members]
+    model = make(**direct | seed_arguments(make, direct, seed))
     if nested:
         model.set_params(**nested)
-    return seeded(model, seed)
+    return model
+
+
+def _imported(recipe: Recipe, key: str, value: Any) -> Any:
+    """The value, with each import path in it replaced by the estimator, class or function that it names."""
+    if isinstance(value, dict):
+        return {name: _imported(recipe, key, item) for name, item in value.items()}
+    if isinstance(value, list):
+        items = [_imported(recipe, key, item) for item in value]
+        is_named_step = len(items) > 1 and isinstance(items[0], str) and hasattr(items[1], "fit")
+        return tuple(items) if is_named_step else items
+    if not isinstance(value, str) or not recipe.may_be_path(key, value) or _wants_text(recipe, key):
+        return value
+    name = key.rpartition("__")[2]
+    wants_estimator = TAKES_ESTIMATORS.fullmatch(name)
+    if not wants_estimator and not is_importable(value):
+        return value
+    try:
+        found = factory(value)
+        if not isinstance(found, type):
+            return found() if callable(found) and wants_estimator and not hasattr(found, "fit") else found
+        is_part = any(hasattr(found, method) for method in ("fit", "get_params", "get_n_splits"))
+        return found() if is_part and not name.endswith(("class", "cls", "type", "factory")) else found
+    except Exception as error:
+        raise ArgumentError(
+            f"cannot import and create `{value}` for `{key}`: {describe(error)}. "
+            "Write the import path of a class, or of a function that returns an estimator."
+        ) from error
+
+
+def _wants_text(recipe: Recipe, key: str) -> bool:
+    """A user's class may import what it is told to itself."""
+    parameter = parameters(factory(recipe.estimator)).get(key)
+    if parameter is None or recipe.estimator.startswith("sklearn."):
+        return False
+    has_path = isinstance(parameter.default, str) and "." in parameter.default
+    return has_path or parameter.annotation in (str, str | None, "str", "str | None")
 
 
 class Configured(ClassifierMixin, BaseEstimator):
     """A member from the config as an estimator, with its own preprocessing and its own search by accuracy."""
 
-    def __init__(self, ingredient: Ingredient, random_state: int | None = None) -> None:
+    def __init__(
+        self, ingredient: Ingredient, classes: Classes | None = None, random_state: int | None = None
+    ) -> None:
         self.ingredient = ingredient
+        self.classes = classes
         self.random_state = random_state
 
-    def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def fit(
+        self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None, groups: np.ndarray | None = None
+    ) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
-        ingredient, seed = self.ingredient, self.random_state or 0
-        if ingredient.search:
-            settings = {"ingredient": [self._with(setting) for setting in ParameterGrid(ingredient.search)]}
-            folds = splits(X, labels, np.random.RandomState(seed))
-            ingredient = (
-                GridSearchCV(self, settings, cv=folds, refit=False).fit(X, y).best_params_["ingredient"]
-            )
+        seed = self.random_state or 0
+        ingredient = self._best(X, np.asarray(y), groups, seed) if self.ingredient.search else self.ingredient
         self.preprocessor_ = preprocessor(X).fit(X) if ingredient.preprocess else None
-        self.model_ = estimator(ingredient.recipe, seed)
+        self.model_ = estimator(ingredient.recipe, seed, self.classes and self.classes.among(self.classes_))
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.model_.fit(self._prepared(X), labels, **weights)
+        fit_with_groups(self.model_, self._prepared(X), labels, groups, **weights)
         self.size_ = size_of(self.model_)
         return self
 
@@ -88,12 +159,32 @@ class Configured(ClassifierMixin, BaseEstimator):
 
     @available_if(lambda self: hasattr(self._example(), "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        order = np.argsort(getattr(self.model_, "classes_", self.classes_))
-        return np.asarray(self.model_.predict_proba(self._prepared(X)))[:, order]
+        return decisions.probabilities(self.model_, self._prepared(X), len(self.classes_))
 
-    @available_if(lambda self: has_decisions(self._example()))
+    @available_if(lambda self: hasattr(self._example(), "decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
-        return self.model_.decision_function(self._prepared(X))
+        values = decisions.decision_values(self.model_, self._prepared(X), len(self.classes_))
+        return decisions.for_calibration(values)
+
+    def _best(self, X: Any, y: np.ndarray, groups: np.ndarray | None, seed: int) -> Ingredient:
+        """The first of equals, and none that fails. GridSearchCV would keep the groups to itself."""
+        folds = splits(X, np.unique(y, return_inverse=True)[1], np.random.RandomState(seed), groups)
+        scored, errors = [], []
+        for ingredient in map(self._with, ParameterGrid(self.ingredient.search)):
+            model, scores = clone(self).set_params(ingredient=ingredient), []
+            try:
+                for train, test in folds:
+                    model.fit(take(X, train), y[train], groups=groups_at(groups, train))
+                    scores.append(model.score(take(X, test), y[test]))
+            except MemoryError:
+                raise
+            except Exception as error:
+                errors.append(error)
+            else:
+                scored.append((np.mean(scores), ingredient))
+        if not scored:
+            raise errors[0]
+        return max(scored, key=lambda pair: pair[0])[1]
 
     def _with(self, setting: dict[str, Any]) -> Ingredient:
         recipe = self.ingredient.recipe
@@ -103,7 +194,7 @@ class Configured(ClassifierMixin, BaseEstimator):
         """The fitted model, or else an unfitted one that shows which methods it will have."""
         if hasattr(self, "model_"):
             return self.model_
-        return estimator(self._with(ParameterGrid(self.ingredient.search)[0]).recipe, 0)
+        return estimator(self._with(ParameterGrid(self.ingredient.search)[0]).recipe, 0, self.classes)
 
     def _prepared(self, features: Any) -> Any:
         return features if self.preprocessor_ is None else self.preprocessor_.transform(features)

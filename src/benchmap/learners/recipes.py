@@ -1,10 +1,17 @@
 """How to build a learner, as plain data that can be hashed and sent to a worker."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from benchmap.learners.registry import look_up
+
+TAKES_ESTIMATORS = re.compile(r"(.*_)?(estimator|classifier|clf|learner|transformer|sampler|step)s?")
+_TAKES_FUNCTIONS = re.compile(r"(.*_)?(func|function|fn|kernel|metric|scoring|scorer|cv|base|model|factory)")
+_DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
+_FILE = re.compile(r".*\.(csv|tsv|txt|json|ya?ml|toml|np[yz]|pkl|pickle|joblib|pth?|bin|h5|onnx|log)", re.I)
+_TRUSTED = ("sklearn.", "benchmap.")
 
 
 @dataclass(frozen=True)
@@ -12,16 +19,44 @@ class Recipe:
     estimator: str
     params: dict[str, Any] = field(default_factory=dict)
     members: tuple["Ingredient", ...] = ()
+    searched_paths: tuple[str, ...] = ()
+    """The values under the learner's `search` that look like import paths."""
 
     def import_paths(self) -> Iterator[str]:
         yield self.estimator
         for member in self.members:
             yield from member.recipe.import_paths()
 
+    def paths_in_values(self) -> Iterator[str]:
+        """The values under `params` and `search` that look like import paths, the members' too."""
+        yield from self.paths_in(self.params)
+        yield from self.searched_paths
+        for member in self.members:
+            yield from member.recipe.paths_in_values()
+
+    def paths_in(self, values: dict[str, Any]) -> tuple[str, ...]:
+        return tuple(text for key in values for text in _texts(values[key]) if self.may_be_path(key, text))
+
+    def may_be_path(self, key: str, text: str) -> bool:
+        """Without importing anything, since a file's name looks much the same.
+
+        >>> [Recipe("my.Model").may_be_path("start", text) for text in ("my.Tree", "train.csv", "en.wiki")]
+        [True, False, False]
+        """
+        if not _DOTTED.fullmatch(text) or _FILE.fullmatch(text):
+            return False
+        name = key.rpartition("__")[2]
+        is_expected = TAKES_ESTIMATORS.fullmatch(name) or _TAKES_FUNCTIONS.fullmatch(name)
+        is_class = text.rpartition(".")[2][0].isupper()
+        return (
+            bool(is_expected) or is_class or text.startswith(_TRUSTED) or self.estimator.startswith(_TRUSTED)
+        )
+
     @property
     def foreign_code(self) -> tuple[str, ...]:
         """The import paths that lead outside scikit-learn and benchmap, to code that may do anything."""
-        return tuple(path for path in self.import_paths() if not path.startswith(("sklearn.", "benchmap.")))
+        paths = [*self.import_paths(), *self.paths_in_values()]
+        return tuple(path for path in paths if not path.startswith(_TRUSTED))
 
     @property
     def family(self) -> str:
@@ -38,11 +73,20 @@ class Ingredient:
     search: dict[str, list[Any]] = field(default_factory=dict)
 
 
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
 def recipe(estimator: str, params: dict[str, Any], members: tuple[Ingredient, ...] = ()) -> Recipe:
     """The import path and all the arguments behind a short name or import path.
 
-    >>> recipe("svm_linear", {"C": 10})
-    Recipe(estimator='sklearn.svm.SVC', params={'kernel': 'linear', 'C': 10}, members=())
+    >>> found = recipe("svm_linear", {"C": 10})
+    >>> found.estimator, found.params
+    ('sklearn.svm.SVC', {'kernel': 'linear', 'C': 10})
     """
     known = look_up(estimator)
     return Recipe(known.estimator, known.params | params, members)

@@ -77,7 +77,7 @@ _STANDARD = {
     ),
     "lda": BuiltIn(
         "linear discriminant analysis",
-        "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+        f"{_OURS}.lda.Lda",
         space={"solver": ["lsqr"], "shrinkage": Between(1e-3, 1.0)},
     ),
     "knn": BuiltIn(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner, out_of_fold, shares
-from benchmap.learners.combiners.member import Features
+from benchmap.learners.combiners.member import Features, Groups
 from benchmap.learners.constraints import Constraints, between
 
 
@@ -38,12 +38,14 @@ class BayesianAverage(Combiner):
         self.temperature = temperature
         self.random_state = random_state
 
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
         members = self._new_members(rng)
         prior = shares(np.ones(len(members)) if self.prior is None else self.prior, "prior", len(members))
-        held_out = out_of_fold(members, "predict_proba", features, labels, rng)
+        held_out = out_of_fold(members, "predict_proba", features, labels, rng, groups)
         self.weights_ = posterior(prior, held_out[:, np.arange(len(labels)), labels], self.temperature)
-        self.members_ = [member.fit(features, labels) for member in members]
+        self.members_ = [member.fit(features, labels, groups=groups) for member in members]
 
     def _support(self, features: Features) -> np.ndarray:
         given = np.array([member.predict_proba(features) for member in self.members_])

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmap.learners.combiners.combiner import Combiner
-from benchmap.learners.combiners.member import Features
+from benchmap.learners.combiners.member import Features, Groups
 from benchmap.learners.constraints import Constraints, between, whole
 
 
@@ -40,13 +40,15 @@ class AdaBoost(Combiner):
     def _default_members(self) -> list[Any]:
         return [DecisionTreeClassifier(max_depth=1)]
 
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
         self.members_, self.weights_ = [], []
         rivals, emphasis = len(self.classes_) - 1, np.zeros(len(labels))
         for member in self._new_members(rng, self.n_estimators, calibrate=False):
             # Weights that average 1 leave a member's penalties and leaf sizes their meaning.
             weights = len(labels) * softmax(emphasis)
-            wrong = member.fit(features, labels, weights).predict(features) != labels
+            wrong = member.fit(features, labels, weights, groups).predict(features) != labels
             error = weights[wrong].sum() / len(labels)
             if error >= rivals / (rivals + 1) - 1e-12:
                 if not self.members_:

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from benchmap.learners.combiners.combiner import Combiner, out_of_fold
-from benchmap.learners.combiners.member import Features, take
+from benchmap.learners.combiners.member import Features, Groups, groups_at, take
 from benchmap.learners.constraints import FLAG, Constraints, between, whole
 from benchmap.learners.symbolic.c45 import C45
 
@@ -32,16 +32,18 @@ class CascadeGeneralisation(Combiner):
     def _default_members(self) -> list[Any]:
         return [GaussianNB(), C45()]
 
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
         self.members_ = self._new_members(rng)
         for member in self.members_[:-1]:
-            member.fit(features, labels)
+            member.fit(features, labels, groups=groups)
             if self.out_of_fold:
-                [given] = out_of_fold([member], "predict_proba", features, labels, rng)
+                [given] = out_of_fold([member], "predict_proba", features, labels, rng, groups)
             else:
                 given = member.predict_proba(features)
             features = _extended(features, given)
-        self.members_[-1].fit(features, labels)
+        self.members_[-1].fit(features, labels, groups=groups)
 
     def _support(self, features: Features) -> np.ndarray:
         for member in self.members_[:-1]:
@@ -89,14 +91,19 @@ class ConfidenceCascade(Combiner):
     def _default_members(self) -> list[Any]:
         return [LogisticRegression(max_iter=1000), KNeighborsClassifier()]
 
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
         self.members_, hard = self._new_members(rng), np.ones(len(labels), bool)
         for member in self.members_:
             enough = hard.sum() >= self.min_rows and len(np.unique(labels[hard])) > 1
             rows = np.flatnonzero(hard) if enough else np.arange(len(labels))
-            member.fit(take(features, rows), labels[rows])
+            its_groups = groups_at(groups, rows)
+            member.fit(take(features, rows), labels[rows], groups=its_groups)
             if member is not self.members_[-1]:
-                [given] = out_of_fold([member], "predict_proba", take(features, rows), labels[rows], rng)
+                [given] = out_of_fold(
+                    [member], "predict_proba", take(features, rows), labels[rows], rng, its_groups
+                )
                 hard[rows] &= (given.argmax(axis=1) != labels[rows]) | (given.max(axis=1) < self.threshold)
 
     def _support(self, features: Features) -> np.ndarray:

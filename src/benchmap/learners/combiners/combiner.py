@@ -13,8 +13,9 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state, col
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from benchmap.learners.combiners.member import Features, Member, splits, take
+from benchmap.learners.combiners.member import Features, Groups, Member, groups_at, splits, take
 from benchmap.learners.constraints import Constraints
+from benchmap.learners.labels import Classes, numbered
 from benchmap.learners.size import size_of
 
 LEAST_PROBABILITY = 1e-6
@@ -29,15 +30,17 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     members_: list[Member]
     _parameter_constraints: ClassVar[Constraints] = {}
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Each of `groups` stays in one inner fold, and members that ask for them get them."""
         self._validate_params()
         features, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
-        check_consistent_length(features, y)
+        groups = None if groups is None else np.asarray(groups)
+        check_consistent_length(features, y, groups)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(f"{type(self).__name__} needs two classes or more, but y has one class.")
-        self._fit(features, labels, check_random_state(self.random_state))
+        self._fit(features, labels, groups, check_random_state(self.random_state))
         sizes = [size_of(member.fitted) for member in self.members_]
         self.size_ = None if None in sizes else sum(filter(None, sizes))
         return self
@@ -52,7 +55,9 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return self.classes_[best]
 
     @abstractmethod
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
         """Sets `members_`."""
 
     @abstractmethod
@@ -78,7 +83,7 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         self, rng: np.random.RandomState, count: int | None = None, calibrate: bool = True
     ) -> list[Member]:
         """One for each learner, or `count` that take the learners in turn."""
-        learners = self._learners()
+        learners = numbered(self, Classes.of(self.classes_))._learners()
         return [
             Member(learners[number % len(learners)], len(self.classes_), calibrate, rng.randint(2**31 - 1))
             for number in range(count or len(learners))
@@ -100,17 +105,22 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
 
 def out_of_fold(
-    members: list[Member], method: str, features: Features, labels: np.ndarray, rng: np.random.RandomState
+    members: list[Member],
+    method: str,
+    features: Features,
+    labels: np.ndarray,
+    rng: np.random.RandomState,
+    groups: Groups = None,
 ) -> np.ndarray:
     """By member and row, what `method` gives when fitted without that row. The members share their folds."""
-    folds = splits(features, labels, rng)
-    parts = [
-        [
-            getattr(clone(member).fit(take(features, train), labels[train]), method)(take(features, test))
+    folds = splits(features, labels, rng, groups)
+    parts = []
+    for train, test in folds:
+        fitted = (
+            clone(member).fit(take(features, train), labels[train], groups=groups_at(groups, train))
             for member in members
-        ]
-        for train, test in folds
-    ]
+        )
+        parts.append([getattr(member, method)(take(features, test)) for member in fitted])
     return np.concatenate(parts, axis=1)[:, np.argsort(np.concatenate([test for _, test in folds]))]
 
 

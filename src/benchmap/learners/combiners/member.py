@@ -1,6 +1,6 @@
 """One face for any learner, however little of the data a combiner gives it."""
 
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,13 @@ from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
+from benchmap.learners import decisions
+from benchmap.learners.groups import fit_with_groups, takes_groups
+from benchmap.learners.labels import Classes, numbered
+from benchmap.learners.seeding import seeded
+
 Features: TypeAlias = np.ndarray | pd.DataFrame
+Groups: TypeAlias = np.ndarray | None
 FOLDS = 5
 
 
@@ -29,33 +35,25 @@ def deal(labels: np.ndarray, parts: int, rng: np.random.RandomState) -> list[np.
     return [np.sort(by_class[start::parts]) for start in range(min(parts, len(labels)))]
 
 
+def groups_at(groups: Groups, rows: Any) -> Groups:
+    return None if groups is None else groups[rows]
+
+
 def splits(
-    features: Features, labels: np.ndarray, rng: np.random.RandomState
+    features: Features, labels: np.ndarray, rng: np.random.RandomState, groups: Groups = None
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Copies of a row, which resampling makes, stay in one fold. Otherwise memorising would pay."""
-    rows = pd.util.hash_pandas_object(pd.DataFrame(features), index=False).to_numpy()
-    originals = pd.factorize(rows + labels.astype(np.uint64))[0]
+    """Each group stays in one fold, or else the copies that resampling makes. Memorising must not pay."""
+    if groups is None or len(pd.unique(groups)) < 2:
+        rows = pd.util.hash_pandas_object(pd.DataFrame(features), index=False).to_numpy()
+        groups = rows + labels.astype(np.uint64)
+    originals = pd.factorize(groups)[0]
     firsts = np.unique(originals, return_index=True)[1]
     tested = (np.isin(originals, part) for part in deal(labels[firsts], FOLDS, rng))
     return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
 
 
-def seeded(model: Any, seed: int) -> Any:
-    """The model, with `seed` for every `random_state` that is None, nested ones too."""
-    if hasattr(model, "get_params") and hasattr(model, "set_params"):
-        params = model.get_params()
-        unset = [key for key in params if key.rpartition("__")[2] == "random_state" and params[key] is None]
-        model.set_params(**dict.fromkeys(unset, seed))
-    return model
-
-
 def takes_weights(learner: Any) -> bool:
     return bool(getattr(learner, "takes_weights", has_fit_parameter(learner, "sample_weight")))
-
-
-def has_decisions(learner: Any) -> bool:
-    """Values for each pair of classes are of no use here."""
-    return hasattr(learner, "decision_function") and getattr(learner, "decision_function_shape", "") != "ovo"
 
 
 def _is_constant(features: Features) -> bool:
@@ -74,32 +72,43 @@ class Member(ClassifierMixin, BaseEstimator):
     else its predictions. One that takes no weights gets a sample drawn by them.
     """
 
+    __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
+
     def __init__(self, learner: Any, classes: int, calibrate: bool, random_state: int) -> None:
         self.learner = learner
         self.classes = classes
         self.calibrate = calibrate
         self.random_state = random_state
 
-    def fit(self, X: Features, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+    def fit(
+        self, X: Features, y: np.ndarray, sample_weight: np.ndarray | None = None, groups: Groups = None
+    ) -> Self:
         rng = check_random_state(self.random_state)
-        calibrate = self.calibrate and not hasattr(self.learner, "predict_proba")
+        calibrate = self._calibrates
         rows: Any = slice(None)
         if sample_weight is not None and not takes_weights(self.learner):
             rows, sample_weight = rng.choice(len(y), len(y), p=sample_weight / sample_weight.sum()), None
         self.classes_, features = np.arange(self.classes), take(X, rows)
         self.seen_, labels = np.unique(y[rows], return_inverse=True)
+        groups = groups_at(groups, rows)
+        more = {} if sample_weight is None else {"sample_weight": sample_weight}
         if len(self.seen_) == 1 or _is_constant(features):
-            self.model_ = DummyClassifier()
+            self.model_ = DummyClassifier().fit(features, labels, **more)
         elif calibrate:
-            scorer = Member(self.learner, len(self.seen_), False, self.random_state)
-            self.model_ = CalibratedClassifierCV(scorer, cv=splits(features, labels, rng), ensemble=False)
+            scorer = Member(self._for_seen(), len(self.seen_), False, self.random_state)
+            folds = splits(features, labels, rng, groups)
+            self.model_ = CalibratedClassifierCV(scorer, cv=folds, ensemble=False)
+            self.model_.fit(features, labels, **more, **({} if groups is None else {"groups": groups}))
         else:
-            self.model_ = seeded(clone(self.learner, safe=False), self.random_state)
-        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        self.model_.fit(features, labels, **weights)
+            self.model_ = seeded(self._for_seen(), self.random_state)
+            fit_with_groups(self.model_, features, labels, groups, **more)
         if calibrate and isinstance(self.model_, CalibratedClassifierCV) and _is_backwards(self.model_):
             self.model_ = self.fitted
         return self
+
+    @property
+    def uses_groups(self) -> bool:
+        return self._calibrates or takes_groups(self.learner)
 
     @property
     def fitted(self) -> Any:
@@ -114,7 +123,7 @@ class Member(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Features) -> np.ndarray:
         if hasattr(self.model_, "predict_proba"):
-            given = np.asarray(self.model_.predict_proba(take(X)), float)
+            given = decisions.probabilities(self.model_, take(X), len(self.seen_))
         else:
             values = self.decision_function(X)
             given = softmax((np.c_[-values, values] if values.ndim == 1 else values)[:, self.seen_], axis=1)
@@ -124,16 +133,25 @@ class Member(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Features) -> np.ndarray:
         """What calibration starts from."""
-        if has_decisions(self.model_):
-            values = np.asarray(self.model_.decision_function(take(X)), float).reshape(len(X), -1)
-            values = np.hstack([-values, values]) if values.shape[1] == 1 else values
+        if hasattr(self.model_, "decision_function"):
+            values = decisions.decision_values(self.model_, take(X), len(self.seen_))
             values = self._widened(values, values.min(axis=1, keepdims=True))
         else:
             values = np.where(self.predict(X)[:, None] == self.classes_, 1.0, -1.0)
-        return (values[:, 1] - values[:, 0]) / 2 if self.classes == 2 else values
+        return decisions.for_calibration(values)
+
+    @property
+    def _calibrates(self) -> bool:
+        return self.calibrate and not hasattr(self.learner, "predict_proba")
+
+    def _for_seen(self) -> Any:
+        """A copy of the learner, whose arguments name the classes as they are numbered in its rows."""
+        learner = clone(self.learner, safe=False)
+        if len(self.seen_) == self.classes:
+            return learner
+        return numbered(learner, Classes.of(range(self.classes)).among(self.seen_))
 
     def _widened(self, values: np.ndarray, filler: Any) -> np.ndarray:
         widened = np.zeros((len(values), self.classes)) + filler
-        order = np.asarray(getattr(self.model_, "classes_", range(len(self.seen_))), int)
-        widened[:, self.seen_[order]] = values
+        widened[:, self.seen_] = values
         return widened

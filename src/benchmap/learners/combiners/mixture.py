@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import euclidean_distances
 
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner
-from benchmap.learners.combiners.member import Features
+from benchmap.learners.combiners.member import Features, Groups
 from benchmap.learners.constraints import Constraints, whole
 from benchmap.learners.preprocessing import preprocessor
 
@@ -42,7 +42,9 @@ class MixtureOfExperts(Combiner):
     def _default_members(self) -> list[Any]:
         return [LogisticRegression(max_iter=1000)]
 
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
         kinds = len(self._learners())
         copies = (4 if kinds == 1 else 1) if self.copies is None else self.copies
         if copies * kinds < 2:
@@ -60,7 +62,7 @@ class MixtureOfExperts(Combiner):
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             blame = np.ascontiguousarray(blame.clip(LEAST_PROBABILITY))
             for member, weights in zip(self.members_, blame, strict=True):
-                member.fit(features, labels, weights)
+                member.fit(features, labels, weights, groups)
             # Soft targets: each row once for each expert, weighted by that expert's share of it.
             self.gate_.fit(
                 np.tile(places, (experts, 1)), np.repeat(range(experts), len(labels)), blame.ravel()

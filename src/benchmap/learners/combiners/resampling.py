@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmap.learners.combiners.combiner import Combiner
-from benchmap.learners.combiners.member import Features, deal, take
+from benchmap.learners.combiners.member import Features, Groups, deal, groups_at, take
 from benchmap.learners.constraints import Constraints, between, whole
 
 Part = tuple[np.ndarray, np.ndarray]
@@ -32,11 +32,13 @@ class _Resampled(Combiner):
     def _default_members(self) -> list[Any]:
         return [DecisionTreeClassifier()]
 
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
         self.parts_ = self._parts(labels, rng)
         self.members_ = self._new_members(rng, len(self.parts_))
         for member, (rows, columns) in zip(self.members_, self.parts_, strict=True):
-            member.fit(take(features, rows, columns), labels[rows])
+            member.fit(take(features, rows, columns), labels[rows], groups=groups_at(groups, rows))
 
     def _support(self, features: Features) -> np.ndarray:
         support = np.zeros((len(features), len(self.classes_)))

@@ -1,13 +1,23 @@
 """Stacking: scikit-learn's, over members that are calibrated and bear tiny classes."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from benchmap.learners.combiners.combiner import Combiner
-from benchmap.learners.combiners.member import Features, splits
+from benchmap.learners.combiners.member import Features, Groups, splits
+
+
+class _Final(LogisticRegression):
+    """StackingClassifier hands it the members' groups too."""
+
+    __metadata_request__fit: ClassVar = {"groups": False}
+
+    def fit(self, X: Any, y: np.ndarray, groups: Groups = None) -> Self:
+        return super().fit(X, y)
 
 
 class Stacking(Combiner):
@@ -22,14 +32,22 @@ class Stacking(Combiner):
         self.C = C
         self.random_state = random_state
 
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
+        members = self._new_members(rng)
         self.stack_ = StackingClassifier(
-            [(str(number), member) for number, member in enumerate(self._new_members(rng))],
-            LogisticRegression(C=self.C, max_iter=1000),
-            cv=splits(features, labels, rng),
+            [(str(number), member) for number, member in enumerate(members)],
+            _Final(C=self.C, max_iter=1000),
+            cv=splits(features, labels, rng, groups),
             stack_method="predict_proba",
         )
-        self.members_ = self.stack_.fit(features, labels).estimators_
+        if groups is not None and any(member.uses_groups for member in members):
+            with config_context(enable_metadata_routing=True):
+                self.stack_.fit(features, labels, groups=groups)
+        else:
+            self.stack_.fit(features, labels)
+        self.members_ = self.stack_.estimators_
 
     def _support(self, features: Features) -> np.ndarray:
         return self.stack_.predict_proba(features)

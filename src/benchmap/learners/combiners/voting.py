@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner, out_of_fold, shares
-from benchmap.learners.combiners.member import Features, take
+from benchmap.learners.combiners.member import Features, Groups, take
 from benchmap.learners.combiners.resampling import some_columns
 from benchmap.learners.constraints import Constraints, between, one_of
 
@@ -49,25 +49,33 @@ class Voting(Combiner):
         self.columns = columns
         self.random_state = random_state
 
-    def _fit(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> None:
+    def _fit(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> None:
         if self.weights is not None and self.rule != "weighted":
             raise ValueError(f"weights go with the rule weighted, not {self.rule}.")
         self.members_ = self._new_members(rng, calibrate=self.rule not in _BY_LABELS)
         self.columns_ = [some_columns(self.columns, self.n_features_in_, rng) for _ in self.members_]
         for member, columns in zip(self.members_, self.columns_, strict=True):
-            member.fit(take(features, columns=columns), labels)
+            member.fit(take(features, columns=columns), labels, groups=groups)
         weights = self.weights
         if weights is None:
             learned = self.rule == "weighted"
-            weights = self._log_odds(features, labels, rng) if learned else np.ones(len(self.members_))
+            weights = (
+                self._log_odds(features, labels, groups, rng) if learned else np.ones(len(self.members_))
+            )
         self.weights_ = shares(weights, "weights", len(self.members_))
 
-    def _log_odds(self, features: Features, labels: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+    def _log_odds(
+        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
+    ) -> np.ndarray:
         """The best weights for members that err independently. One no better than chance has no say."""
         seed, right = rng.randint(2**31 - 1), np.empty(len(self.members_))
         for number, (member, columns) in enumerate(zip(self.members_, self.columns_, strict=True)):
             seen, same_folds = take(features, columns=columns), np.random.RandomState(seed)
-            right[number] = (out_of_fold([member], "predict", seen, labels, same_folds) == labels).sum()
+            right[number] = (
+                out_of_fold([member], "predict", seen, labels, same_folds, groups) == labels
+            ).sum()
         odds = np.log((len(self.classes_) - 1) * (right + 1) / (len(labels) - right + 1)).clip(0)
         return odds if odds.any() else np.ones(len(odds))
 

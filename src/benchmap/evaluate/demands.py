@@ -1,0 +1,135 @@
+"""What a learner's arguments ask of the datasets. What cannot be honoured is refused before any fit."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import pandas as pd
+from sklearn.utils import get_tags
+
+from benchmap.config.learner import Learner
+from benchmap.config.settings import EvaluateSettings
+from benchmap.datasets import store
+from benchmap.errors import UserError, naming
+from benchmap.evaluate import folds
+from benchmap.evaluate.plan import layout_path
+from benchmap.learners import build
+from benchmap.learners.arguments import Argument, ArgumentError, arguments, is_a, is_known
+from benchmap.learners.columns import check_columns, naming_columns
+from benchmap.learners.groups import needs_groups
+from benchmap.learners.labels import Classes, ranks
+from benchmap.learners.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class _Outline:
+    name: str
+    pool: str
+    classes: Classes
+    is_numeric: dict[str, bool]
+    """By column."""
+    has_groups: bool
+
+
+@dataclass(frozen=True)
+class Datasets:
+    """They are read only if a learner has an argument that depends on them."""
+
+    index: pd.DataFrame
+    settings: EvaluateSettings
+
+    def of(self, learner: Learner) -> list[_Outline]:
+        pool = self.settings.sampled_pool if learner in self.settings.sampled else None
+        return [each for each in self._outlines if each.pool == pool] or self._outlines
+
+    @cached_property
+    def _outlines(self) -> list[_Outline]:
+        found = []
+        for entry in self.index.itertuples():
+            features, labels = store.load(self.settings.outdir / entry.file)
+            names, layout = labels.cat.categories, layout_path(entry, self.settings.outdir)
+            is_numeric = {name: pd.api.types.is_numeric_dtype(kind) for name, kind in features.dtypes.items()}
+            has_groups = layout is not None and folds.groups_of(store.read(layout)) is not None
+            classes = Classes.of(names[ranks(list(names)).argsort()])
+            found.append(_Outline(entry.dataset, entry.pool, classes, is_numeric, has_groups))
+        return found
+
+
+def variants(recipe: Recipe, search: dict[str, list[Any]]) -> list[Recipe]:
+    """With the first setting of the search, and then with each of its other values in turn."""
+    first = recipe.params | {key: values[0] for key, values in search.items()}
+    others = [first | {key: value} for key, values in search.items() for value in values[1:]]
+    return [replace(recipe, params=params) for params in [first, *others]]
+
+
+def check_alone(model: Any) -> None:
+    """Raise an `ArgumentError` for what can be honoured on no dataset."""
+    needs_groups(model)
+    for argument in arguments(model):
+        if _is_precomputed(argument):
+            raise ArgumentError(
+                f"{argument.place if argument.name else 'it'} takes a precomputed matrix, whose columns "
+                "would have to follow each fold's training rows. Put the features in the file, and write a "
+                "kernel or metric such as `rbf` or `cosine`, or the import path of a function for it."
+            )
+        is_text = isinstance(argument.value, str) and is_known(argument.owner)
+        if is_text and argument.name in ("estimator", "final_estimator"):
+            raise ArgumentError(
+                f"{argument.place} takes an estimator, not the text `{argument.value}`. "
+                "Write an import path, such as sklearn.tree.DecisionTreeClassifier."
+            )
+
+
+def check(datasets: Datasets, learner: Learner) -> None:
+    """It imports and builds the learner in this process."""
+    with naming(f"learner `{learner.name}`"):
+        for recipe, preprocessed in _parts(learner.recipe(), learner.search, learner.preprocesses):
+            _check(recipe, preprocessed, datasets, learner)
+
+
+def _parts(recipe: Recipe, search: dict[str, list[Any]], preprocessed: bool) -> Iterator[tuple[Recipe, bool]]:
+    """The learner and its members, each with whether its features are preprocessed."""
+    yield from ((variant, preprocessed) for variant in variants(recipe, search))
+    for member in recipe.members:
+        yield from _parts(member.recipe, member.search, preprocessed or member.preprocess)
+
+
+def _check(recipe: Recipe, preprocessed: bool, datasets: Datasets, learner: Learner) -> None:
+    model = None
+    with suppress(Exception):  # The search skips a setting that fails, and lists it.
+        model = build.estimator(recipe, 0)
+    if (part := needs_groups(model)) and not any(each.has_groups for each in datasets.of(learner)):
+        raise UserError(
+            f"{part} needs groups, and no dataset has any. Name their column with `group` under "
+            "`datasets.files`, or use a splitter that needs none, such as StratifiedKFold."
+        )
+    columns = naming_columns(model) if preprocessed else []
+    if not columns and not build.depends_on_labels(recipe, model):
+        return
+    built = set()
+    for dataset in datasets.of(learner):
+        try:
+            for argument in columns:
+                check_columns(argument, dataset.is_numeric)
+            if dataset.classes not in built:
+                built.add(dataset.classes)
+                build.estimator(recipe, 0, dataset.classes)
+        except ArgumentError as error:
+            raise UserError(f"on dataset `{dataset.name}`, {error}") from None
+        except Exception:  # Any other fault is for the cells to report.
+            continue
+
+
+def _is_precomputed(argument: Argument) -> bool:
+    """Unless an earlier step, or a user's class around it, may compute the matrix."""
+    value, owners = argument.value, argument.owners
+    if not owners:
+        with suppress(Exception):  # A plain class has no tags.
+            return not is_known(value) and get_tags(value).input_tags.pairwise
+        return False
+    if not (isinstance(value, str) and value == "precomputed" and all(map(is_known, owners))):
+        return False
+    return all(outer.steps[0][1] is inner for outer, inner in pairwise(owners) if is_a(outer, "Pipeline"))
