@@ -120,7 +120,9 @@ def test_metadata_routing_that_a_module_turns_on_holds_for_all_its_learners(stud
     study.write("mine.py", MINE + "    sklearn.set_config(enable_metadata_routing=True)\n")
     study.write("d.csv", blobs())
     learners = [{"name": name, "estimator": "mine.routed"} for name in "ab"]
-    found = study.evaluate(datasets={"files": "d.csv"}, learners=learners, evaluate={"folds": 2, "repeats": 1})
+    found = study.evaluate(
+        datasets={"files": "d.csv"}, learners=learners, evaluate={"folds": 2, "repeats": 1}
+    )
     assert list(found.scores["status"]) == ["ok"] * 4
 
 
@@ -129,7 +131,9 @@ def test_an_edit_of_an_estimator_that_a_search_names_is_seen(study):
     entry = {"estimator": BAGGING, "params": {"n_estimators": 1}, "search": {"estimator": ["base.make"]}}
 
     def scores(depth):
-        study.write("base.py", f"from sklearn.tree import *\nmake = lambda: ExtraTreeClassifier(max_depth={depth})")
+        study.write(
+            "base.py", f"from sklearn.tree import *\nmake = lambda: ExtraTreeClassifier(max_depth={depth})"
+        )
         options = {"folds": 2, "repeats": 1, "inner_folds": 2}
         found = study.evaluate(datasets={"files": "d.csv"}, learners=[entry], evaluate=options)
         assert found.failures.empty and not found.timings["cached"].any()

@@ -14,9 +14,11 @@ from benchmap.evaluate.cells import load_examples
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.methods import import_learner, methods
 from benchmap.evaluate.pool import Loss, WorkerPool
+from benchmap.evaluate.reads import recording
 from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.files import write_text
 from benchmap.job import OnProgress, no_progress
+from benchmap.seeds import digest
 
 COLUMNS = [
     "dataset", "learner", "status", "gap", "gap_se", "bound", "vacuous", "estimated",
@@ -43,7 +45,10 @@ def gaps_and_bounds(
     limits = settings.evaluate.model_copy(update={"timeout": settings.bounds.timeout})
     on_progress(0, len(index) * len(names))
     work = partial(_cell, settings, by_name)
-    with WorkerPool(work, workers, limits, lambda cell: by_name[cell[2]].recipe.foreign_code) as pool:
+    with (
+        recording(settings, f"bounds-{digest(list(index['dataset']))[:8]}") as reads,
+        WorkerPool(work, workers, limits, lambda cell: by_name[cell[2]].recipe.foreign_code, reads) as pool,
+    ):
         for (dataset, _, name), found in pool.run(batches):
             if isinstance(found, Loss):
                 if may_get_more_memory:

@@ -109,7 +109,7 @@ def _like(old: Any, items: list[Any]) -> Any:
 
 def _searched(search: Any, key: str) -> list[Any]:
     """The estimators on the way to the argument that a key of a grid names."""
-    found = [getattr(search, "estimator", None)]
+    found: list[Any] = [getattr(search, "estimator", None)]
     for step in key.split("__")[:-1]:
         found.append(found[-1].get_params().get(step) if hasattr(found[-1], "get_params") else None)
     return [each for each in found if each is not None]

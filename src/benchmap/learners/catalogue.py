@@ -20,6 +20,11 @@ Arguments that are not listed keep the class's defaults. `sample` draws from the
 `search: default` tries four values across each. Any other classifier goes by import path once it is installed, such as
 `xgboost.XGBClassifier`, `lightgbm.LGBMClassifier` or `catboost.CatBoostClassifier`. Check the spelling of their `params`, since XGBoost
 accepts unknown ones. CatBoost writes into the working folder unless given `allow_writing_files: false`.
+[Your own learner](own-learner.md) says what an estimator is given.
+
+`lda` is scikit-learn's `LinearDiscriminantAnalysis`, apart from columns that are constant within each class, on which that class loses all
+the other columns to rounding error. Here such a column tells apart the classes that it can, and the others decide among the rest.
+`naive_bayes` takes every column for Gaussian, so one that is constant in a single class can outweigh all others. A larger `var_smoothing` softens that.
 
 The methods are described under [trees and rules](trees-and-rules.md), [splines](splines.md),
 [combiners and the RBF network](combiners.md), [online classifiers](streaming.md) and [sample compression](bounds.md).

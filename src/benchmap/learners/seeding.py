@@ -4,17 +4,18 @@ import inspect
 import random
 import re
 import sys
-import sysconfig
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from types import FunctionType
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from benchmap.learners.arguments import Argument, is_a, is_known, parameters, rewrite
+from benchmap.learners.source import is_users
 from benchmap.seeds import derive
 
 # A class that has several of these means one seed by them, and may refuse to be given two.
@@ -113,14 +114,15 @@ def rewind_generators(seed: int) -> None:
 
 def _generators_of_modules() -> Iterator[tuple[str, Any]]:
     for name, module in list(sys.modules.items()):
-        held = getattr(module, "__dict__", {})
+        # Asking a lazy module for an attribute would import it.
+        held = object.__getattribute__(module, "__dict__") if isinstance(module, ModuleType) else {}
         if isinstance(file := held.get("__file__"), str) and _is_users(file):
             yield from _generators_in(held, name, name)
 
 
 @cache
 def _is_users(file: str) -> bool:
-    return not file.startswith(tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+    return is_users(Path(file))
 
 
 def _generators_in(held: Mapping[str, Any], place: str, module: str) -> Iterator[tuple[str, Any]]:
