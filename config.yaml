@@ -7,7 +7,7 @@ seed: 0
 outdir: results
 
 datasets:
-  bundled: small # 31 real datasets that need no network; or a list, such as [iris, wine]
+  bundled: small # 29 real datasets that need no network; or a list, such as [iris, wine]
   # openml: {suites: [99]} # OpenML-CC18, on its own splits; also `datasets` and `tasks`
   # files:
   #   - {path: data/churn.csv, target: churned, drop: [id]}

@@ -3,10 +3,11 @@ import re
 from benchmap.datasets import bundled, catalogue
 
 
-def test_the_small_set_is_31_datasets():
+def test_the_small_set_is_29_datasets():
     frames = [bundled.load(name).frame for name in catalogue.expand(["small", "iris"])]
-    assert (len(frames), sum(map(len, frames))) == (31, 15_730)
-    assert sum(frame["target"].nunique() > 2 for frame in frames) == 17
+    assert (len(frames), sum(map(len, frames))) == (29, 15_730 - 768 - 1484)
+    assert sum(frame["target"].nunique() > 2 for frame in frames) == 16
+    assert {"pima", "yeast"} <= set(catalogue.expand(["all"])) - set(catalogue.expand(["small"]))
 
 
 def test_counts_match_an_independent_reading(reference):

@@ -33,6 +33,8 @@ def test_the_target(study, columns, options, target):
     [
         ({"target": "lable"}, "no column `lable` for `target`. Did you mean `label`?"),
         ({"drop": ["id"]}, "no column `id` for `drop`"),
+        ({"keep": ["id"]}, "no column `id` for `keep`"),
+        ({"keep": "u", "drop": "U"}, "`u` is under `keep`, but"),
         ({"target": "u"}, "`u` looks continuous"),
         ({"target": "same"}, "only the class `x`"),
         ({"target": "name"}, "most in one row only"),
@@ -57,10 +59,10 @@ def test_unlabelled_rows_go_and_are_reported_unless_na_is_a_class(study):
 
 
 def test_doubtful_columns_and_rows_stay_with_a_warning(study):
-    frame = blobs().assign(id=range(60), flat=1, leak=lambda f: f["label"] + "!")
+    frame = blobs().assign(id=range(60), flat=1)
     kept = load(study.write("d.csv", frame)).frame
     assert kept.shape == frame.shape
-    assert [note.rpartition(": ")[2] for note in doubts(kept)] == ["`flat`", "`id`", "`leak`"]
+    assert [note.rpartition(": ")[2] for note in doubts(kept)] == ["`flat`", "`id`"]
 
     frame = pd.concat([blobs(), blobs().head(2), blobs().head(1).assign(label="C0")])
     notes = "|".join(doubts(load(study.write("d.csv", frame)).frame))
@@ -99,27 +101,6 @@ def test_many_numbered_classes_must_be_declared(study):
     assert load(path, categorical="age").notes == ()
 
 
-def test_copies_of_the_target_are_named_in_any_disguise(study):
-    frame = blobs(rows=300, classes=3)
-    code, row = frame["label"].str[1].astype(int), frame.index.to_numpy()
-    copies = {
-        "numbers": 7.5 - code,
-        "with_gaps": code.where(row % 7 > 0),
-        "gap_for_a_class": code.where(code > 0),
-        "finer": code * 10 + row % 2,
-        "one_slip": code.where(row > 0, 2),
-        **{f"is_{label}": code == label for label in range(3)},
-    }
-    innocent = {
-        "noisy": code.where(row % 10 > 0, (code + 1) % 3),
-        "other": row % 5,
-        "rare": code.where(row < 9),
-    }
-    kept = load(study.write("d.csv", frame.assign(**copies, **innocent))).frame
-    assert list(doubts(kept)) == [f"columns that copy the target (`drop`): `{'`, `'.join(copies)}`"]
-    assert list(doubts(kept[["u", "v", "is_0", "target"]])) == []
-
-
 def test_repeated_rows_are_counted_as_pandas_counts_them():
     cells = np.random.default_rng(0).choice([0, 1, np.nan], size=(200, 4))
     frame = pd.DataFrame(cells, columns=["a", "b", "c", "target"]).fillna({"target": 2})
@@ -143,6 +124,12 @@ def test_a_word_that_recurs_among_few_numbers_is_a_level(study, levels):
 def test_distinct_classes_stay_as_they_are(study, labels, options):
     path = study.write("d.csv", pd.DataFrame({"x": range(3 * len(labels)), "label": labels * 3}))
     assert load(path, **options).frame["target"].tolist() == labels * 3
+
+
+@pytest.mark.parametrize("sites", [[10, 9, 2], ["b", "a10", "a2"]])
+def test_groups_are_numbered_in_sorted_order(study, sites):
+    layout = load(study.write("d.csv", blobs().assign(site=sites * 20)), group="site").layout
+    assert layout["group"].tolist() == np.unique(sites * 20, return_inverse=True)[1].tolist()
 
 
 def test_codes_can_be_declared_categorical(study):

@@ -1,4 +1,5 @@
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -32,3 +33,9 @@ def test_a_file_is_found_however_its_name_is_spelt(tmp_path, on_disk, file, aske
 def test_a_windows_path_gets_a_hint(tmp_path):
     with pytest.raises(UserError, match="Write / between folders"):
         locate.expand([DataFile(path="data\\é.csv")], tmp_path)
+
+
+def test_a_place_never_names_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", "/users/alice")
+    places = locate.portable(["~/data.csv", "/mnt/data.csv"], Path("/study"))
+    assert list(places.values()) == ["external/home/data.csv", "external/mnt/data.csv"]

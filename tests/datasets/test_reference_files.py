@@ -15,6 +15,8 @@ def test_every_corpus_file_has_wekas_counts_and_runs_through_evaluate(reference,
     folder = reference / "data/corpus"
     expected = pd.read_csv(folder / "index.csv")
     files = [{"path": str(folder / row.file), "target": row.target} for row in expected.itertuples()]
+    # No other column of the corpus may be taken for a leak.
+    files = [file | {"keep": "boat"} if file["path"].endswith("titanic.arff") else file for file in files]
     study.configure(
         datasets={"files": files}, learners=["naive_bayes", "cart"], evaluate={"folds": 2, "repeats": 1}
     )
@@ -31,6 +33,7 @@ def test_every_corpus_file_has_wekas_counts_and_runs_through_evaluate(reference,
     assert not (study.results / "complexity").exists()
 
     notes = study.table("datasets/notes.csv")
+    assert notes.loc[notes["kind"].isin(["target_copy", "identifier"]), "columns"].tolist() == ['["boat"]']
     flagged = notes[notes["note"].str.contains("identifiers")].set_index("dataset")["note"]
     for name, column in zip(names, expected["id_like_columns"], strict=True):
         assert pd.isna(column) or f"`{column}`" in flagged[name]

@@ -55,6 +55,9 @@ class DataFile(Section):
         "class or label, else the last.",
     )
     drop: Names = Field([], description="Columns to leave out, such as identifiers.")
+    keep: Names = Field(
+        [], description="Columns that only look like [leaks](datasets.md#leaks). The paper names them."
+    )
     group: Text | None = Field(
         None, description="A column of subjects or sites. Rows of one group stay in one fold."
     )
@@ -120,7 +123,7 @@ class OpenML(Section):
 
 class Datasets(Section):
     bundled: Names = Field(
-        [], description="Names of datasets that need no network, `small` for 31 of them, or `all` for 38."
+        [], description="Names of datasets that need no network, `small` for 29 of them, or `all` for 38."
     )
     openml: OpenML = Field(OpenML(), description="Datasets to download from OpenML.")
     files: Annotated[

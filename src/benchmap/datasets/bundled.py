@@ -1,20 +1,25 @@
 """Loading the datasets of the catalogue."""
 
+from dataclasses import replace
 from importlib.metadata import distribution
 from pathlib import Path
 
 from benchmap.config.schema import DataFile
 from benchmap.datasets import catalogue, formats
 from benchmap.datasets.clean import clean
-from benchmap.datasets.dataset import TARGET, Dataset, RawTable
+from benchmap.datasets.dataset import DECLARED, TARGET, Dataset, Finding, Kind, RawTable
 from benchmap.decoding import decode
 
 
 def load(name: str) -> Dataset:
     entry = catalogue.ALL[name]
     table = _from_scikit_learn(name) if entry.files is None else _from_package(entry.files)
-    options = DataFile(path=name, target=entry.target, drop=list(entry.drop))
-    return clean(table, options, name, source=f"bundled: {entry.credit}")
+    options = DataFile(path=name, target=entry.target, drop=list(entry.drop), group=entry.group)
+    dataset = clean(table, options, name, source=f"bundled: {entry.credit}")
+    # The user asked for no groups, so too few of them for the folds is no error.
+    layout = None if dataset.layout is None else dataset.layout.assign(**{DECLARED: dataset.layout.index})
+    doubts = [Finding(Kind.PUBLISHED, entry.doubt)] if entry.doubt else []
+    return replace(dataset, layout=layout, findings=(*dataset.findings, *doubts))
 
 
 def _from_package(pattern: str) -> RawTable:

@@ -1,6 +1,7 @@
 """The datasets that need no network. Plain data, so that checking a config reads none of them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from benchmap.errors import UserError, suggest
 
@@ -12,10 +13,15 @@ class Entry:
     credit: str
     target: str | None = None
     drop: tuple[str, ...] = ()
+    group: str | None = None
+    subject: str | None = None
+    """What each group is, for the paper."""
+    doubt: str | None = None
+    """A known fault, which the paper names after "In NAME,"."""
 
 
-def _keel(name: str, drop: tuple[str, ...] = ()) -> Entry:
-    return Entry(f"{name}/{name}.dat", "KEEL", drop=drop)
+def _keel(name: str, **more: Any) -> Entry:
+    return Entry(f"{name}/{name}.dat", "KEEL", **more)
 
 
 _SCIKIT_LEARN = Entry(None, "UCI via scikit-learn")
@@ -28,7 +34,12 @@ SMALL = {
     "cm1": Entry("cm1/cm1.arff.txt", "PROMISE"),
     "contraceptive": _keel("contraceptive"),
     "dermatology": _keel("dermatology"),
-    "ecoli": Entry("ecoli/ecoli.data.txt", "UCI", drop=("x1",)),
+    "ecoli": Entry(
+        "ecoli/ecoli.data.txt",
+        "UCI",
+        drop=("x1",),
+        doubt="one feature is the score of a discriminant analysis that may have been fitted on its rows",
+    ),
     "fertility": Entry("fertility/fertility_Diagnosis.txt", "UCI"),
     "flare": _keel("flare"),
     "german": Entry("german/german.data.txt", "UCI"),
@@ -42,15 +53,13 @@ SMALL = {
     "movement_libras": _keel("movement_libras"),
     "newthyroid": _keel("newthyroid"),
     "pc1": Entry("pc1/pc1.arff", "PROMISE"),
-    "pima": _keel("pima"),
     "saheart": _keel("saheart"),
     "spectfheart": _keel("spectfheart"),
     "tae": _keel("tae"),
     "vehicle": Entry("vehicle/xa[a-i].dat.txt", "UCI"),
-    "vowel": _keel("vowel", drop=("TT", "SpeakerNumber")),
+    "vowel": _keel("vowel", drop=("TT",), group="SpeakerNumber", subject="speaker"),
     "wine": _SCIKIT_LEARN,
     "wisconsin": _keel("wisconsin"),
-    "yeast": Entry("yeast/yeast.data.txt", "UCI", drop=("x1",)),
     "zoo": _keel("zoo"),
 }
 ALL = SMALL | {
@@ -58,9 +67,18 @@ ALL = SMALL | {
     "hypothyroid": Entry("hypothyroid/hypothyroid.data.txt", "UCI", target="x1"),
     "kc1": Entry("kc1/kc1.arff.txt", "PROMISE"),
     "page-blocks": _keel("page-blocks"),
+    "pima": _keel(
+        "pima", doubt="the rows are an indigenous community's medical records, whose reuse is contested"
+    ),
     "satimage": Entry("satimage/sat.t[rs][nt].txt", "UCI"),
     "segment": _keel("segment"),
     "splice": _keel("splice"),
+    "yeast": Entry(
+        "yeast/yeast.data.txt",
+        "UCI",
+        drop=("x1",),
+        doubt="a feature is the score of a discriminant analysis of all its rows, which leaks the class",
+    ),
 }
 
 

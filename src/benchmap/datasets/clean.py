@@ -15,9 +15,12 @@ from benchmap.datasets.dataset import (
     NEVER_TESTED,
     TARGET,
     Dataset,
+    Finding,
+    Kind,
     RawTable,
     categories,
     distinct_names,
+    quoted,
 )
 from benchmap.errors import UserError, counted, listing, suggest
 from benchmap.seeds import derive
@@ -35,13 +38,19 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     splitter = options.group or options.fold
     split_by = _column(frame, splitter, "group" if options.group else "fold") if splitter else None
     target = _find_target(table, options, {*dropped, split_by})
+    wanted = tuple(dict.fromkeys(_column(frame, column, "keep") for column in options.keep))
+    if taken := [column for column in wanted if column in (*dropped, target, split_by)]:
+        raise UserError(
+            f"`{taken[0]}` is under `keep`, but is also the target or under `drop`, `group` or `fold`. "
+            "Take it out of one."
+        )
     removed = {
         column: reason
         for column, reason in (table.ignored | dropped).items()
-        if column in frame and column not in (target, split_by)
+        if column in frame and column not in (target, split_by, *wanted)
     }
     for reason in dict.fromkeys(removed.values()):
-        notes.append(f"left out {listing(f'`{c}`' for c in removed if removed[c] == reason)}: {reason}")
+        notes.append(f"left out {quoted(c for c in removed if removed[c] == reason)}: {reason}")
 
     columns = [column for column in frame if column not in removed and column not in (target, split_by)]
     if not columns:
@@ -71,27 +80,34 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
         else _finite(typer.feature(column), column)
         for column in columns
     ]
+    renamed = {}
     if TARGET in columns:
-        renamed = distinct_names([TARGET, *columns], notes=[])[1:]
-        notes.append(f"the feature `{TARGET}` is stored as `{renamed[columns.index(TARGET)]}`")
-        columns = renamed
+        position, columns = columns.index(TARGET), distinct_names([TARGET, *columns], notes=[])[1:]
+        notes.append(f"the feature `{TARGET}` is stored as `{columns[position]}`")
+        renamed[columns[position]] = TARGET
     stored = pd.concat([*features, labels], axis="columns", keys=[*columns, TARGET]).reset_index(drop=True)
 
+    findings = [Finding(Kind.KEPT, f"kept {quoted(wanted)} (`keep`)", wanted)] * bool(wanted)
     layout = None if table.folds is None else table.folds[kept.to_numpy()]
     if split_by is not None:
         parts = typer.labels(split_by, as_written=split_by in categorical)
         layout = _layout(parts, split_by, grouped=options.group is not None)
         count = len(set(layout.iloc[:, 0]) - {NEVER_TESTED})
-        notes.append(f"`{split_by}` gives {counted(count, 'group' if options.group else 'test fold')}")
+        if options.group:
+            findings.append(Finding(Kind.GROUP, f"`{split_by}` gives {counted(count, 'group')}", (split_by,)))
+        else:
+            notes.append(f"`{split_by}` gives {counted(count, 'test fold')}")
     layout = None if layout is None else layout.reset_index(drop=True)
-    return Dataset(name, source, target, stored, layout, (*notes, *typer.notes))
+    return Dataset(
+        name, source, target, stored, layout, (*notes, *typer.notes), tuple(findings), wanted, renamed
+    )
 
 
-def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
+def sampled_rows(dataset: Dataset, most_rows: int | None, seed: int) -> np.ndarray:
     """At most `most_rows` rows, in their order, with the classes' shares kept and no class lost."""
     limits.check_rows(min(len(dataset.frame), most_rows or len(dataset.frame)))
     if most_rows is None or len(dataset.frame) <= most_rows:
-        return dataset
+        return np.arange(len(dataset.frame))
     codes = pd.factorize(dataset.frame[TARGET])[0]
     sizes = np.bincount(codes)
     if len(sizes) > most_rows:
@@ -100,11 +116,16 @@ def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
     turn = pd.Series(codes[shuffled]).groupby(codes[shuffled]).cumcount().to_numpy()
     # Sainte-Laguë apportionment, after a first row for each class.
     priority = np.where(turn == 0, 0, (turn + 0.5) / sizes[codes[shuffled]])
-    kept = np.sort(shuffled[np.argsort(priority, kind="stable")[:most_rows]])
+    return np.sort(shuffled[np.argsort(priority, kind="stable")[:most_rows]])
 
+
+def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
+    """The dataset cut to its `sampled_rows`."""
+    if len(kept := sampled_rows(dataset, most_rows, seed)) == len(dataset.frame):
+        return dataset
     frame = dataset.frame.iloc[kept].reset_index(drop=True)
     frame = pd.DataFrame({name: c if c.dtype == float else categories(c) for name, c in frame.items()})
-    note = f"kept a stratified subsample of {most_rows:,} of its {len(codes):,} rows (`max_rows`)"
+    note = f"kept a stratified subsample of {len(kept):,} of its {len(dataset.frame):,} rows (`max_rows`)"
     layout = dataset.layout
     if layout is not None:
         layout = layout.iloc[kept].reset_index(drop=True)
@@ -215,7 +236,10 @@ def _layout(values: pd.Series, column: str, grouped: bool) -> pd.DataFrame:
     if values.isna().any():
         raise UserError(f"line {values.isna().idxmax()}: `{column}` is empty, so the row has no fold.")
     if grouped:
-        return pd.DataFrame({GROUP: pd.factorize(values)[0]})
+        # In the order in which scikit-learn's splitters would sort them.
+        numbers = pd.to_numeric(values.cat.categories, errors="coerce")
+        ranks = np.arange(len(numbers)) if numbers.hasnans else numbers.argsort(kind="stable").argsort()
+        return pd.DataFrame({GROUP: pd.factorize(ranks[values.cat.codes], sort=True)[0]})
     text = values.astype("str")
     roles = text.str.lower().str.extract(r"^(train|test|val|dev|hold)")[0]
     if roles.notna().all() and roles.nunique() > 1:

@@ -1,20 +1,22 @@
 """The datasets stage: load everything that the config names, and save it."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 
 from benchmap.config.schema import DataFile
 from benchmap.config.settings import DatasetsSettings
-from benchmap.datasets import bundled, copies, formats, locate, openml_missing, store
-from benchmap.datasets.clean import clean, subsample
-from benchmap.datasets.dataset import Dataset
+from benchmap.datasets import bundled, copies, formats, leaks, locate, openml_missing, store, twins
+from benchmap.datasets.clean import clean, sampled_rows, subsample
+from benchmap.datasets.dataset import Dataset, Kind
 from benchmap.datasets.doubts import doubts
 from benchmap.errors import UserError, naming
 from benchmap.job import OnProgress, no_progress
@@ -24,20 +26,22 @@ from benchmap.job import OnProgress, no_progress
 class Collection:
     index: pd.DataFrame
     notes: pd.DataFrame
-    """dataset, note: what cleaning did, and what looks doubtful."""
+    """dataset, note: what cleaning did, and what looks doubtful. The paper reads `kind` and `columns`."""
     missing: pd.DataFrame
     """What `skip_unavailable` left out, and why."""
 
 
 def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -> Collection:
     missing: list[dict[str, Any]] = []
-    loaders = list(_loaders(settings, missing))
-    rows: list[dict[str, Any]] = []
-    for done, load in enumerate(loaders):
-        on_progress(done, len(loaders))
+    files, public = settings.datasets.files, list(_public_loaders(settings, missing))
+    total = len(files) + len(public)
+    # Local files go first, so that a fault in one shows before the long downloads.
+    rows = _own_rows(settings, lambda done: on_progress(done, total))
+    for done, load in enumerate(public, start=len(files)):
+        on_progress(done, total)
         if dataset := load():
-            rows.append(_saved(dataset, settings))
-    on_progress(len(loaders), len(loaders))
+            rows.append(_saved(_Checked.of(dataset), settings))
+    on_progress(total, total)
     if missing and not rows:
         first = openml_missing.label(missing[0]["source"], missing[0]["dataset"])
         raise UserError(
@@ -55,10 +59,13 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     for row in rows:
         row["copy_of"] = stands_for.get(row["dataset"])
     index = store.index(rows, settings.outdir, "datasets")
-    noted = [(name, note) for name in index["dataset"] for note in notes[name]]
+    findings, noted = {row["dataset"]: row["findings"] for row in rows}, []
+    for name in index["dataset"]:
+        noted += [(name, note, None, None) for note in notes[name]]
+        noted += [(name, each.note, str(each.kind), _as_json(each.columns)) for each in findings[name]]
     return Collection(
         index,
-        pd.DataFrame(noted, columns=["dataset", "note"]),
+        pd.DataFrame(noted, columns=["dataset", "note", "kind", "columns"]),
         pd.DataFrame(missing, columns=openml_missing.COLUMNS),
     )
 
@@ -72,14 +79,40 @@ def load_file(
         return clean(formats.read(path, file, keeps_every_row), file, name, source=source or file.path)
 
 
-def _loaders(
+@dataclass(frozen=True)
+class _Checked:
+    """Leaks are looked for in all the rows, so that `max_rows` cannot hide one."""
+
+    whole: Dataset
+    copied_rows: np.ndarray
+    leaks: dict[str, Kind]
+
+    @classmethod
+    def of(cls, whole: Dataset) -> Self:
+        copied_rows = twins.copied_rows(whole.frame)
+        return cls(whole, copied_rows, leaks.find(whole, copied_rows))
+
+
+def _own_rows(settings: DatasetsSettings, on_file: Callable[[int], None]) -> list[dict[str, Any]]:
+    """The user's files, saved. One message names the leaks of all of them."""
+    wanted, rows, leaking = settings.datasets, [], []
+    for done, file in enumerate(wanted.files):
+        on_file(done)
+        whole = load_file(file, settings.folder, settings.places.get(file.path), wanted.max_rows is None)
+        checked = _Checked.of(whole)
+        if undecided := {name: kind for name, kind in checked.leaks.items() if name not in whole.kept}:
+            leaking.append((file, undecided))
+        elif not leaking:
+            rows.append(_saved(checked, settings))
+    if leaking:
+        raise leaks.refusal(leaking)
+    return rows
+
+
+def _public_loaders(
     settings: DatasetsSettings, missing: list[dict[str, Any]]
 ) -> Iterator[Callable[[], Dataset | None]]:
-    """Local files go first, so that a fault in one shows before the long downloads."""
     wanted = settings.datasets
-    for file in wanted.files:
-        source = settings.places.get(file.path)
-        yield partial(load_file, file, settings.folder, source, keeps_every_row=wanted.max_rows is None)
     for name in wanted.bundled:
         yield partial(bundled.load, name)
     if wanted.openml.datasets or wanted.openml.tasks or wanted.openml.suites:
@@ -88,15 +121,21 @@ def _loaders(
         yield from OpenMLSource(wanted.openml, settings.cache, missing).loaders()
 
 
-def _saved(whole: Dataset, settings: DatasetsSettings) -> dict[str, Any]:
+def _saved(checked: _Checked, settings: DatasetsSettings) -> dict[str, Any]:
     """Copies are recognised by all their rows, since `max_rows` may keep other rows of each."""
+    whole, cut = checked.whole, (settings.datasets.max_rows, settings.seed)
     with naming(whole.name):
-        dataset = subsample(whole, settings.datasets.max_rows, settings.seed)
+        dataset = twins.grouped(subsample(whole, *cut), checked.copied_rows[sampled_rows(whole, *cut)])
     found = {
         "notes": [*dataset.notes, *doubts(dataset.frame)],
+        "findings": [*dataset.findings, *leaks.findings(checked.leaks)],
         "fingerprint": copies.fingerprint(whole.frame),
     }
     return store.save(dataset, settings.outdir, "datasets") | found
+
+
+def _as_json(columns: tuple[str, ...]) -> str | None:
+    return json.dumps(columns, ensure_ascii=False) if columns else None
 
 
 def _tell_names_apart(rows: list[dict[str, Any]]) -> None:

@@ -2,14 +2,19 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
+from benchmap.errors import listing
+
 TARGET = "target"
 GROUP = "group"
+DECLARED = "declared"
 NEVER_TESTED = -1
 
 
@@ -35,6 +40,27 @@ class RawTable:
     """The rows that were skipped above the header. Those of its width line up with the columns."""
 
 
+class Kind(StrEnum):
+    """The values of `kind` in notes.csv."""
+
+    GROUP = auto()
+    TWINS = auto()
+    TWINS_APART = auto()
+    KEPT = auto()
+    TARGET_COPY = auto()
+    IDENTIFIER = auto()
+    PUBLISHED = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A note that the paper reports too."""
+
+    kind: Kind
+    note: str
+    columns: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Dataset:
     name: str
@@ -44,8 +70,23 @@ class Dataset:
     frame: pd.DataFrame
     """Features (float64, or categories of text), then `target` (categories of text)."""
     layout: pd.DataFrame | None = None
-    """Row for row: a `group` column, or a column of test folds for each repeat."""
+    """Row for row: the `group` that it shares a fold with, a column of given test folds for each repeat,
+    or both. Where benchmap made or merged the groups, `declared` has those that the user asked for."""
     notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    kept: tuple[str, ...] = ()
+    """The columns under `keep`, as the file calls them."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    """The file's name for each feature that is stored under another."""
+
+
+def given_folds(layout: pd.DataFrame) -> pd.DataFrame:
+    """It has no columns if the folds are left to benchmap."""
+    return layout.drop(columns=[GROUP, DECLARED], errors="ignore")
+
+
+def quoted(names: Iterable[object]) -> str:
+    return listing(f"`{name}`" for name in names)
 
 
 def categories(values: pd.Series) -> pd.Series:

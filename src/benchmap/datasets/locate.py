@@ -4,7 +4,6 @@ import glob
 import os
 import unicodedata
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 
 from benchmap.config.schema import DataFile
@@ -54,9 +53,11 @@ def portable(paths: Iterable[str], folder: Path) -> dict[str, str]:
     places = {file: str(file.relative_to(folder)) for file in files.values() if folder in file.parents}
     outside, taken = set(files.values()) - places.keys(), set(places.values())
     for file in sorted(outside):
-        namesakes = [other.parts for other in outside if other.name == file.name and other != file]
-        length = next(n for n in count(1) if all(parts[-n:] != file.parts[-n:] for parts in namesakes))
-        place = Path("external", *file.parts[1:][-length:])
+        own = _parts(file)
+        namesakes = [_parts(other) for other in outside if other.name == file.name and other != file]
+        lengths = range(1, len(own) + 1)
+        length = next((n for n in lengths if all(parts[-n:] != own[-n:] for parts in namesakes)), 1)
+        place = Path("external", *own[1:][-length:])
         while str(place) in taken:
             place = "external" / place
         places[file] = str(place)
@@ -69,6 +70,12 @@ def fingerprint(file: DataFile, folder: Path) -> str:
         return checksum(resolve(file, folder))
     except OSError as error:
         raise UserError(f"datasets.files: cannot read {file.path}: {error.strerror}.") from None
+
+
+def _parts(file: Path) -> tuple[str, ...]:
+    """The name of the home folder would tell whose study it is."""
+    home = expand_home("~")
+    return ("/", "home", *file.relative_to(home).parts) if home.name and home in file.parents else file.parts
 
 
 def _as_on_disk(file: DataFile, folder: Path) -> DataFile:

@@ -18,13 +18,11 @@ class Plan:
     folds: pd.DataFrame
     """dataset, repeat, fold, test: the row numbers that each fold tests."""
     baselines: pd.DataFrame
-    """dataset, pool, majority, test_share, copy_of."""
+    """dataset, pool, majority, test_share."""
 
 
 def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
     rows, baselines = [], []
-    # An index written by version 0.1 has no `copy_of`.
-    index = index if "copy_of" in index else index.assign(copy_of=None)
     for entry in index.itertuples() if settings.has_learners else []:
         labels = store.load(settings.outdir / entry.file)[1].cat.codes.to_numpy(np.int64)
         layout_file = layout_path(entry, settings.outdir)
@@ -42,10 +40,10 @@ def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
                 "undefined. Choose other folds or another metric."
             )
         share = np.mean([len(split.test) for split in splits]) / len(labels)
-        baselines.append((entry.dataset, entry.pool, np.nanmean(scores), share, entry.copy_of))
+        baselines.append((entry.dataset, entry.pool, np.nanmean(scores), share))
     return Plan(
         pd.DataFrame(rows, columns=["dataset", "repeat", "fold", "test"]),
-        pd.DataFrame(baselines, columns=["dataset", "pool", "majority", "test_share", "copy_of"]),
+        pd.DataFrame(baselines, columns=["dataset", "pool", "majority", "test_share"]),
     )
 
 

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from benchmap.datasets.dataset import Kind
 from benchmap.datasets.openml_missing import label
 from benchmap.errors import counted
 
 
 def intake(index: pd.DataFrame, notes: pd.DataFrame, missing: pd.DataFrame) -> str:
-    """Each dataset's target and notes. The bundled ones are known to be sound, and are only counted."""
+    """Each dataset's target and notes. The bundled ones are only counted, but for their known faults."""
     bundled = index["source"].str.startswith("bundled:")
     lines = [f"  {counted(int(bundled.sum()), 'bundled dataset')}"] if bundled.any() else []
+    known = notes[notes["kind"] == Kind.PUBLISHED]
+    lines += [f"    - in {row.dataset}, {row.note}" for row in known.itertuples()]
     noted = defaultdict(list)
     for dataset, note in zip(notes["dataset"], notes["note"], strict=True):
         noted[dataset].append(f"    - {note}")

@@ -1,15 +1,16 @@
 """The methods' sentences on where the scores came from: data, learners and folds."""
 
+import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
 from benchmap.config.learner import Learner
-from benchmap.datasets import store
-from benchmap.datasets.dataset import GROUP
+from benchmap.datasets import catalogue, leaks, store
+from benchmap.datasets.dataset import GROUP, Kind, given_folds
 from benchmap.datasets.openml_missing import label
 from benchmap.errors import counted
 from benchmap.report.paper import numbers
@@ -33,6 +34,10 @@ def _names(names: Iterable[str]) -> str:
     if len(shown) > _MOST_NAMED:
         shown = [*shown[: _MOST_NAMED - 1], f"{len(shown) - _MOST_NAMED + 1:,} others"]
     return series(shown)
+
+
+def _all(names: Iterable[str]) -> str:
+    return series(map(text, sorted(names)))
 
 
 def _from(scope: Scope, origin: str) -> pd.DataFrame:
@@ -162,7 +167,60 @@ def _splitting(scope: Scope, entry: Any) -> str:
         return "random"
     if entry.source.startswith("OpenML task "):
         return "cut task" if entry.dataset in scope.subsampled else "task"
-    return "groups" if GROUP in store.read(scope.settings.outdir / entry.layout) else "given"
+    return "given" if len(given_folds(store.read(scope.settings.outdir / entry.layout)).columns) else "groups"
+
+
+def _found(scope: Scope, *kinds: Kind) -> list[Any]:
+    """The notes of these kinds, each with its `columns` as a list."""
+    notes = scope.found.notes.reindex(columns=["dataset", "note", "kind", "columns"])
+    notes = notes[notes["kind"].isin(kinds) & notes["dataset"].isin(scope.index["dataset"])]
+    return list(
+        notes.assign(columns=[json.loads(c) if pd.notna(c) else [] for c in notes["columns"]]).itertuples()
+    )
+
+
+def _columns(names: list[str]) -> str:
+    return f"the column{'s' * (len(names) > 1)} {series(map(text, names))}"
+
+
+def _grouping(scope: Scope, ways: dict[str, str]) -> Iterator[str]:
+    """What shares a fold in which dataset, and why."""
+    index, by_reason = scope.index.set_index("dataset"), defaultdict(list)
+    for found in _found(scope, Kind.GROUP):
+        bundled = index.loc[found.dataset, "source"].startswith("bundled:")
+        reason = catalogue.ALL[found.dataset].subject if bundled else f"value of {_columns(found.columns)}"
+        by_reason[reason].append(found.dataset)
+    for reason, names in by_reason.items():
+        yield f"In {_all(names)}, the rows of each {reason} stay in one fold."
+    twinned = [found.dataset for found in _found(scope, Kind.TWINS, Kind.TWINS_APART)]
+    repeat = "rows with equal features repeat far beyond chance"
+    if names := [name for name in twinned if ways[name] == "groups"]:
+        yield f"In {_all(names)}, {repeat}, so we grouped them: they stay in one fold, inner folds included."
+    if names := [name for name in twinned if ways[name] != "groups"]:
+        yield f"In {_all(names)}, {repeat}; we left the given splits alone, and grouped them in inner folds."
+    if names := [found.dataset for found in _found(scope, Kind.TWINS_APART)]:
+        yield (
+            f"The splits of {_all(names)} put such repeated rows in both the training and the test set, "
+            "which flatters learners that memorise."
+        )
+    for name in (name for name, way in ways.items() if way == "groups"):
+        groups = store.read(scope.settings.outdir / index.loc[name, "layout"])[GROUP].nunique()
+        if groups < scope.settings.config.evaluate.folds:
+            yield f"{text(name)} has only {groups} groups, and so {groups} folds."
+
+
+def _leaks(scope: Scope) -> Iterator[str]:
+    """The columns that the user vouches for, and the doubts about public datasets."""
+    kept = {found.dataset: found.columns for found in _found(scope, Kind.KEPT)}
+    for name, columns in kept.items():
+        yield f"In {text(name)}, we chose to keep {_columns(columns)} among the features."
+    for found in _found(scope, Kind.TARGET_COPY, Kind.IDENTIFIER):
+        many = len(found.columns) > 1
+        does = leaks.WORDS[found.kind][many]
+        stays = "" if found.dataset in kept else f"; we kept {'them' if many else 'it'} as published"
+        yield f"In {text(found.dataset)}, {_columns(found.columns)} {does}, which may inflate scores{stays}."
+    for found in _found(scope, Kind.PUBLISHED):
+        yield f"In {text(found.dataset)}, {text(found.note)}."
 
 
 def folds(scope: Scope) -> Iterator[str]:
@@ -178,13 +236,16 @@ def folds(scope: Scope) -> Iterator[str]:
         "cut task": "the OpenML task's splits restricted to the subsample",
         "given": "the splits that came with the data",
     }
-    used = Counter(_splitting(scope, entry) for entry in scope.index.itertuples())
+    splitting = {entry.dataset: _splitting(scope, entry) for entry in scope.index.itertuples()}
+    used = Counter(splitting.values())
     how = series(
         way + f" on {counted(used[kind], 'dataset')}" * (len(used) > 1)
         for kind, way in ways.items()
         if used[kind]
     )
     yield f"We measured {scope.metric} by {how}."
+    yield from _grouping(scope, splitting)
+    yield from _leaks(scope)
     yield f"The learners that we ran share their folds, and the seed is {config.seed}."
     if ((run["status"] == "ok") & run["score"].isna()).any():
         yield "Test folds on which the metric is undefined are left out for every learner."
