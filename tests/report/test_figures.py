@@ -22,6 +22,9 @@ from benchmap.compare.power import limits
 from benchmap.compare.results import Results
 from benchmap.generate.grid import Grid
 from benchmap.report.figures import export, gallery, lettering, simplex
+from benchmap.report.figures.picture import Picture
+from benchmap.report.page.assemble import page
+from benchmap.report.paper.assemble import paper_files
 from benchmap.select.stage import select_from_cells
 
 CHAMPION = AWKWARD[0]
@@ -41,7 +44,9 @@ def small():
     )
     measures = found.measures.set_index("dataset").drop(columns="pool")
     selected = select_from_cells(cells, cells[:0], found.baselines, measures, None, options, 0.05, 0)
-    return replace(found, selected=selected), settings
+    # So few datasets confirm nothing, and both kinds of rule are to be drawn.
+    spots = selected.sweet_spots.assign(confirmed=selected.sweet_spots["learner"] == names[1])
+    return replace(found, selected=replace(selected, sweet_spots=spots)), settings
 
 
 @cache
@@ -72,7 +77,8 @@ def with_scores(table, champion=CHAMPION, ablations=0):
         "limits": limits(pairs, 0.05),
         "means": results.ranks.rename_axis(index="dataset", columns="learner")
         .stack()
-        .reset_index(name="rank"),
+        .reset_index(name="rank")
+        .assign(copy_of=None),
         "bayes": bayes(pairs, 0.01, settings.config.seed)
         if len(pairs.names) == 1
         else found.compared.bayes[:0],
@@ -218,11 +224,10 @@ def test_plotted_values_equal_the_tables():
     rank = found.compared.ranks.set_index(["pool", "learner"])["mean_rank"]["real", CHAMPION]
     seconds = (cells["fit_seconds"] + cells["predict_seconds"]).mean()
     assert_allclose(lines(drawn["time"], "champion")[0], [[np.log10(seconds), rank]])
-    first = found.selected.sweet_map.merge(
-        found.selected.sweet_spots["learner"].rename("learner"), how="right"
-    ).dropna()
-    inside = first[first["inside"].astype(bool)]
-    assert_allclose(np.vstack(lines(drawn["sweet_spots"], "within the rule")), inside[["x", "y"]])
+    for name, rules in {"sweet_spots": "confirmed", "unconfirmed_spots": "not confirmed"}.items():
+        places = found.selected.sweet_spots.query(rules)[["learner"]].merge(found.selected.sweet_map)
+        inside = places[places["inside"].astype(bool)]
+        assert_allclose(np.vstack(lines(drawn[name], "within the rule")), inside[["x", "y"]])
     change = found.ablated.ranks.set_index(["ablation", "learner"])["rank_change"][CHAMPION, CHAMPION]
     at = {text.get_text(): text.get_position() for text in texts(drawn["ablations"])}
     assert at[f"{change:+.2f}"][1] == at[CHAMPION][1]
@@ -292,6 +297,17 @@ def test_shortened_names_fit_and_stay_distinct(room):
     labels = list(lettering.shortened(names, room).values())
     assert len(set(labels)) == len(names)
     assert lettering.widest(labels) <= room
+
+
+def test_a_rule_that_is_not_confirmed_is_on_the_page_and_not_in_the_paper():
+    names = [name for name in small_drawings() if "spots" in name]
+    sure, unsure = (Picture(name, "select", "Rules", f"Of {name}.", False, b"", "<svg/>") for name in names)
+    assert "Of unconfirmed_spots." in page(*small(), [sure, unsure])
+    files = paper_files(*small(), [sure, unsure])
+    assert "figures/sweet_spots.pdf" in files and files == paper_files(*small(), [sure])
+    found = small()[0]
+    none = replace(found.selected, sweet_spots=found.selected.sweet_spots.assign(confirmed=False))
+    assert draw("sweet_spots", replace(found, selected=none)) is None
 
 
 @pytest.mark.filterwarnings("error")

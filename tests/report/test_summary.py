@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,9 +6,12 @@ import pandas as pd
 from made_up import made_up
 
 from benchmap.compare.pools import compare_pools
+from benchmap.report.figures import gallery
 from benchmap.report.findings import Findings
 from benchmap.report.page.assemble import page
-from benchmap.report.summary import in_brief, summary
+from benchmap.report.paper.scope import Scope
+from benchmap.report.paper.subsets import subset_tables
+from benchmap.report.summary import in_brief, passages, summary
 from benchmap.select.stage import select_from_cells
 from benchmap.study import prepare
 
@@ -67,6 +71,19 @@ def test_a_losing_champion_is_not(study):
     assert "even so" not in text and "is not shown to beat every rival" in text
 
 
+def test_that_no_subset_wins_is_said_first_everywhere():
+    found, settings = made_up()
+    cells = found.scores.assign(score=found.scores["score"] - 0.2 * (found.scores["learner"] == "learner_1"))
+    selected = select_from_cells(cells, cells[:0], None, None, None, settings.select, 0.05, 0)
+    found, lost = replace(found, selected=selected), "No 5 datasets make learner_1 the best"
+    assert passages(found, settings)["sdsm"][1].text.startswith(lost)
+    assert list(in_brief(found, settings))[-1].startswith(lost)
+    assert re.search(rf"SDSM subset for learner_1[^<]*</h3>\s*<p>{lost}", page(found, settings, []))
+    assert gallery.FIGURES["sdsm"][1](found, settings).caption.startswith(lost)
+    for table in subset_tables(Scope(found, settings)):
+        assert table.caption.startswith("No 5 datasets make") == (table.name in ("audit", "subset_sdsm"))
+
+
 def test_a_cherry_picked_lead_is_called_out(study):
     lead = np.linspace(-0.05, 0.05, 40)
     text = summary_of(study, pd.DataFrame({"mine": 0.8 + lead, "rival": 0.8}), champion="mine")
@@ -80,6 +97,7 @@ def test_failures_few_datasets_and_an_unnamed_champion_are_said(study):
     assert "flaky failed in 1 cell, and ranks last on d2" in text and "ValueError: no luck" in text
     assert "Low power: with 4 real datasets, no pair in the ranking could have reached 0.05" in text
     assert "good was taken for its mean rank" in text
+    assert text.count("good has no failure, and its rivals have 1 failure. No failure earns it") == 4
 
 
 def test_coverage_and_qualified_measures_are_said(study):

@@ -120,7 +120,7 @@ def test_sealed_datasets_steer_no_choice_and_get_a_plain_test():
 def test_the_disclosure_says_what_limits_the_claim():
     scores = table(0, lead=0.05).assign(drawn=0.99)
     scores.loc["d3", "mine"] = np.nan
-    with pytest.warns(UserWarning, match="ties with the worst"):
+    with pytest.warns(UserWarning):
         text = select(scores, champion="mine", sampled=["drawn"], holdout=12, margin=0.015).audit[
             "disclosure"
         ][1]

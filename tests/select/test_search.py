@@ -53,15 +53,21 @@ def test_each_sdsm_level_equals_brute_force(seed, either_way):
         leads[:, named] / 1000, leads[:, risky] / 1000, pools, capacity, size, gamma / 1000, 0.05
     )
     assert (levels[0].datasets, levels[-1].datasets) == (size, len(leads))
+    winnable = any(sums[named].min() > gamma * size for sums in all_sums(leads, size))
     for level in levels:
         every = all_sums(leads[: level.datasets], size)
-        unbeaten, _ = best = min(map(quality, every))
+        allowed = [sums for sums in every if sums[named].min() > gamma * size or not winnable]
+        assert level.winnable == (winnable and bool(allowed))
+        if not allowed:
+            assert len(level.subset.rows) == 0 and np.isnan(level.bound)
+            continue
+        unbeaten, _ = best = min(map(quality, allowed))
         assert level.subset.rows.max() < level.datasets
         assert quality(leads[level.subset.rows].sum(axis=0)) == best
         assert (level.empirical, level.capacity) == pytest.approx((unbeaten / rivals, np.log(len(every))))
         test = stats.binomtest(unbeaten, rivals, alternative="less")
         assert level.bound == pytest.approx(test.proportion_ci(1 - 0.05 / len(levels) / len(every)).high)
-    assert sdsm.choose(levels).bound == min(level.bound for level in levels)
+    assert sdsm.choose(levels).bound == np.nanmin([level.bound for level in levels])
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -9,7 +9,7 @@ from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted, listing
 from benchmap.report.prose import bullet, paragraph, pool_of
 from benchmap.rounding import p_is, rounded_up
-from benchmap.select.disclosure import rival_kind
+from benchmap.select.disclosure import beaten, by_more_than, failures, no_win, rival_kind
 from benchmap.select.stage import Selection
 
 TITLES = {
@@ -29,6 +29,8 @@ def audits(selected: Selection) -> dict[str, Any]:
 def subset(selected: Selection, audit: Any, settings: ReportSettings) -> Iterator[str]:
     members, alpha = selected.subsets[selected.subsets["method"] == audit.method], settings.compare.alpha
     yield f"{TITLES[audit.method].format(audit.champion)}: {audit.datasets} of {pool_of(audit)}"
+    if lost := no_win(audit):
+        yield paragraph(lost)
     yield paragraph(", ".join(members["dataset"]))
     yield bullet(
         f"Here it {margin(audit)}. That margin is above those of {_share(audit.random_below)} of random "
@@ -38,6 +40,9 @@ def subset(selected: Selection, audit: Any, settings: ReportSettings) -> Iterato
         f"Tested as if nobody had chosen the subset, {p_is(audit.p_naive, alpha, 'p_naive')}. "
         + allowing_for_choice(audit, alpha)
     )
+    if failed := failures(audit):
+        own = members.loc[members["flags"].fillna("").str.contains("failed"), "dataset"]
+        yield bullet(failed + (f" The margin meets a failure on {listing(own)}." if len(own) else ""))
     if audit.method == "sdsm":
         yield from map(bullet, _bounds(selected, audit, settings))
     if audit.method == "representative":
@@ -72,6 +77,19 @@ def _lead(margin: float, audit: Any) -> str:
     return "ties with" if margin == 0 else f"is {size} {'ahead of' if margin > 0 else 'behind'}"
 
 
+def passed_over_levels(levels: pd.DataFrame, audit: Any) -> str:
+    """Why the lowest levels have no bound. Empty if all have one."""
+    without = levels[levels["bound"].isna()]
+    if without.empty:
+        return ""
+    which = "Level 1" if len(without) == 1 else f"Levels 1 to {len(without)}"
+    none = "was found" if without["winnable"].isna().any() else "exists"
+    return (
+        f"{which} could not be chosen: no subset {none} there on which {audit.champion} beats every "
+        f"{rival_kind(audit)}{by_more_than(audit)}."
+    )
+
+
 def _bounds(selected: Selection, audit: Any, settings: ReportSettings) -> Iterator[str]:
     levels, options = selected.sdsm, settings.select
     level = levels[levels["chosen"]].iloc[0]
@@ -80,13 +98,12 @@ def _bounds(selected: Selection, audit: Any, settings: ReportSettings) -> Iterat
     elif level.datasets <= options.size:
         yield (
             f"SDSM stayed at level 1 of {len(levels)}: the evidence does not pay for any picking, so these "
-            "datasets were taken without regard to the scores."
+            "are the first datasets in an order that ignores the scores."
         )
     else:
         yield f"SDSM chose level {level.level} of {len(levels)}: the best among {level.datasets} datasets."
-    rivals = counted(audit.rivals, "sampled rival" if audit.sampled else "rival")
-    beats = f"beats {audit.rivals - audit.unbeaten} of {rivals}"
-    beats += f" by more than {options.margin:g}" if options.margin else ""
+    if passed_over := passed_over_levels(levels, audit):
+        yield passed_over
     worth = "says next to nothing" if level.bound > 0.9 else "is weak" if level.bound > 0.5 else ""
     if level.guaranteed:
         promise = f"holds with {100 * (1 - options.eta):g}% confidence for rivals drawn like these"
@@ -95,7 +112,7 @@ def _bounds(selected: Selection, audit: Any, settings: ReportSettings) -> Iterat
     else:
         promise = "is not guaranteed, since these rivals were not drawn at random"
     yield (
-        f"It {beats} here. The bound on the chance that a new rival is not beaten on this subset is "
+        f"{beaten(audit)} The bound on the chance that a new rival is not beaten on this subset is "
         f"{rounded_up(level.bound)}{f', which {worth}' if worth else ''}. The bound speaks of new rivals, "
         f"not new datasets, and {promise}."
     )
@@ -127,7 +144,7 @@ def claim(audit: Any, alpha: float) -> str:
 
 
 def full_pool(audit: Any, alpha: float) -> Iterator[str]:
-    by = f" by more than {audit.needed:g}" if audit.needed else ""
+    by = by_more_than(audit)
     yield "The primary evidence is the whole pool"
     yield bullet(
         f"{claim(audit, alpha)}: {p_is(audit.p_full_pool, alpha, 'p_full_pool')}. "
@@ -152,11 +169,8 @@ def full_pool(audit: Any, alpha: float) -> Iterator[str]:
 
 def provisos(audit: Any, alpha: float) -> Iterator[str]:
     """What must be read with the claim on the whole pool."""
-    if audit.failed:
-        yield (
-            f"It has no score on {counted(audit.failed, 'dataset')}. These tests give it the worst score "
-            "there, which may flatter it."
-        )
+    if failed := failures(audit):
+        yield failed
     if audit.sealed:
         sealed = counted(audit.sealed, "sealed dataset")
         yield f"On the {sealed}, {p_is(audit.p_holdout, alpha, 'p_holdout')}."
@@ -170,13 +184,16 @@ def provisos(audit: Any, alpha: float) -> Iterator[str]:
 
 def datasets_and_learners(selected: Selection, champion: str, alpha: float) -> Iterator[str]:
     yield "Datasets and learners"
-    errors, verdicts = selected.brunch, selected.brunch["verdict"].value_counts()
-    easiest, hardest = errors.iloc[0], errors.iloc[-1]
-    yield bullet(
-        f"Averaged over {easiest.learners} learners, the error runs from {easiest.error:.2g} on "
-        f"{easiest.dataset} to {hardest.error:.2g} on {hardest.dataset}. Datasets clearly easier than the "
-        f"pool's mean: {verdicts.get('easier', 0)}; clearly harder: {verdicts.get('harder', 0)}."
-    )
+    errors, verdicts = selected.brunch.dropna(subset="error"), selected.brunch["verdict"].value_counts()
+    if len(errors):
+        easiest, hardest, failed = errors.iloc[0], errors.iloc[-1], selected.brunch["failed"].sum()
+        without = f", without their {counted(failed, 'failure')}" if failed else ""
+        yield bullet(
+            f"Averaged over {easiest.learners + easiest.failed} learners{without}, the error runs from "
+            f"{easiest.error:.2g} on {easiest.dataset} to {hardest.error:.2g} on {hardest.dataset}. Datasets "
+            f"clearly easier than the pool's mean: {verdicts.get('easier', 0)}; clearly harder: "
+            f"{verdicts.get('harder', 0)}."
+        )
     spots = selected.sweet_spots
     confirmed = spots[spots["confirmed"].astype(bool)]
     for spot in (
@@ -187,4 +204,15 @@ def datasets_and_learners(selected: Selection, champion: str, alpha: float) -> I
             f"In the complexity space, {spot.learner} is ahead of {spot.otherwise} {where}. On held-out "
             f"datasets, picking by such a rule gains {spot.gain:.2g} over always picking the best overall: "
             + (f"confirmed, {p_is(spot.p_adjusted, alpha)}." if spot.confirmed else "not confirmed.")
+            + spot_failures(spot)
         )
+
+
+def spot_failures(spot: Any) -> str:
+    """A sentence to append, with its space, or nothing."""
+    if not (spot.failed or spot.rivals_failed):
+        return ""
+    return (
+        f" {spot.learner} gains nothing from its {counted(spot.failed, 'failure')} or the other learners' "
+        f"{spot.rivals_failed}."
+    )

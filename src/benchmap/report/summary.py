@@ -18,6 +18,7 @@ from benchmap.report.razor import razor
 from benchmap.report.regret import regret
 from benchmap.report.views import occupied, of_pool
 from benchmap.rounding import p_is
+from benchmap.select.disclosure import no_win
 
 if TYPE_CHECKING:
     from benchmap.ordering.machine import Ordered
@@ -94,9 +95,9 @@ def in_brief(found: Findings, settings: ReportSettings) -> Iterator[str]:
     for method, chooser in {"given": "you", "sdsm": "SDSM"}.items():
         if (audit := audits.get(method)) and audit.datasets < audit.pool_datasets:
             yield (
-                f"On the {counted(audit.datasets, 'dataset')} that {chooser} chose, {audit.champion} "
-                f"{selection.margin(audit)}. {selection.allowing_for_choice(audit, alpha)}"
-            )
+                f"{no_win(audit)} On the {counted(audit.datasets, 'dataset')} that {chooser} chose, "
+                f"{audit.champion} {selection.margin(audit)}. {selection.allowing_for_choice(audit, alpha)}"
+            ).lstrip()
 
 
 def _sizes(found: Findings, settings: ReportSettings) -> Iterator[str]:

@@ -10,6 +10,7 @@ from benchmap.compare.results import TIE
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.seeds import derive
 from benchmap.select import program, swaps
+from benchmap.select.contest import margin_leads
 from benchmap.select.search import margins, unbeaten
 
 FLIPS = 9_999
@@ -18,10 +19,19 @@ RANDOM_COLUMNS = ["datasets", "margin", "subsets"]
 
 
 class Auditor:
-    """For subsets of one pool. A champion that was picked for its rank pays with doubled p-values."""
+    """For subsets of one pool. A champion that was picked for its rank pays with doubled p-values.
 
-    def __init__(self, leads: np.ndarray, seed: int, champion_named: bool = True) -> None:
+    `leads` are from `champion_leads`, and `failed` marks the datasets on which the champion has no score.
+    """
+
+    def __init__(
+        self, leads: np.ndarray, seed: int, champion_named: bool = True, failed: np.ndarray | None = None
+    ) -> None:
         self._leads, self._factor = leads, 1 if champion_named else 2
+        if failed is not None:
+            # A mean feels the size of a loss, so the champion's failure is as large as any real difference.
+            largest = np.nanmax(np.abs(leads[~failed]), axis=0, initial=0)
+            leads = np.where(failed[:, None], -largest, leads)
         self._flipped = cache(lambda size: sign_flip_p(leads, size, seed))
 
     def naive(self, rows: np.ndarray | slice) -> float:
@@ -37,10 +47,17 @@ class Auditor:
 def sign_flip_p(leads: np.ndarray, size: int, seed: int) -> float:
     """Would the best `size` datasets of a learner that merely equals the rival look as good?"""
     signs = np.random.default_rng(derive(seed, "sign flips")).choice([-1.0, 1.0], (FLIPS, len(leads)))
-    as_good = [
-        (_mean_of_largest(signs * lead, size) >= _mean_of_largest(lead, size) - TIE).sum() for lead in leads.T
-    ]
-    return (1 + int(max(as_good))) / (1 + FLIPS)
+    return (1 + max(_as_good(lead, signs, size) for lead in leads.T)) / (1 + FLIPS)
+
+
+def _as_good(lead: np.ndarray, signs: np.ndarray, size: int) -> int:
+    """The datasets on which the rival failed are left out."""
+    kept = ~np.isnan(lead)
+    if not kept.any():
+        return len(signs)
+    lead, size = lead[kept], min(size, kept.sum())
+    flipped = (signs if kept.all() else signs[:, kept]) * lead
+    return int((_mean_of_largest(flipped, size) >= _mean_of_largest(lead, size) - TIE).sum())
 
 
 def _mean_of_largest(values: np.ndarray, size: int) -> np.ndarray:
@@ -52,27 +69,35 @@ def largest_wilcoxon(leads: np.ndarray) -> float:
 
 
 def random_margins(leads: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """A row for each random subset, with its margin over each rival."""
     members = np.tile(np.arange(len(leads)) < size, (RANDOM_SUBSETS, 1))
     members = np.random.default_rng(derive(seed, "random subsets")).permuted(members, axis=1)
-    return (members @ leads).min(axis=1) / size
+    return members @ leads / size
 
 
 def random_subsets(leads: np.ndarray, sizes: Iterable[int], seed: int) -> pd.DataFrame:
     """The margins behind `among_random`, and how many of the subsets of each size have them."""
     drawn = [
-        pd.DataFrame({"datasets": size, "margin": random_margins(leads, size, seed).round(12) + 0.0})
+        pd.DataFrame(
+            {"datasets": size, "margin": random_margins(leads, size, seed).min(axis=1).round(12) + 0.0}
+        )
         for size in set(sizes)
     ]
     return pd.concat(drawn).groupby(["datasets", "margin"]).size().reset_index(name="subsets")
 
 
-def among_random(leads: np.ndarray, rows: np.ndarray, gamma: float, seed: int) -> dict[str, float]:
-    """The share of random subsets that the champion wins, and the share whose margin is below this one's."""
-    random = random_margins(leads, len(rows), seed)
+def among_random(leads: np.ndarray, size: int, margin: float, gamma: float, seed: int) -> dict[str, float]:
+    """The share of random subsets that the champion wins, and the share whose margin is below this one."""
+    random = random_margins(leads, size, seed).min(axis=1)
     return {
         "random_wins": float((random > gamma + TIE).mean()),
-        "random_below": float((random < margins(leads, rows).min() - TIE).mean()),
+        "random_below": float((random < margin - TIE).mean()),
     }
+
+
+def base_rate(risky: np.ndarray, size: int, count: int, gamma: float, seed: int) -> float:
+    """The share of random subsets that leave at most `count` of these rivals unbeaten."""
+    return float(((random_margins(risky, size, seed) <= gamma + TIE).sum(axis=1) <= count).mean())
 
 
 def fewest_drops(leads: np.ndarray, gamma: float) -> tuple[int | None, bool]:
@@ -93,7 +118,7 @@ def winners(values: pd.DataFrame, size: int, gamma: float) -> pd.DataFrame:
     """For each learner, whether a subset was found on which it beats all the others."""
     table, size, rows = values.to_numpy(float), min(size, len(values)), []
     for column, learner in enumerate(values.columns if values.shape[1] > 1 else []):
-        leads = table[:, [column]] - np.delete(table, column, axis=1)
+        leads = margin_leads(table[:, column], np.delete(table, column, axis=1))
         found = swaps.search(leads, leads[:, :0], size, gamma, enough=gamma)
         margin = max(margins(leads, subset).min() for subset in found)
         rows.append((learner, margin > gamma + TIE, margin))

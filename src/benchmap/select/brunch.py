@@ -7,21 +7,34 @@ import scipy
 from benchmap.compare.corrections import holm
 from benchmap.compare.results import TIE, denoised
 
-COLUMNS = ["dataset", "error", "low", "high", "learners", "p_adjusted", "verdict"]
+COLUMNS = ["dataset", "error", "low", "high", "learners", "p_adjusted", "verdict", "failed"]
 
 
 def brunch(scores: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    """Each dataset's mean error with a t interval over the learners, and a paired test against the pool's."""
-    values, learners = scores.to_numpy(float), scores.shape[1]
+    """Each dataset's mean error with a t interval over the learners, and a paired test against the pool's.
+
+    A failure (NaN) says nothing of how hard a dataset is, and is left out.
+    """
     # A loss is held negated. Scores with no known best value are counted down from the best one seen.
-    errors = (0 if values.max() <= 0 else max(1, values.max())) - values
-    mean, excess = errors.mean(axis=1), errors - errors.mean(axis=0)
-    reach = scipy.stats.t.isf(alpha / 2, learners - 1) * errors.std(axis=1, ddof=1) / np.sqrt(learners)
-    gap = denoised(excess.mean(axis=1))
-    t = gap * np.sqrt(learners) / np.maximum(excess.std(axis=1, ddof=1), TIE)
-    p = holm(2 * scipy.stats.t.sf(np.abs(t), learners - 1))
+    top = scores.astype(float).max(axis=None)
+    errors = (0 if top <= 0 else max(1, top)) - scores.astype(float)
+    mean, learners = errors.mean(axis="columns"), errors.count(axis="columns")
+    reach = scipy.stats.t.isf(alpha / 2, learners - 1) * errors.sem(axis="columns")
+    # A learner's mean on the pool allows for how hard the datasets are on which it failed.
+    excess = errors - (mean.mean() + errors.sub(mean, axis="index").mean())
+    gap = denoised(excess.mean(axis="columns").to_numpy())
+    t = gap / np.maximum(excess.sem(axis="columns").to_numpy(), TIE)
+    p = holm(np.nan_to_num(2 * scipy.stats.t.sf(np.abs(t), learners - 1), nan=1))
     verdict = np.select([p > alpha, gap > 0], ["undecided", "harder"], "easier")
-    columns = [scores.index, mean, mean - reach, mean + reach, learners, p, verdict]
-    return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))).sort_values(
-        ["error", "dataset"], ignore_index=True
-    )
+    columns = [
+        scores.index,
+        mean,
+        mean - reach,
+        mean + reach,
+        learners,
+        p,
+        verdict,
+        scores.shape[1] - learners,
+    ]
+    table = pd.DataFrame(dict(zip(COLUMNS, map(np.asarray, columns), strict=True)))
+    return table.sort_values(["error", "dataset"], ignore_index=True)

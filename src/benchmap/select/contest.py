@@ -6,7 +6,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from benchmap.compare.results import TIE, Results
+from benchmap.compare.results import TIE, Results, champion_leads
+
+
+def margin_leads(own: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The leads of one learner over each column of `others`, such that no failure (NaN) is a gain.
+
+    Another's failure is a lead of 0. Its own is its worst lead over that other, or 0 if that is positive.
+
+    >>> margin_leads(np.array([5, 5, np.nan]), np.array([[7, 4], [np.nan, 3], [1, 1]])).tolist()
+    [[-2.0, 1.0], [0.0, 2.0], [-2.0, 0.0]]
+    """
+    leads = own[:, None] - others
+    leads[np.isnan(leads)] = 0
+    leads[np.isnan(own)] = leads.min(axis=0, initial=0)
+    return leads
 
 
 @dataclass(frozen=True)
@@ -27,9 +41,8 @@ class Contest:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Everyone's, failures filled in. Only named learners set that floor, so draws stay independent."""
-        sampled = self.sampled.mask(self.sampled.isna(), self.named.floor, axis="index")
-        return pd.concat([self.named.filled, sampled], axis="columns")
+        """Everyone's. NaN is a failure."""
+        return pd.concat([self.named.scores, self.sampled], axis="columns")
 
     @cached_property
     def rivals(self) -> pd.Index:
@@ -42,25 +55,31 @@ class Contest:
         """The scores, or the ranks negated. A sampled rival's rank is its place among the named learners."""
         if not self.in_ranks:
             return self.scores
-        scores = pd.concat([self.named.scores, self.sampled], axis="columns")
+        scores = self.scores
         everyone = scores.fillna(np.nanmin(scores.to_numpy(float), initial=0) - 1).to_numpy(float)
         gaps = everyone[:, :, None] - everyone[:, None, : self.named.scores.shape[1]]
-        return pd.DataFrame(
-            (np.sign(gaps) * (np.abs(gaps) > TIE)).sum(axis=2) / 2, scores.index, scores.columns
-        )
+        places = (np.sign(gaps) * (np.abs(gaps) > TIE)).sum(axis=2) / 2
+        return pd.DataFrame(places, scores.index, scores.columns).mask(scores.isna())
 
     @cached_property
     def leads(self) -> np.ndarray:
-        return self._leads(self.values, self.rivals)
+        return self._leads(self.rivals)
 
     @cached_property
     def risky(self) -> np.ndarray:
-        return self._leads(self.values, self.sampled.columns) if self.sampled.shape[1] else self.leads
+        """A sampled rival's leads depend on no other draw, failures included, as the bound requires."""
+        return self._leads(self.sampled.columns) if self.sampled.shape[1] else self.leads
 
     @cached_property
     def score_leads(self) -> np.ndarray:
         """Tests are of scores on either scale, as a paper's would be."""
-        return self._leads(self.scores, self.rivals)
+        own, others = (self.scores[names].to_numpy(float) for names in ([self.champion], self.rivals))
+        return champion_leads(own, others)
 
-    def _leads(self, table: pd.DataFrame, rivals: pd.Index) -> np.ndarray:
-        return table[[self.champion]].to_numpy(float) - table[rivals].to_numpy(float)
+    @cached_property
+    def failed(self) -> np.ndarray:
+        """For each dataset, whether the champion has no score."""
+        return self.scores[self.champion].isna().to_numpy()
+
+    def _leads(self, rivals: pd.Index) -> np.ndarray:
+        return margin_leads(self.values[self.champion].to_numpy(float), self.values[rivals].to_numpy(float))

@@ -26,14 +26,61 @@ def rival_kind(audit: Any) -> str:
     return "named rival" if audit.sampled and audit.learners > 1 else "rival"
 
 
+def by_more_than(audit: Any) -> str:
+    return f" by more than {audit.needed:g}" if audit.needed else ""
+
+
+def no_win(audit: Any) -> str:
+    """The first thing to say of an SDSM subset on which a named rival is not beaten. Otherwise empty."""
+    if audit.method != "sdsm" or audit.learners < 2 or (pd.notna(audit.winnable) and audit.winnable):
+        return ""
+    kind = "unsealed dataset" if audit.sealed else "dataset"
+    one = audit.datasets == 1
+    datasets = f"single {kind}" if one else counted(audit.datasets, kind)
+    best = f"{'makes' if one else 'make'} {audit.champion} the best{by_more_than(audit)}"
+    if pd.isna(audit.winnable):
+        return (
+            f"No {datasets} {'was' if one else 'were'} found that {best}, though the search could not rule "
+            "that out."
+        )
+    return f"No {datasets} {best}: on every such subset, some {rival_kind(audit)} is not beaten."
+
+
+def beaten(audit: Any) -> str:
+    """The count of beaten rivals, which is never printed without its base rate."""
+    rivals = counted(audit.rivals, "sampled rival" if audit.sampled else "rival")
+    return (
+        f"Here it beats {audit.rivals - audit.unbeaten} of {rivals}{by_more_than(audit)}, and at least as "
+        f"many on {percent(audit.random_as_many)} of random subsets."
+    )
+
+
+def failures(audit: Any) -> str:
+    """The pool's failures, which stand beside each claim. Empty if there are none."""
+    named = audit.rivals_failed if audit.learners > 1 else 0
+    counts = {
+        f"{audit.champion} has no score on {counted(audit.failed, 'dataset')}": audit.failed,
+        f"its {rival_kind(audit)}s have {counted(named, 'failure')}": named,
+        f"its sampled rivals have {counted(audit.sampled_failed, 'failure')}": audit.sampled_failed,
+    }
+    if not any(counts.values()):
+        return ""
+    said = [words for words, count in counts.items() if count]
+    said = said if audit.failed else [f"{audit.champion} has no failure", *said]
+    rules = ["its own is never a win, and a loss in the tests"] * bool(audit.failed)
+    rules += ["that of a rival is a lead of 0, and left out of the tests"] * bool(len(said) > 1)
+    return f"In the pool, {', and '.join(said)}. No failure earns it anything: {'; '.join(rules)}."
+
+
 def disclosure(audit: Any, alpha: float) -> str:
     """`audit` has the audit's columns as attributes."""
     champion, kind, sealed = audit.champion, rival_kind(audit), pd.notna(audit.p_holdout)
     offered = audit.pool_datasets - audit.sealed * sealed
     pool = counted(offered, "unsealed dataset" if sealed else "dataset")
     choice = _CHOICES[audit.method].format(champion=champion)
-    by = f" by more than {audit.needed:g}" if audit.needed else ""
+    by = by_more_than(audit)
     sentences = [
+        no_win(audit),
         f"These {audit.datasets} of {pool} {choice}."
         if audit.datasets < offered
         else f"These are all {pool}.",
@@ -50,22 +97,20 @@ def disclosure(audit: Any, alpha: float) -> str:
             "choosing datasets."
         )
     if audit.sampled:
-        sentences.append(
-            f"Here it beats {audit.rivals - audit.unbeaten} of {audit.rivals} sampled rivals{by}."
-        )
-    if audit.failed:
-        sentences.append(
-            f"It has no score on {counted(audit.failed, 'dataset')}, and is given the worst score there, "
-            "which may flatter it."
-        )
+        sentences.append(beaten(audit))
     if sealed:
         sentences.append(
             f"On {counted(audit.sealed, 'dataset')} sealed before any choice, p is "
             f"{p_value(audit.p_holdout, alpha)}."
         )
+    if audit.copies:
+        sentences.append(
+            f"Copies of a dataset count once, which leaves out {counted(audit.copies, 'dataset')}."
+        )
+    sentences.append(failures(audit))
     if not audit.champion_named:
         sentences.append(
             f"{champion} was itself taken for its mean rank{' on the unsealed datasets' * bool(sealed)}, so "
             "the p-values of the pool are doubled."
         )
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))

@@ -21,25 +21,47 @@ class Solution:
     proved: bool
 
 
-def fewest_unbeaten(risky: np.ndarray, size: int, gamma: float) -> Solution:
-    return _of_one_size(risky[:, :0], risky, size, gamma, most_unbeaten=risky.shape[1])
+def fewest_unbeaten(risky: np.ndarray, size: int, gamma: float, to_beat: np.ndarray) -> Solution:
+    """The rivals of `to_beat` must all be beaten. It may have no columns."""
+    return _of_one_size(risky[:, :0], risky, to_beat, size, gamma, most_unbeaten=risky.shape[1])
 
 
 def largest_margin(
     leads: np.ndarray, risky: np.ndarray, size: int, gamma: float, most_unbeaten: int
 ) -> Solution:
-    return _of_one_size(leads, risky, size, gamma, most_unbeaten)
+    return _of_one_size(leads, risky, leads[:, :0], size, gamma, most_unbeaten)
+
+
+def widest_win(leads: np.ndarray, size: int, gamma: float) -> Solution:
+    """The largest margin of `gamma` or more. It admits ties, so that no rows, if proved, rule out any win."""
+    sums, least = _scaled(leads - gamma), np.r_[np.zeros(len(leads)), 1]
+    constraints = [
+        LinearConstraint(1 - least, size, size),
+        LinearConstraint(np.c_[sums, -np.ones(len(sums))], lb=0),
+    ]
+    return _solve(-least, constraints, 1 - least, Bounds(0, 1 + least * _SCALE * size), len(leads))
+
+
+def tells_ties_from_wins(leads: np.ndarray, gamma: float) -> bool:
+    """Whether the leads have so few decimals that the narrowest win is beyond the solver's tolerance.
+
+    >>> [tells_ties_from_wins(np.array([[0.25], [lead]]), 0.0) for lead in (-0.249, -0.2499999)]
+    [True, False]
+    """
+    excess = leads - gamma
+    decimals = int(np.floor(-np.log10(2 * _CLEARANCE * np.abs(excess).sum(axis=0).max())))
+    return not denoised(excess - excess.round(decimals)).any()
 
 
 def largest_winning(leads: np.ndarray, gamma: float) -> Solution:
     """The most datasets on which every margin exceeds `gamma`. It has no rows if none was found."""
     sums = _scaled(leads - gamma)
-    winning = LinearConstraint(sums, lb=_CLEARANCE * (np.abs(sums).sum(axis=1) + _SCALE))
+    winning = LinearConstraint(sums, lb=_least_win(sums))
     return _solve(-np.ones(len(leads)), [winning], np.ones(len(leads)), Bounds(0, 1), len(leads))
 
 
 def _of_one_size(
-    leads: np.ndarray, risky: np.ndarray, size: int, gamma: float, most_unbeaten: int
+    leads: np.ndarray, risky: np.ndarray, to_beat: np.ndarray, size: int, gamma: float, most_unbeaten: int
 ) -> Solution:
     """Variables: whether each dataset is in, whether each rival is excused, and the least summed lead."""
     (datasets, named), rivals = leads.shape, risky.shape[1]
@@ -54,12 +76,19 @@ def _of_one_size(
         )
     if rivals:
         sums = _scaled(risky - gamma)
-        win = _CLEARANCE * (np.abs(sums).sum(axis=1) + _SCALE)
+        win = _least_win(sums)
         shortfall = np.maximum(win - np.sort(sums, axis=1)[:, :size].sum(axis=1), 0)
         constraints.append(LinearConstraint(np.c_[sums, np.diag(shortfall), np.zeros(rivals)], lb=win))
+    if to_beat.size:
+        sums = _scaled(to_beat - gamma)
+        constraints.append(LinearConstraint(np.pad(sums, [(0, 0), (0, rivals + 1)]), lb=_least_win(sums)))
     bounds = Bounds(-least * _SCALE * size, 1 + least * _SCALE * size)
     found = _solve(-least if named else excused, constraints, 1 - least, bounds, datasets)
     return found if len(found.rows) == size else Solution(np.arange(size), proved=False)
+
+
+def _least_win(sums: np.ndarray) -> np.ndarray:
+    return _CLEARANCE * (np.abs(sums).sum(axis=1) + _SCALE)
 
 
 def _scaled(leads: np.ndarray) -> np.ndarray:

@@ -7,18 +7,25 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from benchmap.compare.results import midranks
-from benchmap.select.search import Subset, least_risk, unbeaten
+from benchmap.select.search import Subset, any_winning, least_risk, least_risk_winning, unbeaten
 
 
 @dataclass(frozen=True)
 class Level:
     datasets: int
     subset: Subset
+    """It has no rows, and the level no risk or bound, if the champion wins only at a higher level."""
     capacity: float
     empirical: float
     """The share of rivals that the subset leaves unbeaten."""
     bound: float
+    win: Subset
+    """What `any_winning` says of the level. It never saw the rivals that only the risk counts."""
+
+    @property
+    def winnable(self) -> bool | None:
+        """Whether the champion beats every named rival on some subset. None if that is not known."""
+        return len(self.win.rows) > 0 if self.win.optimal else None
 
 
 def levels(
@@ -30,14 +37,44 @@ def levels(
     gamma: float,
     eta: float,
     prove: bool = True,
+    must_win: bool = True,
+    hint: np.ndarray | None = None,
 ) -> list[Level]:
-    """The pools are the first rows of the leads, so those must be in nesting order."""
-    rivals, found = risky.shape[1], []
-    for datasets in pools:
-        subset = least_risk(leads[:datasets], risky[:datasets], size, gamma, prove)
-        count, charge = unbeaten(risky, subset.rows, gamma), capacity(datasets)
+    """The pools are the first rows of the leads, so those must be in nesting order.
+
+    Each level's subset is one on which the champion beats every rival of `leads`, unless no level has one or
+    `must_win` is off. `hint` is a subset from another search, which may be such a one.
+    """
+    unasked = [Subset(np.arange(0), optimal=False)] * len(pools)
+    wins = _wins(leads, pools, size, gamma, prove, hint) if must_win else unasked
+    rivals, found = risky.shape[1], list[Level]()
+    for datasets, win in zip(pools, wins, strict=True):
+        own, charge = (leads[:datasets], risky[:datasets]), capacity(datasets)
+        if len(win.rows):
+            start = found[-1].subset if found and found[-1].winnable else win
+            subset = least_risk_winning(*own, start.rows, gamma, prove)
+        elif len(wins[-1].rows):
+            found.append(Level(datasets, win, charge, np.nan, np.nan, win))
+            continue
+        else:
+            subset = least_risk(*own, size, gamma, prove)
+        count = unbeaten(risky, subset.rows, gamma)
         bound = upper_limit(count, rivals, tail=eta / len(pools) * math.exp(-charge))
-        found.append(Level(datasets, subset, charge, count / rivals, bound))
+        found.append(Level(datasets, subset, charge, count / rivals, bound, win))
+    return found
+
+
+def _wins(
+    leads: np.ndarray, pools: Sequence[int], size: int, gamma: float, prove: bool, hint: np.ndarray | None
+) -> list[Subset]:
+    """For each pool, `any_winning`. From the top down, since one answer often settles the smaller pools."""
+    known = Subset(hint, optimal=True) if hint is not None and not unbeaten(leads, hint, gamma) else None
+    found: list[Subset] = []
+    for datasets in reversed(pools):
+        if known is None or not known.optimal or (known.rows >= datasets).any():
+            known = any_winning(leads[:datasets], size, gamma, prove)
+        # A win in this pool is one in each larger pool, even where the search missed it.
+        found = [known, *(each if len(each.rows) or not len(known.rows) else known for each in found)]
     return found
 
 
@@ -46,18 +83,18 @@ def by_count(size: int, datasets: int) -> float:
     return math.log(math.comb(datasets, min(size, datasets)))
 
 
-def by_ties(scores: np.ndarray, datasets: int) -> float:
+def by_ties(ranks: np.ndarray, datasets: int) -> float:
     """The size of the largest group of learners that some dataset of the pool leaves tied.
 
-    >>> by_ties(np.array([[0.9, 0.8, 0.7], [0.6, 0.9, 0.9]]), datasets=2)
+    >>> by_ties(np.array([[1, 2, 3], [3, 1.5, 1.5]]), datasets=2)
     2.0
     """
-    return float(max(np.unique(midranks(row), return_counts=True)[1].max() for row in scores[:datasets]))
+    return float(max(np.unique(row, return_counts=True)[1].max() for row in ranks[:datasets]))
 
 
 def choose(found: list[Level]) -> Level:
-    """The level of least bound, and the lowest of equal ones."""
-    return min(found, key=lambda level: level.bound)
+    """Of the levels that have a subset, the one of least bound, and the lowest of equal ones."""
+    return min((level for level in found if len(level.subset.rows)), key=lambda level: level.bound)
 
 
 def upper_limit(events: int, trials: int, tail: float) -> float:

@@ -112,7 +112,7 @@ def select_from_cells(
             chooser.winners,
             judged.assign(used=judged["criterion"] == chooser.criterion)[representative.COLUMNS],
             brunch.brunch(contest.scores, alpha),
-            *sweet_spots.sweet_spots(named.filled, measures, alpha, seed),
+            *sweet_spots.sweet_spots(named.scores, measures, alpha, seed),
             audit.random_subsets(contest.leads, audits["datasets"], seed),
         )
 
@@ -126,7 +126,7 @@ def _check(options: Select, named: Results, measures: pd.DataFrame) -> None:
         "nesting": [name for step in options.nesting for name in step],
     }.items():
         for name in names:
-            if name not in datasets:
+            if name not in datasets and name not in named.copies:
                 raise UserError(f"select.{key}: the pool has no dataset `{name}`. {suggest(name, datasets)}")
     if options.representative == "complexity" and not measures.reindex(datasets).notna().any(axis=None):
         raise UserError(

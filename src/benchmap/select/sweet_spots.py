@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.corrections import holm
-from benchmap.compare.results import TIE
+from benchmap.compare.results import TIE, champion_leads
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.seeds import derive, digest
+from benchmap.select.contest import margin_leads
 from benchmap.select.splits import splits
 
 FEWEST_DATASETS, FOLDS = 12, 10
@@ -25,6 +26,8 @@ COLUMNS = [
     "p",
     "p_adjusted",
     "confirmed",
+    "failed",
+    "rivals_failed",
 ]
 MAP_COLUMNS = ["learner", "dataset", "x_measure", "x", "y_measure", "y", "inside", "lead"]
 
@@ -67,13 +70,13 @@ def sweet_spots(
         return pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=MAP_COLUMNS)
     names = sorted(known.index, key=lambda name: digest(seed, "sweet spots", name))
     points, table = known.loc[names].to_numpy(), scores.loc[names].to_numpy(float)
-    rows, maps = [], []
+    rows, maps, folds, order = [], [], _Folds(table), _best_first(table)
     for learner, name in enumerate(scores.columns):
-        rule, (picked, gains) = fit(points, table, learner), _held_out(points, table, learner)
-        inside, leads = rule.holds(points), table[:, learner] - table[:, rule.otherwise]
+        rule, picks = fit(points, table, learner, order), folds.picks(points, learner)
+        inside, leads = rule.holds(points), _leads(table, learner, rule.otherwise)
         lead = leads[inside].mean() if inside.any() else np.nan
         found = [rule.text(known.columns), scores.columns[rule.otherwise], inside.sum(), lead]
-        rows.append([name, *found, picked, gains.mean(), wilcoxon(gains).p_greater.item()])
+        rows.append([name, *found, (picks == learner).sum(), folds.gain(picks), folds.p(picks)])
         if used := [axis for box in rule.boxes for axis in box]:
             x, y = [*dict.fromkeys([*used, *range(points.shape[1])]), used[0]][:2]
             columns = [
@@ -87,23 +90,23 @@ def sweet_spots(
                 leads,
             ]
             maps.append(pd.DataFrame(dict(zip(MAP_COLUMNS, columns, strict=True))).sort_values("dataset"))
-    rules = pd.DataFrame(rows, columns=COLUMNS[:-2])
+    rules = pd.DataFrame(rows, columns=COLUMNS[: COLUMNS.index("p") + 1])
     rules["p_adjusted"] = holm(rules["p"].to_numpy())
     shuffles = math.ceil(len(rules) / alpha) - 1
     rules["confirmed"] = [
-        row.p_adjusted <= alpha
-        and row.gain > TIE
-        and _beats_shuffles(points, table, row.Index, shuffles, seed)
+        row.p_adjusted <= alpha and row.gain > TIE and folds.beats_shuffles(points, row.Index, shuffles, seed)
         for row in rules.itertuples()
     ]
+    rules["failed"] = np.isnan(table).sum(axis=0)
+    rules["rivals_failed"] = rules["failed"].sum() - rules["failed"]
     rules = rules.sort_values(["gain", "learner"], ascending=[False, True], ignore_index=True)
     return rules, pd.concat(maps or [pd.DataFrame(columns=MAP_COLUMNS)], ignore_index=True)
 
 
-def fit(points: np.ndarray, table: np.ndarray, learner: int) -> Rule:
+def fit(points: np.ndarray, table: np.ndarray, learner: int, best_first: np.ndarray) -> Rule:
     """The leaves of a tree of depth 2 in which the learner is ahead of the best other one."""
-    otherwise = int(np.where(np.arange(table.shape[1]) == learner, -np.inf, table.mean(axis=0)).argmax())
-    leads = table[:, learner] - table[:, otherwise]
+    otherwise = next(int(other) for other in best_first if other != learner)
+    leads = _leads(table, learner, otherwise)
     tree = splits(points, leads, smallest=max(4, len(points) // 10))
 
     def boxes(node: int, box: Box, rows: np.ndarray) -> list[Box]:
@@ -122,24 +125,56 @@ def fit(points: np.ndarray, table: np.ndarray, learner: int) -> Rule:
     return Rule(boxes(0, {}, np.ones(len(points), bool)), otherwise)
 
 
-def _held_out(points: np.ndarray, table: np.ndarray, learner: int) -> tuple[int, np.ndarray]:
-    """How often the rule picked the learner, and on each dataset its pick's lead over the best overall."""
-    folds, gains, picked = np.arange(len(points)) % FOLDS, np.empty(len(points)), 0
-    for fold in range(FOLDS):
-        held = folds == fold
-        rule, best = fit(points[~held], table[~held], learner), table[~held].mean(axis=0).argmax()
-        inside = rule.holds(points[held])
-        gains[held] = np.where(inside, table[held, learner], table[held, rule.otherwise]) - table[held, best]
-        picked += int(inside.sum())
-    return picked, gains
+def _leads(table: np.ndarray, learner: int, other: int) -> np.ndarray:
+    return margin_leads(table[:, learner], table[:, [other]])[:, 0]
 
 
-def _beats_shuffles(points: np.ndarray, table: np.ndarray, learner: int, shuffles: int, seed: int) -> bool:
-    """The folds' gains are dependent, so Wilcoxon's test alone confirms noise too often."""
-    gain, rng = _held_out(points, table, learner)[1].mean(), np.random.default_rng(derive(seed, "shuffles"))
-    return all(
-        _held_out(rng.permutation(points), table, learner)[1].mean() < gain - TIE for _ in range(shuffles)
-    )
+def _best_first(table: np.ndarray) -> np.ndarray:
+    """By mean score. A failure must not hand the others a weaker learner to beat, so it is left out.
+
+    The learners' effects in an additive model allow for which datasets each has. Its small ridge makes the
+    fit unique, and keeps the order of the means where nobody failed.
+    """
+    scored = ~np.isnan(table)
+    shares = scored / scored.sum(axis=1, keepdims=True).clip(1)
+    deviations = np.nansum(table - np.nansum(table * shares, axis=1, keepdims=True), axis=0)
+    effects = np.linalg.solve(np.diag(scored.sum(axis=0) + 1) - scored.T @ shares, deviations)
+    return np.lexsort([-effects.round(12), ~scored.any(axis=0)])
+
+
+class _Folds:
+    """Cross-validation over the datasets, of picking by a rule against always picking the best overall."""
+
+    def __init__(self, table: np.ndarray) -> None:
+        self._table, self._fold = table, np.arange(len(table)) % FOLDS
+        self._orders = np.array([_best_first(table[self._fold != fold]) for fold in range(FOLDS)])
+        self._best = self._orders[self._fold, 0]
+
+    def picks(self, points: np.ndarray, learner: int) -> np.ndarray:
+        """For each dataset, the learner that a rule from the other folds picks."""
+        picks = np.empty(len(points), int)
+        for fold, order in enumerate(self._orders):
+            held = self._fold == fold
+            rule = fit(points[~held], self._table[~held], learner, order)
+            picks[held] = np.where(rule.holds(points[held]), learner, rule.otherwise)
+        return picks
+
+    def gain(self, picks: np.ndarray) -> float:
+        pairs = sorted(set(zip(picks, self._best, strict=True)))
+        total = sum(_leads(self._table, a, b)[(picks == a) & (self._best == b)].sum() for a, b in pairs)
+        return total / len(picks)
+
+    def p(self, picks: np.ndarray) -> float:
+        rows = np.arange(len(picks))
+        leads = champion_leads(self._table[rows, picks], self._table[rows, self._best])
+        return wilcoxon(np.where(picks == self._best, 0, leads)).p_greater.item()
+
+    def beats_shuffles(self, points: np.ndarray, learner: int, shuffles: int, seed: int) -> bool:
+        """The folds' gains are dependent, so Wilcoxon's test alone confirms noise too often."""
+        gain, rng = self.gain(self.picks(points, learner)), np.random.default_rng(derive(seed, "shuffles"))
+        return all(
+            self.gain(self.picks(rng.permutation(points), learner)) < gain - TIE for _ in range(shuffles)
+        )
 
 
 def _roundest(low: float, high: float) -> float:

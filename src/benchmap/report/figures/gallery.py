@@ -1,6 +1,7 @@
 """Which figures a study gets."""
 
 from collections.abc import Callable
+from functools import partial
 
 from benchmap.config.settings import ReportSettings
 from benchmap.report.figures import export
@@ -25,11 +26,14 @@ FIGURES: dict[str, tuple[str, Callable[[Findings, ReportSettings], Drawing | Non
     "time": ("compare", time),
     "sdsm": ("select", sdsm),
     "audit": ("select", audit),
-    "sweet_spots": ("select", sweet_spots),
+    "sweet_spots": ("select", partial(sweet_spots, confirmed=True)),
+    "unconfirmed_spots": ("select", partial(sweet_spots, confirmed=False)),
     "regret": ("online", regret),
     "ablations": ("ablations", ablations),
 }
 """By name, the stage and what draws it. That gives None for a study without the figure's data."""
+PAGE_ONLY = {"unconfirmed_spots"}
+"""What is worth a look, and no claim for a paper."""
 
 
 def drawings(found: Findings, settings: ReportSettings) -> dict[str, Drawing]:

@@ -29,7 +29,7 @@ from benchmap.report.figures.sheet import (
 from benchmap.report.findings import Findings
 from benchmap.report.prose import pool_of
 from benchmap.rounding import p_value, percent
-from benchmap.select.disclosure import rival_kind
+from benchmap.select.disclosure import failures, no_win, rival_kind
 
 _METHODS = {
     "sdsm": "SDSM",
@@ -73,11 +73,15 @@ def sdsm(found: Findings, settings: ReportSettings) -> Drawing | None:
         "subset found leaves unbeaten. The bound is on the chance that a new rival is unbeaten there, and "
         f"says nothing of new datasets. It is least at level {chosen['level']}, whose subset is chosen. "
     )
+    if passed_over := selection.passed_over_levels(levels, audit):
+        caption += f"{passed_over} "
     if not sure:
         ties = settings.select.capacity == "ties"
         reason = "the capacity counts ties" if ties else "the rivals are not random draws"
         caption += f"The bound is not guaranteed, since {reason}. "
-    return Drawing("The SDSM bound by level", caption + str(audit.disclosure), sheet)
+    lost = no_win(audit)
+    caption = f"{lost} {caption}{str(audit.disclosure).removeprefix(lost).lstrip()}".lstrip()
+    return Drawing("The SDSM bound by level", caption, sheet)
 
 
 def audit(found: Findings, settings: ReportSettings) -> Drawing | None:
@@ -150,4 +154,4 @@ def _caption(rows: list[Any], random: pd.DataFrame, aware: bool, alpha: float) -
     )
     if not first.champion_named:
         text += f" {first.champion} was itself taken for its mean rank, so these p-values are doubled."
-    return text
+    return f"{text} {failures(first)}".rstrip()

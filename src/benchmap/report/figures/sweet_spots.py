@@ -22,6 +22,7 @@ from benchmap.report.figures.sheet import (
 )
 from benchmap.report.figures.standing import Standing, among_best
 from benchmap.report.findings import Findings
+from benchmap.report.selection import spot_failures
 
 _MOST_PANELS, _HEIGHT = 6, 1.45
 _MARKS = {
@@ -31,9 +32,11 @@ _MARKS = {
 }
 
 
-def sweet_spots(found: Findings, settings: ReportSettings) -> Drawing | None:
+def sweet_spots(found: Findings, settings: ReportSettings, confirmed: bool) -> Drawing | None:
+    """The rules that are confirmed, or else those that are not."""
     rules, places = found.selected.sweet_spots, found.selected.sweet_map
-    drawable = {rule.learner: rule for rule in rules[rules["learner"].isin(places["learner"])].itertuples()}
+    wanted = rules["learner"].isin(places["learner"]) & (rules["confirmed"] == confirmed)
+    drawable = {rule.learner: rule for rule in rules[wanted].itertuples()}
     if not drawable or not (standing := Standing.of(found)):
         return None
     names = among_best(list(map(str, drawable)), standing.champion, _MOST_PANELS)
@@ -50,18 +53,18 @@ def sweet_spots(found: Findings, settings: ReportSettings) -> Drawing | None:
             sheet.write(left + each / 2, top - (len(title) - line) * LINE, text, "center")
         _panel(sheet, left, top, left + each, places[places["learner"] == name])
 
-    confirmed = sum(bool(drawable[name].confirmed) for name in names)
     caption = (
         "Rules for where a learner is ahead of the best other one, each drawn on two complexity measures; a "
         "rule may use a third. The rules were fitted to these same scores, so the picture flatters them. The "
         "held-out gain does not: it is the mean lead, in cross-validation over the datasets, of picking by "
         "such a rule over always picking the best learner. "
-        f"Wilcoxon–Holm and a permutation test confirm {confirmed or 'none'} of the {len(names)} shown."
+        f"Wilcoxon–Holm and a permutation test confirm {'each' if confirmed else 'no'} rule shown."
     )
+    caption += "".join(spot_failures(drawable[name]) for name in names)
     if len(names) < len(drawable):
         also = "" if names == list(drawable)[: len(names)] else f", and that of {standing.champion}"
         caption += f" Of {len(drawable)} rules, these are the ones that gain most{also}."
-    return Drawing("Sweet spots", caption, sheet)
+    return Drawing("Sweet spots" if confirmed else "Rules that are not confirmed", caption, sheet)
 
 
 def _title(rule: Any, labels: dict[str, str], room: float) -> list[str]:

@@ -3,6 +3,7 @@
 from importlib.resources import files
 
 from benchmap.config.settings import ReportSettings
+from benchmap.report.figures.gallery import PAGE_ONLY
 from benchmap.report.figures.picture import Picture
 from benchmap.report.findings import Findings
 from benchmap.report.paper.bibliography import references
@@ -30,7 +31,7 @@ _OPENING = r"""% Build with: pdflatex main; bibtex main; pdflatex main; pdflatex
 
 def paper_files(found: Findings, settings: ReportSettings, pictures: list[Picture]) -> dict[str, bytes]:
     """By path, relative to report/paper."""
-    scope = Scope(found, settings)
+    scope, pictures = Scope(found, settings), [each for each in pictures if each.name not in PAGE_ONLY]
     makers = (inventory_tables, score_tables, comparison_tables, subset_tables, side_tables)
     tables = [table for make in makers for table in make(scope)]
     floats = [*map(table_floats, tables), *map(figure_floats, pictures)]

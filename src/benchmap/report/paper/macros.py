@@ -61,6 +61,8 @@ def _ranking(scope: Scope) -> Macros:
 
 def _subsets(scope: Scope) -> Macros:
     yield "FullPoolP", scope.p(scope.audit.p_full_pool)
+    yield "ChampionFailures", numbers.whole(scope.audit.failed)
+    yield "RivalFailures", numbers.whole(scope.audit.rivals_failed)
     if pd.notna(scope.audit.p_holdout):
         yield "HoldoutP", scope.p(scope.audit.p_holdout)
     for audit in scope.found.selected.audit.itertuples():

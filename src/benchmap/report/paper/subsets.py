@@ -10,7 +10,8 @@ from benchmap.report.paper.escape import sentence, text
 from benchmap.report.paper.scope import Scope, datasets_of
 from benchmap.report.paper.scores import legend, marked_scores, score_columns
 from benchmap.report.paper.table import Column, Table
-from benchmap.select.disclosure import rival_kind
+from benchmap.rounding import percent
+from benchmap.select.disclosure import failures, no_win, rival_kind
 from benchmap.select.stage import NOISY_FACTOR, TINY_ROWS
 
 METHODS = {
@@ -25,6 +26,7 @@ _FLAGS = {
     "tiny": f"Tiny: under {TINY_ROWS} rows.",
     "noisy": f"Noisy: its scores vary over {NOISY_FACTOR} times as much as the median dataset's.",
     "decisive": "Decisive: the win is lost without it.",
+    "failed": "Failed: the champion or a rival has no score there.",
 }
 _AUDITED = ["margin", "p_naive", "p_selective", "p_full_pool", "p_holdout", "bound"]
 
@@ -85,7 +87,8 @@ def _subset(scope: Scope, audit: Any, cells: pd.DataFrame) -> Table:
 
 def _audits(scope: Scope) -> Table:
     first = scope.audit
-    data = scope.found.selected.audit[["method", "champion", "datasets", *_AUDITED, "unbeaten", "rivals"]]
+    counts = ["unbeaten", "rivals", "random_as_many", "failed", "rivals_failed", "sampled_failed"]
+    data = scope.found.selected.audit[["method", "champion", "datasets", *_AUDITED, *counts]]
     rows = list(data.itertuples())
     tests = {"p_naive": "Naive $p$", "p_selective": "Selective $p$", "p_full_pool": "Whole-pool $p$"}
     tests |= {"p_holdout": "Sealed $p$"} if first.sealed else {}
@@ -95,11 +98,13 @@ def _audits(scope: Scope) -> Table:
         Column("Margin", [margin(scope, row.margin) for row in rows]),
         *(Column(heading, [scope.p(value) for value in data[name]]) for name, heading in tests.items()),
         Column("Unbeaten", [f"{row.unbeaten}/{row.rivals}" for row in rows]),
+        Column("Base rate", [text(percent(row.random_as_many)) for row in rows]),
         Column("Bound", [numbers.bound(row.bound) for row in rows]),
     ]
     offered = datasets_of(scope.pool_called(first.pool), first.pool_datasets - first.sealed)
     said = [
-        f"They were chosen from {offered}, and "
+        sentence(no_win(first)),
+        f"The subsets were chosen from {offered}, and "
         f"the choice may have used the scores. The margin is the mean lead of {text(first.champion)} over "
         f"its strongest {rival_kind(first)}, in {first.scale}. Each $p$ is one-sided and the largest over "
         "those rivals. The naive one ignores the choice and is no evidence, the selective one allows for "
@@ -108,6 +113,8 @@ def _audits(scope: Scope) -> Table:
         "The champion was taken for its mean rank, so the pool's $p$-values are doubled."
         * (not first.champion_named),
         f"Unbeaten: the {'sampled ' * bool(first.sampled)}rivals that it does not beat there.",
+        "Base rate: the share of random subsets of that size that leave no more of them unbeaten.",
+        sentence(failures(first)),
         bound_terms(scope),
     ]
     return Table("audit", "Audit of the subsets", " ".join(filter(None, said)), columns, data)
