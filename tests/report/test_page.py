@@ -230,7 +230,7 @@ def test_the_page_says_all_that_the_summary_says_and_the_same_each_time():
     rows = re.search('id="table-ranks".*?</table>', html, re.DOTALL)[0].split("<tr")[2:]
     for line, row in zip(said["ranking"][2:-2], rows, strict=True):
         learner, rank, _, _, score, failed, *test = map(unescape, re.findall(">([^<>]*)</t[hd]>", row))
-        assert line.split() == " ".join([learner, rank, score + "*" * (failed != "0"), *test]).split()
+        assert line.split() == " ".join([learner, rank, score + "*" * (failed != "0"), failed, *test]).split()
 
     opening = words(re.search('<section id="findings">.*?</section>', html, re.DOTALL)[0])
     whole, *_, subset = opening.strip().splitlines()[1:]

@@ -100,8 +100,8 @@ def test_failures_do_not_make_a_dataset_hard():
     scores = pd.DataFrame(np.random.default_rng(0).normal(0.8, 0.01, (20, 12)), list("abcdefghijklmnopqrst"))
     scores.iloc[0, 4:], scores.iloc[1, 1:], scores.iloc[2] = np.nan, np.nan, np.nan
     found = brunch(scores, 0.05).set_index("dataset")
-    interval = stats.ttest_1samp(1 - scores.iloc[0, :4], 0).confidence_interval()
-    assert found.loc["a", ["low", "high", "learners", "failed"]].tolist() == pytest.approx([*interval, 4, 8])
+    error = 1 - scores.iloc[0, :4].mean()
+    assert found.loc["a", ["error", "learners", "failed"]].tolist() == pytest.approx([error, 4, 8])
     assert (found["verdict"] == "undecided").all() and found.loc[["b", "c"], "low"].isna().all()
 
 

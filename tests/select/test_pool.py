@@ -44,13 +44,23 @@ def test_judging_on_held_out_learners_gives_noise_no_credit():
     assert judged["ranking"] == pytest.approx(judged["random"], abs=0.15) and judged["ranking"] < 0.5
 
 
-def test_the_error_of_each_dataset_has_the_t_interval():
+def test_datasets_are_easier_or_harder_than_the_pools_mean():
     scores = pd.DataFrame(np.random.default_rng(0).normal([[0.9], [0.7], [0.8]], 0.02, (3, 8)), list("abc"))
     found = brunch(scores, alpha=0.05).set_index("dataset")
     assert found["verdict"].to_dict() == {"a": "easier", "c": "undecided", "b": "harder"}
-    interval = stats.ttest_1samp(1 - scores.loc["b"], 0).confidence_interval()
-    assert found.loc["b", ["low", "high"]].tolist() == pytest.approx(list(interval))
     assert found.loc["b", "error"] == pytest.approx(brunch(scores - 1, 0.05)["error"].max())
+
+
+def test_where_errors_are_none_or_the_worst_their_interval_is_clopper_and_pearsons():
+    found = brunch(pd.DataFrame([[0.6] * 3 + [1.0] * 7]), alpha=0.05).iloc[0]
+    expected = 0.4 * np.array(stats.binomtest(3, 10).proportion_ci())
+    assert [found.low, found.high] == pytest.approx(expected, abs=0.01)
+
+
+def test_the_interval_of_an_error_holds_with_five_learners_and_skewed_errors():
+    errors = pd.DataFrame(np.random.default_rng(0).beta(0.5, 4.5, (1000, 5)))
+    found = brunch(1 - errors, alpha=0.05)
+    assert ((found["low"] <= 0.1) & (found["high"] >= 0.1)).mean() >= 0.95
 
 
 def world(seed, effect):

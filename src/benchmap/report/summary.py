@@ -16,7 +16,7 @@ from benchmap.report.gaps import gaps
 from benchmap.report.prose import bullet
 from benchmap.report.razor import razor
 from benchmap.report.regret import regret
-from benchmap.report.views import occupied, of_pool
+from benchmap.report.views import copies_note, occupied, of_pool
 from benchmap.rounding import p_is
 from benchmap.select.disclosure import no_win
 
@@ -106,7 +106,8 @@ def _sizes(found: Findings, settings: ReportSettings) -> Iterator[str]:
     sizes = [counted(found.scores["learner"].nunique(), "learner"), counted(len(found.scores), "cell")]
     sampled = int(found.learners["sampled"].sum())
     rivals = f", and {counted(sampled, 'sampled rival')}" if sampled else ""
-    yield f"{real} real and {counted(generated, 'generated dataset')}, {', '.join(sizes)}{rivals}."
+    counts = f"{real} real and {counted(generated, 'generated dataset')}, {', '.join(sizes)}{rivals}."
+    yield counts + copies_note(found.scores)
     if len(found.coverage) and len(found.index):
         yield _coverage(found.coverage, settings)
 

@@ -5,13 +5,14 @@ import pandas as pd
 import scipy
 
 from benchmap.compare.corrections import holm
+from benchmap.compare.intervals import rank_limits
 from benchmap.compare.results import TIE, denoised
 
 COLUMNS = ["dataset", "error", "low", "high", "learners", "p_adjusted", "verdict", "failed"]
 
 
-def brunch(scores: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    """Each dataset's mean error with a t interval over the learners, and a paired test against the pool's.
+def brunch(scores: pd.DataFrame, alpha: float, seed: int = 0) -> pd.DataFrame:
+    """Each dataset's mean error with an interval over the learners, and a paired test against the pool's.
 
     A failure (NaN) says nothing of how hard a dataset is, and is left out.
     """
@@ -19,7 +20,7 @@ def brunch(scores: pd.DataFrame, alpha: float) -> pd.DataFrame:
     top = scores.astype(float).max(axis=None)
     errors = (0 if top <= 0 else max(1, top)) - scores.astype(float)
     mean, learners = errors.mean(axis="columns"), errors.count(axis="columns")
-    reach = scipy.stats.t.isf(alpha / 2, learners - 1) * errors.sem(axis="columns")
+    low, high = _limits(errors.to_numpy(), alpha, seed)
     # A learner's mean on the pool allows for how hard the datasets are on which it failed.
     excess = errors - (mean.mean() + errors.sub(mean, axis="index").mean())
     gap = denoised(excess.mean(axis="columns").to_numpy())
@@ -29,8 +30,8 @@ def brunch(scores: pd.DataFrame, alpha: float) -> pd.DataFrame:
     columns = [
         scores.index,
         mean,
-        mean - reach,
-        mean + reach,
+        low,
+        high,
         learners,
         p,
         verdict,
@@ -38,3 +39,15 @@ def brunch(scores: pd.DataFrame, alpha: float) -> pd.DataFrame:
     ]
     table = pd.DataFrame(dict(zip(COLUMNS, map(np.asarray, columns), strict=True)))
     return table.sort_values(["error", "dataset"], ignore_index=True)
+
+
+def _limits(errors: np.ndarray, alpha: float, seed: int) -> np.ndarray:
+    """As for a mean rank: one more learner may have no error, or the table's worst.
+
+    A few learners are often far worse than the rest, and a t interval misses the mean when it has none.
+    """
+    worst, counts = max(np.nanmax(errors, initial=0), TIE), (~np.isnan(errors)).sum(axis=1)
+    limits, between_one_and_two = np.empty((2, len(errors))), 1 + np.sort(errors) / worst
+    for count in np.unique(counts):
+        limits[:, counts == count] = rank_limits(between_one_and_two[counts == count, :count], 2, alpha, seed)
+    return (limits - 1) * worst

@@ -111,7 +111,7 @@ def select_from_cells(
             pd.DataFrame({"dataset": sorted(sealed)}),
             chooser.winners,
             judged.assign(used=judged["criterion"] == chooser.criterion)[representative.COLUMNS],
-            brunch.brunch(contest.scores, alpha),
+            brunch.brunch(contest.scores, alpha, seed),
             *sweet_spots.sweet_spots(named.scores, measures, alpha, seed),
             audit.random_subsets(contest.leads, audits["datasets"], seed),
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmap.report.paper import numbers
-from benchmap.report.paper.comparisons import headline_pairs, seen_from
+from benchmap.report.paper.comparisons import headline_pairs, mean_score, seen_from
 from benchmap.report.paper.escape import sentence, series, text
 from benchmap.report.paper.scope import Scope
 from benchmap.report.paper.subsets import margin
@@ -41,16 +41,19 @@ def _ranking(scope: Scope) -> Macros:
     yield "Rival", text(rival)
     for role, name in {"Champion": champion, "Rival": rival}.items():
         yield f"{role}Rank", numbers.fixed(ranks.loc[name, "mean_rank"], 2)
-        yield f"{role}Score", numbers.fixed(scope.sign * ranks.loc[name, "mean_score"], digits)
+        if pd.notna(score := ranks.loc[name, "mean_score"]):
+            yield f"{role}Score", mean_score(scope, score, ranks.loc[name, "failed"], digits)
     pairs = seen_from(headline_pairs(scope, pool), champion)
     pairs = pairs[pairs["a"] == champion]
     decided = pairs.loc[pairs["verdict"] != "undecided", "favours"]
     yield "RivalsBeaten", numbers.whole((decided == champion).sum())
     yield "RivalsAhead", numbers.whole((decided != champion).sum())
     pair = pairs[pairs["b"] == rival].iloc[0]
-    yield "Lead", numbers.lead(pair.effect, scope.lead_digits, scope.settings.compare.rope)
+    if pd.notna(pair.effect):
+        yield "Lead", numbers.lead(pair.effect, scope.lead_digits, scope.settings.compare.rope)
     if pd.notna(pair.effect_low):
         yield from {"LeadLow": scope.lead(pair.effect_low), "LeadHigh": scope.lead(pair.effect_high)}.items()
+    yield "RivalFailures", numbers.whole(pair.failed_b)
     yield "RivalP", scope.p(pair.p_adjusted)
     yield from ((name.capitalize(), numbers.whole(pair[name])) for name in ("wins", "ties", "losses"))
     overall = omnibus_p(scope.found.compared.omnibus, pool)
@@ -62,7 +65,7 @@ def _ranking(scope: Scope) -> Macros:
 def _subsets(scope: Scope) -> Macros:
     yield "FullPoolP", scope.p(scope.audit.p_full_pool)
     yield "ChampionFailures", numbers.whole(scope.audit.failed)
-    yield "RivalFailures", numbers.whole(scope.audit.rivals_failed)
+    yield "AllRivalsFailures", numbers.whole(scope.audit.rivals_failed)
     if pd.notna(scope.audit.p_holdout):
         yield "HoldoutP", scope.p(scope.audit.p_holdout)
     for audit in scope.found.selected.audit.itertuples():
