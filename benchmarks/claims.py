@@ -7,7 +7,7 @@ from scipy import stats
 from benchmap.compare import intervals
 from benchmap.compare.copies import with_copies
 from benchmap.compare.corrections import holm
-from benchmap.compare.pairwise import Pairs
+from benchmap.compare.pairwise import judged, signed_rank_test
 from benchmap.compare.results import Results
 
 STUDIES, DATASETS, ALPHA = 5000, 20, 0.05
@@ -46,37 +46,40 @@ RANKS = {
 }
 
 
-def equal_learners(rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
-    """Their scores, and each dataset's level."""
-    levels = rng.uniform(0.6, 0.9, DATASETS)
-    return pd.DataFrame(levels[:, None] + rng.normal(0, 0.02, (DATASETS, 3)), NAMES, LEARNERS), levels
+def equal_learners(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Their scores by study, learner and dataset, and each dataset's level."""
+    levels = rng.uniform(0.6, 0.9, (STUDIES, DATASETS))
+    return levels[:, None] + rng.normal(0, 0.02, (STUDIES, 3, DATASETS)), levels
 
 
-def claims(results: Results, champion: str | None) -> list[bool]:
-    """Whether mine and rival differ before any correction, and whether any pair of the headline does."""
-    pairs = Pairs(results, champion)
-    own = (pairs.names != "other").all(axis="columns").to_numpy()
-    return [
-        pairs.tested.p[own][0] <= ALPHA,
-        holm(pairs.tested.p[pairs.families[pairs.headline]]).min() <= ALPHA,
-    ]
+def claims(scores: np.ndarray, champion: str | None) -> list[float]:
+    """How often mine and rival differ before any correction, and how often any pair of the headline does."""
+    forfeits = -1.0 * np.isnan(scores[:, 0]) * (champion is not None)
+    pairs = [(0, 1), (0, 2)] + [(1, 2)] * (champion is None)
+    p = np.array([judged(signed_rank_test, scores[:, a] - scores[:, b], forfeits).p for a, b in pairs])
+    return [(p[0] <= ALPHA).mean(), np.mean([holm(study).min() <= ALPHA for study in p.T])]
 
 
-def with_failures(rng: np.random.Generator, who: str, where: str, champion: str | None) -> list[bool]:
+def with_failures(rng: np.random.Generator, who: str, where: str, champion: str | None) -> list[float]:
+    """Each that fails does so on 2 to 8 datasets."""
     scores, levels = equal_learners(rng)
     for name in who.split():
-        order = {"its worst": scores[name] - levels, "the hardest": levels, "random": rng.random(DATASETS)}
-        scores.loc[NAMES[np.argsort(np.asarray(order[where]))[: rng.integers(2, 9)]], name] = np.nan
-    return claims(Results(scores), champion)
+        own = scores[:, LEARNERS.index(name)]
+        order = {"its worst": own - levels, "the hardest": levels, "random": rng.random(levels.shape)}[where]
+        own[stats.rankdata(order, axis=1) <= rng.integers(2, 9, (STUDIES, 1))] = np.nan
+    return claims(scores, champion)
 
 
-def with_five_copies(rng: np.random.Generator) -> list[bool]:
-    """As a results table of four digits, in which the copies have to be found; then counted five times."""
+def with_five_copies(rng: np.random.Generator) -> list[float]:
+    """As results tables of four digits, in which the copies have to be found; then with each counted."""
     scores = equal_learners(rng)[0].round(4)
-    scores.iloc[1:5] = scores.iloc[0]
-    cells = scores.rename_axis(columns="learner").stack().reset_index(name="score")
-    cells = with_copies(cells.assign(pool="real", repeat=0, fold=0, status="ok", origin="table"), None, [])
-    return claims(Results.from_cells(cells, None, "real"), "mine") + claims(Results(scores), "mine")
+    scores[..., 1:5] = scores[..., :1]
+    cells = pd.MultiIndex.from_product([LEARNERS, NAMES], names=["learner", "dataset"]).to_frame(index=False)
+    cells, counted = cells.assign(pool="real", repeat=0, fold=0, status="ok", origin="table"), []
+    for study in scores:
+        results = Results.from_cells(with_copies(cells.assign(score=study.ravel()), None, []), None, "real")
+        counted.append(results.scores.reindex(index=NAMES, columns=LEARNERS).to_numpy().T)
+    return claims(np.array(counted), None) + claims(scores, None)
 
 
 def covered(limits: np.ndarray, truth: float) -> float:
@@ -120,9 +123,9 @@ if __name__ == "__main__":
 
     print(f"\nFalse positives in {STUDIES:,} studies: one pair, and any of the headline", flush=True)
     for who, where, champion in FAILURES:
-        shares = np.mean([with_failures(rng, who, where, champion) for _ in range(STUDIES)], axis=0)
+        shares = with_failures(rng, who, where, champion)
         name = f"{' and '.join(who.split())} failing on {where}, {'with' if champion else 'no'} champion"
         print(f"{name:<54}", *(f"{share:8.1%}" for share in shares), flush=True)
-    shares = np.mean([with_five_copies(rng) for _ in range(STUDIES)], axis=0)
+    shares = with_five_copies(rng)
     for name, own in {"five copies among 20": shares[:2], "the same, if each counted": shares[2:]}.items():
         print(f"{name:<54}", *(f"{share:8.1%}" for share in own))

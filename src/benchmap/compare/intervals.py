@@ -33,7 +33,8 @@ def mean_limits(rows: np.ndarray, alpha: float, scale: float) -> np.ndarray:
     untied = (np.abs(offsets) > 0).sum(axis=1)
     distance = np.sqrt(np.nansum(offsets**2, axis=1) / np.maximum(untied, 1))
     distance = np.select([untied > 0, np.abs(middle) > TIE], [distance, np.abs(middle)], scale)
-    unseen = _UNSEEN * (1 - untied / (count - 1))
+    # The cube keeps a few ties, which hide little, from widening the interval.
+    unseen = _UNSEEN * (1 - untied / (count - 1)) ** 3
     error = np.sqrt(spread**2 / count + unseen * (distance / count) ** 2)
 
     t, sides = scipy.stats.t.isf(alpha / 2, count - 1), np.array([[-1], [1]])
@@ -52,11 +53,12 @@ def rank_limits(rows: np.ndarray, learners: int, alpha: float, seed: int) -> np.
     if count < 2:
         return np.full((2, len(rows)), np.nan)
     weights = np.random.default_rng(derive(seed, "rank limits")).dirichlet(np.ones(count + 1), DRAWS).T
-    # Sorted, so that the limits do not depend on the datasets' names.
-    seen = np.sort(rows, axis=1) @ weights[1:]
+    # Sorted, so that the limits do not depend on the datasets' names, and rows alike share the work.
+    distinct, places = np.unique(np.sort(rows, axis=1), axis=0, return_inverse=True)
+    seen = distinct @ weights[1:]
     low = np.quantile(seen + weights[0], alpha / 2, axis=1)
     high = np.quantile(seen + weights[0] * learners, 1 - alpha / 2, axis=1)
-    return np.array([low, high]).round(12)
+    return np.array([low, high])[:, places].round(12)
 
 
 def shift(differences: np.ndarray, alpha: float) -> tuple[float, float, float]:

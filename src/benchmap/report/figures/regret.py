@@ -78,4 +78,6 @@ def regret(found: Findings, settings: ReportSettings) -> Drawing | None:
         f"{counted(first.orders, 'random order')}, in the metric's units; lower is better. Uniform is a "
         "blind pick. The policy that lost least here need not on other datasets."
     )
+    if first.failed:
+        caption += f" A stand-in takes the place of {counted(first.failed, 'failure')} in those scores."
     return Drawing("Regret", caption, sheet)
