@@ -10,6 +10,7 @@ import pandas as pd
 import scipy
 
 from benchmap import tables
+from benchmap.compare.folds import MEAN_COLUMNS
 from benchmap.compare.pools import headline
 from benchmap.config.settings import AblationsSettings
 from benchmap.errors import listing
@@ -71,12 +72,10 @@ class Conclusions:
         """`failed` has the learner of each cell without a score, in any pool."""
         facts = next(iter(audit[audit["method"] == "sdsm"].to_dict("records")), {"pool": None})
         means, pairs = (table[table["pool"] == facts["pool"]] for table in (means, pairs))
-        means = means[means["copy_of"].isna()]
+        means = means.reindex(columns=MEAN_COLUMNS).query("copy_of.isna()")
         ranks = means.pivot(index="dataset", columns="learner", values="rank").astype(float)
         facts |= {"failed_cells": len(failed), "failed_learners": listing(sorted(set(failed)), most=4)}
-        return cls(
-            facts, ranks, _verdicts(pairs), means["failed"].astype(bool).groupby(means["learner"]).sum()
-        )
+        return cls(facts, ranks, _verdicts(pairs), means["failed"].eq(True).groupby(means["learner"]).sum())
 
     def mean_ranks(self, among: pd.Index | None = None) -> pd.Series:
         ranks = self.scores_ranked if among is None else self.scores_ranked[among].rank(axis="columns")

@@ -16,6 +16,7 @@ from benchmap.errors import UserError
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.methods import import_learner, methods
 from benchmap.evaluate.pool import WorkerPool
+from benchmap.evaluate.reads import recording
 from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.job import OnProgress, no_progress
 from benchmap.ordering.world import LIMITS, World
@@ -40,7 +41,11 @@ class Ordered:
 
 def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress = no_progress) -> Ordered:
     """The first of `settings.learners` is the champion."""
-    with WorkerPool(partial(_error, settings, methods(settings)), workers, settings.evaluate) as pool:
+    work = partial(_error, settings, methods(settings))
+    with (
+        recording(settings, "ordering") as reads,
+        WorkerPool(work, workers, settings.evaluate, reads=reads) as pool,
+    ):
         machine = _Machine(settings, pool)
         world = machine.search(on_progress)
         errors = machine.errors([world], "fresh")[0]

@@ -33,7 +33,8 @@ def copies_note(rows: pd.DataFrame) -> str:
 
 def failures_note(ranks: pd.DataFrame) -> str:
     """From one pool's ranks, a sentence to append, if any learner lacks a score."""
-    failed = ranks[ranks["failed"] > 0].sort_values("failed", ascending=False, kind="stable")
+    failed = ranks.reindex(columns=["learner", "failed"]).query("failed > 0")
+    failed = failed.sort_values("failed", ascending=False, kind="stable")
     who = listing((f"{row.learner} on {counted(row.failed, 'dataset')}" for row in failed.itertuples()), 5)
     return f" Failed or without a score: {who}." * bool(who)
 
