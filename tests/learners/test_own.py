@@ -552,7 +552,8 @@ def test_import_paths_among_the_values_are_imported_and_other_text_is_not():
     given = {"model": "numpy.json", "start": "sklearn.svm.SVC", "optimiser": "fractions.Fraction"}
     found = build.estimator(recipe_of(keeps, **given), 0)
     assert (found.model, found.start, found.optimiser.__name__) == (*list(given.values())[:2], "Fraction")
-    assert build.estimator(recipe_of(keeps, model="St.Louis"), 0).model == "St.Louis"
+    for text in ("St.Louis", "random.large"):
+        assert build.estimator(recipe_of(keeps, model=text), 0).model == text
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

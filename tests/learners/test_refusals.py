@@ -41,8 +41,9 @@ MINE = """
         return make_pipeline(LogisticRegression().set_fit_request(sample_weight=False))
 
     class Stump:
-        def __init__(self, column=0, max_features=3, pos_label=None):
-            self.column = column
+        def __init__(self, column=0, hidden_features=(2, 2), pos_label=None):
+            self.position, self.hidden_features = column, hidden_features
+            self.best_feature = self.majority_class = -1
 
         fit = predict = None
 """
@@ -82,7 +83,7 @@ REFUSED = [
     (learner("mine.columns", which=["u"]), "numbers", "names.*`preprocess: none`"),
     (learner("mine.columns", which="selector"), "numbers", "names.*`preprocess: none`"),
     (learner("mine.columns", which=[2]), "mixed", "positions.* `v`.*`preprocess: none`"),
-    (learner("mine.Stump", column=1), "mixed", "`column` of Stump goes by"),
+    (learner("mine.Stump", column=1), "mixed", "`column` goes by"),
     (learner("gradient_boosting", monotonic_cst=[1, 0, 0]), "mixed", "positions"),
     (learner("gradient_boosting", monotonic_cst={"u": 1}), "numbers", "names"),
     (learner("mine.search"), "numbers", "GroupKFold needs groups.*`group`"),
@@ -104,6 +105,7 @@ def test_refused_with_the_cause_and_the_fix(check, entry, file, message):
     ("entry", "files"),
     [
         (learner("logistic", class_weight={"c0": 1, "c1": 1, "c2": 2, "other": 5}), ["numbers"]),
+        (learner("gradient_boosting", class_weight={1: 3}), ["numbers"]),
         (learner("mine.columns", which=[2]), ["numbers"]),
         (learner("mine.columns", which=["u"]) | {"preprocess": "none"}, ["mixed"]),
         (learner("mine.Stump", column=0), ["mixed"]),

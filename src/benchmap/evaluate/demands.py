@@ -18,9 +18,9 @@ from benchmap.evaluate import folds
 from benchmap.evaluate.plan import layout_path
 from benchmap.learners import build
 from benchmap.learners.arguments import Argument, ArgumentError, arguments, is_a, is_known
-from benchmap.learners.columns import check_columns, naming_columns
+from benchmap.learners.columns import check_columns, may_name_columns
 from benchmap.learners.groups import needs_groups
-from benchmap.learners.labels import Classes, ranks
+from benchmap.learners.labels import Classes, names_classes, ranks
 from benchmap.learners.recipes import Recipe
 
 
@@ -106,8 +106,10 @@ def _check(recipe: Recipe, preprocessed: bool, datasets: Datasets, learner: Lear
             f"{part} needs groups, and no dataset has any. Name their column with `group` under "
             "`datasets.files`, or use a splitter that needs none, such as StratifiedKFold."
         )
-    columns = naming_columns(model) if preprocessed else []
-    if not columns and not build.depends_on_labels(recipe, model):
+    found = [*arguments(model), *build.given_arguments(recipe)]
+    columns = [each for each in found if preprocessed and may_name_columns(each)]
+    # Arguments that name classes only if their values are labels suit any dataset.
+    if not columns and not any(names_classes(each, Classes.of([])) for each in found):
         return
     built = set()
     for dataset in datasets.of(learner):

@@ -31,6 +31,14 @@ class Argument(NamedTuple):
         return self.owners[-1] if self.owners else None
 
     @property
+    def is_declared(self) -> bool:
+        """Whether a constructor takes it. Another attribute may be a placeholder for what `fit` finds."""
+        if not self.owners or is_known(self.owner) or isinstance(self.owner, partial | SimpleNamespace):
+            return True
+        taken = parameters(type(self.owner))
+        return self.name in taken or any(each.kind == each.VAR_KEYWORD for each in taken.values())
+
+    @property
     def place(self) -> str:
         """For messages."""
         return f"`{self.name}`" + (f" of {type(self.owner).__name__}" if self.owners else "")

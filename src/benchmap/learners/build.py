@@ -49,7 +49,7 @@ def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
     """
     if classes is None:
         return seeded(_made(recipe, {}, seed, None), seed)
-    naming = {each.name: each.value for each in _given(recipe) if names_classes(each, classes)}
+    naming = {each.name: each.value for each in given_arguments(recipe) if names_classes(each, classes)}
     try:
         model = _made(recipe, {}, seed, classes)
     except Exception:
@@ -65,12 +65,7 @@ def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
     return seeded(numbered(model, classes), seed)
 
 
-def depends_on_labels(recipe: Recipe, model: Any) -> bool:
-    """Whether it has an argument that names classes for certain, and so may not suit a dataset."""
-    return any(names_classes(each, Classes.of([])) for each in [*_given(recipe), *arguments(model)])
-
-
-def _given(recipe: Recipe) -> list[Argument]:
+def given_arguments(recipe: Recipe) -> list[Argument]:
     """What the constructor is called with."""
     defaults = {name: each.default for name, each in parameters(factory(recipe.estimator)).items()}
     return [Argument(key, value) for key, value in (defaults | recipe.params).items() if "__" not in key]
@@ -103,7 +98,9 @@ def _imported(recipe: Recipe, key: str, value: Any) -> Any:
         return value
     name = key.rpartition("__")[2]
     wants_estimator = TAKES_ESTIMATORS.fullmatch(name)
-    if not wants_estimator and not is_importable(value):
+    # A user's class may take text such as `bert.large`.
+    is_certain = value.rpartition(".")[2][0].isupper() or recipe.estimator.startswith("sklearn.")
+    if not (wants_estimator and is_certain) and not is_importable(value):
         return value
     try:
         found = factory(value)
@@ -112,6 +109,8 @@ def _imported(recipe: Recipe, key: str, value: Any) -> Any:
         is_part = any(hasattr(found, method) for method in ("fit", "get_params", "get_n_splits"))
         return found() if is_part and not name.endswith(("class", "cls", "type", "factory")) else found
     except Exception as error:
+        if not is_certain and getattr(error, "name", None) in (*value.split("."), value.rpartition(".")[0]):
+            return value
         raise ArgumentError(
             f"cannot import and create `{value}` for `{key}`: {describe(error)}. "
             "Write the import path of a class, or of a function that returns an estimator."

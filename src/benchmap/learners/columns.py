@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from benchmap.learners.arguments import Argument, ArgumentError, arguments, is_a
+from benchmap.learners.arguments import Argument, ArgumentError, is_a
 
 _ONE_COLUMN = re.compile(r"(?!(n|num|max|min)_|.*(per|by)_)(.*_)?(col|column|feature)(_(index|idx|name))?")
 _SOME_COLUMNS = re.compile(
+    r"(?!(n|max|min|in|out|output|hidden|layer)_)"
     r"(.*_)?(cols|columns|features|(col|column|feature|cat|categorical)_(indices|idx|idxs|names|mask))"
     r"|categorical(_feature)?|interaction_(cst|constraints)"
 )
@@ -20,9 +21,8 @@ _CODES = ("cat_features", "categorical_feature")
 _FIX = "Write `preprocess: none`, and the learner gets the columns as they are in the file."
 
 
-def naming_columns(model: Any) -> list[Argument]:
-    """Each argument that may name columns."""
-    return [argument for argument in arguments(model) if any(True for _ in _named(argument))]
+def may_name_columns(argument: Argument) -> bool:
+    return any(True for _ in _named(argument)) and argument.is_declared
 
 
 def check_columns(argument: Argument, is_numeric: Mapping[str, bool]) -> None:
@@ -31,7 +31,10 @@ def check_columns(argument: Argument, is_numeric: Mapping[str, bool]) -> None:
     moved = [name for name in names if not is_numeric[name]]
     unmoved = range(names.index(moved[0]) if moved else len(names))
     for column in _named(argument):
-        if isinstance(column, str) and column not in names:
+        # Such a value means something else, or a column that an earlier step makes.
+        if (isinstance(column, str) and column not in names) or (
+            isinstance(column, int) and column >= len(names)
+        ):
             continue
         if argument.name in _CODES:
             raise ArgumentError(f"{argument.place} names categories, but preprocessing recodes them. {_FIX}")

@@ -143,7 +143,8 @@ def _form(argument: Argument, classes: Classes) -> Callable[["_Translation"], An
     if name == "constant" and getattr(owner, "strategy", None) == "constant":
         return _Translation.one
     if _ONE_CLASS.fullmatch(name):
-        return None if value in ("most_frequent", "auto") and not classes.has([value]) else _Translation.one
+        is_certain = argument.is_declared and value not in ("most_frequent", "auto")
+        return _Translation.one if is_certain or classes.has([value]) else None
     is_word = isinstance(value, str) and _as_number(value) is None and value in classes.names
     is_option = name == "sampling_strategy" or _WEIGHTS.fullmatch(name)
     return _Translation.one if is_word and _MAY_BE_A_CLASS.fullmatch(name) and not is_option else None
@@ -154,6 +155,8 @@ def _is_binarised(argument: Argument, classes: Classes) -> bool:
 
 
 def _is_encoded(argument: Argument) -> bool:
+    if is_a(argument.owner, "HistGradientBoostingClassifier"):  # It encodes before it weighs the classes.
+        return argument.name == "class_weight"
     return any(is_a(owner, *_ENCODERS, *_BINARISERS) for owner in argument.owners[:-1])
 
 
