@@ -1,6 +1,7 @@
 """From the config's learners to methods that are known to build."""
 
 import json
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -81,7 +82,8 @@ def import_learner(method: Method, folder: Path) -> None:
     with suppress(Exception):
         for path in method.recipe.import_paths():
             build.factory(path)
-        for path in _imported_values(method.recipe):
+    for path in method.recipe.paths_in_values():
+        with suppress(Exception):
             build.factory(path)
 
 
@@ -127,17 +129,15 @@ def _as_configured(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     return {name: value for name, value in fields if name != "searched_paths"}
 
 
-def _imported_values(recipe: Recipe) -> list[str]:
-    return [path for path in recipe.paths_in_values() if build.is_importable(path)]
-
-
 def _tried(settings: EvaluateSettings) -> dict[str, tuple[Method, Source]]:
     return _in_workers(partial(_try, settings), [*settings.learners, *settings.sampled], settings)
 
 
 def _try(settings: EvaluateSettings, learner: Learner) -> tuple[Method, Source]:
     method = method_of(learner, settings)
-    values = tuple(Ingredient(Recipe(path)) for path in _imported_values(method.recipe))
+    # Other text with dots in it has led to no module.
+    paths = [path for path in method.recipe.paths_in_values() if path.rpartition(".")[0] in sys.modules]
+    values = tuple(Ingredient(Recipe(path)) for path in paths)
     with naming(f"learner `{learner.name}`"):
         return method, recipe_source(
             replace(method.recipe, members=method.recipe.members + values), settings.folder

@@ -36,7 +36,7 @@ def factory(import_path: str) -> Any:
     return getattr(importlib.import_module(module), name)
 
 
-def is_importable(text: str) -> bool:
+def _is_importable(text: str) -> bool:
     """Whether there is a module by its first word, which tells an import path from other text with dots."""
     package = text.partition(".")[0]
     return package in sys.modules or importlib.util.find_spec(package) is not None
@@ -100,7 +100,7 @@ def _imported(recipe: Recipe, key: str, value: Any) -> Any:
     wants_estimator = TAKES_ESTIMATORS.fullmatch(name)
     # A user's class may take text such as `bert.large`.
     is_certain = value.rpartition(".")[2][0].isupper() or recipe.estimator.startswith("sklearn.")
-    if not (wants_estimator and is_certain) and not is_importable(value):
+    if not (wants_estimator and is_certain) and not _is_importable(value):
         return value
     try:
         found = factory(value)

@@ -143,8 +143,8 @@ def _form(argument: Argument, classes: Classes) -> Callable[["_Translation"], An
     if name == "constant" and getattr(owner, "strategy", None) == "constant":
         return _Translation.one
     if _ONE_CLASS.fullmatch(name):
-        is_certain = argument.is_declared and value not in ("most_frequent", "auto")
-        return _Translation.one if is_certain or classes.has([value]) else None
+        is_meant = argument.is_declared and value not in ("most_frequent", "auto")
+        return _Translation.one if is_meant or classes.has([value]) else None
     is_word = isinstance(value, str) and _as_number(value) is None and value in classes.names
     is_option = name == "sampling_strategy" or _WEIGHTS.fullmatch(name)
     return _Translation.one if is_word and _MAY_BE_A_CLASS.fullmatch(name) and not is_option else None
