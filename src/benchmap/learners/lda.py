@@ -29,7 +29,7 @@ class Lda(LinearDiscriminantAnalysis):
     }
 
     def _solve_svd(self, X: np.ndarray, y: np.ndarray) -> None:
-        labels = np.searchsorted(self.classes_, y)
+        labels = np.unique(y, return_inverse=True)[1]
         means = np.array([X[labels == label].mean(axis=0) for label in range(len(self.classes_))])
         spread = X.std(axis=0)
         # Standardising leaves a constant column as rounding error around 0, beside columns of size 1.
