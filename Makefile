@@ -31,6 +31,7 @@ format: $(INSTALLED)
 
 reference: $(INSTALLED)
 	$(BIN)/python -m benchmap.config.reference
+	for file in config.yaml profiles/*/config.yaml; do cp $$file src/benchmap/reruns/stock/$$file; done
 
 lock:
 	$(UV) pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

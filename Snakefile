@@ -10,6 +10,9 @@ shell.prefix("set -euo pipefail; trap '' INT; ")
 # Rules carry the study's place within the results folder as a wildcard. The main study's is empty.
 STUDY = Path(f"{RUN.folder}{{study}}")
 
+# A leak in the data of any study stops the run before any fit. A change to those data alone refits nothing.
+CHECKED_DATA = [ancient(f"{RUN.folder}{place}/datasets/notes.csv") for place in ["", *RUN.ablations]]
+
 
 wildcard_constraints:
     study=r"([/]ablations[/][A-Za-z0-9_-]+)?",

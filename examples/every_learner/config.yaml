@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../config.schema.json
 #
-# Every built-in learner on the 31 bundled datasets, with the two optional stages about learners.
+# Every built-in learner on the 29 bundled datasets, with the two optional stages about learners.
 # benchmap run examples/every_learner/config.yaml
 
 datasets: {bundled: small}

@@ -11,7 +11,7 @@ from benchmap.files import replacing
 _TEXT_COLUMNS = (
     "dataset", "learner", "champion", "rival", "a", "b", "favours", "target",
     "file", "source", "sha256", "layout", "layout_sha256", "note", "message", "failed_settings",
-    "variant", "rule", "otherwise", "flags", "ablation", "changes", "leader", "copy_of",
+    "variant", "rule", "otherwise", "flags", "ablation", "changes", "leader", "copy_of", "failed_learners",
 )  # fmt: skip
 
 

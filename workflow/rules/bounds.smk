@@ -6,6 +6,7 @@ rule bounds_shard:
     """Bound the gaps on one share of the real datasets."""
     input:
         listing=STUDY / "datasets/index.csv",
+        checked=CHECKED_DATA,
         sources=STUDY / "evaluate/sources.json",
         retry=STUDY / "settings/retry.json",
         settings=STUDY / "settings/bounds.json",
@@ -25,6 +26,7 @@ rule bounds_gaps:
     input:
         shards=if_several(gather.bounds(rules.bounds_shard.output.bounds, allow_missing=True)),
         listing=STUDY / "datasets/index.csv",
+        checked=CHECKED_DATA,
         sources=STUDY / "evaluate/sources.json",
         retry=STUDY / "settings/retry.json",
         settings=STUDY / "settings/bounds.json",

@@ -42,6 +42,7 @@ rule evaluate_shard:
         generated=RUN.only_with("generated", STUDY / "generate/index.csv"),
         folds=STUDY / "evaluate/folds.parquet",
         sources=STUDY / "evaluate/sources.json",
+        checked=CHECKED_DATA,
         filled_cache=RUN.main_first("evaluate/scores.csv"),
         retry=STUDY / "settings/retry.json",
         settings=STUDY / "settings/evaluate.json",

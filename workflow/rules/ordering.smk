@@ -1,6 +1,7 @@
 rule ordering_machine:
     """Find the simplest world in which the champion wins."""
     input:
+        checked=CHECKED_DATA,
         sources=STUDY / "evaluate/sources.json",
         settings=STUDY / "settings/ordering.json",
     output:

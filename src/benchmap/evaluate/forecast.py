@@ -29,6 +29,7 @@ def forecast(
 ) -> Forecast:
     """`fitted_first` are the keys of cells that another study of the run will have put in the cache."""
     sources = methods.sources(settings)
+    methods.check(index, settings)
     cells = Cells(settings, methods.methods(settings), sources, ReadLog(settings), retry_before)
     found, keys = [], set()
     fingerprints = methods.fingerprints(cells.methods, sources)

@@ -30,6 +30,7 @@ def run_shard(
     by_name = methods.methods(settings)
     for name in by_name:
         sources[name].check(name)
+    methods.check(index, settings)
     fingerprints = methods.fingerprints(by_name, sources)
     pairs = list(layout.dealt(layout.pairs(index, folds, fingerprints, settings), share))
     with recording(settings, f"evaluate-{share}") as reads:

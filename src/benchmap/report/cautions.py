@@ -25,9 +25,9 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
     of_sampled = ~found.failures["learner"].isin(found.scores["learner"].unique())
     if of_sampled.any():
         yield (
-            f"Sampled rivals failed in {counted(int(of_sampled.sum()), 'cell')}, which flatters the "
-            f"champion: {listing(found.failures.loc[of_sampled, 'learner'].unique(), most=4)}. See "
-            "evaluate/failures.csv."
+            f"Sampled rivals failed in {counted(int(of_sampled.sum()), 'cell')}: "
+            f"{listing(found.failures.loc[of_sampled, 'learner'].unique(), most=4)}. A failure gives the "
+            "champion no lead. See evaluate/failures.csv."
         )
     for learner, failed in found.failures[~of_sampled].groupby("learner"):
         skipped = failed["message"] == SKIPPED
@@ -64,9 +64,11 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
             )
     for word, warning in {
         "stratified subsample": "Cut down to `max_rows`",
-        "the same data as": "Counted more than once, being the same data or nearly",
+        "the same data as": "Counted once, being the same data or nearly",
         "OpenML lists it as": "Deactivated or still in preparation on OpenML",
         "copy the target": "With a column that copies the target",
+        "identifiers that predict the class": "With an identifier that predicts the class",
+        "the given folds part some": "With copied rows on both sides of their given folds",
         "count as different classes": "With class labels that may be one label spelt in two ways",
     }.items():
         if affected := list(found.notes.loc[found.notes["note"].str.contains(word, regex=False), "dataset"]):
@@ -83,17 +85,19 @@ def cautions(found: Findings, settings: ReportSettings) -> Iterator[str]:
 
 def _named_alike(found: Findings) -> list[str]:
     """The groups that the sensitivity analysis merges."""
-    real = pd.Index(found.compared.means.query("pool == 'real'")["dataset"]).unique().sort_values()
+    counted_once = found.compared.means.query("pool == 'real' and copy_of.isna()")
+    real = pd.Index(counted_once["dataset"]).unique().sort_values()
     groups = real.groupby(name_stems(real)).values() if len(real) else []
     return sorted(f"({listing(names, most=4)})" for names in groups if len(names) > 1)
 
 
 def _measured_alike(found: Findings) -> list[str]:
-    """Real datasets with as many features and classes, and nearly equal measures. Exact copies are noted."""
+    """Real datasets with as many features and classes, and nearly equal measures. Copies count once anyway."""
     if found.measures.empty:
         return []
     measures = found.measures.set_index("dataset").select_dtypes("number")
-    real = found.index[found.index["pool"] == "real"].drop_duplicates("sha256")
+    copies = found.compared.means.dropna(subset="copy_of")["dataset"]
+    real = found.index[(found.index["pool"] == "real") & ~found.index["dataset"].isin(copies)]
     groups = set()
     for _, names in real.groupby(["features", "classes"])["dataset"]:
         for near in _neighbourhoods(measures.reindex(names).to_numpy(float)):
