@@ -92,7 +92,7 @@ def _named_alike(found: Findings) -> list[str]:
 
 
 def _measured_alike(found: Findings) -> list[str]:
-    """Real datasets with as many features and classes, and nearly equal measures. Copies count once anyway."""
+    """Real datasets with as many features and classes, and nearly equal measures, but for copies."""
     if found.measures.empty:
         return []
     measures = found.measures.set_index("dataset").select_dtypes("number")
