@@ -97,7 +97,7 @@ def test_failures_few_datasets_and_an_unnamed_champion_are_said(study):
     assert "flaky failed in 1 cell, and ranks last on d2" in text and "ValueError: no luck" in text
     assert "Low power: with 4 real datasets, no pair in the ranking could have reached 0.05" in text
     assert "good was taken for its mean rank" in text
-    assert text.count("good has no failure, and its rivals have 1 failure. No failure earns it") == 4
+    assert text.count("good has no failure, and its rivals have 1 failure. A failure of a rival") == 4
 
 
 def test_coverage_and_qualified_measures_are_said(study):

@@ -42,7 +42,7 @@ def subset(selected: Selection, audit: Any, settings: ReportSettings) -> Iterato
     )
     if failed := failures(audit):
         own = members.loc[members["flags"].fillna("").str.contains("failed"), "dataset"]
-        yield bullet(failed + (f" The margin meets a failure on {listing(own)}." if len(own) else ""))
+        yield bullet(failed + (f" In this subset, that concerns {listing(own)}." if len(own) else ""))
     if audit.method == "sdsm":
         yield from map(bullet, _bounds(selected, audit, settings))
     if audit.method == "representative":
@@ -83,9 +83,9 @@ def passed_over_levels(levels: pd.DataFrame, audit: Any) -> str:
     if without.empty:
         return ""
     which = "Level 1" if len(without) == 1 else f"Levels 1 to {len(without)}"
-    none = "was found" if without["winnable"].isna().any() else "exists"
+    none = "the search found no" if without["winnable"].isna().any() else "there is no"
     return (
-        f"{which} could not be chosen: no subset {none} there on which {audit.champion} beats every "
+        f"{which} could not be chosen: {none} subset of those datasets on which {audit.champion} beats every "
         f"{rival_kind(audit)}{by_more_than(audit)}."
     )
 

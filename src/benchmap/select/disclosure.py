@@ -67,9 +67,12 @@ def failures(audit: Any) -> str:
         return ""
     said = [words for words, count in counts.items() if count]
     said = said if audit.failed else [f"{audit.champion} has no failure", *said]
-    rules = ["its own is never a win, and a loss in the tests"] * bool(audit.failed)
-    rules += ["that of a rival is a lead of 0, and left out of the tests"] * bool(len(said) > 1)
-    return f"In the pool, {', and '.join(said)}. No failure earns it anything: {'; '.join(rules)}."
+    sentences = [
+        f"In the pool, {', and '.join(said)}.",
+        "A failure of its own is a loss in the tests, and never a lead." * bool(audit.failed),
+        "A failure of a rival is left out of the tests, and is a lead of 0." * (len(said) > 1),
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def disclosure(audit: Any, alpha: float) -> str:

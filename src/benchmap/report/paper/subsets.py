@@ -97,8 +97,11 @@ def _audits(scope: Scope) -> Table:
         Column("Size", [numbers.whole(row.datasets) for row in rows]),
         Column("Margin", [margin(scope, row.margin) for row in rows]),
         *(Column(heading, [scope.p(value) for value in data[name]]) for name, heading in tests.items()),
-        Column("Unbeaten", [f"{row.unbeaten}/{row.rivals}" for row in rows]),
-        Column("Base rate", [text(percent(row.random_as_many)) for row in rows]),
+        # One column, so that splitting a wide table cannot part a count from its base rate.
+        Column(
+            "Unbeaten (base rate)",
+            [f"{row.unbeaten}/{row.rivals} ({text(percent(row.random_as_many))})" for row in rows],
+        ),
         Column("Bound", [numbers.bound(row.bound) for row in rows]),
     ]
     offered = datasets_of(scope.pool_called(first.pool), first.pool_datasets - first.sealed)
