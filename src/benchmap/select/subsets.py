@@ -134,7 +134,7 @@ class Chooser:
             }
             if choice.capacity is not None:
                 tail = self.eta * math.exp(-choice.capacity)
-                row["bound"] = sdsm.upper_limit(row["unbeaten"], row["rivals"], tail)
+                row["bound"] = sdsm.upper_limit(risk["unbeaten"], risk["rivals"], tail)
             audits.append(row | {"disclosure": disclosure(SimpleNamespace(**row), alpha)})
             members.append(self._members(choice.method, contest, rows, doubts))
         table = pd.DataFrame(audits, columns=AUDIT_COLUMNS).astype({"fewest_drops": "Int64"})
