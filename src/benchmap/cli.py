@@ -117,7 +117,20 @@ def _add_reruns(commands: Any) -> None:
         default=Path("study.zip"),
         help="a .zip or .tar.gz (default: study.zip)",
     )
-    export.add_argument("--without-data", action="store_true", help="leave out the datasets")
+    data = export.add_mutually_exclusive_group()
+    data.add_argument(
+        "--with-data",
+        action="store_const",
+        const=True,
+        help="add your own rows, and the results that quote them",
+    )
+    data.add_argument(
+        "--without-data",
+        dest="with_data",
+        action="store_const",
+        const=False,
+        help="leave out your rows, as by default, and OpenML's downloads too",
+    )
 
 
 def _cores(text: str) -> int | None:
@@ -165,7 +178,8 @@ def _verify(arguments: argparse.Namespace) -> None:
 def _export(arguments: argparse.Namespace) -> None:
     from benchmap.reruns.export import export
 
-    done = export(arguments.source, arguments.output, loaded_by, with_data=not arguments.without_data)
+    done = export(arguments.source, arguments.output, loaded_by, arguments.with_data)
+    print(*done.lines, sep="\n")
     print(f"Wrote {arguments.output}, with {done.files} files. Unpacked, it is checked by: sh verify.sh")
     for warning in done.warnings:
         print(f"Warning: {warning}", file=sys.stderr)

@@ -1,15 +1,17 @@
 import json
 import re
 import shutil
+import socket
 import zipfile
 
 import pytest
 from recording import check, record
 from replay import Replay
-from studies import blobs
+from studies import ROOT, blobs
 
 from benchmap.config.load import load
 from benchmap.errors import UserError
+from benchmap.reruns.environment import STOCK, own_files
 from benchmap.reruns.export import export
 from benchmap.study import loaded_by
 
@@ -30,7 +32,7 @@ def texts(folder):
 def test_ablations_namesakes_and_code_from_outside_travel(author, tmp_path, monkeypatch):
     for seed, site in enumerate(["north", "south", "later/north"]):
         author.write(f"../{site}/data.csv", blobs(20, seed=seed))
-    table = author.write("../table.csv", "dataset,x\nd,0.5\n").resolve()
+    table = author.write("../table.csv", "dataset,x\ndata,0.5\n").resolve()
     author.write("../shelf/mine_shelf/deep/score.py", "SCORE = 0.25")
     author.write("mine_part.py", "from mine_shelf.deep.score import SCORE")
     params = {"a": "1e-3", "b": 1e-3, "c": "None", "d": None, "e": "no", "007": ["é", "1_0"]}
@@ -43,7 +45,7 @@ def test_ablations_namesakes_and_code_from_outside_travel(author, tmp_path, monk
             ablations={"later": {"datasets": {"files": ["../later/north/data.csv"]}, "scores": str(table)}},
         )
         scores = (author.folder / "evaluate/scores.csv").read_bytes()
-        unpacked = sent(author.config, tmp_path, "tar.gz")
+        unpacked = sent(author.config, tmp_path, "tar.gz", with_data=True)
     assert str(tmp_path) not in texts(unpacked) and not list(unpacked.rglob("first.csv"))
     assert load(unpacked / "config.yaml").learners[0].params == params
     assert (unpacked / "external/table.csv").is_file()
@@ -57,12 +59,12 @@ def test_ablations_namesakes_and_code_from_outside_travel(author, tmp_path, monk
     assert "dataset `data` changed" in check(unpacked).text()
 
 
-def test_without_data_no_row_is_sent_and_the_readme_says_where_it_goes(author, tmp_path):
+def test_by_default_no_row_is_sent_and_the_readme_says_where_it_goes(author, tmp_path):
     def spoil(scores):
         return scores.assign(status=["ok", "error"])
 
     author.finish(spoil=spoil)
-    unpacked = sent(author.results, tmp_path, with_data=False)
+    unpacked = sent(author.results, tmp_path)
     assert str(blobs(20).loc[0, "u"]) not in texts(unpacked) and not list(unpacked.rglob("*.parquet"))
     assert "dataset `first` is missing" in check(unpacked).text()
     [place] = re.findall(r"- `(.*)`: dataset first", (unpacked / "README.md").read_text())
@@ -119,8 +121,69 @@ def test_openml_downloads_travel_and_are_checked(author, reference, tmp_path, mo
     with zipfile.ZipFile(tmp_path / "bare.zip") as bare:
         assert not [name for name in bare.namelist() if "openml" in name]
     unpacked = sent(author.results, tmp_path)
-    assert check(unpacked).passed
+    assert check(unpacked).passed and (unpacked / "published/report/index.html").is_file()
     downloads = json.loads((unpacked / "published/manifest.json").read_text())["data"]["downloads"]
     data = unpacked / "cache" / downloads[-1]["path"]
     data.write_text(data.read_text().replace("5.1,3.5", "5.2,3.5", 1))
     assert "dataset `iris` changed" in check(unpacked).text()
+
+
+def test_with_data_adds_the_rows_but_no_dropped_column_and_verifies_as_it_is(author, tmp_path):
+    author.write("data/first.csv", blobs(20).assign(who="quokka"))
+    author.finish(datasets={"files": [{"path": "data/first.csv", "drop": ["who"]}]})
+    unpacked = sent(author.results, tmp_path, with_data=True)
+    assert "quokka" not in texts(unpacked) and str(blobs(20).loc[0, "u"]) in texts(unpacked / "data")
+    assert (unpacked / "published/report/index.html").is_file() and check(unpacked).passed
+
+
+def test_a_result_cannot_be_excused_from_the_comparison(author, tmp_path):
+    unpacked = sent(author.finish().results, tmp_path, with_data=True)
+    path = unpacked / "published/manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"restated": ["evaluate/scores.csv"]}))
+    assert not check(unpacked, spoil=lambda scores: scores.assign(score=0.1)).passed
+
+
+@pytest.mark.parametrize("place", ["../elsewhere", ".", "vendor"])
+def test_an_installed_package_is_pinned_and_not_copied(author, tmp_path, monkeypatch, place):
+    author.write(f"{place}/mine_lib/__init__.py", "SCORE = 0.5")
+    author.write(
+        f"{place}/mine_lib-1.2.dist-info/METADATA", "Name: mine_lib\nVersion: 1.2\nRequires-Dist: mypy"
+    )
+    author.write(f"{place}/mine_lib-1.2.dist-info/RECORD", "mine_lib/__init__.py,sha256=x,11\n")
+    author.write("mine_part.py", "from mine_lib import SCORE")
+    if place != ".":
+        monkeypatch.syspath_prepend((author.folder / place).resolve())
+    unpacked = sent(author.finish().results, tmp_path)
+    lock = (unpacked / "requirements.lock").read_text()
+    assert "mine-lib==1.2\n" in lock and "mypy==" in lock
+    assert sorted(path.name for path in unpacked.rglob("*.py")) == ["mine.py", "mine_part.py"]
+
+
+def test_a_file_that_the_study_reads_is_never_the_archive(author, tmp_path):
+    data = author.folder / "rows.zip"
+    blobs(20).to_csv(data, index=False)
+    (tmp_path / "link").symlink_to(author.folder)
+    before = data.read_bytes()
+    with pytest.raises(UserError, match="which the export would replace"):
+        export(author.finish(datasets={"files": "rows.zip"}).results, tmp_path / "link/rows.zip", loaded_by)
+    assert data.read_bytes() == before
+
+
+def test_a_module_with_the_home_path_is_refused_and_one_with_a_name_is_shown(author, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "quokka"))
+    monkeypatch.setattr(socket, "gethostname", lambda: "wombat.example")
+    author.write("mine_part.py", f"SCORE = 0.5  # See {tmp_path}/quokka/notes.")
+    with pytest.raises(UserError, match=r"mine_part\.py holds .*quokka"):
+        export(author.finish().results, tmp_path / "sent.zip", loaded_by)
+    assert not (tmp_path / "sent.zip").exists()
+    author.write("mine_part.py", "SCORE = 0.5  # Tuned on Wombat.")
+    [warning] = export(author.finish().results, tmp_path / "sent.zip", loaded_by).warnings
+    assert "mine_part.py (`Wombat`)" in warning
+
+
+def test_the_wheel_lacks_none_of_benchmap_and_its_stock_files_are_current():
+    for copy in STOCK.rglob("*.yaml"):
+        assert copy.read_text() == (ROOT / copy.relative_to(STOCK)).read_text(), "Run `make reference`."
+    folders = [ROOT / name for name in ("src", "scripts", "workflow")]
+    files = {file for folder in folders for file in folder.rglob("*.*") if "__pycache__" not in file.parts}
+    assert files <= set(own_files().values())

@@ -1,10 +1,12 @@
 """What a study runs on: the machine, the installed packages and benchmap itself."""
 
 import json
+import os
 import platform
 import re
+import sys
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -13,9 +15,14 @@ from benchmap.files import checksum
 from benchmap.seeds import digest
 
 PACKAGE = Path(__file__).parents[1]
-_WORKFLOW = ("Snakefile", "config.yaml", "config.schema.json", "profiles", "scripts", "workflow")
+STOCK = Path(__file__).with_name("stock")
+"""The config and profiles as released. A clone's own are its user's to edit."""
+_SOURCES = (".py", ".html", ".css", ".js", ".tex", ".bib")
+_NAMED_FILE = re.compile(r"""(?m)^\s*(?:include|script|conda):\s*["']([^"']+)["']""")
 _LOGGER = "snakemake_logger_plugin_benchmap"
 _REQUIREMENT = re.compile(r"\s*([\w.-]+)\s*(?:\[([^\]]*)\])?")
+
+SearchPath = tuple[str, ...]
 
 
 def workflow_folder() -> Path:
@@ -26,15 +33,29 @@ def workflow_folder() -> Path:
 @cache
 def own_files() -> dict[str, Path]:
     """benchmap's files by their place in its wheel, whether it runs from one or from a clone."""
-    roots = {"benchmap": PACKAGE, _LOGGER: PACKAGE.with_name(_LOGGER)}
-    roots |= {f"benchmap/_workflow/{name}": workflow_folder() / name for name in _WORKFLOW}
-    found = {}
-    for place, root in roots.items():
-        for file in [root, *root.rglob("*")]:
-            parts = file.relative_to(root).parts
-            if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
-                found["/".join([place, *parts])] = file
+    found = {
+        str(file.relative_to(PACKAGE.parent)): file
+        for root in (PACKAGE, PACKAGE.with_name(_LOGGER))
+        for file in root.rglob("*")
+        if file.suffix in _SOURCES or (file.suffix == ".yaml" and STOCK in file.parents)
+        if not any(part.startswith((".", "_workflow")) for part in file.relative_to(root).parts)
+    }
+    folder = workflow_folder()
+    for root, files in {
+        folder: [folder / "config.schema.json", *_with_named_files(folder / "Snakefile", folder)],
+        STOCK: list(STOCK.rglob("*.yaml")),
+    }.items():
+        found |= {f"benchmap/_workflow/{file.relative_to(root)}": file for file in files}
     return dict(sorted(found.items()))
+
+
+def _with_named_files(rules: Path, folder: Path) -> Iterator[Path]:
+    """A file of rules and all that it runs. Other files in those folders are a user's."""
+    yield rules
+    for name in _NAMED_FILE.findall(rules.read_text(encoding="utf-8")):
+        file = Path(os.path.normpath(rules.parent / name))
+        if folder in file.parents and file.is_file():
+            yield from _with_named_files(file, folder) if file.suffix == ".smk" else [file]
 
 
 @cache
@@ -64,32 +85,47 @@ def _processor() -> str:
     return named[1] if named else platform.processor()
 
 
-def packages(modules: Iterable[str]) -> dict[str, str]:
+def search_path(folder: Path) -> SearchPath:
+    """Where a learner finds packages. A module may add a folder of the study to the path by itself."""
+    within = sorted({str(found.parent) for found in folder.glob("*/*.dist-info")})
+    return (str(folder), *sys.path, *within)
+
+
+def packages(modules: Iterable[str], path: SearchPath) -> dict[str, str]:
     """The versions of benchmap, of the packages that hold `modules`, and of all that these require."""
-    found = dict(_with_requirements("benchmap"))
-    for module in modules:
-        for name in _providers().get(module, []):
-            found |= _with_requirements(name)
+    found = dict(_with_requirements("benchmap", path))
+    providers = _providers(path)
+    for name in {name for module in modules for name in providers.get(module, [])}:
+        found |= _with_requirements(name, path)
     # The files of an editable package are recorded as a learner's own code.
-    editable = {name for name in found if _origin(name).get("dir_info", {}).get("editable")}
+    editable = {name for name in found if _origin(name, path).get("dir_info", {}).get("editable")}
     return {name: found[name] for name in sorted(found) if name == "benchmap" or name not in editable}
 
 
-def unpublished(names: Iterable[str]) -> list[str]:
+def unpublished(names: Iterable[str], path: SearchPath) -> list[str]:
     """Those that were installed from a folder or an address, so that a version may not find them."""
-    return [name for name in names if name != "benchmap" and _origin(name)]
+    return [name for name in names if name != "benchmap" and _origin(name, path)]
+
+
+def _origin(name: str, path: SearchPath) -> dict:
+    package = _distribution(name, path)
+    return json.loads((package and package.read_text("direct_url.json")) or "{}")
+
+
+def _distribution(name: str, path: SearchPath) -> metadata.Distribution | None:
+    return next(iter(metadata.distributions(name=name, path=list(path))), None)
+
+
+def _providers(path: SearchPath) -> dict[str, list[str]]:
+    """The packages that hold each top-level module, in the first folder that has any."""
+    return {module: names for folder in reversed(path) for module, names in _providers_in(folder).items()}
 
 
 @cache
-def _origin(name: str) -> dict:
-    return json.loads(metadata.distribution(name).read_text("direct_url.json") or "{}")
-
-
-@cache
-def _providers() -> dict[str, list[str]]:
+def _providers_in(folder: str) -> dict[str, list[str]]:
     """`metadata.packages_distributions` makes an object of every installed file, which takes seconds."""
     found: dict[str, list[str]] = {}
-    for package in metadata.distributions():
+    for package in metadata.distributions(path=[folder]):
         listed = package.read_text("RECORD") or package.read_text("top_level.txt") or ""
         name = package.name
         for module in set(re.findall(r"(?m)^\w+(?=/|\.py,|\.[\w.-]*so,|$)", listed)):
@@ -97,14 +133,13 @@ def _providers() -> dict[str, list[str]]:
     return found
 
 
-@cache
-def _with_requirements(root: str) -> dict[str, str]:
+def _with_requirements(root: str, path: SearchPath) -> dict[str, str]:
     """A requirement that is not installed is one for another platform."""
     found, seen, waiting = {}, set(), [(root, "")]
     while waiting:
         name, extra = waiting.pop()
         name = re.sub(r"[-_.]+", "-", name).lower()
-        if (name, extra) in seen or not (package := _installed(name)):
+        if (name, extra) in seen or not (package := _installed(name, path)):
             continue
         seen.add((name, extra))
         found[name], requirements = package
@@ -115,11 +150,13 @@ def _with_requirements(root: str) -> dict[str, str]:
     return found
 
 
+def _installed(name: str, path: SearchPath) -> tuple[str, list[str]] | None:
+    return next(filter(None, (_installed_in(name, folder) for folder in path)), None)
+
+
 @cache
-def _installed(name: str) -> tuple[str, list[str]] | None:
-    try:
-        package = metadata.distribution(name)
-    except metadata.PackageNotFoundError:
+def _installed_in(name: str, folder: str) -> tuple[str, list[str]] | None:
+    if not (package := _distribution(name, (folder,))):
         return None
     project = workflow_folder() / "pyproject.toml"
     if name == "benchmap" and project.is_file():

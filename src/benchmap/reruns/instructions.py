@@ -24,8 +24,7 @@ exec "$here/.venv/bin/benchmap" verify "$here" "$@"
 """
 
 
-def readme(manifest: Manifest, wheel: str, withheld: list[File] | None) -> str:
-    """`withheld` is None if the data is in the archive."""
+def readme(manifest: Manifest, wheel: str, withheld: list[File], lacks_downloads: bool) -> str:
     text = f"""# A benchmap study
 
 To run the study again and compare it with the results in `{PUBLISHED}/`:
@@ -49,14 +48,14 @@ allow for that with `sh verify.sh --tolerance 1e-9`.
             f"\nThe author installed {listing(manifest.unpublished, most=50)} from a folder or an address. "
             "Get the same from them, and install it into `.venv` first.\n"
         )
-    if withheld is not None:
-        text += (
-            "\n## Data\n\nThe data is left out. Bundled datasets come with the packages, and OpenML's are "
-        )
-        text += "downloaded.\n"
+    if lacks_downloads:
+        text += "\nOpenML's datasets are not in the archive, and the first run downloads them.\n"
     if withheld:
-        text += "\nPut each of these files in its place first:\n\n"
-        text += "".join(
-            f"- `{file.place}`: dataset {listing(file.used_by)}, SHA-256 {file.sha256}\n" for file in withheld
-        )
+        text += "\n## Data\n\nThe author's data is left out. Put each of these files in its place first:\n\n"
+        for file in withheld:
+            role = (
+                "read by learner" if file.place in {each.place for each in manifest.data.reads} else "dataset"
+            )
+            use = f"{role} {listing(file.used_by)}" if file.used_by else "the table of scores"
+            text += f"- `{file.place}`: {use}, SHA-256 {file.sha256}\n"
     return text

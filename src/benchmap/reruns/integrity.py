@@ -135,6 +135,9 @@ def _changed_files(run: Run) -> Iterator[str]:
             # A download that is missing is fetched again.
             if state == "changed" or (state and files is data.files):
                 yield f"{_subject(file)} {_how(state, path)}."
+    for file in data.reads:
+        if state := _state(run.folder / file.path, file.sha256):
+            yield f"A file that learner {quoted(file.used_by)} reads {_how(state, run.folder / file.path)}."
 
 
 def _subject(file: File) -> str:

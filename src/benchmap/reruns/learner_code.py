@@ -1,43 +1,58 @@
-"""The user's own code behind the learners, and where an export has to put it for imports to work."""
+"""The user's own files behind the learners, and where an export has to put them for imports to work."""
 
 import ast
 import os
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from benchmap.config.schema import Config
-from benchmap.learners.source import Source
-from benchmap.reruns.environment import PACKAGE
+from benchmap.evaluate import reads
+from benchmap.learners.source import Source, is_users
+from benchmap.reruns import environment
 from benchmap.reruns.manifest import File, studies
 
+Use = tuple[str, Path, str]
+"""A learner, a file that it needs, and the file's checksum."""
 
-def own_code(sources: Iterable[tuple[str, Source]], config: Config, folder: Path) -> list[File]:
-    folder = Path(os.path.normpath(folder))
+
+def opened(outdir: Path, sources: dict[str, Source], folder: Path) -> Iterator[Use]:
+    """What a study's fits read. The record does not say whose they were, so the user's learners share it."""
+    own = [name for name, source in sources.items() if any(map(is_users, map(Path, source.files)))]
+    for name, sha256 in reads.recorded(outdir):
+        if re.fullmatch("[0-9a-f]{64}", sha256):
+            yield from ((learner, folder / name, sha256) for learner in own or sources)
+
+
+def own_files(
+    imported: list[Use], read: list[Use], config: Config, folder: Path
+) -> tuple[list[File], list[File]]:
+    """The modules, and the other files. `imported` were found by their `import` statements."""
+    folder, ours = Path(os.path.normpath(folder)), set(environment.own_files().values())
+    known = {Path(os.path.normpath(file)) for _, file, _ in imported}
     checksums, users = {}, defaultdict(set)
-    for learner, source in sources:
-        for name, sha256 in source.files.items():
-            file = Path(os.path.normpath(name))
-            if PACKAGE not in file.parents:
-                checksums[file] = sha256
-                users[file].add(learner)
-    imported = imported_modules(config, checksums)
-    return [
-        File(
-            path=str(file.relative_to(folder) if folder in file.parents else file),
-            place=str(_place(file, folder, imported)),
-            sha256=sha256,
-            used_by=sorted(users[file]),
-        )
-        for file, sha256 in sorted(checksums.items())
-    ]
+    for learner, name, sha256 in [*imported, *(use for use in read if use[1] not in known)]:
+        file = Path(os.path.normpath(name))
+        if environment.PACKAGE not in file.parents and file not in ours:
+            checksums[file] = sha256
+            users[file].add(learner)
+    top_names = imported_modules(config, checksums)
+    modules, others = list[File](), list[File]()
+    for file, sha256 in sorted(checksums.items()):
+        path = str(file.relative_to(folder) if folder in file.parents else file)
+        place = str(_place(file, folder, top_names))
+        entry = File(path=path, place=place, sha256=sha256, used_by=sorted(users[file]))
+        (modules if file in known or file.suffix == ".py" else others).append(entry)
+    return modules, others
 
 
 def imported_modules(config: Config, files: Iterable[Path]) -> set[str]:
     """The top-level names that the config's learners and these files import."""
     learners = [learner for study in studies(config) for learner in study.learners]
     names = [path for learner in learners for path in learner.recipe().import_paths()]
+    names += [path for learner in learners for path in learner.recipe().paths_in_values()]
     for file in files:
         if file.suffix == ".py" and file.is_file():
             names += _absolute_imports(file)

@@ -31,7 +31,7 @@ class File(_Part):
     """What the tables call it, and where an export puts it."""
     sha256: str
     used_by: list[str]
-    """The datasets that are made from it, or the learners that import it."""
+    """The datasets that are made from it, or the learners that import or open it."""
 
 
 class Content(_Part):
@@ -46,6 +46,8 @@ class Data(_Part):
     """Their paths start from the cache."""
     datasets: dict[str, dict[str, Content]]
     """For each index, by dataset."""
+    reads: list[File] = []
+    """What the learners opened, other than modules."""
 
 
 class Code(_Part):
@@ -73,6 +75,13 @@ class Manifest(_Part):
     outputs: dict[str, str]
     left_out: list[str] | None = None
     """In an export, the outputs that it does not hold."""
+    restated: list[str] = []
+    """In an export, the outputs that only describe an input which it has rewritten."""
+
+    @property
+    def inputs(self) -> list[File]:
+        """All the user's files that the study reads."""
+        return [*self.data.files, *self.data.reads, *self.code.files]
 
     def text(self) -> str:
         return self.model_dump_json(indent=2) + "\n"
@@ -90,7 +99,7 @@ class Run:
         """The config's folder: beside the results if they moved together, else where it was."""
         recorded = self.manifest.folder
         beside = (self.results / recorded.relative).resolve()
-        files = [*self.manifest.data.files, *self.manifest.code.files]
+        files = self.manifest.inputs
         paths = [file.path for file in files if not expand_home(file.path).is_absolute()]
         if recorded.absolute is None or any((beside / path).is_file() for path in paths):
             return beside

@@ -1,5 +1,6 @@
 """A resolved config as a file, for a rerun or for another machine."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,9 +9,16 @@ from typing import Any
 import yaml
 
 from benchmap.config.load import validated
+from benchmap.config.overrides import ablated, differences
 from benchmap.config.schema import Config, DataFile
 from benchmap.datasets import locate
+from benchmap.errors import UserError
+from benchmap.files import checksum
+from benchmap.reruns.anonymity import Traces
+from benchmap.reruns.manifest import PUBLISHED, File
 
+OWN_FOLDERS = ("results", "cache", PUBLISHED)
+"""What an export and its reader's run write into."""
 _WORDS = ("true", "yes", "on", "false", "no", "off", "null", "none")
 
 
@@ -29,6 +37,51 @@ _Dumper.add_representer(str, _Dumper.quote_if_doubtful)
 
 def as_yaml(config: Config) -> str:
     return yaml.dump(config.model_dump(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
+
+
+def same_ablations(config: Config, other: Config) -> bool:
+    """Whether the results would describe each ablation of the two in the same words."""
+    before, after = ([differences(c, ablated(c, name)) for name in c.ablations] for c in (config, other))
+    return before == after
+
+
+def without_own_paths(config: Config, folder: Path, traces: Traces) -> tuple[Config, list[File], list[str]]:
+    """The config with this machine's paths among its `params` made relative, their files, and warnings."""
+    files, warnings = [], []
+
+    def relative(value: Any, learner: str) -> Any:
+        if isinstance(value, dict):
+            return {key: relative(item, learner) for key, item in value.items()}
+        if isinstance(value, list):
+            return [relative(item, learner) for item in value]
+        if not (isinstance(value, str) and value.startswith("/") and traces.path(value)):
+            return value
+        path = Path(os.path.normpath(value))
+        is_inside = path.is_relative_to(folder)
+        place = str(
+            path.relative_to(folder) if is_inside else Path("external", path.name * (path != Path.home()))
+        )
+        if path.is_file():
+            files.append(File(path=value, place=place, sha256=checksum(path), used_by=[learner]))
+        elif not is_inside:
+            warnings.append(f"Learner `{learner}` is given {place} for {value}, which is not in the archive.")
+        return place
+
+    def visit(learners: list[dict[str, Any]]) -> None:
+        for learner in learners:
+            learner["params"] = relative(learner["params"], learner["name"])
+            visit(learner["members"])
+
+    given = config.model_dump()
+    for part in [given, *given["ablations"].values()]:
+        visit(part.get("learners", []))
+    moved = validated(given)
+    if not same_ablations(config, moved):
+        raise UserError(
+            "An ablation changes a parameter that is a path of this machine, and the results quote it. Write "
+            "a path from the study's folder in its place, run the study again, and then export."
+        )
+    return moved, files, list(dict.fromkeys(warnings))
 
 
 def relocated(config: Config, folder: Path, places: Mapping[str, str]) -> Config:

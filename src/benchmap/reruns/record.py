@@ -2,15 +2,15 @@
 
 import csv
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from benchmap.config.settings import RerunsSettings
 from benchmap.datasets import openml_cache
 from benchmap.errors import UserError
-from benchmap.files import checksum, listed_in, write_text
-from benchmap.learners.source import read_sources
-from benchmap.report.written import written_in
+from benchmap.files import checksum, write_text
+from benchmap.learners.source import Source, read_sources
+from benchmap.outputs import files_of
 from benchmap.reruns import environment, learner_code, manifest
 from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest
 
@@ -19,10 +19,16 @@ def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None
     """`made` are the outputs that the rules declare. No other file of `outdir` is looked at."""
     files = [Path(path).absolute() for path in made]
     outdir, folder = settings.outdir, settings.folder
-    sources = [pair for file in files if file.name == "sources.json" for pair in read_sources(file).items()]
-    code = learner_code.own_code(sources, settings.config, folder)
+    sources, opened = list[tuple[str, Source]](), list[learner_code.Use]()
+    for file in files:
+        if file.name == "sources.json":
+            sources += read_sources(file).items()
+            opened += learner_code.opened(file.parents[1], read_sources(file), folder)
+    known = [(name, Path(file), sha256) for name, source in sources for file, sha256 in source.files.items()]
+    code, reads = learner_code.own_files(known, opened, settings.config, folder)
     modules = learner_code.imported_modules(settings.config, [folder / file.path for file in code])
-    packages = environment.packages(modules)
+    search_path = environment.search_path(folder)
+    packages = environment.packages(modules, search_path)
     record = Manifest(
         format=manifest.FORMAT,
         config=settings.config.model_dump(),
@@ -31,8 +37,8 @@ def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None
         ),
         platform=environment.machine(),
         packages=packages,
-        unpublished=environment.unpublished(packages),
-        data=_data(settings, [file for file in files if file.name == "index.csv"]),
+        unpublished=environment.unpublished(packages, search_path),
+        data=_data(settings, [file for file in files if file.name == "index.csv"], reads),
         code=Code(
             benchmap=environment.own_hash(),
             learners={name: source.hash for name, source in reversed(sources)},
@@ -45,21 +51,12 @@ def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None
 
 def _outputs(declared: list[Path], outdir: Path) -> dict[str, str]:
     try:
-        return {os.path.relpath(file, outdir): checksum(file) for path in declared for file in _within(path)}
+        files = (file for path in declared if path.name != "sources.json" for file in files_of(path))
+        return {os.path.relpath(file, outdir): checksum(file) for file in files}
     except FileNotFoundError as error:
         raise UserError(
             f"{error.filename} is missing. Make it again with `--forcerun report_write`."
         ) from None
-
-
-def _within(output: Path) -> Iterator[Path]:
-    """With the files that Snakemake does not know of: an index's datasets and the paper's parts."""
-    if output.name == "main.tex":
-        yield from (output.parent / name for name in written_in(output.parent))
-    elif output.name != "sources.json":
-        yield output
-    if output.name == "index.csv":
-        yield from (output.parents[1] / file for file in listed_in(output))
 
 
 def _rows(index: Path) -> list[dict[str, str]]:
@@ -67,7 +64,7 @@ def _rows(index: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(stream))
 
 
-def _data(settings: RerunsSettings, indexes: list[Path]) -> Data:
+def _data(settings: RerunsSettings, indexes: list[Path], reads: list[File]) -> Data:
     datasets = {
         os.path.relpath(index, settings.outdir): {
             row["dataset"]: Content(**{key: row[key] for key in Content.model_fields}) for row in _rows(index)
@@ -89,4 +86,5 @@ def _data(settings: RerunsSettings, indexes: list[Path]) -> Data:
         ],
         downloads=[file(path, path, checksum(settings.cache / path), by) for path, by in downloads.items()],
         datasets=datasets,
+        reads=reads,
     )

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from benchmap.errors import UserError, counted, listing
@@ -17,6 +18,7 @@ from benchmap.reruns.differences import Difference, difference, is_compared
 from benchmap.reruns.environment import workflow_folder
 from benchmap.reruns.integrity import Prepare
 from benchmap.reruns.manifest import Run
+from benchmap.reruns.published import restates_an_input
 
 Workflow = Callable[[Path, Path], str | None]
 """Runs a config whose paths start from a folder. If it fails, it says why."""
@@ -32,6 +34,7 @@ class Verdict:
     causes: list[str] = field(default_factory=list)
     compared: int = 0
     identical: int = 0
+    restated: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -43,6 +46,10 @@ class Verdict:
             how = f", {close:,} of them in value but not byte for byte" if close else " byte for byte"
             lines = [f"Verified: the rerun gives all {counted(self.compared, 'table')} and texts{how}."]
             lines.append("Figures, pages and timings are checked against the manifest only.")
+            if self.restated:
+                lines.append(
+                    f"Not compared, as they describe the author's own files: {listing(self.restated)}."
+                )
             return "\n".join(lines + _section("This differed, with no effect on them:", self.causes))
         shown, rest = self.differences[:_DETAILED], [each.file for each in self.differences[_DETAILED:]]
         details = [f"{each.file}: {each.detail}" for each in shown]
@@ -69,6 +76,7 @@ def verify(
             return Verdict([*changed, *faults], causes=[*causes.other_benchmap(run.manifest), *whole])
         # What the check of the data left there would pass for a finished stage.
         shutil.rmtree(scratch / "results", ignore_errors=True)
+        _link_reads(run, scratch)
         failure = workflow(scratch / "config.yaml", run.folder)
         if keep and (scratch / "results").is_dir():
             shutil.copytree(scratch / "results", keep)
@@ -76,6 +84,15 @@ def verify(
             known = [*integrity.changed_code(run), *causes.other_benchmap(run.manifest)]
             return Verdict([f"The rerun failed: {failure}", *faults], causes=known)
         return _compare(run, manifest.find(scratch / "results"), tolerance, faults)
+
+
+def _link_reads(run: Run, scratch: Path) -> None:
+    """The rerun works in `scratch`, and a learner may open its files from the working folder."""
+    for file in run.manifest.data.reads:
+        link = Path(os.path.normpath(scratch / file.path))
+        if scratch in link.parents and not os.path.lexists(link):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(run.folder / file.path)
 
 
 def snakemake(config: Path, folder: Path, cores: int | None = None) -> str | None:
@@ -107,13 +124,18 @@ def _compare(run: Run, rerun: Run, tolerance: float, faults: list[str]) -> Verdi
     known = causes.changes(run, rerun)
     if found and not known and not faults:
         known = list(causes.guesses(run, rerun, found))
-    names = [name for name in before if is_compared(name) and not integrity.is_dataset(name)]
-    return Verdict(faults, found, known, len(names), sum(before[name] == after.get(name) for name in names))
+    names = [name for name in before if _is_compared(run, name) and not integrity.is_dataset(name)]
+    identical = sum(before[name] == after.get(name) for name in names)
+    return Verdict(faults, found, known, len(names), identical, run.manifest.restated)
+
+
+def _is_compared(run: Run, output: str) -> bool:
+    return is_compared(output) and not (output in run.manifest.restated and restates_an_input(output))
 
 
 def _differences(run: Run, rerun: Run, tolerance: float) -> Iterator[Difference]:
     before, after = run.manifest.outputs, rerun.manifest.outputs
-    for name in filter(is_compared, after | before):
+    for name in filter(partial(_is_compared, run), after | before):
         paired, held = name in before and name in after, (run.results / name).is_file()
         if integrity.is_dataset(name) and not (paired and held):
             continue  # Its index speaks for it.

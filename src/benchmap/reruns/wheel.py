@@ -9,6 +9,8 @@ from importlib import metadata
 from benchmap.reruns.environment import own_files
 
 _TAG = "py3-none-any"
+# The rest of the metadata is a clone's README and authors, which its user may have edited.
+_HEADERS = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requires-Dist", "Provides-Extra")
 
 
 def wheel() -> tuple[str, bytes]:
@@ -16,7 +18,9 @@ def wheel() -> tuple[str, bytes]:
     installed = metadata.distribution("benchmap")
     stem = f"benchmap-{installed.version}"
     files = {place: file.read_bytes() for place, file in own_files().items()}
-    for name in ("METADATA", "entry_points.txt", "licenses/LICENSE"):
+    headers = [f"{key}: {value}\n" for key in _HEADERS for value in installed.metadata.get_all(key, [])]
+    files[f"{stem}.dist-info/METADATA"] = "".join(headers).encode()
+    for name in ("entry_points.txt", "licenses/LICENSE"):
         if text := installed.read_text(name):
             files[f"{stem}.dist-info/{name}"] = text.encode()
     about = f"Wheel-Version: 1.0\nGenerator: benchmap\nRoot-Is-Purelib: true\nTag: {_TAG}\n"
@@ -24,9 +28,11 @@ def wheel() -> tuple[str, bytes]:
     record = [f"{place},sha256={_hash(content)},{len(content)}\n" for place, content in files.items()]
     files[f"{stem}.dist-info/RECORD"] = "".join([*record, f"{stem}.dist-info/RECORD,,\n"]).encode()
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(buffer, "w") as archive:
         for place, content in files.items():
-            archive.writestr(place, content)
+            member = zipfile.ZipInfo(place)
+            member.external_attr = 0o100644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return f"{stem}-{_TAG}.whl", buffer.getvalue()
 
 

@@ -1,0 +1,191 @@
+"""The list of all that an export holds. Nothing gets into one by merely lying in a folder."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from benchmap.config.schema import Config
+from benchmap.datasets import locate, openml_cache
+from benchmap.errors import UserError, listing
+from benchmap.files import expand_home
+from benchmap.reruns import instructions, manifest, portable, published, rows_read, scores_read
+from benchmap.reruns.anonymity import Traces
+from benchmap.reruns.manifest import PUBLISHED, File, Folder, Manifest, Run
+from benchmap.reruns.wheel import wheel
+
+Contents = dict[str, Path | bytes]
+
+
+@dataclass(frozen=True)
+class PackingList:
+    results: Contents
+    downloads: Contents
+    setup: Contents
+    modules: Contents
+    tables: Contents
+    data: Contents
+    withheld: list[File]
+    """The inputs that the reader has to put back."""
+    left_out: list[str]
+    warnings: list[str]
+
+    @property
+    def sections(self) -> dict[str, Contents]:
+        """The user's own files come last, where a terminal still shows them."""
+        return {
+            "Results": self.results,
+            "OpenML's downloads": self.downloads,
+            "To install and run the study": self.setup,
+            "Your modules, as they are": self.modules,
+            "Your table, as the scores that were read": self.tables,
+            "Your data": self.data,
+        }
+
+    def lines(self) -> Iterator[str]:
+        absent = {
+            "Results left out": self.left_out,
+            "Your files left out, which the reader needs to verify": [file.place for file in self.withheld],
+        }
+        for title, names in {**self.sections, **absent}.items():
+            if names:
+                yield f"{title}:"
+                yield from (f"  {name}" for name in names)
+
+
+def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces) -> PackingList:
+    """`scratch` holds the study's downloads under `cache`."""
+    recorded, studies = run.manifest, manifest.studies(run.config)
+    places = {file.path: file.place for file in recorded.data.files}
+    config, named, warnings = portable.without_own_paths(run.config, run.folder, traces)
+    data_files = [entry for study in studies for entry in locate.expand(study.datasets.files, run.folder)]
+    read = _by_place([*named, *recorded.data.reads])
+    inputs = _by_place([file for file in recorded.data.files if file.path in {e.path for e in data_files}])
+    tables = {study.scores.path: places[study.scores.path] for study in studies if study.scores}
+    modules = _by_place(recorded.code.files)
+
+    data: Contents = {place: _path(run, file) for place, file in read.items()} if with_data else {}
+    for place in sorted(inputs.keys() - data.keys()) if with_data else []:
+        entries = [entry for entry in data_files if places[entry.path] == place]
+        if content := rows_read.rewrite(entries, run.folder, scratch / "rows"):
+            data[place] = content
+        else:
+            warnings.append(
+                f"{place} is left out: it cannot be written without the parts that were not read."
+            )
+
+    taken = {*inputs, *read, *modules}
+    scores = scores_read.rewrite(config, run.folder, tables, taken, scratch / "tables") if tables else None
+    if scores:
+        config, places = scores.config, places | {place: place for place in scores.files}
+    elif tables:
+        inputs |= _by_place([file for file in recorded.data.files if file.path in tables])
+        warnings.append(
+            f"{listing(tables.values())} is left out: its scores cannot be written by themselves."
+        )
+    table_files: Contents = dict(scores.files) if scores else {}
+
+    rewritten = {
+        place: content for place, content in (data | table_files).items() if isinstance(content, bytes)
+    }
+    has_moved_params = _params(config) != _params(run.config)
+    changed = [published.TABLE_NOTES] * bool(scores) + [published.LEARNER_LISTS] * has_moved_params
+    changed += [published.DATASET_NOTES] * bool(rewritten.keys() & inputs.keys())
+    policy = published.Policy(
+        hides_rows=bool(data_files or read) and not with_data,
+        hides_table=bool(tables) and not with_data,
+        hides_samples=with_data is False,
+        traces=traces,
+    )
+    outputs = [
+        name
+        for name in recorded.outputs
+        if policy.ships(run.results, name)
+        and not (has_moved_params and published.LEARNER_LISTS.fullmatch(name))
+    ]
+    config = portable.relocated(config, run.folder, places)
+    files = inputs | {
+        place: File(
+            path=place,
+            place=place,
+            sha256=sha256(content).hexdigest(),
+            used_by=inputs[place].used_by if place in inputs else [],
+        )
+        for place, content in rewritten.items()
+    }
+    moved = recorded.model_copy(
+        update={
+            "config": config.model_dump(),
+            "folder": Folder(relative="..", absolute=None),
+            "data": recorded.data.model_copy(update={"files": _moved(files), "reads": _moved(read)}),
+            "code": recorded.code.model_copy(update={"files": _moved(modules)}),
+            "left_out": [name for name in recorded.outputs if name not in outputs],
+            "restated": [name for name in recorded.outputs if any(kind.fullmatch(name) for kind in changed)],
+        }
+    )
+    withheld = [file for place, file in (read | inputs).items() if place not in data]
+    downloads: Contents = {
+        str(path.relative_to(scratch)): path
+        for study in (studies if with_data is not False else [])
+        for path in openml_cache.downloads(study.datasets.openml, scratch / "cache")
+    }
+    results: Contents = {f"{PUBLISHED}/{name}": run.results / name for name in outputs}
+    packed = PackingList(
+        results=results | {f"{PUBLISHED}/{manifest.NAME}": moved.text().encode()},
+        downloads=downloads,
+        setup=_setup(
+            moved, config, withheld, lacks_downloads=bool(recorded.data.downloads) and not downloads
+        ),
+        modules={place: _path(run, file) for place, file in modules.items()},
+        tables=table_files,
+        data=data,
+        withheld=withheld,
+        left_out=moved.left_out or [],
+        warnings=warnings,
+    )
+    _check_places(packed)
+    return packed
+
+
+def _setup(moved: Manifest, config: Config, withheld: list[File], lacks_downloads: bool) -> Contents:
+    name, content = wheel()
+    return {
+        "README.md": instructions.readme(moved, name, withheld, lacks_downloads).encode(),
+        "verify.sh": instructions.script(name).encode(),
+        "requirements.lock": instructions.lock(moved).encode(),
+        "config.yaml": portable.as_yaml(config).encode(),
+        name: content,
+    }
+
+
+def _params(config: Config) -> list[object]:
+    return [study.learners for study in manifest.studies(config)]
+
+
+def _by_place(files: list[File]) -> dict[str, File]:
+    found: dict[str, File] = {}
+    for file in files:
+        if found.setdefault(file.place, file).sha256 != file.sha256:
+            raise UserError(
+                f"{file.path} and another file would both be {file.place} in the archive. Rename it."
+            )
+    return found
+
+
+def _moved(files: dict[str, File]) -> list[File]:
+    return [file.model_copy(update={"path": place}) for place, file in files.items()]
+
+
+def _path(run: Run, file: File) -> Path:
+    return Path(os.path.normpath(run.folder / expand_home(file.path)))
+
+
+def _check_places(packed: PackingList) -> None:
+    seen = {file.place for file in packed.withheld}
+    for contents in packed.sections.values():
+        if twice := sorted(seen & contents.keys()):
+            raise UserError(
+                f"Two files would both be {twice[0]} in the archive. Rename yours, and run again."
+            )
+        seen |= contents.keys()

@@ -1,0 +1,75 @@
+"""Which results an export holds. One that is not named here stays behind, and is verified by its hash."""
+
+import csv
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmap.reruns.anonymity import Traces
+
+
+def _any_study(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"(ablations/[^/]+/)?({'|'.join(patterns)})")
+
+
+# These hold scores, measures and counts, and the names of datasets, learners and the config's columns.
+_NUMBERS = _any_study(
+    r"datasets/(index|missing)\.csv",
+    r"complexity/(measures|correlations)\.csv",
+    r"generate/(index|measures|origins|coverage|map|projection)\.csv",
+    r"evaluate/(learners|baselines|scores|sampled|timings|models)\.csv",
+    r"(compare|select|online|ordering|ablations)/(?!notes\.)\w+\.csv",
+    r"ordering/dataset\.parquet",
+    r"report/paper/.+\.(tex|bib|csv|pdf)",
+)
+# Notes and errors quote cells and labels, and the folds show the rows' groups.
+_ABOUT_ROWS = _any_study(
+    r"(datasets|complexity|generate)/notes\.csv",
+    r"evaluate/(failures|tuning)\.csv",
+    r"evaluate/folds\.parquet",
+    r"bounds/bounds\.csv",
+)
+_ABOUT_ROWS_AND_TABLE = _any_study(r"compare/notes\.csv", r"report/(summary\.txt|index\.html)")
+_FREE_TEXT = ("note", "message", "failed_settings")
+
+DATASET_NOTES = _any_study(r"datasets/notes\.csv")
+TABLE_NOTES = _any_study(r"compare/notes\.csv")
+LEARNER_LISTS = _any_study(r"evaluate/learners\.csv", r"report/paper/tables/learners\.(csv|tex)")
+
+
+def restates_an_input(output: str) -> bool:
+    """These hold no result, and differ in a rerun if the export has rewritten that input."""
+    return any(kind.fullmatch(output) for kind in (DATASET_NOTES, TABLE_NOTES, LEARNER_LISTS))
+
+
+@dataclass(frozen=True)
+class Policy:
+    hides_rows: bool
+    hides_table: bool
+    hides_samples: bool
+    """The page shows samples of public datasets too."""
+    traces: Traces
+
+    def ships(self, results: Path, output: str) -> bool:
+        path = results / output
+        if not path.is_file() or (self.hides_samples and path.suffix == ".html"):
+            return False
+        if _ABOUT_ROWS.fullmatch(output):
+            is_hidden = self.hides_rows
+        elif _ABOUT_ROWS_AND_TABLE.fullmatch(output):
+            is_hidden = self.hides_rows or self.hides_table
+        else:
+            return bool(_NUMBERS.fullmatch(output))
+        if path.suffix == ".parquet":
+            return not is_hidden
+        text = _free_text(path)
+        return not (text and (is_hidden or self.traces.path(text) or self.traces.name(text)))
+
+
+def _free_text(path: Path) -> str:
+    if path.suffix != ".csv":
+        return path.read_text(encoding="utf-8", errors="replace")
+    with path.open(encoding="utf-8", errors="replace", newline="") as stream:
+        # Why a bound does not apply to a learner is a stock phrase.
+        rows = [row for row in csv.DictReader(stream) if row.get("status") != "left_out"]
+    return "\n".join(row[column] for row in rows for column in _FREE_TEXT if row.get(column))

@@ -1,0 +1,171 @@
+"""A user's data file as the rows that were read: without dropped columns, other sheets or an author."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from benchmap.config.schema import DataFile
+from benchmap.datasets import formats, locate
+from benchmap.datasets.clean import clean
+from benchmap.datasets.dataset import RawTable, content_hash
+from benchmap.errors import UserError
+from benchmap.files import replacing
+
+Rows = list[list[str]]
+_NO_DATE = datetime(1980, 1, 1)
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.compress,
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+}
+
+
+def rewrite(entries: list[DataFile], folder: Path, scratch: Path) -> Path | bytes | None:
+    """What to send for the file that these entries share, in its own format.
+
+    It is the file itself if that is plain text and all of it was read. It is None if nothing less than
+    the file gives the same datasets.
+    """
+    path = locate.resolve(entries[0], folder)
+    tables = [formats.read(path, entry) for entry in entries]
+    unread = [_unread(table, entry) for table, entry in zip(tables, entries, strict=True)]
+    form = _form(path, tables[0])
+    if form in ("text", "arff") and not set.intersection(*unread) and _is_only_a_table(path, tables[0]):
+        return path
+    wanted = list(map(_identity, tables, entries))
+    sheets: dict[str | None, tuple[RawTable, DataFile, set[str]]] = {}
+    for table, entry, columns in zip(tables, entries, unread, strict=True):
+        sheet = entry.sheet if form == "xlsx" else None
+        sheets[sheet] = (table, entry, columns & sheets[sheet][2] if sheet in sheets else columns)
+    for content in _candidates(form, sheets):
+        with replacing(scratch / path.name) as temporary:
+            temporary.write_bytes(packed := _packed_as(path, content))
+        try:
+            if [_identity(formats.read(scratch / path.name, entry), entry) for entry in entries] == wanted:
+                return packed
+        except UserError:
+            continue
+    return None
+
+
+def workbook(sheets: dict[str, Rows]) -> bytes:
+    """Text cells only, and no properties."""
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+
+    book = openpyxl.Workbook(write_only=True)
+    book.properties.creator, book.properties.created = None, _NO_DATE
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            cells = [WriteOnlyCell(sheet, text or None) for text in row]
+            for cell in cells:
+                cell.data_type = "s"  # Text that begins with = is no formula.
+            sheet.append(cells)
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def _form(path: Path, table: RawTable) -> str:
+    if not table.untyped:
+        return "parquet" if table.header else "arff"
+    if not zipfile.is_zipfile(path):
+        return "text"
+    with zipfile.ZipFile(path) as archive:
+        return "xlsx" if "[Content_Types].xml" in archive.namelist() else "text"
+
+
+def _is_only_a_table(path: Path, table: RawTable) -> bool:
+    """Titles and comments may name the author, and so may the header of a compressed file."""
+    has_remarks = any(note.startswith("skipped the text") for note in table.notes)
+    has_comments = not table.untyped and b"%" in path.read_bytes()
+    return not has_remarks and not has_comments and path.suffix not in (".zip", *_COMPRESSORS)
+
+
+def _unread(table: RawTable, entry: DataFile) -> set[str]:
+    def columns(names: list[str]) -> set[str]:
+        """A config may spell a column with other capitals or spaces."""
+        loose = {_loosely(name) for name in names if name not in table.frame}
+        return {column for column in table.frame if column in names or _loosely(column) in loose}
+
+    dataset = clean(table, entry, "", "")
+    used = {*dataset.frame, dataset.target, *columns([entry.group or entry.fold or ""])}
+    return columns(entry.drop) | (columns(list(table.ignored)) - used)
+
+
+def _loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def _identity(table: RawTable, entry: DataFile) -> tuple[str, str, str | None]:
+    dataset = clean(table, entry, "", "")
+    layout = None if dataset.layout is None else content_hash(dataset.layout)
+    return dataset.target, content_hash(dataset.frame), layout
+
+
+def _candidates(form: str, sheets: dict[str | None, tuple[RawTable, DataFile, set[str]]]) -> Iterator[bytes]:
+    """A column that was not read stays, empty, so that the config needs no change."""
+    if form == "xlsx":
+        # With no `sheet`, the first is read.
+        in_order = sorted(sheets, key=lambda name: name or "")
+        yield workbook({name or "data": _rows(*sheets[name]) for name in in_order})
+        return
+    table, entry, unread = sheets[None]
+    if form == "text":
+        for separator in entry.separator or (";\t," if table.decimal == "," else ",\t;"):
+            text = io.StringIO()
+            csv.writer(text, delimiter=separator, lineterminator="\n").writerows(_rows(table, entry, unread))
+            yield text.getvalue().encode(entry.encoding or "utf-8", errors="replace")
+        return
+    frame = table.frame.assign(**dict.fromkeys(unread, float("nan")))
+    if form == "arff":
+        yield _arff(frame, table).encode(entry.encoding or "utf-8", errors="replace")
+    else:
+        frame.attrs = {}
+        labels = [name for name in frame if name in table.ignored]
+        yield frame.set_index(labels).to_parquet() if labels else frame.to_parquet(index=False)
+
+
+def _rows(table: RawTable, entry: DataFile, unread: set[str]) -> Rows:
+    has_header = any(table.header)
+    # A column with neither a name nor a value would not be counted.
+    blanks = {name: "" if given else "?" for name, given in zip(table.frame, table.header, strict=True)}
+    frame = table.frame.assign(**{name: blanks[name] for name in unread})
+    return [table.header] * has_header + frame.to_numpy(object).tolist()
+
+
+def _arff(frame: pd.DataFrame, table: RawTable) -> str:
+    def written(value: object) -> str:
+        if isinstance(value, str):
+            return "'" + re.sub(r"(['\\])", r"\\\1", value).replace("\n", r"\n").replace("\r", r"\r") + "'"
+        return "?" if pd.isna(value) else str(value)
+
+    lines = ["@relation data"]
+    for name, column in frame.items():
+        levels = None if column.dtype == float else ",".join(map(written, column.cat.categories))
+        lines.append(f"@attribute {written(name)} {'numeric' if levels is None else f'{{{levels}}}'}")
+    if table.target or table.ignored:
+        inputs = [name for name in frame if name not in table.ignored and name != table.target]
+        lines.append(f"@inputs {','.join(map(written, inputs))}")
+        lines += [f"@outputs {written(table.target)}"] * (table.target in frame)
+    rows = (",".join(map(written, row)) for row in frame.to_numpy(object))
+    return "\n".join([*lines, "@data", *rows, ""])
+
+
+def _packed_as(path: Path, content: bytes) -> bytes:
+    """Compressed as the name says."""
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+            archive.writestr(zipfile.ZipInfo(path.stem), content, zipfile.ZIP_DEFLATED)
+        return buffer.getvalue()
+    return _COMPRESSORS.get(path.suffix, bytes)(content)

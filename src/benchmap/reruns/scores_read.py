@@ -1,0 +1,160 @@
+"""A user's tables of results as the scores that were read, with nothing else that their files hold."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path, PurePath
+from typing import Any
+
+import pandas as pd
+
+from benchmap.compare.imports import read_table
+from benchmap.compare.layout import FACTS, KEYS
+from benchmap.config.load import validated
+from benchmap.config.schema import Config
+from benchmap.config.settings import CompareSettings
+from benchmap.errors import UserError
+from benchmap.files import replacing
+from benchmap.reruns import manifest, portable
+from benchmap.reruns.rows_read import workbook
+
+_HOW_TO_READ: dict[str, Any] = {
+    "sheet": None, "separator": None, "encoding": None, "rows": None, "metric": None, "drop": [],
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Rewritten:
+    config: Config
+    files: dict[str, bytes]
+    """By their places, which are the paths in `config`."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    cells: pd.DataFrame
+    in_percent: bool
+
+    def equals(self, other: "_Reading") -> bool:
+        ours, theirs = (each.cells.sort_values(KEYS, ignore_index=True).to_csv() for each in (self, other))
+        return ours == theirs and self.in_percent == other.in_percent
+
+
+def rewrite(
+    config: Config, folder: Path, places: dict[str, str], taken: set[str], scratch: Path
+) -> Rewritten | None:
+    """None unless the study and each ablation read the same scores from the new files.
+
+    `places` has each table's place by its path, and `taken` the places of all other files.
+    """
+    readings = [_read(study, folder) for study in manifest.studies(config) if study.scores]
+    # A lone repeat tells how the folds were made, and a lone seed does not.
+    for repeat, states_percent in product(("repeat", "seed"), (True, False)):
+        try:
+            found = _candidate(config, readings, _new_places(config, places, taken), repeat, states_percent)
+            for place, content in found.files.items():
+                with replacing(scratch / place) as temporary:
+                    temporary.write_bytes(content)
+            again = [_read(study, scratch) for study in manifest.studies(found.config) if study.scores]
+        except UserError:
+            continue
+        if all(map(_Reading.equals, readings, again)) and portable.same_ablations(config, found.config):
+            return found
+    return None
+
+
+def _read(study: Config, folder: Path) -> _Reading:
+    told = dict(study) | {"code": "", "folder": folder, "scores_checksum": None, "champion": None}
+    notes: list[str] = []
+    beside_losses = bool(study.learners) and study.evaluate.metric == "neg_log_loss"
+    cells = read_table(CompareSettings.model_validate(told), notes, not beside_losses)
+    return _Reading(cells, any("divided by 100" in note for note in notes))
+
+
+def _sources(config: Config) -> list[dict[str, Any]]:
+    return [study.scores.model_dump() for study in manifest.studies(config) if study.scores]
+
+
+def _varies(config: Config, key: str) -> bool:
+    """Such a key has to stay, since the results name it as what an ablation changes."""
+    return len({repr(source[key]) for source in _sources(config)}) > 1
+
+
+def _new_places(config: Config, places: dict[str, str], taken: set[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for path, old in places.items():
+        place = PurePath(old.removesuffix(".gz")).with_suffix(".xlsx" if _varies(config, "sheet") else ".csv")
+        while str(place) in {*taken, *found.values()} or place.parts[0] in portable.OWN_FOLDERS:
+            place = "external" / place
+        found[path] = str(place)
+    return found
+
+
+def _candidate(
+    config: Config, readings: list[_Reading], places: dict[str, str], repeat: str, states_percent: bool
+) -> Rewritten:
+    changes = {key: default for key, default in _HOW_TO_READ.items() if not _varies(config, key)}
+    if states_percent and not _varies(config, "percent"):
+        changes["percent"] = readings[0].in_percent
+    given = config.model_dump()
+    for part in [given, *given["ablations"].values()]:
+        if source := part.get("scores"):
+            source |= changes | {"path": places[source["path"]]}
+    moved = validated(given)
+    pairs, files = list(zip(_sources(moved), readings, strict=True)), {}
+    for place in places.values():
+        own = [(source, reading) for source, reading in pairs if source["path"] == place]
+        sheets = {
+            sheet or "scores": _sheet([pair for pair in own if pair[0]["sheet"] == sheet], repeat)
+            # With no `sheet`, the first is read.
+            for sheet in sorted({source["sheet"] for source, _ in own}, key=lambda name: name or "")
+        }
+        if place.endswith(".xlsx"):
+            files[place] = workbook({name: [list(t), *t.to_numpy().tolist()] for name, t in sheets.items()})
+        else:
+            text = sheets["scores"].to_csv(
+                index=False, sep=own[0][0]["separator"] or ",", lineterminator="\n"
+            )
+            files[place] = text.encode(own[0][0]["encoding"] or "utf-8", errors="replace")
+    return Rewritten(moved, files)
+
+
+def _sheet(pairs: list[tuple[dict[str, Any], _Reading]], repeat: str) -> pd.DataFrame:
+    """One long table of text that serves each of these readings, with a column for each metric."""
+    # A number that was never divided is sure to be the one that was written.
+    pairs = sorted(pairs, key=lambda pair: pair[1].in_percent)
+    table = pd.concat([_long(*pair) for pair in pairs]).groupby(KEYS, dropna=False).first().reset_index()
+    if (table["pool"] == "real").all():
+        table = table.drop(columns="pool")
+    table = table.dropna(axis="columns", how="all").rename(columns={"repeat": repeat})
+    table = table.astype(object).map(_as_written, na_action="ignore").fillna("")
+    # A name under `drop` has to occur somewhere.
+    dropped = {name for source, _ in pairs for name in source["drop"]}
+    return table.assign(**dict.fromkeys(sorted(dropped - {*table, *table["dataset"], *table["learner"]}), ""))
+
+
+def _long(source: dict[str, Any], reading: _Reading) -> pd.DataFrame:
+    """In the table's own units and direction, which the paper reports."""
+    cells, name = reading.cells, source["metric"] or "score"
+    scores, spreads = cells["score"] * (1 if source["higher_is_better"] else -1) + 0.0, cells["sd"]
+    if reading.in_percent:
+        scores, spreads = (column.map(_percentage, na_action="ignore") for column in (scores, spreads))
+        if source["percent"] is None:
+            scores = scores.map(lambda score: f"{_as_written(score)}%", na_action="ignore")
+    facts = [fact for fact in FACTS if not source.get(fact)]
+    return cells[[*KEYS, "pool", *facts]].assign(**{name: scores, f"{name} sd": spreads})
+
+
+def _percentage(share: float) -> float:
+    """The plainest number that gives exactly this share when it is divided by 100.
+
+    >>> 0.07 * 100, _percentage(0.07)
+    (7.000000000000001, 7.0)
+    """
+    near = share * 100
+    options = [float(f"{near:.15g}"), near, math.nextafter(near, math.inf), math.nextafter(near, -math.inf)]
+    return next((option for option in options if option / 100 == share), near)
+
+
+def _as_written(cell: object) -> str:
+    return repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)

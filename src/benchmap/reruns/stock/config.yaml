@@ -1,0 +1,69 @@
+# yaml-language-server: $schema=config.schema.json
+#
+# The default study. Edit it and run it again: only what changed is computed.
+# Every key is described in docs/config.md. Paths start from this file's folder.
+
+seed: 0
+outdir: results
+
+datasets:
+  bundled: small # 29 real datasets that need no network; or a list, such as [iris, wine]
+  # openml: {suites: [99]} # OpenML-CC18, on its own splits; also `datasets` and `tasks`
+  # files:
+  #   - {path: data/churn.csv, target: churned, drop: [id]}
+  #   - data/*.arff
+  # max_rows: 5000
+
+# Datasets for regions of the complexity space that the real ones leave empty.
+# They are tested apart from the real ones.
+generate:
+  datasets: 12
+  axes: [N1, N2] # any two or three of the 22 measures, or `projection`
+
+# `benchmap learners` lists the built-ins, and `- all` runs every one.
+learners:
+  - naive_bayes
+  - logistic
+  - lda
+  - knn
+  - cart
+  - svm_linear
+  - svm_rbf
+  - random_forest
+  # Rivals with random settings, which are not ranked. SDSM's bound holds for such draws.
+  - {name: any_tree, estimator: cart, sample: 10}
+  - {name: any_knn, estimator: knn, sample: 6}
+  - {name: any_lda, estimator: lda, sample: 4}
+  - {name: any_bayes, estimator: naive_bayes, sample: 4}
+  # Your own: a class with fit and predict, here in my_model.py beside this file.
+  # - name: mine
+  #   estimator: my_model.MyClassifier
+  #   params: {depth: 3}
+  #   search: {C: [0.1, 1, 10]} # tuned inside each training fold
+  # - {name: stacking, members: [mine, c45, svm_rbf]}
+
+# Results that you already have, alone or beside those of `learners`.
+# scores: {path: table.csv, higher_is_better: true}
+
+evaluate:
+  folds: 5
+  repeats: 2
+  metric: accuracy # or balanced_accuracy, f1_macro, mcc, roc_auc, neg_log_loss
+
+select:
+  size: 10
+  # champion: mine # name it before you see the scores, or the audit charges for the choice
+  # given: [iris, wine, glass] # audit a subset that you chose
+  # holdout: 8 # datasets sealed before any choice
+
+# What is lost by not knowing the best learner in advance, and bounds on overfitting.
+# online: {}
+# bounds: {}
+
+# The study again, with some keys changed. Cells that stay the same are not fitted again.
+# ablations:
+#   by-mcc: {evaluate: {metric: mcc}}
+#   one-neighbour: {learners: {knn: {params: {n_neighbors: 1}}}}
+
+# The simplest made-up world in which a learner beats the others.
+# ordering: {champion: knn, rivals: [cart, svm_linear]}
