@@ -75,6 +75,14 @@ def test_the_champions_failure_loses_by_more_than_any_real_difference():
     assert (found["p"] > pair_tests(scores, None)["p"].reindex(found.index).fillna(0)).all()
 
 
+def test_among_many_learners_a_champions_failure_costs_it_the_whole_range_of_ranks():
+    scores = pd.DataFrame(np.tile(np.linspace(0.9, 0.5, 130), (3, 1))).add_prefix("l")
+    scores = scores.rename(columns={"l0": "mine", "l129": "rival"})
+    scores.loc[0, "mine"] = np.nan
+    z = pair_tests(scores, "mine")["statistic"]["rank_z"]
+    assert z == pytest.approx((129 + 129 - 129) / 3 / np.sqrt(130 * 131 / 6 / 3))
+
+
 def test_nobody_wins_by_the_champions_many_failures():
     found = compare(pd.DataFrame({"mine": [0.85] * 8 + [np.nan] * 22, "rival": 0.8}), champion="mine")
     assert (found.pairwise["p"] == 1).all() and found.sensitivity.query("claim == 'pair'").empty

@@ -67,7 +67,7 @@ def _log_outcomes(cells: pd.DataFrame, room: float) -> float:
     """The log of a low count of the ways in which one dataset's scores could have come out.
 
     Each fold's level could have lain anywhere in its room, and its distinct scores anywhere in their span.
-    The order of the learners is not counted, since unrelated datasets often share it.
+    Unrelated datasets often share the order of the learners, so each but two gets only two places in it.
     """
     folds = cells.groupby(["repeat", "fold"], dropna=False)["score"]
     total, between_folds = 0.0, folds.mean().max() - folds.mean().min()
@@ -78,6 +78,9 @@ def _log_outcomes(cells: pd.DataFrame, room: float) -> float:
         # Evenly spaced scores lie on a coarser grid still.
         places = sum(gaps) // (math.gcd(*gaps) if len(gaps) > 1 else 1)
         total += math.log(max(1, room / step)) + math.log(math.comb(places, len(gaps)))
+        is_ranking = places + 1 == len(scores)
+        if len(values) > 2 and not is_ranking:
+            total += (len(scores) - 2) * math.log(2)
         room = between_folds
     return total
 

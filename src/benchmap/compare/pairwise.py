@@ -40,7 +40,7 @@ def judged(test: Test, rows: np.ndarray, forfeits: np.ndarray, size: float | Non
     statistic, p, lean = (np.array(each, float) for each in test(rows))
     side = forfeits.sum(axis=1)
     if len(ahead := np.flatnonzero(lean * side < 0)):
-        lost = (size or beyond(rows)) * forfeits[ahead]
+        lost = float(size or beyond(rows)) * forfeits[ahead]
         again = test(np.where(lost != 0, lost, rows[ahead]))
         holds = again.lean * side[ahead] < 0
         statistic[ahead] = again.statistic

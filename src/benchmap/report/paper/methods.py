@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from benchmap.errors import counted, listing
 from benchmap.report.paper import numbers, protocol
 from benchmap.report.paper.bibliography import cite
-from benchmap.report.paper.escape import text
+from benchmap.report.paper.escape import sentence, text
 from benchmap.report.paper.scope import Scope, datasets_of
+from benchmap.report.selection import audits
 from benchmap.report.views import copies_note, failure_rule
+from benchmap.select.disclosure import failures, no_win
 
 
 def methods(scope: Scope) -> str:
@@ -65,7 +67,9 @@ def _tests(scope: Scope) -> Iterator[str]:
 def _selection(scope: Scope) -> Iterator[str]:
     if (audit := scope.audit) is None:
         return
-    options, champion = scope.settings.select, text(audit.champion)
+    if lost := no_win(audit):
+        yield sentence(lost)
+    champion = text(audit.champion)
     pool = datasets_of(scope.pool_called(audit.pool), audit.pool_datasets)
     if audit.sealed:
         yield f"For a plain test, we sealed a random {audit.sealed:,} of the {pool} before any search."
@@ -83,17 +87,21 @@ def _selection(scope: Scope) -> Iterator[str]:
             f"the least Clopper--Pearson bound{cite('clopper1934')} on the chance that a new rival is not "
             "beaten, with a charge for the freedom to choose (structural dataset minimisation, SDSM)."
         )
+        if audit.learners > 1 and not lost:
+            yield f"SDSM chose only among the subsets on which {champion} beats every named rival."
         if (scope.found.selected.audit["method"] == "split").any():
             yield "Another was chosen on a random half of the rivals, and its bound taken on the rest."
         yield "A representative subset was chosen without regard to which learner wins."
     else:
         yield f"There were too few datasets to choose among, so each automatic subset is the {pool}."
-    if options.given:
-        yield f"A given subset of size {len(options.given):,} is treated as if it was chosen by the scores."
+    if given := audits(scope.found.selected).get("given"):
+        yield f"A given subset of size {given.datasets:,} is treated as if it was chosen by the scores."
     yield (
         "Each subset is audited by a sign-flip test of whether an equal learner's best datasets would look "
         "as good. The whole pool remains the primary evidence."
     )
+    if failed := failures(audit):
+        yield sentence(failed)
 
 
 def _side_studies(scope: Scope) -> Iterator[str]:
