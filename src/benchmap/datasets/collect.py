@@ -59,7 +59,8 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     for row in rows:
         row["copy_of"] = stands_for.get(row["dataset"])
     index = store.index(rows, settings.outdir, "datasets")
-    findings, noted = {row["dataset"]: row["findings"] for row in rows}, []
+    findings = {row["dataset"]: row["findings"] for row in rows}
+    noted: list[tuple[str, str, str | None, str | None]] = []
     for name in index["dataset"]:
         noted += [(name, note, None, None) for note in notes[name]]
         noted += [(name, each.note, str(each.kind), _as_json(each.columns)) for each in findings[name]]

@@ -16,7 +16,7 @@ _FAR, _LEVEL = 4, 0.001
 """Twins are copies if they are this many times as common as by chance, and significantly so."""
 _MOST_WEIGHT = 10
 _UNLIKELY, _LEAST_SHARE = 0.01, 0.05
-_COMMON_SHARE, _COMMON_ROWS = 0.05, 200
+_COMMON_SHARE, _COMMON_ROWS = 0.05, (10, 200)
 _LARGEST_MERGED = 0.8
 
 
@@ -93,6 +93,7 @@ def _copies(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
 
     def far(expected: np.ndarray) -> bool:
         unlikely = expected < _UNLIKELY
+        # Copies can hide among many twins by chance, so the rows that are due none are also tested alone.
         many_unlikely = counts[unlikely & (counts > 1)].sum() >= _LEAST_SHARE * len(codes)
         return (
             _exceeds(counts, expected, np.zeros(len(counts), int))
@@ -114,9 +115,8 @@ def _copies(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
     if not far(expected := np.maximum(expected, twins_by_neighbours(distinct, counts))):
         return None
     # A row that is very common by chance would tilt the fold that it went to.
-    common = (counts >= np.clip(_COMMON_SHARE * len(codes), 10, _COMMON_ROWS)) & (
-        counts <= _FAR / 2 * expected
-    )
+    large = counts >= np.clip(_COMMON_SHARE * len(codes), *_COMMON_ROWS)
+    common = large & (counts <= _FAR / 2 * expected)
     return pd.factorize(np.where(common[codes], -1 - np.arange(len(codes)), codes))[0]
 
 
