@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import socket
@@ -181,6 +182,7 @@ def test_a_module_with_the_home_path_is_refused_and_one_with_a_name_is_shown(aut
     assert "mine_part.py (`Wombat`)" in warning
 
 
+@pytest.mark.skipif(not os.environ.get("BENCHMAP_REQUIRE_REFERENCE"), reason="a user may edit their clone")
 def test_the_wheel_lacks_none_of_benchmap_and_its_stock_files_are_current():
     for copy in STOCK.rglob("*.yaml"):
         assert copy.read_text() == (ROOT / copy.relative_to(STOCK)).read_text(), "Run `make reference`."
