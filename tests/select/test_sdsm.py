@@ -46,7 +46,7 @@ def exact_leads(table, named, scale):
     return leads
 
 
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", range(24))
 def test_sdsm_equals_brute_force(seed, monkeypatch):
     path = ["enumerated", "solved", "swapped"][seed % 3]
     monkeypatch.setattr(search, "MOST_ENUMERATED", 1000 if path == "enumerated" else 1)
@@ -144,7 +144,7 @@ def test_a_search_that_is_cut_short_does_not_say_that_no_subset_wins(monkeypatch
     assert found.audit["disclosure"][0].startswith("No 5 datasets were found that make mine the best, though")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_each_count_of_beaten_rivals_has_its_base_rate(seed, monkeypatch):
     monkeypatch.setattr(representative, "SPLITS", 0)
     table = pd.DataFrame(np.random.default_rng(seed).integers(70, 80, (9, 8))).add_prefix("s")

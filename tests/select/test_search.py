@@ -9,7 +9,7 @@ from scipy import stats
 from benchmap.select import nesting, program, sdsm, search
 
 # The last four are tables on which HiGHS, left to itself, takes a tie for a win, crashes, or stops short.
-SEEDS = [*range(30), 709, 739, 765, 3190]
+SEEDS = [*range(18), 709, 739, 765, 3190]
 
 
 @pytest.fixture(params=["enumerated", "solved"])

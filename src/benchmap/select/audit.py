@@ -1,7 +1,7 @@
 """How much a subset flatters the champion. Each p is one-sided and the largest over the rivals."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -70,9 +70,13 @@ def largest_wilcoxon(leads: np.ndarray) -> float:
 
 def random_margins(leads: np.ndarray, size: int, seed: int) -> np.ndarray:
     """A row for each random subset, with its margin over each rival."""
-    members = np.tile(np.arange(len(leads)) < size, (RANDOM_SUBSETS, 1))
-    members = np.random.default_rng(derive(seed, "random subsets")).permuted(members, axis=1)
-    return members @ leads / size
+    return _random_members(len(leads), size, seed) @ leads / size
+
+
+@lru_cache(2)
+def _random_members(datasets: int, size: int, seed: int) -> np.ndarray:
+    members = np.tile(np.arange(datasets) < size, (RANDOM_SUBSETS, 1))
+    return np.random.default_rng(derive(seed, "random subsets")).permuted(members, axis=1)
 
 
 def random_subsets(leads: np.ndarray, sizes: Iterable[int], seed: int) -> pd.DataFrame:
