@@ -20,13 +20,9 @@ def files_of(output: Path) -> Iterator[Path]:
     yield output
     if output.name == "index.csv":
         yield from (output.parents[1] / file for file in listed_in(output))
-    elif output.name == "main.tex":
-        yield from (output.parent / name for name in paper_parts(output.parent) if name != output.name)
-
-
-def paper_parts(folder: Path) -> list[str]:
-    path = folder / PAPER_LIST
-    return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    elif output.name == "main.tex" and (parts := output.with_name(PAPER_LIST)).exists():
+        names = parts.read_text(encoding="utf-8").splitlines()
+        yield from (output.parent / name for name in names if name != output.name)
 
 
 def record(output: Path, known: Mapping[Path, str] | None = None) -> None:

@@ -23,10 +23,6 @@ PAPER_FILES = (
 """All that may come with main.tex. A run must know them before the report is made, to replace no user's."""
 
 
-def written_in(folder: Path) -> list[str]:
-    return outputs.paper_parts(folder)
-
-
 def replace_paper(outdir: Path, files: dict[str, bytes]) -> list[str]:
     """Write the paper's files, and return a warning for each file that had to be set aside.
 
