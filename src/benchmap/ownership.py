@@ -16,10 +16,10 @@ from benchmap.report.written import PAPER_FILES
 from benchmap.study import Study
 
 _OPTIONAL_STAGES = ("online", "bounds", "ordering", "ablations")
-_STORED = f"*-{'[0-9a-f]' * 8}.parquet"
+_STORED = [f"{folder}/*-{'[0-9a-f]' * 8}.parquet" for folder in ("datasets", "datasets/layouts", "generate")]
 # Patterns of the files that no rule declares.
 _UNDECLARED = (
-    *(f"{folder}/{_STORED}" for folder in ("datasets", "datasets/layouts", "generate")),
+    "evaluate/reads/*.json",
     *(f"report/paper/{name}" for name in PAPER_FILES),
     "settings/retry_downloads.txt",
 )
@@ -34,6 +34,7 @@ def refuse_to_replace(main: Study, declared: Iterable[str], is_new: bool) -> Non
     for study in main.studies:
         settings = [f"settings/{stage}.json" for stage in [*study.settings, "format"]]
         present += _existing(study, [*declared, *_UNDECLARED, *settings])
+        present += _stored_datasets(study)
     told = main.settings["reruns"]
     assert isinstance(told, RerunsSettings)
     # A file is known by its inode, since links and folded case give it several names.
@@ -101,6 +102,21 @@ def _existing(study: Study, patterns: Iterable[str]) -> list[Path]:
     # Path.glob would overlook a link to nothing.
     wanted = (pattern for pattern in patterns if _is_run(study, pattern))
     return [study.outdir / name for each in wanted for name in glob.glob(each, root_dir=study.outdir)]  # noqa: PTH207
+
+
+def _stored_datasets(study: Study) -> Iterator[Path]:
+    """A name alone does not tell: a user's `sales-20240131.parquet` has the same form."""
+    indexes = _existing(study, ["datasets/index.csv", "generate/index.csv"])
+    listed = {file for index in indexes for file in [*outputs.files_of(index), *outputs.recorded(index)]}
+    for path in _existing(study, _STORED):
+        if path in listed or _is_stored(path):
+            yield path
+
+
+def _is_stored(path: Path) -> bool:
+    from benchmap.datasets import store  # It imports pandas, which most starts can do without.
+
+    return store.is_ours(path)
 
 
 def _is_run(study: Study, name: str) -> bool:

@@ -7,6 +7,7 @@ import pytest
 from studies import blobs
 
 from benchmap import outputs, ownership
+from benchmap.datasets.collect import collect
 from benchmap.errors import UserError
 from benchmap.files import checksum, unchanged
 from benchmap.study import prepare
@@ -49,6 +50,7 @@ def test_a_first_run_among_a_user_s_files_is_refused_however_often_it_is_tried(s
         ("results/ablations/other/compare/scores.csv", None, True),
         ("results/report/paper/tables/scores_real.csv", None, True),
         ("results/datasets/iris-0123abcd.parquet", None, True),
+        ("results/datasets/sales-20240131.parquet", None, False),
         ("results/ablations/gone/compare/scores.csv", None, False),
         ("results/online/regret.csv", None, False),
         ("results/evaluate/mine.csv", None, False),
@@ -56,6 +58,7 @@ def test_a_first_run_among_a_user_s_files_is_refused_however_often_it_is_tried(s
 )
 def test_only_a_file_that_a_job_would_replace_is_refused(study, place, link, is_refused):
     file = study.write(place, blobs())
+    study.write("results/datasets/index.csv", "file\ndatasets/iris-0123abcd.parquet\n")
     if link:
         link(file, study.folder / "link.csv")
     main = prepared(study, ablations={"other": {"datasets": {"files": ["link.csv" if link else place]}}})
@@ -64,6 +67,21 @@ def test_only_a_file_that_a_job_would_replace_is_refused(study, place, link, is_
             ownership.refuse_to_replace(main, DECLARED, is_new=False)
     else:
         ownership.refuse_to_replace(main, DECLARED, is_new=False)
+
+
+def test_a_user_s_parquet_file_is_told_from_a_stored_dataset_by_its_content(study):
+    study.write("datasets/sales-20240131.parquet", "").write_bytes(blobs().to_parquet())
+    main = prepared(study, outdir=".", datasets={"files": ["datasets/*.parquet"]})
+    ownership.refuse_to_replace(main, DECLARED, is_new=True)
+    collect(main.settings["datasets"])
+    with pytest.raises(UserError, match=r"The config reads datasets/sales_20240131-"):
+        ownership.refuse_to_replace(prepare(study.config), DECLARED, is_new=False)
+
+
+def test_a_user_s_file_among_the_records_of_reads_is_not_deleted(study):
+    study.write("evaluate/reads/mine.json", "{}")
+    with pytest.raises(UserError, match=r"did not write: .*mine\.json"):
+        ownership.refuse_to_replace(prepared(study, outdir="."), DECLARED, is_new=True)
 
 
 def test_every_edit_is_kept_and_none_replaces_an_earlier_one(study):

@@ -50,7 +50,7 @@ def index(rows: Iterable[dict[str, Any]], outdir: Path, stage: str) -> pd.DataFr
     listed = {outdir / file for file in [*table["file"], *table["layout"].dropna()]}
     for folder in (outdir / stage, outdir / stage / "layouts"):
         for path in folder.glob(f"*-{'[0-9a-f]' * 8}.parquet"):
-            if path not in listed and _is_ours(path):
+            if path not in listed and is_ours(path):
                 path.unlink()
     return table
 
@@ -75,8 +75,8 @@ def _write(frame: pd.DataFrame, path: Path) -> None:
         )
 
 
-def _is_ours(path: Path) -> bool:
+def is_ours(path: Path) -> bool:
     try:
         return _FORMAT_KEY in (parquet.read_schema(path).metadata or {})
-    except pyarrow.ArrowException:
+    except (pyarrow.ArrowException, OSError):
         return False
