@@ -2,8 +2,10 @@
 
 import os
 import py_compile
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from studies import blobs
@@ -13,7 +15,7 @@ from benchmap.evaluate import reads
 
 # The learner predicts the class that `answer()` gives, so its accuracy tells which answer it got.
 MODEL = """
-import importlib, json, os, pathlib, subprocess
+import importlib, json, os, pathlib, sqlite3, subprocess
 import numpy as np
 HERE = pathlib.Path(__file__).parent
 {code}
@@ -84,12 +86,13 @@ def test_numba_s_cache_hides_no_edit_to_another_file(study, run):
         (f"VALUE = {READ}\ndef answer(): return VALUE", {"cores": 2}),
         (f"import functools\n@functools.cache\ndef answer(): return {READ}", {}),
         ("def answer(): return int(np.loadtxt(HERE / 'answer.json'))", {}),
+        ("def answer(): return json.load(open(HERE / 'answer.json', 'r+'))", {}),
         (
             "def answer(): return int(subprocess.check_output(['cat', HERE / 'answer.json']))",
             {"learners": [{"estimator": "mine.Mine", "params": {"path": "answer.json"}}]},
         ),
     ],
-    ids=["in fit", "in outdir", "on import", "once", "through a library", "unseen but named"],
+    ids=["in fit", "in outdir", "on import", "once", "through a library", "writable", "unseen but named"],
 )
 def test_an_edit_to_a_file_that_the_learner_reads_refits_it(study, run, code, config):
     file = study.write("answer.json", "0")
@@ -102,6 +105,42 @@ def test_an_edit_to_a_file_that_the_learner_reads_refits_it(study, run, code, co
     assert run(**config) == (ACCURACY[1], 2)
 
 
+def test_a_file_outside_the_folder_counts_if_an_argument_names_it(study, run, tmp_path_factory):
+    file = tmp_path_factory.mktemp("outside") / "answer.json"
+    file.write_text("0")
+    learners = [{"estimator": "mine.Mine", "params": {"path": str(file)}}]
+    code = f"def answer(): return int(open({str(file)!r}).read())"
+    assert run(code, learners=learners) == (ACCURACY[0], 2)
+    assert run(learners=learners) == (ACCURACY[0], 0)
+    file.write_text("1")
+    assert run(learners=learners) == (ACCURACY[1], 2)
+    assert run(f"def answer(): open({str(file)!r}, 'a').write(' '); return 0", learners=learners)[1] == 2
+    assert run(learners=learners)[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("connection", "step", "after_an_edit"),
+    [
+        ("HERE / 'a b.db'", "create temp table scratch as select 1", (ACCURACY[1], 2)),
+        ("(HERE / 'a b.db').as_uri() + '?mode=ro', uri=True", "select 1", (ACCURACY[1], 2)),
+        ("HERE / 'a b.db'", "insert into log values (1)", (ACCURACY[0], 0)),
+    ],
+    ids=["read", "by its URI", "written"],
+)
+def test_a_database_counts_unless_the_learner_writes_to_it(study, run, connection, step, after_an_edit):
+    def execute(script):
+        with closing(sqlite3.connect(study.folder / "a b.db")) as database:
+            database.executescript(script)
+
+    execute("create table log (a); create table answer as select 0 as a")
+    ask = "db.execute('select a from answer').fetchone()[0]"
+    code = f"def answer(): db = sqlite3.connect({connection}); db.executescript({step!r}); return {ask}"
+    assert run(code) == (ACCURACY[0], 2)
+    assert run() == (ACCURACY[0], 0)
+    execute("update answer set a = 1")
+    assert run() == after_an_edit
+
+
 def test_a_failure_for_want_of_a_file_ends_when_the_file_comes(study, run):
     assert run(f"def answer(): return {READ}")[1] == 2
     study.write("answer.json", "0")
@@ -112,11 +151,12 @@ def test_a_failure_for_want_of_a_file_ends_when_the_file_comes(study, run):
     "step",
     [
         "open(HERE / 'log', 'a').write('x'); (HERE / 'log').read_text()",
+        "file = open(HERE / 'log', 'r+'); file.read(); file.write('x'); file.close()",
         "(HERE / 'part').write_text('x'); os.replace(HERE / 'part', HERE / 'log'); open(HERE / 'log')",
         "subprocess.run('echo $$ >out', shell=True, cwd=HERE); open(HERE / 'out'); os.remove(HERE / 'out')",
         "open(HERE / 'results/other'); open(HERE / '.cache/other')",
     ],
-    ids=["appended", "renamed", "by another program", "in outdir and the cache"],
+    ids=["appended", "updated", "renamed", "by another program", "in outdir and the cache"],
 )
 def test_a_learner_s_own_files_refit_nothing(study, run, step):
     others = [study.write(name, "before") for name in ("log", "results/other", ".cache/other")]

@@ -2,18 +2,21 @@
 
 import json
 import os
+import sqlite3
 import sys
 import threading
 import uuid
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import unquote, urlsplit
 
 from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError
-from benchmap.files import checksum, write_text
+from benchmap.files import checksum, expand_home, write_text
 from benchmap.learners.source import is_users
 
 FORMAT = 1
@@ -22,9 +25,11 @@ ABSENT = "absent"
 _SEVERAL = "several versions"
 _RECORDS = "evaluate/reads"
 _EVENTS = {"open", "os.rename", "sqlite3.connect"}
+_SQL_WRITES = {sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE}
 _NEVER_INPUTS = {"__pycache__", ".snakemake"}
 _thread = threading.local()
 
+_Use = Literal["read", "write", "update", "unknown"]
 Reads = dict[str, str]
 """A checksum for each file, by its path from the study's folder, or its absolute one if it lies outside."""
 
@@ -41,9 +46,11 @@ class ReadLog:
         self._names: dict[str, set[str]] = defaultdict(set)
         self._versions: dict[str, set[str]] = defaultdict(set)
         self._written: set[str] = set()
+        self._updatable: set[str] = set()
         # These files were read as they stood before the job, so no program that a fit starts made them.
         self._older: set[str] = set()
         self._on_disk: Reads = {}
+        self._named: set[Path] = set()
         self._logged: set[tuple[str, str, int]] = set()
 
     @contextmanager
@@ -67,23 +74,36 @@ class ReadLog:
             if event in _EVENTS and not getattr(_thread, "is_unlogged", False):
                 with suppress(TypeError):  # A file descriptor has no name.
                     if event == "open":
-                        writes = arguments[2] & (os.O_WRONLY | os.O_RDWR)
-                        self._log(tenant, arguments[0], "write" if writes else "read")
+                        self._log(tenant, arguments[0], _use(arguments[2]))
                     elif event == "os.rename":
                         self._log(tenant, arguments[1], "write")
                     else:
-                        self._log(tenant, arguments[0], "unknown")
+                        self._log(tenant, _database_file(arguments[0]), "unknown")
 
+        def allow(database: Any, action: int, table: Any, _: Any, schema: Any, __: Any) -> int:
+            if action in _SQL_WRITES and schema == "main" and not table.startswith("sqlite_"):
+                self._log(tenant, _database_file(database), "write")
+            return sqlite3.SQLITE_OK
+
+        def watched(database: Any, *arguments: Any, **options: Any) -> sqlite3.Connection:
+            """No audit event tells whether a connection writes."""
+            connection = connect(database, *arguments, **options)
+            connection.set_authorizer(partial(allow, database))
+            return connection
+
+        connect = sqlite3.connect
+        sqlite3.connect = sqlite3.dbapi2.connect = watched  # type: ignore[assignment]
         sys.addaudithook(hook)
 
     def log_named(self, tenant: Hashable, arguments: Any) -> None:
-        """Log the files that a learner's arguments name, as compiled code opens files unseen."""
+        """Log the files that a learner's arguments name, wherever they are and whatever opens them."""
         if isinstance(arguments, dict | list | tuple):
             for each in arguments.values() if isinstance(arguments, dict) else arguments:
                 self.log_named(tenant, each)
         elif isinstance(arguments, str):
-            for file in (self._folder / arguments, Path(arguments)):
+            for file in (self._folder / expand_home(arguments), Path(arguments)):
                 if os.path.isfile(file):  # noqa: PTH113
+                    self._named.add(Path(os.path.abspath(file)))  # noqa: PTH100
                     self._log(tenant, file, "unknown")
 
     def read_by(self, tenant: Hashable) -> Reads:
@@ -111,7 +131,7 @@ class ReadLog:
                 raise UserError(f"{name}, which a learner reads, was changed during the run. Run it again.")
         return found
 
-    def _log(self, tenant: Hashable, opened: Any, use: Literal["read", "write", "unknown"]) -> None:
+    def _log(self, tenant: Hashable, opened: Any, use: _Use) -> None:
         with _unlogged():
             file = Path(os.path.abspath(os.fsdecode(opened)))  # noqa: PTH100
             if (name := self._name(file)) is None:
@@ -119,8 +139,8 @@ class ReadLog:
             changed = file.stat().st_ctime_ns if use != "write" and os.path.isfile(file) else 0  # noqa: PTH113
             if (name, use, changed) not in self._logged:
                 self._logged.add((name, use, changed))
-                is_older = use == "read" and changed < self._began
-                entry = [repr(tenant), name, None if use == "write" else _checksum(file), is_older]
+                is_older = use in ("read", "update") and changed < self._began
+                entry = [repr(tenant), name, use, None if use == "write" else _checksum(file), is_older]
                 with self._path.open("ab", buffering=0) as stream:
                     stream.write(json.dumps(entry).encode() + b"\n")
 
@@ -128,14 +148,22 @@ class ReadLog:
         """A file that came and went during the job was a fit's own, like one that it was seen to write."""
         return {
             name: _SEVERAL if len(self._versions[name]) > 1 else min(self._versions[name])
-            for name in sorted(set(names) - self._written)
-            if name in self._older or os.path.lexists(self._folder / name)
+            for name in sorted(names)
+            if not self._is_written(name) and (name in self._older or os.path.lexists(self._folder / name))
         }
+
+    def _is_written(self, name: str) -> bool:
+        """A file that is opened as `r+`, as by `numpy.memmap`, may still be only read."""
+        with suppress(OSError):
+            if name in self._updatable and (self._folder / name).stat().st_ctime_ns >= self._began:
+                return True
+        return name in self._written
 
     def _name(self, file: Path) -> str | None:
         """None for a file that is no input. A user's modules count wherever they are."""
         root = next((root for root in self._roots if root in file.parents), None)
-        if (root is None and file.suffix != ".py") or _NEVER_INPUTS & set(file.parts) or not is_users(file):
+        counts = root or file.suffix == ".py" or file in self._named
+        if not counts or _NEVER_INPUTS & set(file.parts) or not is_users(file):
             return None
         name = file.relative_to(root) if root else file
         return None if any(map((self._folder / name).is_relative_to, self._ignored)) else str(name)
@@ -145,10 +173,12 @@ class ReadLog:
             stream.seek(self._offset)
             lines = [line for line in stream if line.endswith(b"\n")]
         self._offset += sum(map(len, lines))
-        for tenant, name, sha256, is_older in map(json.loads, lines):
-            if sha256 is None:
+        for tenant, name, use, sha256, is_older in map(json.loads, lines):
+            if use == "write":
                 self._written.add(name)
                 continue
+            if use == "update":
+                self._updatable.add(name)
             self._names[tenant].add(name)
             self._versions[name].add(sha256)
             if is_older:
@@ -176,6 +206,17 @@ def forget(outdir: Path) -> None:
     """Drop the records of jobs that must all run again, so that a removed learner's files leave with it."""
     for record in (outdir / _RECORDS).glob("*.json"):
         record.unlink()
+
+
+def _use(flags: int) -> _Use:
+    if not flags & (os.O_WRONLY | os.O_RDWR):
+        return "read"
+    return "write" if flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC) else "update"
+
+
+def _database_file(database: Any) -> str:
+    name = os.fsdecode(database)
+    return unquote(urlsplit(name).path) if name.startswith("file:") else name
 
 
 def _checksum(file: Path) -> str:

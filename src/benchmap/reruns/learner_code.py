@@ -22,7 +22,8 @@ def opened(outdir: Path, sources: dict[str, Source], folder: Path) -> Iterator[U
     """What a study's fits read. The record does not say whose they were, so the user's learners share it."""
     own = [name for name, source in sources.items() if any(map(is_users, map(Path, source.files)))]
     for name, sha256 in reads.recorded(outdir):
-        if re.fullmatch("[0-9a-f]{64}", sha256):
+        # An export finds the other files outside the folder by the arguments that name them.
+        if re.fullmatch("[0-9a-f]{64}", sha256) and (name.endswith(".py") or not Path(name).is_absolute()):
             yield from ((learner, folder / name, sha256) for learner in own or sources)
 
 
