@@ -12,6 +12,7 @@ from studies import ROOT, blobs
 
 from benchmap.config.load import load
 from benchmap.errors import UserError
+from benchmap.files import checksum
 from benchmap.reruns.environment import STOCK, own_files
 from benchmap.reruns.export import export
 from benchmap.study import loaded_by
@@ -73,6 +74,20 @@ def test_by_default_no_row_is_sent_and_the_readme_says_where_it_goes(author, tmp
     blobs(20).to_csv(unpacked / place, index=False)
     assert check(unpacked, spoil=spoil).passed
     assert "failures.csv: it is not here, and the rerun's has another hash" in check(unpacked).text()
+
+
+def test_a_learner_s_file_that_is_not_put_back_fails_only_a_rerun_that_needs_it(author, tmp_path):
+    memo = author.write("memo.json", "{}")
+    author.write("results/evaluate/reads/job.json", json.dumps({"sha256": {"memo.json": checksum(memo)}}))
+    author.finish(datasets={"bundled": "iris"})
+    memo.rename(memo.with_name("away"))
+    with pytest.raises(UserError, match=r"reads is missing: .*memo\.json"):
+        export(author.results, tmp_path / "sent.zip", loaded_by)
+    memo.with_name("away").rename(memo)
+    unpacked = sent(author.results, tmp_path)
+    assert not (unpacked / "memo.json").exists() and check(unpacked).passed
+    verdict = check(unpacked, spoil=lambda scores: scores.assign(score=0.1))
+    assert not verdict.passed and f"reads is missing: {unpacked / 'memo.json'}" in verdict.text()
 
 
 def test_the_archive_installs_what_ran_and_its_config_cannot_be_edited(author, tmp_path):

@@ -45,6 +45,7 @@ def export(source: Path, archive: Path, prepare: Prepare, with_data: bool | None
     with tempfile.TemporaryDirectory(prefix="benchmap-export-") as name:
         scratch = Path(name).resolve()
         faults = [*integrity.changed_code(run), *integrity.edited_config(run), *integrity.edited_outputs(run)]
+        faults += integrity.missing_reads(run)
         if faults := faults or integrity.changed_data(run, scratch, prepare):
             raise UserError(f"{' '.join(faults[:3])} Restore it, or run the study again, and then export.")
         traces = Traces(run)

@@ -135,8 +135,17 @@ def _changed_files(run: Run) -> Iterator[str]:
             # A download that is missing is fetched again.
             if state == "changed" or (state and files is data.files):
                 yield f"{_subject(file)} {_how(state, path)}."
-    for file in data.reads:
-        if state := _state(run.folder / file.path, file.sha256):
+    yield from _reads_that_are("changed", run)
+
+
+def missing_reads(run: Run) -> Iterator[str]:
+    """A rerun may do without these: a learner makes its own memo files again."""
+    return _reads_that_are("missing", run)
+
+
+def _reads_that_are(state: str, run: Run) -> Iterator[str]:
+    for file in run.manifest.data.reads:
+        if _state(run.folder / file.path, file.sha256) == state:
             yield f"A file that learner {quoted(file.used_by)} reads {_how(state, run.folder / file.path)}."
 
 

@@ -69,11 +69,14 @@ def verify(
     if keep and (keep.exists() or folder.resolve() in keep.resolve().parents):
         raise UserError(f"--keep: name a new folder outside {folder}, not {keep}.")
     faults = [*integrity.edited_config(run), *integrity.edited_outputs(run)]
+    missing = list(integrity.missing_reads(run))
     with tempfile.TemporaryDirectory(prefix="benchmap-verify-") as name:
         scratch = Path(name).resolve()
         if changed := integrity.changed_data(run, scratch, prepare):
             whole = [] if faults else ["The result files match the manifest. Nothing was rerun."]
-            return Verdict([*changed, *faults], causes=[*causes.other_benchmap(run.manifest), *whole])
+            return Verdict(
+                [*changed, *missing, *faults], causes=[*causes.other_benchmap(run.manifest), *whole]
+            )
         # What the check of the data left there would pass for a finished stage.
         shutil.rmtree(scratch / "results", ignore_errors=True)
         _link_reads(run, scratch)
@@ -81,16 +84,16 @@ def verify(
         if keep and (scratch / "results").is_dir():
             shutil.copytree(scratch / "results", keep)
         if failure:
-            known = [*integrity.changed_code(run), *causes.other_benchmap(run.manifest)]
+            known = [*missing, *integrity.changed_code(run), *causes.other_benchmap(run.manifest)]
             return Verdict([f"The rerun failed: {failure}", *faults], causes=known)
-        return _compare(run, manifest.find(scratch / "results"), tolerance, faults)
+        return _compare(run, manifest.find(scratch / "results"), tolerance, faults, missing)
 
 
 def _link_reads(run: Run, scratch: Path) -> None:
     """The rerun works in `scratch`, and a learner may open its files from the working folder."""
     for file in run.manifest.data.reads:
         link = Path(os.path.normpath(scratch / file.path))
-        if scratch in link.parents and not os.path.lexists(link):
+        if scratch in link.parents and not os.path.lexists(link) and (run.folder / file.path).exists():
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(run.folder / file.path)
 
@@ -118,10 +121,10 @@ def snakemake(config: Path, folder: Path, cores: int | None = None) -> str | Non
     return "\n    ".join(explained or lines[-30:]) or f"exit code {done.returncode}"
 
 
-def _compare(run: Run, rerun: Run, tolerance: float, faults: list[str]) -> Verdict:
+def _compare(run: Run, rerun: Run, tolerance: float, faults: list[str], missing: list[str]) -> Verdict:
     before, after = run.manifest.outputs, rerun.manifest.outputs
     found = list(_differences(run, rerun, tolerance))
-    known = causes.changes(run, rerun)
+    known = [*(missing if found else []), *causes.changes(run, rerun)]
     if found and not known and not faults:
         known = list(causes.guesses(run, rerun, found))
     names = [name for name in before if _is_compared(run, name) and not integrity.is_dataset(name)]
