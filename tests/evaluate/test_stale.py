@@ -11,7 +11,7 @@ import pytest
 from studies import blobs
 
 from benchmap.errors import UserError
-from benchmap.evaluate import reads
+from benchmap.evaluate import reads, tally
 
 # The learner predicts the class that `answer()` gives, so its accuracy tells which answer it got.
 MODEL = """
@@ -181,3 +181,9 @@ def test_a_cache_that_cannot_be_written_stops_the_run_and_is_named(study, run):
     study.write("shared/cells", "a file stands in for a folder without write access, which root would ignore")
     with pytest.raises(UserError, match=f"Cannot write to the cache {study.folder / 'shared'}"):
         run(learners=["knn"], cache="shared")
+
+
+def test_a_deleted_table_is_named_and_the_other_cells_are_counted(study):
+    scores = study.write("scores.csv", "learner,status\nknn,ok\nknn,error\n")
+    missing, count = tally.failed_cells([scores.with_name("failures.csv")])
+    assert "sampled.csv is missing" in missing and count.startswith("1 of 2 cells failed (knn 1)")

@@ -18,8 +18,12 @@ def failed_cells(made: Iterable[Path]) -> Iterator[str]:
     tables = {path for path in made if path.name in _CELLS}
     for table in sorted(tables, key=lambda path: (len(path.parts), path)):
         cells: Counter[tuple[str, str]] = Counter()
-        for name in _CELLS[table.name]:
-            with table.with_name(name).open(encoding="utf-8", newline="") as stream:
+        for path in map(table.with_name, _CELLS[table.name]):
+            # Snakemake makes a deleted table again only if a job needs it.
+            if not path.is_file():
+                yield f"{os.path.relpath(path)} is missing, so its cells are not counted."
+                continue
+            with path.open(encoding="utf-8", newline="") as stream:
                 cells.update((row["learner"], row["status"]) for row in csv.DictReader(stream))
         failed: Counter[str] = Counter()
         for (learner, status), number in cells.items():
