@@ -16,6 +16,11 @@ _OF_ROWS = _OF_SUBJECTS | {
     *("index", "idx", "no", "nr", "num", "number", "#", "key", "code", "serial", "mrn", "accession"),
     *("row", "rowid", "rownum", "rowname", "rownames", "record", "case", "sample", "instance", "obs"),
 }
+_OF_MEASUREMENTS = frozenset(
+    {"age", "amount", "area", "balance", "cost", "count", "distance", "dose", "duration", "height", "income"}
+    | {"length", "mass", "population", "pressure", "price", "revenue", "salary", "score", "size"}
+    | {"temperature", "volume", "weight", "width"}
+)
 _ID_WITHOUT_A_SPACE = re.compile(rf"(?:{'|'.join(sorted(_OF_ROWS))}|user|customer|person|order|item)id")
 
 
@@ -31,12 +36,16 @@ def names_each_row(column: pd.Series) -> bool:
         codes = column.array.codes[column.array.codes >= 0]
         return _nearly_unique(len(pd.unique(codes)), len(codes), len(column))
     if (numbers := _whole_numbers(column)) is None:
-        return False
+        # Scaling a whole table leaves its `id` an identifier.
+        is_id = words(str(column.name))[-1:] == ["id"]
+        return is_id and _nearly_unique(column.nunique(), int(column.count()), len(column))
     values = np.unique(numbers)
     if not _nearly_unique(len(values), len(numbers), len(column)):
         return False
     ties, steps = len(numbers) - len(values), np.diff(numbers)
     in_order = not ties and max((steps > 0).mean(), (steps < 0).mean()) >= _NEARLY_ALL
+    # A file may be sorted by a measurement, and only the name tells that from numbers with wide gaps.
+    in_order = in_order and _OF_MEASUREMENTS.isdisjoint(words(str(column.name)))
     counts_rows = np.ptp(values) < 1.1 * len(numbers)
     return bool(_is_called(column, _OF_ROWS) or in_order or counts_rows or _avoids_ties(values, ties))
 
@@ -82,6 +91,9 @@ def _whole_numbers(column: pd.Series) -> np.ndarray | None:
 def _is_called(column: pd.Series, usual: frozenset[str]) -> bool:
     """By the last word, as in `patientID`, or by a first `id`, as in `id_patient`."""
     said = words(str(column.name)) or [""]
+    # `cost_per_patient`, `lines_of_code` and `price_index` are measurements.
+    if said[-2:-1] in (["per"], ["of"]) or (said[-1] == "index" and not usual.issuperset(said)):
+        return said[0] == "id"
     return said[-1] in usual or said[0] == "id" or bool(_ID_WITHOUT_A_SPACE.fullmatch(said[-1]))
 
 
