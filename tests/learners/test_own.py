@@ -36,6 +36,7 @@ from benchmap.config.learner import Learner
 from benchmap.evaluate import folds
 from benchmap.evaluate.fit import Examples, Method, Model, tune
 from benchmap.learners import build
+from benchmap.learners.labels import Classes
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.registry import BUILT_IN
 
@@ -172,6 +173,23 @@ class Always:
 
     def predict(self, X):
         return np.full(len(X), self.answer)
+
+
+class Unmoved:
+    def __init__(self, pos_label=1, outlier_label=-1, weight_positive_class=2, boost_minority_class=True):
+        self.pos_label, self.outlier_label = pos_label, outlier_label
+        self.weight_positive_class, self.boost_minority_class = weight_positive_class, boost_minority_class
+        self.depth_weights = {1: 0.5, 2: 0.25}
+
+
+def test_a_default_that_is_no_label_stays_and_so_do_amounts_and_switches():
+    def built(labels, **params):
+        return vars(build.estimator(recipe_of(Unmoved, **params), 0, Classes.of(labels)))
+
+    assert built(["no", "yes"]) == vars(Unmoved())
+    assert built([1, 2]) == vars(Unmoved(pos_label=0))
+    with pytest.raises(ValueError, match="names the class `1`"):
+        built(["no", "yes"], pos_label=1)
 
 
 def by_pos_label(pos_label=2):

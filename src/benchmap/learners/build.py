@@ -18,7 +18,7 @@ from benchmap.learners import decisions
 from benchmap.learners.arguments import Argument, ArgumentError, arguments, parameters
 from benchmap.learners.combiners.member import groups_at, splits, take, takes_weights
 from benchmap.learners.groups import fit_with_groups
-from benchmap.learners.labels import Classes, names_classes, numbered, numbered_early
+from benchmap.learners.labels import Classes, is_placeholder, names_classes, numbered, numbered_early
 from benchmap.learners.preprocessing import preprocessor
 from benchmap.learners.recipes import TAKES_ESTIMATORS, Ingredient, Recipe
 from benchmap.learners.seeding import seed_arguments, seeded
@@ -49,7 +49,12 @@ def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
     """
     if classes is None:
         return seeded(_made(recipe, {}, seed, None), seed)
-    naming = {each.name: each.value for each in given_arguments(recipe) if names_classes(each, classes)}
+    naming = {
+        each.name: each.value
+        for each in given_arguments(recipe)
+        if names_classes(each, classes)
+        and (each.name in recipe.params or not is_placeholder(each.value, classes))
+    }
     try:
         model = _made(recipe, {}, seed, classes)
     except Exception:

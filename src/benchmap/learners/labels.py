@@ -22,11 +22,14 @@ _ANSWERS = _TRUTHS | {"yes": 1.0, "no": 0.0, "on": 1.0, "off": 0.0}
 # These arguments name classes for certain, so a value that is no label is a mistake.
 _WEIGHTS = re.compile(r"(.*_)?class_weights?")
 _ONE_CLASS = re.compile(
+    r"(?!(.*_)?(n|num|min|max|per|weight|cost|penalty|prior|ratio|share|fraction|factor|threshold)_)"
     r"(.*_)?(pos|neg|positive|negative|minority|majority|rare|target|outlier|default|fallback|reference)"
     r"_(label|class)"
 )
 # These name classes if their values are labels.
-_BY_CLASS = re.compile(r"(?!.*(feature|col|transformer)).*(class|label|weight|cost|prior|threshold).*")
+_BY_CLASS = re.compile(
+    r"(?!.*(feature|col|transformer|depth|layer|epoch)).*(class|label|weight|cost|prior|threshold).*"
+)
 _SOME_CLASSES = re.compile(r"(.*_)?(classes|labels|(class|label)_order)")
 _MAY_BE_A_CLASS = re.compile(r".*(class|label|positive|negative|minority|majority|target|constant).*")
 
@@ -113,6 +116,11 @@ def names_classes(argument: Argument, classes: Classes) -> bool:
     return _form(argument, classes) is not None
 
 
+def is_placeholder(default: Any, classes: Classes) -> bool:
+    """A default such as `pos_label=1` was written for no dataset, and stays where it is no label."""
+    return isinstance(default, int) and abs(default) <= 1 and not classes.has([default])
+
+
 def _translated(argument: Argument, classes: Classes, number: type[int]) -> Any:
     form = _form(argument, classes)
     return argument.value if form is None else form(_Translation(argument, classes, number))
@@ -143,7 +151,11 @@ def _form(argument: Argument, classes: Classes) -> Callable[["_Translation"], An
     if name == "constant" and getattr(owner, "strategy", None) == "constant":
         return _Translation.one
     if _ONE_CLASS.fullmatch(name):
-        is_meant = argument.is_declared and value not in ("most_frequent", "auto")
+        if isinstance(value, bool) and name.count("_") > 1:  # A switch, such as `boost_minority_class`.
+            return None
+        default = getattr(parameters(type(owner)).get(name), "default", None)
+        is_left = is_placeholder(default, classes) and value == default
+        is_meant = argument.is_declared and value not in ("most_frequent", "auto") and not is_left
         return _Translation.one if is_meant or classes.has([value]) else None
     is_word = isinstance(value, str) and _as_number(value) is None and value in classes.names
     is_option = name == "sampling_strategy" or _WEIGHTS.fullmatch(name)
