@@ -66,6 +66,11 @@ def test_rows_that_agree_by_chance_are_no_copies(table):
     assert table.duplicated().any() and marked(table)["copy_of"].isna().all()
 
 
+def test_copies_are_found_among_few_distinct_rows():
+    table = pd.DataFrame([[0.812, 0.599, 0.653]] * 5 + [[0.914, 0.702, 0.731], [0.701, 0.55, 0.52]])
+    assert marked(table.rename(index=str, columns=str))["copy_of"].count() == 4 * 3
+
+
 def test_five_copies_among_twenty_keep_the_level_of_the_test():
     """Which rows count depends on the copies alone, so one table settles that for all the studies."""
     table = scores()

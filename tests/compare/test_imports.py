@@ -177,6 +177,14 @@ def test_errors_gaps_and_spreads(study):
     assert "If they are errors" in said(imported(study, "dataset,a,b\nu,0.05,0.1\nv,0.2,0.1\n"))
 
 
+def test_a_learner_that_is_said_to_have_failed_everywhere_stays_a_rival(study):
+    wide = "dataset,a,b,c,d\nu,0.9,0.8,timeout,\nv,0.7,0.6,OOM,\n"
+    runs = {"a": "0.9,ok", "b": "0.8,ok", "c": "0,error"}
+    rows = [f"{name},{who},{fold},{runs[who]}" for name in "uv" for who in runs for fold in (0, 1)]
+    for text in (wide, "\n".join(["dataset,learner,fold,score,status", *rows])):
+        assert means(imported(study, text)).count().to_dict() == {"a": 2, "b": 2, "c": 0}
+
+
 def test_a_missing_fold_is_a_gap_and_our_own_scores_keep_their_pools(study):
     rows = [
         (d, pool, name, 0, fold, "accuracy", 0.8, "ok")

@@ -13,7 +13,7 @@ _COINCIDENCES = 0.01
 """The most groups that unrelated datasets may be expected to form by chance."""
 _FEWEST_OUTCOMES = 200
 """Scores that could have come out in fewer ways than this agree too easily, however often they do."""
-_FEWEST_DISTINCT, _OUTCOMES_AMONG_FEW = 5, 1e9
+_FEWEST_DISTINCT, _OUTCOMES_AMONG_FEW = 5, 1e5
 """A table of fewer distinct rows does not show how much its scores vary, so only many digits count."""
 _DENOMINATORS = np.arange(1.0, 10_001)
 

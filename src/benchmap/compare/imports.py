@@ -222,8 +222,10 @@ def _unify_spellings(cells: pd.DataFrame, notes: list[str]) -> None:
 
 def _complete(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Every learner on every fold that anyone has a score for. What it lacks there is a gap."""
-    for key in ("dataset", "learner"):
-        if len(empty := [name for name, count in cells.groupby(key)["score"].count().items() if not count]):
+    scored = cells["score"].notna()
+    # "Beats every rival" must not pass over a learner that was tried and always failed.
+    for key, counts in {"dataset": scored, "learner": scored | cells["tried"]}.items():
+        if empty := [name for name, stays in counts.groupby(cells[key]).any().items() if not stays]:
             notes.append(f"Left out, having no score at all: {listing(empty)}.")
             cells = cells[~cells[key].isin(empty)]
     place = ["dataset", "repeat", "fold"]
@@ -233,7 +235,8 @@ def _complete(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     cells = every.merge(cells[[*KEYS, "score", "sd"]], "left", KEYS)
     gaps = cells["score"].isna()
     failed = gaps.groupby([cells["learner"], cells["dataset"]]).any().groupby("learner")
-    if len(always := failed.all().loc[lambda flags: flags]) and len(folds) > folds["dataset"].nunique():
+    partly = failed.all() & ~gaps.groupby(cells["learner"]).all()
+    if len(always := partly[partly]) and len(folds) > folds["dataset"].nunique():
         raise UserError(
             f"`{always.index[0]}` lacks folds that others have, on every dataset. Give all learners the "
             "same folds, or average over the folds first."

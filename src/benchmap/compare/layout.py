@@ -23,8 +23,9 @@ Titled = tuple[pd.DataFrame, list[str]]
 
 
 def lengthen(frame: pd.DataFrame, options: Table, notes: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """`KEYS`, `FACTS`, pool, score, sd, percent, line and counts_repeats, and the headings of the scores.
+    """`KEYS`, `FACTS`, pool, score, sd, percent, tried, line and counts_repeats, and the scores' headings.
 
+    `tried` is whether even a gap stands for a run: it has a row of its own, or a word such as `timeout`.
     `counts_repeats` is whether a column is called `repeat` or the like, and not `seed` or `run`.
     `frame` holds text, and its index holds the line numbers.
     """
@@ -57,7 +58,9 @@ def lengthen(frame: pd.DataFrame, options: Table, notes: list[str]) -> tuple[pd.
     for key in ("dataset", "learner"):
         if (blank := cells[key] == "").any():
             raise UserError(f"line {cells['line'][blank.idxmax()]} names no {key}. Name it, or remove it.")
-    cells = cells.reindex(columns=[*KEYS, "pool", "score", "sd", "percent", "line"]).join(facts, on="line")
+    tried = entries.are_failures(cells["text"]) | (read is _long)
+    cells = cells.assign(tried=tried).join(facts, on="line")
+    cells = cells.reindex(columns=[*KEYS, "pool", "score", "sd", "percent", "tried", "line", *FACTS])
     return cells.assign(counts_repeats=says(roles.get("repeat", ""), headings.REPEAT)), titles
 
 
