@@ -114,8 +114,8 @@ def rewind_generators(seed: int) -> None:
 
 def _generators_of_modules() -> Iterator[tuple[str, Any]]:
     for name, module in list(sys.modules.items()):
-        # Asking a lazy module for an attribute would import it.
-        held = object.__getattribute__(module, "__dict__") if isinstance(module, ModuleType) else {}
+        # Asking a lazy module for an attribute would import it, and cffi's libraries only pose as modules.
+        held = object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
         if isinstance(file := held.get("__file__"), str) and _is_users(file):
             yield from _generators_in(held, name, name)
 
