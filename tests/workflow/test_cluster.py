@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -40,6 +41,7 @@ def test_shards_of_complexity_and_bounds_change_no_byte(study):
     expected["bounds/bounds.csv"] = gaps_and_bounds(index, study.settings["bounds"])
     assert len(whole.notes) and "ok" in set(expected["bounds/bounds.csv"]["status"])
 
+    shutil.rmtree(study.results)
     study.run("complexity", "bounds", "--set-scatter", "complexity=3", "bounds=2")
     assert len(list(study.results.glob("logs/*_shard-*"))) == 5
     for name, table in expected.items():

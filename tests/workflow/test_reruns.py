@@ -98,7 +98,9 @@ def test_edited_and_damaged_results_are_set_aside_and_made_again(study):
     study.configure(**config | {"learners": ["mine.Mine", "lda"]})
     printed = study.run("evaluate")
     assert (
-        stored.read_bytes() == whole and stored.name in printed[0] and printed[-1] == "0 of 12 cells failed."
+        stored.read_bytes() == whole
+        and stored.name in printed[0]
+        and printed[-1] == "No failure in 12 cells."
     )
     assert fitted(study)[0] == {"lda"}
 

@@ -38,4 +38,4 @@ def failed_cells(made: Iterable[Path]) -> Iterator[str]:
                 f"see {os.path.relpath(table)}."
             )
     if total and not any_failed:
-        yield f"0 of {counted(total, 'cell')} failed."
+        yield f"No failure in {counted(total, 'cell')}."
