@@ -100,6 +100,12 @@ def test_failures_few_datasets_and_an_unnamed_champion_are_said(study):
     assert text.count("good has no failure, and its rivals have 1 failure. A failure of a rival") == 4
 
 
+def test_a_rival_that_always_failed_makes_no_tie(study):
+    text = summary_of(study, noisy(12, mine=0.9, other=0.7).assign(slow=np.nan), champion="mine", size=4)
+    assert "has no lead over its strongest rival, slow" in text and "is not shown to beat" in text
+    assert "ties with" not in text and "at least 0" not in text
+
+
 def test_coverage_and_qualified_measures_are_said(study):
     coverage = [(3, 0, None), (0, 1, None), (0, 1, None), (0, 0, "not tried")]
     notes = [("d0", "undefined: why"), ("d1", "from a stratified subsample"), ("d2", "missing values")]

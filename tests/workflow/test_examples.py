@@ -72,3 +72,12 @@ def test_ablations_fit_only_what_they_change(benchmap, tmp_path):
     summary = tables.read(folder / "results/ablations/summary.csv")
     assert list(summary["ablation"]) == ["main", "one-neighbour", "lenient"]
     assert "Nothing to be done" in benchmap("run", folder / "config.yaml")
+
+    config = folder / "config.yaml"
+    config.write_text(config.read_text().partition("\nablations:")[0])
+    printed = benchmap("run", config)
+    assert "an earlier config left results in my studies/ablations/results/ablations." in printed
+    assert "one-neighbour" not in printed + (folder / "results/report/index.html").read_text()
+    assert (folder / "results/ablations/summary.csv").exists()
+    packed = benchmap("export", config)
+    assert "ranks.csv" in packed and "ablation" not in packed

@@ -74,7 +74,10 @@ def _share(share: float) -> str:
 
 def _lead(margin: float, audit: Any) -> str:
     size = f"{abs(margin):.2g}" + " ranks" * (audit.scale == "ranks")
-    return "ties with" if margin == 0 else f"is {size} {'ahead of' if margin > 0 else 'behind'}"
+    if margin == 0:
+        # A rival's failures are leads of 0, which make no tie.
+        return "has no lead over" if audit.failed or audit.rivals_failed else "ties with"
+    return f"is {size} {'ahead of' if margin > 0 else 'behind'}"
 
 
 def passed_over_levels(levels: pd.DataFrame, audit: Any) -> str:
@@ -157,7 +160,7 @@ def full_pool(audit: Any, alpha: float) -> Iterator[str]:
     )
     if pd.notna(audit.fewest_drops) and audit.fewest_drops:
         text += f" Dropping {counted(int(audit.fewest_drops), 'dataset')} would put it ahead{by}."
-    if audit.learners > 1:
+    if audit.learners > 1 and audit.could_win:
         text += (
             f" Choosing datasets could make a winner of at least {audit.could_win} of the {audit.learners} "
             "learners."

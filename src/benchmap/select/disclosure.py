@@ -94,7 +94,7 @@ def disclosure(audit: Any, alpha: float) -> str:
         f"{p_value(audit.p_full_pool, alpha)} on all the datasets.",
         f"It wins{by} on {percent(audit.random_wins)} of random subsets of this size.",
     ]
-    if audit.learners > 1:
+    if audit.learners > 1 and audit.could_win:
         sentences.append(
             f"At least {audit.could_win} of the {audit.learners} learners could be made to win{by} by "
             "choosing datasets."
