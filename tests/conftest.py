@@ -1,8 +1,28 @@
+import gc
 import os
 import sys
 
 import pytest
 from studies import ROOT, Study
+
+SLOW_FOLDERS = ("reruns", "workflow")
+
+
+def pytest_configure():
+    """Tests and their processes already fill the cores, so threads would only wait for each other."""
+    os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"))
+    path = [os.environ.get("PYTHONPATH"), str(ROOT / "tests/site")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, path))
+    gc.set_threshold(200_000)
+
+
+def pytest_collection_modifyitems(items):
+    """Each of two workers begins with half of the slow tests, so that neither ends alone on one."""
+    slow = [item for item in items if item.path.parent.name in SLOW_FOLDERS]
+    quick = [item for item in items if item.path.parent.name not in SLOW_FOLDERS]
+    items[:] = (
+        slow[: len(slow) // 2] + quick[: len(quick) // 2] + slow[len(slow) // 2 :] + quick[len(quick) // 2 :]
+    )
 
 
 @pytest.fixture(scope="session")
