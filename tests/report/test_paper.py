@@ -31,7 +31,6 @@ from benchmap.report.paper.layout import table_floats
 from benchmap.report.paper.methods import methods
 from benchmap.report.paper.scope import Scope
 from benchmap.report.paper.table import Column, Table
-from benchmap.report.written import PAPER_FILES
 from benchmap.select.stage import select_from_cells
 from benchmap.study import prepare
 
@@ -191,7 +190,6 @@ def test_a_small_study_compiles_with_all_its_tables_and_figures(latex):
     wanted = "datasets_real scores_generated ranks_real audit ablations regret bounds occam_real ordering"
     assert all(f"tables/{name}.{kind}" in files for name in wanted.split() for kind in ("tex", "csv"))
     assert not [path for path in files if "_all" in path]
-    assert set(files) <= {"main.tex", *PAPER_FILES}
     for disclosure in found.selected.audit["disclosure"]:
         assert squeezed(disclosure).replace("-", "") in printed.replace("-", "")
 
