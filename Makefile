@@ -7,7 +7,7 @@ INSTALLED := .venv/installed
 # Without bytecode, every job starts three to four times slower.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: study install test lint format reference lock
+.PHONY: study install quick test lint format reference lock
 
 study: $(INSTALLED)
 	@$(BIN)/snakemake --cores $(CORES)
@@ -16,6 +16,9 @@ install: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+quick: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

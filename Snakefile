@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from benchmap.launch import if_several, start, take_folder
+from benchmap.runner.start import if_several, start, take_folder
 
 RUN = start(workflow)
 

@@ -12,7 +12,7 @@ from benchmap.evaluate.gather import gather
 from benchmap.evaluate.methods import sources
 from benchmap.evaluate.plan import plan
 from benchmap.evaluate.shard import run_shard
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 
 def made_up() -> dict[str, pd.DataFrame]:

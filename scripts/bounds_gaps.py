@@ -1,7 +1,7 @@
 from benchmap import shards, tables
 from benchmap.bounds.stage import gaps_and_bounds
 from benchmap.config.settings import BoundsSettings
-from benchmap.job import job
+from benchmap.runner.job import job
 
 if __name__ == "__main__":  # A spawned worker imports this file.
     with job(snakemake.log[0]) as terminal, terminal.progress("bounds") as on_progress:

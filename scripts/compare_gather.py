@@ -1,9 +1,9 @@
 from benchmap import tables
-from benchmap.compare.imports import gather
 from benchmap.compare.occam import occam
+from benchmap.compare.table.imports import gather
 from benchmap.config.settings import CompareSettings
 from benchmap.files import unchanged
-from benchmap.job import job
+from benchmap.runner.job import job
 
 with job(snakemake.log[0]):
     settings = CompareSettings.read(snakemake.input.settings)

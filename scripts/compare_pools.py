@@ -1,7 +1,7 @@
 from benchmap import tables
 from benchmap.compare.pools import compare_pools
 from benchmap.config.settings import CompareSettings
-from benchmap.job import job
+from benchmap.runner.job import job
 
 with job(snakemake.log[0]):
     cells, baselines = tables.read(snakemake.input.scores), tables.read(snakemake.input.baselines)

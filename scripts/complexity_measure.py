@@ -1,7 +1,7 @@
 from benchmap import shards, tables
 from benchmap.complexity.survey import Survey, survey
 from benchmap.config.settings import ComplexitySettings
-from benchmap.job import job
+from benchmap.runner.job import job
 
 with job(snakemake.log[0]) as terminal, terminal.progress("complexity") as on_progress:
     settings = ComplexitySettings.read(snakemake.input.settings)

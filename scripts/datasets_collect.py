@@ -2,8 +2,8 @@ from benchmap import tables
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets.collect import collect
 from benchmap.files import unchanged
-from benchmap.job import job
 from benchmap.report.intake import intake
+from benchmap.runner.job import job
 
 with job(snakemake.log[0]) as terminal:
     settings = DatasetsSettings.read(snakemake.input.settings)

@@ -1,8 +1,8 @@
 from benchmap import tables
 from benchmap.config.settings import EvaluateSettings
 from benchmap.evaluate import methods, reads
-from benchmap.job import job
 from benchmap.learners.source import write_sources
+from benchmap.runner.job import job
 
 if __name__ == "__main__":  # A spawned worker imports this file.
     with job(snakemake.log[0]):

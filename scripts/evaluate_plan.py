@@ -1,7 +1,7 @@
 from benchmap import tables
 from benchmap.config.settings import FoldsSettings
 from benchmap.evaluate.plan import plan
-from benchmap.job import job
+from benchmap.runner.job import job
 
 with job(snakemake.log[0]):
     index = tables.read_pools(snakemake.input.real, snakemake.input.generated)

@@ -1,8 +1,8 @@
 from benchmap import tables
 from benchmap.config.settings import EvaluateSettings, RetrySettings
 from benchmap.evaluate.shard import run_shard
-from benchmap.job import job
 from benchmap.learners.source import read_sources
+from benchmap.runner.job import job
 
 if __name__ == "__main__":  # A spawned worker imports this file.
     with job(snakemake.log[0]) as terminal, terminal.progress("evaluate") as on_progress:

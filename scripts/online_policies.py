@@ -1,7 +1,7 @@
 from benchmap import tables
 from benchmap.config.settings import OnlineSettings
-from benchmap.job import job
 from benchmap.online.stage import online_from_cells
+from benchmap.runner.job import job
 
 with job(snakemake.log[0]):
     given, settings = snakemake.input, OnlineSettings.read(snakemake.input.settings)

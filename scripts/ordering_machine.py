@@ -1,7 +1,7 @@
 from benchmap import tables
 from benchmap.config.settings import OrderingSettings
-from benchmap.job import job
 from benchmap.ordering.machine import order
+from benchmap.runner.job import job
 
 if __name__ == "__main__":  # A spawned worker imports this file.
     with job(snakemake.log[0]) as terminal, terminal.progress("ordering") as on_progress:

@@ -1,7 +1,7 @@
 from benchmap.config.settings import ReportSettings
-from benchmap.job import job
 from benchmap.report.findings import Findings
 from benchmap.report.stage import write_report
+from benchmap.runner.job import job
 
 with job(snakemake.log[0]) as terminal:
     inputs = dict(snakemake.input.items())

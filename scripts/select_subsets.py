@@ -1,6 +1,6 @@
 from benchmap import tables
 from benchmap.config.settings import SelectSettings
-from benchmap.job import job
+from benchmap.runner.job import job
 from benchmap.select.stage import select_from_cells
 
 with job(snakemake.log[0]):

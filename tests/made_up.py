@@ -18,8 +18,8 @@ from benchmap.datasets.dataset import Dataset, categories
 from benchmap.evaluate.methods import summarise
 from benchmap.online.stage import online_from_cells
 from benchmap.report.findings import Findings
+from benchmap.runner.settings import prepare
 from benchmap.select.stage import select_from_cells
-from benchmap.study import prepare
 
 AWKWARD = ("k_NN 50% & <b>é</b>", "$x^2$", "=1+1", "a very long name for a gradient-boosted ensemble, tuned")
 _FOLDER = tempfile.TemporaryDirectory()

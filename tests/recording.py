@@ -12,7 +12,7 @@ from benchmap.learners import build
 from benchmap.learners.source import recipe_source, write_sources
 from benchmap.reruns.record import write_manifest
 from benchmap.reruns.verify import verify
-from benchmap.study import loaded_by, prepare
+from benchmap.runner.settings import loaded_by, prepare
 
 
 def record(config, folder=None, spoil=lambda scores: scores):

@@ -7,7 +7,7 @@ from studies import ROOT
 
 STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
 STAGES += ["online", "bounds", "ordering", "ablations", "report", "reruns"]
-TOP = ["study", "ownership", "claim", "launch", "preview", "cli"]
+TOP = ["runner", "cli"]
 SOURCE = ROOT / "src/benchmap"
 
 
@@ -40,7 +40,7 @@ def test_a_stage_has_one_name_everywhere(stage):
     assert [place for place in places if not (ROOT / place).exists()] == []
 
 
-@pytest.mark.parametrize("module", ["benchmap.launch", "benchmap.reruns.record"])
+@pytest.mark.parametrize("module", ["benchmap.runner.start", "benchmap.reruns.record"])
 def test_the_snakefile_and_the_manifest_import_nothing_heavy(module):
     code = f"import sys, {module}; print(*{{'numpy', 'pandas', 'sklearn', 'openml'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

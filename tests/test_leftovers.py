@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmap import leftovers
+from benchmap.runner import recovery
 
 TEMPORARY = f".{'0f' * 16}.tmp"
 
@@ -18,8 +18,8 @@ def test_only_temporaries_that_nobody_can_be_writing_are_removed(study):
     for name in old + others:
         os.utime(paths[name], (0, 0))
         os.utime(paths[name].parent, (0, 0))
-    leftovers.remove_temporaries(study.folder, ["report"])
-    leftovers.remove_old_temporaries(study.folder / "cache")
+    recovery.remove_temporaries(study.folder, ["report"])
+    recovery.remove_old_temporaries(study.folder / "cache")
     assert [name for name, path in paths.items() if path.exists()] == others + young
 
 
@@ -30,7 +30,7 @@ def test_a_log_without_room_fails_no_work_but_shows_in_a_failure(study, work, st
     log.parent.mkdir(parents=True)
     log.symlink_to("/dev/full")
     script = (
-        "import sys, types, warnings; from benchmap.job import job\n"
+        "import sys, types, warnings; from benchmap.runner.job import job\n"
         f"snakemake = types.SimpleNamespace(input=[], output=[])\nwith job(sys.argv[1]): {work}"
     )
     done = subprocess.run([sys.executable, "-c", script, log], capture_output=True)

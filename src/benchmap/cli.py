@@ -13,12 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from benchmap.config.settings import RETRY_VARIABLE
-from benchmap.errors import UserError
-from benchmap.job import ERROR_PREFIX
-from benchmap.launch import CONFIG_VARIABLE
+from benchmap.errors import ERROR_PREFIX, UserError
 from benchmap.learners import catalogue
 from benchmap.reruns.environment import workflow_folder
-from benchmap.study import loaded_by, prepare
+from benchmap.runner.settings import loaded_by, prepare
+from benchmap.runner.start import CONFIG_VARIABLE
 
 _CONFIG = Path("config.yaml")
 
@@ -141,7 +140,7 @@ def _cores(text: str) -> int | None:
 
 def _plan(arguments: argparse.Namespace) -> None:
     study = prepare(arguments.config)
-    from benchmap.preview import plan_lines
+    from benchmap.runner.plan import plan_lines
 
     for line in plan_lines(study):
         print(line, flush=True)
@@ -149,7 +148,7 @@ def _plan(arguments: argparse.Namespace) -> None:
 
 def _debug(arguments: argparse.Namespace) -> None:
     study = prepare(arguments.config)
-    from benchmap.preview import debug
+    from benchmap.runner.plan import debug
 
     try:
         for line in debug(study, arguments.dataset, arguments.learner, arguments.repeat, arguments.fold):

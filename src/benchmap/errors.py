@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+ERROR_PREFIX = "Error: "
 _LONGEST_MESSAGE = 500
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 
+from benchmap.errors import ERROR_PREFIX
 from benchmap.files import FULL_DISK, full_disk_advice
-from benchmap.job import ERROR_PREFIX
 
 # What Snakemake says about a failed job, before and after the record that names its log,
 # and about records that a crash left half-written, which it writes again.

@@ -7,7 +7,7 @@ from benchmap.compare import compare
 from benchmap.config.load import load, validated
 from benchmap.config.overrides import ablated, differences
 from benchmap.errors import UserError
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 BASE = {
     "datasets": {"bundled": ["iris", "wine"], "max_rows": 100},

@@ -9,14 +9,14 @@ from studies import blobs
 
 from benchmap.compare import compare
 from benchmap.compare.copies import with_copies
-from benchmap.compare.imports import gather
 from benchmap.compare.occam import occam
 from benchmap.compare.pools import compare_pools
 from benchmap.compare.results import Results
+from benchmap.compare.table.imports import gather
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.analysis import Compare
 from benchmap.datasets.collect import collect
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore:scores")
 

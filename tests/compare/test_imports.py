@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from benchmap.compare import compare
-from benchmap.compare.imports import gather
 from benchmap.compare.results import Results
+from benchmap.compare.table.imports import gather
 from benchmap.errors import UserError
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 CLEAN = "dataset,knn,mine\niris,0.95,0.97\nwine,0.7,0.91\nglass,0.66,0.6\n"
 EXPECTED = {

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from studies import ROOT
 
-from benchmap.compare.imports import gather
+from benchmap.compare.table.imports import gather
 from benchmap.config import limits
 from benchmap.errors import UserError
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 CLEAN = "dataset,knn,mine\niris,0.95,0.97\nwine,0.7,0.91\nglass,0.66,0.6\n"
 PERCENT = "dataset,knn,mine\niris,95,97\nwine,70,91\nglass,66,60\n"

@@ -9,7 +9,7 @@ from benchmap.config import reference
 from benchmap.config.load import load
 from benchmap.config.schema import Config
 from benchmap.errors import UserError
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 IRIS = "datasets: {bundled: [iris]}\n"
 

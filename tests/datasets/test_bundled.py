@@ -1,6 +1,6 @@
 import re
 
-from benchmap.datasets import bundled, catalogue
+from benchmap.datasets.sources import bundled, catalogue
 
 
 def test_the_small_set_is_29_datasets():

@@ -5,7 +5,7 @@ from studies import blobs, load
 
 from benchmap.datasets.clean import subsample
 from benchmap.datasets.dataset import content_hash
-from benchmap.datasets.doubts import doubts
+from benchmap.datasets.warnings import doubts
 from benchmap.errors import UserError
 
 

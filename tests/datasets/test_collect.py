@@ -6,8 +6,9 @@ import pytest
 from sklearn.datasets import load_iris
 from studies import blobs
 
-from benchmap.datasets import bundled, copies, store
+from benchmap.datasets import duplicates, store
 from benchmap.datasets.dataset import categories, content_hash
+from benchmap.datasets.sources import bundled
 from benchmap.errors import UserError
 
 
@@ -87,12 +88,12 @@ def test_different_data_is_not_taken_for_a_copy():
     for label in yeast["target"].unique():
         frames[f"yeast {label}"] = yeast.assign(target=categories(yeast["target"] == label))
     frames["shuffled"] = yeast.assign(target=np.roll(yeast["target"], 100)).astype({"target": "category"})
-    prints = {name: copies.fingerprint(frame) for name, frame in frames.items()}
-    assert not list(copies.notes(prints))
+    prints = {name: duplicates.fingerprint(frame) for name, frame in frames.items()}
+    assert not list(duplicates.notes(prints))
 
     for name, frame in frames.items():
         turned = frame.iloc[::-1, ::-1].assign(target=categories(frame["target"].astype(str).str[::-1]))
-        assert copies.fingerprint(turned).whole == prints[name].whole
+        assert duplicates.fingerprint(turned).whole == prints[name].whole
 
 
 def test_a_removed_dataset_takes_only_its_own_file_with_it(study):

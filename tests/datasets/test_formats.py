@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from studies import load
 
-from benchmap.datasets import grid
 from benchmap.datasets.dataset import content_hash
+from benchmap.datasets.readers import grid
 from benchmap.errors import UserError
 
 ROWS = 24

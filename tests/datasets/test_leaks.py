@@ -11,7 +11,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from studies import load
 
 from benchmap.config import syntax
-from benchmap.datasets import bundled, catalogue, leaks, store, twins
+from benchmap.datasets import leaks, store, twins
+from benchmap.datasets.sources import bundled, catalogue
 from benchmap.errors import UserError
 from benchmap.report.paper import protocol
 from benchmap.report.paper.scope import Scope

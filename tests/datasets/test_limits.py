@@ -7,8 +7,10 @@ import pytest
 from studies import blobs, load
 
 from benchmap.config.schema import DataFile
-from benchmap.datasets import bundled, formats, limits
+from benchmap.datasets import limits
 from benchmap.datasets.clean import subsample
+from benchmap.datasets.readers import formats
+from benchmap.datasets.sources import bundled
 from benchmap.errors import UserError
 
 ARFF_HEADER = (

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from benchmap.config.schema import DataFile
-from benchmap.datasets import locate
+from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError
 
 
@@ -25,17 +25,17 @@ def test_a_file_is_found_however_its_name_is_spelt(tmp_path, on_disk, file, aske
     path = folder / unicodedata.normalize(on_disk, file)
     path.parent.mkdir(parents=True)
     path.write_text("the one")
-    (found,) = locate.expand([DataFile(path=asked)], folder)
+    (found,) = user_files.expand([DataFile(path=asked)], folder)
     assert (folder / found.path).read_text() == "the one"
-    assert unicodedata.normalize("NFC", locate.portable([found.path], folder)[found.path]) == file
+    assert unicodedata.normalize("NFC", user_files.portable([found.path], folder)[found.path]) == file
 
 
 def test_a_windows_path_gets_a_hint(tmp_path):
     with pytest.raises(UserError, match="Write / between folders"):
-        locate.expand([DataFile(path="data\\é.csv")], tmp_path)
+        user_files.expand([DataFile(path="data\\é.csv")], tmp_path)
 
 
 def test_a_place_never_names_the_home_folder(monkeypatch):
     monkeypatch.setenv("HOME", "/users/alice")
-    places = locate.portable(["~/data.csv", "/mnt/data.csv"], Path("/study"))
+    places = user_files.portable(["~/data.csv", "/mnt/data.csv"], Path("/study"))
     assert list(places.values()) == ["external/home/data.csv", "external/mnt/data.csv"]

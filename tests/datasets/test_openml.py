@@ -18,19 +18,20 @@ from replay import Replay, Reply
 from scipy.io import arff as scipy_arff
 
 from benchmap.config.schema import OpenML
-from benchmap.datasets import openml_http, openml_missing
 from benchmap.datasets.collect import collect
-from benchmap.datasets.openml_source import OpenMLSource
+from benchmap.datasets.sources.openml import http as openml_http
+from benchmap.datasets.sources.openml import missing
+from benchmap.datasets.sources.openml.source import OpenMLSource
 from benchmap.errors import UserError
 from benchmap.report.cautions import cautions
 from benchmap.report.paper import protocol
 from benchmap.report.paper.scope import Scope
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 COLLECT = """
 import pathlib, sys
 from benchmap.datasets.collect import collect
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 collect(prepare(pathlib.Path(sys.argv[1])).settings["datasets"])
 print(*{"openml", "sklearn"} & set(sys.modules))
 """
@@ -94,7 +95,7 @@ def test_a_suite_runs_without_a_task_then_with_it_and_again_with_the_server_gone
     assert study.table("datasets/missing.csv")["source"].tolist() == ["OpenML dataset 5"]
     assert set(study.table("evaluate/timings.csv").query("not cached")["dataset"]) == {"credit-g"}
     signal = (study.results / "settings/retry_downloads.txt").read_text()
-    openml_missing.ask_again(study.results)
+    missing.ask_again(study.results)
     assert (study.results / "settings/retry_downloads.txt").read_text() == signal
 
     scores = study.table("evaluate/scores.csv")
@@ -426,7 +427,7 @@ def test_the_report_names_what_is_missing_and_claims_no_whole_suite():
         ("OpenML task 3", "k_r & <b>", "OpenML suite 99", "the server stalled", True),
         ("OpenML task 6", None, "OpenML suite 99", "the server stalled", True),
     ]
-    found = replace(found, missing=pd.DataFrame(rows, columns=openml_missing.COLUMNS))
+    found = replace(found, missing=pd.DataFrame(rows, columns=missing.COLUMNS))
     assert list(cautions(found, settings))[:2] == [
         "Missing from the study: OpenML suite 218. It is private.",
         "Missing from the study: OpenML task 3 (k_r & <b>), OpenML task 6. For each, the server stalled. "

@@ -7,9 +7,9 @@ import pytest
 from studies import blobs
 
 from benchmap.errors import UserError
-from benchmap.evaluate import pool
 from benchmap.evaluate.cache import CellCache
 from benchmap.evaluate.shard import run_shard
+from benchmap.workers import pool
 
 LEARNERS = """
     import ctypes, errno, os, pathlib, signal, subprocess, sys, time, warnings

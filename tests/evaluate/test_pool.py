@@ -9,7 +9,7 @@ from studies import blobs
 
 from benchmap.config.schema import Evaluate
 from benchmap.evaluate import layout
-from benchmap.evaluate.pool import WorkerPool
+from benchmap.workers.pool import WorkerPool
 
 
 def own_id(item, clock):

@@ -7,7 +7,7 @@ from sklearn.naive_bayes import GaussianNB
 from benchmap.errors import UserError
 from benchmap.ordering import machine
 from benchmap.ordering.world import LIMITS, World
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 
 def ordered(study, learners, workers=2, **options):

@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from studies import ROOT, blobs
 
 from benchmap import tables
-from benchmap.compare.imports import from_frame
 from benchmap.compare.occam import occam
 from benchmap.compare.pools import compare_pools
+from benchmap.compare.table.imports import from_frame
 from benchmap.config.analysis import Scores
 from benchmap.datasets.collect import collect
 from benchmap.evaluate.methods import summarise
@@ -31,8 +31,8 @@ from benchmap.report.paper.layout import table_floats
 from benchmap.report.paper.methods import methods
 from benchmap.report.paper.scope import Scope
 from benchmap.report.paper.table import Column, Table
+from benchmap.runner.settings import prepare
 from benchmap.select.stage import select_from_cells
-from benchmap.study import prepare
 
 NAMES = [
     *AWKWARD,

@@ -12,8 +12,8 @@ from benchmap.report.page.assemble import page
 from benchmap.report.paper.scope import Scope
 from benchmap.report.paper.subsets import subset_tables
 from benchmap.report.summary import in_brief, passages, summary
+from benchmap.runner.settings import prepare
 from benchmap.select.stage import select_from_cells
-from benchmap.study import prepare
 
 
 def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **select):

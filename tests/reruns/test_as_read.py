@@ -10,10 +10,10 @@ import pytest
 from studies import blobs, load
 
 from benchmap import tables
-from benchmap.compare.imports import gather
+from benchmap.compare.table.imports import gather
 from benchmap.config.schema import DataFile
 from benchmap.reruns import portable, rows_read, scores_read
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 MARK = "quokka"
 NUMBERS = np.random.default_rng(0).uniform(20, 99, size=(24, 2))

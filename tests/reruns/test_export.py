@@ -15,7 +15,7 @@ from benchmap.errors import UserError
 from benchmap.files import checksum
 from benchmap.reruns.environment import STOCK, own_files
 from benchmap.reruns.export import export
-from benchmap.study import loaded_by
+from benchmap.runner.settings import loaded_by
 
 
 def sent(source, tmp_path, ending="zip", **options):

@@ -11,8 +11,9 @@ from replay import Replay
 from studies import BIN
 
 from benchmap import tables
-from benchmap.datasets import openml_cache, store
+from benchmap.datasets import store
 from benchmap.datasets.dataset import content_hash
+from benchmap.datasets.sources.openml import cache as openml_cache
 from benchmap.reruns import integrity, manifest
 from benchmap.reruns.environment import own_hash
 

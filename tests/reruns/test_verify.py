@@ -11,7 +11,7 @@ from benchmap.reruns import manifest
 from benchmap.reruns.differences import difference
 from benchmap.reruns.export import export
 from benchmap.reruns.verify import verify
-from benchmap.study import loaded_by
+from benchmap.runner.settings import loaded_by
 
 
 def failed(verdict):

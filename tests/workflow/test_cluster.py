@@ -14,9 +14,10 @@ import pandas as pd
 import pytest
 from studies import BIN, blobs
 
-from benchmap import launch, shards, tables
+from benchmap import shards, tables
 from benchmap.bounds.stage import gaps_and_bounds
 from benchmap.complexity.survey import survey
+from benchmap.runner import start
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -69,7 +70,7 @@ def test_the_profile_sizes_every_job_that_leaves_the_login_node(study):
 def test_the_next_run_ends_a_killed_runs_jobs_and_outdates_what_they_wrote(tmp_path, monkeypatch):
     def begin(nodes):
         workflow = SimpleNamespace(is_main_process=True, resource_settings=SimpleNamespace(nodes=nodes))
-        launch.prepare_jobs(workflow, tmp_path)
+        start.prepare_jobs(workflow, tmp_path)
 
     monkeypatch.setattr(os, "environ", dict(os.environ))
     monkeypatch.setattr(sys, "executable", sys.executable)
@@ -90,7 +91,7 @@ def test_the_next_run_ends_a_killed_runs_jobs_and_outdates_what_they_wrote(tmp_p
         changed.touch()
         os.utime(mark, (2, 2))
         os.utime(changed, (3, 3))
-        monkeypatch.setattr(launch, "_SECONDS_BETWEEN_LOOKS", 0)
+        monkeypatch.setattr(start, "_SECONDS_BETWEEN_LOOKS", 0)
         begin(nodes=None)
         assert running.wait(timeout=120) == 1
     assert same.stat().st_mtime == 1 and changed.stat().st_mtime > 3

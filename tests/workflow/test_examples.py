@@ -5,7 +5,7 @@ import pytest
 from studies import BIN, ROOT
 
 from benchmap import tables
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 TABLE = "Data set,=1+1,007\nIris,95.0 ± 1.2,93\nwine,97,-\nglass,70,65\nMean,87.3,79\n"
 

@@ -6,11 +6,12 @@ import os
 import pytest
 from studies import blobs
 
-from benchmap import outputs, ownership
+from benchmap import outputs
 from benchmap.datasets.collect import collect
 from benchmap.errors import UserError
 from benchmap.files import checksum, unchanged
-from benchmap.study import prepare
+from benchmap.runner import ownership
+from benchmap.runner.settings import prepare
 
 TABLE = "dataset,mine,knn\niris,0.9,0.8\nwine,0.7,0.6\n"
 DECLARED = ["evaluate/scores.csv", "compare/scores.csv", "datasets/index.csv", "online/regret.csv"]

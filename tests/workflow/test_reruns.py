@@ -6,7 +6,7 @@ import psutil
 import pytest
 from studies import blobs
 
-from benchmap.study import prepare
+from benchmap.runner.settings import prepare
 
 MODEL = """
     import pathlib, sys, time

@@ -13,12 +13,12 @@ from benchmap.evaluate import UNSETTLED
 from benchmap.evaluate.cells import load_examples
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.methods import import_learner, methods
-from benchmap.evaluate.pool import Loss, WorkerPool
 from benchmap.evaluate.reads import recording
-from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.files import write_text
-from benchmap.job import OnProgress, no_progress
+from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import digest
+from benchmap.workers.pool import Loss, WorkerPool
+from benchmap.workers.worker import Clock, LearnerError
 
 COLUMNS = [
     "dataset", "learner", "status", "gap", "gap_se", "bound", "vacuous", "estimated",

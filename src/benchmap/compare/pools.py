@@ -8,10 +8,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmap.compare import bayes, effects, folds, pairwise, power, sensitivity
-from benchmap.compare.frames import take_cells
 from benchmap.compare.groups import groups
 from benchmap.compare.omnibus import omnibus
 from benchmap.compare.results import Results
+from benchmap.compare.table.frames import take_cells
 from benchmap.config.analysis import Compare, Pool
 from benchmap.config.load import checked
 from benchmap.seeds import whole

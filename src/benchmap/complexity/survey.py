@@ -11,8 +11,8 @@ import pandas as pd
 from benchmap.complexity.measures import measure
 from benchmap.datasets import store
 from benchmap.errors import naming
-from benchmap.job import OnProgress, no_progress
 from benchmap.processes import ordered_map
+from benchmap.progress import OnProgress, no_progress
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,16 @@ import pandas as pd
 
 from benchmap.config.schema import DataFile
 from benchmap.config.settings import DatasetsSettings
-from benchmap.datasets import bundled, copies, formats, leaks, locate, openml_missing, store, twins
+from benchmap.datasets import duplicates, leaks, store, twins
 from benchmap.datasets.clean import clean, sampled_rows, subsample
 from benchmap.datasets.dataset import Dataset, Kind
-from benchmap.datasets.doubts import doubts
+from benchmap.datasets.readers import formats
+from benchmap.datasets.sources import bundled
+from benchmap.datasets.sources import files as user_files
+from benchmap.datasets.sources.openml import missing as openml_missing
+from benchmap.datasets.warnings import doubts
 from benchmap.errors import UserError, naming
-from benchmap.job import OnProgress, no_progress
+from benchmap.progress import OnProgress, no_progress
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,9 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     _check_files_differ(rows)
     notes = {row["dataset"]: row["notes"] for row in rows}
     prints = {row["dataset"]: row["fingerprint"] for row in rows}
-    for name, note in copies.notes(prints):
+    for name, note in duplicates.notes(prints):
         notes[name].append(note)
-    stands_for = {name: first for first, *others in copies.groups(prints) for name in others}
+    stands_for = {name: first for first, *others in duplicates.groups(prints) for name in others}
     for row in rows:
         row["copy_of"] = stands_for.get(row["dataset"])
     index = store.index(rows, settings.outdir, "datasets")
@@ -74,7 +78,7 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
 def load_file(
     file: DataFile, folder: Path, source: str | None = None, keeps_every_row: bool = False
 ) -> Dataset:
-    path = locate.resolve(file, folder)
+    path = user_files.resolve(file, folder)
     name = file.name or Path(path.stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path).stem
     with naming(file.path):
         return clean(formats.read(path, file, keeps_every_row), file, name, source=source or file.path)
@@ -117,7 +121,7 @@ def _public_loaders(
     for name in wanted.bundled:
         yield partial(bundled.load, name)
     if wanted.openml.datasets or wanted.openml.tasks or wanted.openml.suites:
-        from benchmap.datasets.openml_source import OpenMLSource
+        from benchmap.datasets.sources.openml.source import OpenMLSource
 
         yield from OpenMLSource(wanted.openml, settings.cache, missing).loaders()
 
@@ -130,7 +134,7 @@ def _saved(checked: _Checked, settings: DatasetsSettings) -> dict[str, Any]:
     found = {
         "notes": [*dataset.notes, *doubts(dataset.frame)],
         "findings": [*dataset.findings, *leaks.findings(checked.leaks)],
-        "fingerprint": copies.fingerprint(whole.frame),
+        "fingerprint": duplicates.fingerprint(whole.frame),
     }
     return store.save(dataset, settings.outdir, "datasets") | found
 

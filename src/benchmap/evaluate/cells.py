@@ -17,12 +17,12 @@ from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.methods import import_learner
-from benchmap.evaluate.pool import Loss
 from benchmap.evaluate.reads import ReadLog, Reads
-from benchmap.evaluate.worker import Clock, LearnerError
 from benchmap.files import write_text
 from benchmap.learners.source import Source
 from benchmap.seeds import digest
+from benchmap.workers.pool import Loss
+from benchmap.workers.worker import Clock, LearnerError
 
 _SKIPPED = Outcome("timeout", message=SKIPPED)
 

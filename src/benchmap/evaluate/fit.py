@@ -17,13 +17,13 @@ from benchmap.config.schema import Metric
 from benchmap.errors import counted, describe
 from benchmap.evaluate import folds, metrics
 from benchmap.evaluate.metrics import Predictions
-from benchmap.evaluate.worker import is_shortage
 from benchmap.learners import build, decisions, preprocessing, seeding
 from benchmap.learners.combiners.member import take
 from benchmap.learners.groups import fit_with_groups
 from benchmap.learners.labels import Classes, ranks
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.size import size_of
+from benchmap.workers.worker import is_shortage
 
 # Predicting can cost more than fitting.
 MOST_ROWS_FOR_TRAINING_ERROR = 2000

@@ -18,8 +18,6 @@ from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError, describe, naming, suggest
 from benchmap.evaluate import demands, fit, folds, metrics
 from benchmap.evaluate.fit import Method
-from benchmap.evaluate.pool import Loss, WorkerPool
-from benchmap.evaluate.worker import Clock
 from benchmap.files import checksum
 from benchmap.learners import (
     arguments,
@@ -37,6 +35,8 @@ from benchmap.learners.combiners import member
 from benchmap.learners.recipes import Ingredient, Recipe
 from benchmap.learners.source import Source, recipe_source
 from benchmap.seeds import digest
+from benchmap.workers.pool import Loss, WorkerPool
+from benchmap.workers.worker import Clock
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 _IMPORT_SECONDS = 120

@@ -9,10 +9,10 @@ from benchmap.config.settings import EvaluateSettings
 from benchmap.evaluate import layout, methods
 from benchmap.evaluate.cells import Cells, Row
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
-from benchmap.evaluate.pool import Loss, WorkerPool
 from benchmap.evaluate.reads import recording
-from benchmap.job import OnProgress, no_progress
 from benchmap.learners.source import Source
+from benchmap.progress import OnProgress, no_progress
+from benchmap.workers.pool import Loss, WorkerPool
 
 
 def run_shard(

@@ -21,8 +21,8 @@ from benchmap.generate.clouds import Cloud
 from benchmap.generate.draft import HISTORY, Draft
 from benchmap.generate.goal import Frame, Goal
 from benchmap.generate.grid import Bin, Grid, emptiest_first
-from benchmap.job import OnProgress, no_progress
 from benchmap.processes import ordered_map
+from benchmap.progress import OnProgress, no_progress
 
 _TRIES_PER_DATASET, _FEWEST_TRIES = 5, 30
 """On a fine grid most holes may be out of reach, and each costs a whole search."""

@@ -18,8 +18,8 @@ from benchmap.generate.draft import Draft
 from benchmap.generate.goal import OUTLYING_WEIGHT, Frame
 from benchmap.generate.grid import Bin, Grid
 from benchmap.generate.labellings import SCORES, Scorer
-from benchmap.job import OnProgress
 from benchmap.processes import ordered_map
+from benchmap.progress import OnProgress
 from benchmap.seeds import derive
 
 POPULATION, GENERATIONS = 60, 80

@@ -15,12 +15,12 @@ from benchmap.datasets.dataset import TARGET, categories
 from benchmap.errors import UserError
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.methods import import_learner, methods
-from benchmap.evaluate.pool import WorkerPool
 from benchmap.evaluate.reads import recording
-from benchmap.evaluate.worker import Clock, LearnerError
-from benchmap.job import OnProgress, no_progress
 from benchmap.ordering.world import LIMITS, World
+from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import derive
+from benchmap.workers.pool import WorkerPool
+from benchmap.workers.worker import Clock, LearnerError
 
 POPULATION, FINALISTS, TEST_ROWS = 28, 5, 1000
 DRAWS = {"search": 2, "final": 8, "fresh": 30}

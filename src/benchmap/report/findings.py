@@ -9,7 +9,7 @@ import pandas as pd
 from benchmap import tables
 from benchmap.ablations.effects import Ablated
 from benchmap.compare.pools import Comparison
-from benchmap.datasets import openml_missing
+from benchmap.datasets.sources.openml import missing as openml_missing
 from benchmap.select.stage import Selection
 
 if TYPE_CHECKING:

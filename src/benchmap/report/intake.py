@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmap.datasets.dataset import Kind
-from benchmap.datasets.openml_missing import label
+from benchmap.datasets.sources.openml.missing import label
 from benchmap.errors import counted
 
 

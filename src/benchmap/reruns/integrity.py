@@ -11,8 +11,8 @@ import yaml
 from benchmap.config.load import load
 from benchmap.config.overrides import differences
 from benchmap.config.settings import DatasetsSettings
-from benchmap.datasets import openml_missing
 from benchmap.datasets.collect import collect
+from benchmap.datasets.sources.openml import missing as openml_missing
 from benchmap.errors import UserError, listing
 from benchmap.files import checksum, expand_home, write_text
 from benchmap.reruns.manifest import File, Run

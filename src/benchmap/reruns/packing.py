@@ -7,7 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from benchmap.config.schema import Config
-from benchmap.datasets import locate, openml_cache
+from benchmap.datasets.sources import files as user_files
+from benchmap.datasets.sources.openml import cache as openml_cache
 from benchmap.errors import UserError, listing
 from benchmap.files import expand_home
 from benchmap.reruns import instructions, manifest, portable, published, rows_read, scores_read
@@ -59,7 +60,7 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     recorded, studies = run.manifest, manifest.studies(run.config)
     places = {file.path: file.place for file in recorded.data.files}
     config, named, warnings = portable.without_own_paths(run.config, run.folder, traces)
-    data_files = [entry for study in studies for entry in locate.expand(study.datasets.files, run.folder)]
+    data_files = [entry for study in studies for entry in user_files.expand(study.datasets.files, run.folder)]
     read = _by_place([*named, *recorded.data.reads])
     inputs = _by_place([file for file in recorded.data.files if file.path in {e.path for e in data_files}])
     tables = {study.scores.path: places[study.scores.path] for study in studies if study.scores}

@@ -11,7 +11,7 @@ import yaml
 from benchmap.config.load import validated
 from benchmap.config.overrides import ablated, differences
 from benchmap.config.schema import Config, DataFile
-from benchmap.datasets import locate
+from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError
 from benchmap.files import checksum
 from benchmap.reruns.anonymity import Traces
@@ -89,7 +89,7 @@ def relocated(config: Config, folder: Path, places: Mapping[str, str]) -> Config
     given: dict[str, Any] = config.model_dump() | {"outdir": "results", "cache": "cache"}
     for part in [given, *given["ablations"].values()]:
         if datasets := part.get("datasets"):
-            files = locate.expand([DataFile(**file) for file in datasets["files"]], folder)
+            files = user_files.expand([DataFile(**file) for file in datasets["files"]], folder)
             datasets["files"] = [file.model_dump() | {"path": places[file.path]} for file in files]
         if scores := part.get("scores"):
             scores["path"] = places[scores["path"]]

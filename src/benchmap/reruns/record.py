@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmap.config.settings import RerunsSettings
-from benchmap.datasets import openml_cache
+from benchmap.datasets.sources.openml import cache as openml_cache
 from benchmap.errors import UserError
 from benchmap.files import checksum, write_text
 from benchmap.learners.source import Source, read_sources

@@ -15,9 +15,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchmap.config.schema import DataFile
-from benchmap.datasets import formats, locate
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import RawTable, content_hash
+from benchmap.datasets.readers import formats
+from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError
 from benchmap.files import replacing
 
@@ -36,7 +37,7 @@ def rewrite(entries: list[DataFile], folder: Path, scratch: Path) -> Path | byte
     It is the file itself if that is plain text and all of it was read. It is None if nothing less than
     the file gives the same datasets.
     """
-    path = locate.resolve(entries[0], folder)
+    path = user_files.resolve(entries[0], folder)
     tables = [formats.read(path, entry) for entry in entries]
     unread = [_unread(table, entry) for table, entry in zip(tables, entries, strict=True)]
     form = _form(path, tables[0])

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from benchmap.compare.imports import read_table
-from benchmap.compare.layout import FACTS, KEYS
+from benchmap.compare.table.imports import read_table
+from benchmap.compare.table.layout import FACTS, KEYS
 from benchmap.config.load import validated
 from benchmap.config.schema import Config
 from benchmap.config.settings import CompareSettings

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from benchmap.errors import UserError, counted, listing
-from benchmap.job import ERROR_PREFIX
+from benchmap.errors import ERROR_PREFIX, UserError, counted, listing
 from benchmap.reruns import FOLDER_VARIABLE, causes, integrity, manifest
 from benchmap.reruns.differences import Difference, difference, is_compared
 from benchmap.reruns.environment import workflow_folder

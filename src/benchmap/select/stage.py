@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmap.compare.frames import take_cells
 from benchmap.compare.results import Results, spreads
+from benchmap.compare.table.frames import take_cells
 from benchmap.config.analysis import Compare, Select
 from benchmap.config.load import checked
 from benchmap.errors import UserError, suggest

@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 
 from benchmap.config.learner import Learner
-from benchmap.datasets import catalogue, leaks, store
+from benchmap.datasets import leaks, store
 from benchmap.datasets.dataset import GROUP, Kind, given_folds
-from benchmap.datasets.openml_missing import label
+from benchmap.datasets.sources import catalogue
+from benchmap.datasets.sources.openml.missing import label
 from benchmap.errors import counted
 from benchmap.report.paper import numbers
 from benchmap.report.paper.bibliography import cite, sources_of

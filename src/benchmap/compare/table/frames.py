@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from benchmap.compare import imports
-from benchmap.compare.headings import ROLES, says
+from benchmap.compare.table import imports
+from benchmap.compare.table.headings import ROLES, says
 from benchmap.config.analysis import Table
 from benchmap.config.load import checked
 from benchmap.datasets.columns import as_text

@@ -21,8 +21,8 @@ import sklearn
 
 from benchmap import processes
 from benchmap.errors import describe
-from benchmap.evaluate.importing import ignore_compiled_code
 from benchmap.files import FULL_DISK
+from benchmap.workers.importing import ignore_compiled_code
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from benchmap import janitor, leftovers, outputs, ownership
+from benchmap import outputs
 from benchmap.config.settings import EvaluateSettings
-from benchmap.datasets import openml_missing
+from benchmap.datasets.sources.openml import missing as openml_missing
 from benchmap.errors import UserError
 from benchmap.evaluate import UNSETTLED, reads
 from benchmap.files import full_disk_advice, write_text
 from benchmap.learners.source import read_sources
-from benchmap.study import Study
+from benchmap.runner import orphans, ownership, recovery
+from benchmap.runner.settings import Study
 
 RESULTS_FORMAT = 1
 _FORMAT_TEXT = json.dumps({"format": RESULTS_FORMAT}) + "\n"
@@ -31,7 +32,7 @@ def claim(main: Study, declared: list[str], logs: list[str]) -> None:
     try:
         main.cache.mkdir(parents=True, exist_ok=True)
         main.outdir.mkdir(parents=True, exist_ok=True)
-        janitor.hire(_lock(main))
+        orphans.hire(_lock(main))
         has_format = _has_format(stamp)
         is_new = not has_format and not any(outputs.recorded(main.outdir / name) for name in declared)
         ownership.refuse_to_replace(main, [*declared, *logs], is_new)
@@ -40,8 +41,8 @@ def claim(main: Study, declared: list[str], logs: list[str]) -> None:
         if not outputs.recorded(stamp):
             ownership.adopt(main, declared if has_format else [])
             outputs.record(stamp)
-        leftovers.remove_temporaries(main.outdir, [*main.settings, "settings", "logs"])
-        leftovers.remove_old_temporaries(main.cache)
+        recovery.remove_temporaries(main.outdir, [*main.settings, "settings", "logs"])
+        recovery.remove_old_temporaries(main.cache)
         ownership.warn_of_stale(main)
         for study in main.studies:
             _write_settings(study)

@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmap.compare import headings, layout, sheets
 from benchmap.compare.copies import with_copies
-from benchmap.compare.headings import says
-from benchmap.compare.joining import join
-from benchmap.compare.layout import KEYS
-from benchmap.compare.units import Clues, in_our_units
+from benchmap.compare.table import headings, layout, sheets
+from benchmap.compare.table.headings import says
+from benchmap.compare.table.joining import join
+from benchmap.compare.table.layout import KEYS
+from benchmap.compare.table.units import Clues, in_our_units
 from benchmap.config import limits
 from benchmap.config.analysis import Scores, Table
 from benchmap.config.load import checked
 from benchmap.config.schema import DataFile
 from benchmap.config.settings import CompareSettings
-from benchmap.datasets import formats
 from benchmap.datasets.columns import as_text
 from benchmap.datasets.dataset import RawTable, distinct_names
+from benchmap.datasets.readers import formats
 from benchmap.errors import UserError, counted, listing, naming, suggest
 from benchmap.files import expand_home
 

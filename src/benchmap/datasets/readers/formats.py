@@ -18,9 +18,10 @@ import pyarrow
 from pyarrow import parquet
 
 from benchmap.config.schema import DataFile
-from benchmap.datasets import arff, delimited, grid, limits
+from benchmap.datasets import limits
 from benchmap.datasets.columns import as_text
 from benchmap.datasets.dataset import RawTable, distinct_names
+from benchmap.datasets.readers import arff, delimited, grid
 from benchmap.decoding import decode, is_unicode
 from benchmap.errors import UserError, describe, listing, suggest
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from benchmap.compare import headings
-from benchmap.compare.headings import says
+from benchmap.compare.table import headings
+from benchmap.compare.table.headings import says
 from benchmap.config.analysis import Table
 from benchmap.errors import UserError, counted, listing
 

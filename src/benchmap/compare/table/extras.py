@@ -5,8 +5,8 @@ from itertools import takewhile
 
 import pandas as pd
 
-from benchmap.compare import entries, headings
-from benchmap.compare.headings import says
+from benchmap.compare.table import entries, headings
+from benchmap.compare.table.headings import says
 from benchmap.errors import UserError, listing
 
 _FORMULAS = {"average": ["mean"], "avg": ["mean"], "all": ["mean"], "total": ["sum"], "best": ["max", "min"]}

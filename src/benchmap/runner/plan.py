@@ -19,10 +19,10 @@ from benchmap.errors import UserError, counted, suggest
 from benchmap.evaluate import SKIPPED, layout, methods, metrics
 from benchmap.evaluate.cells import fit_and_predict, fold_of
 from benchmap.evaluate.forecast import forecast
-from benchmap.evaluate.importing import ignore_compiled_code
 from benchmap.evaluate.plan import plan
-from benchmap.evaluate.worker import Clock
-from benchmap.study import SLOW_STAGES, Study
+from benchmap.runner.settings import SLOW_STAGES, Study
+from benchmap.workers.importing import ignore_compiled_code
+from benchmap.workers.worker import Clock
 
 _POOLS = {"datasets": "real", "generate": "generated"}
 

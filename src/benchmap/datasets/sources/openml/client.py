@@ -19,9 +19,9 @@ from xml.parsers.expat import ExpatError
 import requests
 
 from benchmap.config.schema import OpenML
-from benchmap.datasets.openml_cache import SCRATCH, Record
-from benchmap.datasets.openml_http import Server
-from benchmap.datasets.openml_missing import UnavailableError
+from benchmap.datasets.sources.openml.cache import SCRATCH, Record
+from benchmap.datasets.sources.openml.http import Server
+from benchmap.datasets.sources.openml.missing import UnavailableError
 
 _CLASSIFICATION = 1
 # What the client raises on a reply that is cut short or is not what it asked for.

@@ -10,13 +10,15 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from benchmap.config.schema import DataFile, OpenML
-from benchmap.datasets import arff, openml_cache, openml_splits
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import Dataset, RawTable
-from benchmap.datasets.openml_cache import Record
-from benchmap.datasets.openml_client import Client
-from benchmap.datasets.openml_http import Server
-from benchmap.datasets.openml_missing import UnavailableError, label, pinned
+from benchmap.datasets.readers import arff
+from benchmap.datasets.sources.openml import cache as openml_cache
+from benchmap.datasets.sources.openml import splits as openml_splits
+from benchmap.datasets.sources.openml.cache import Record
+from benchmap.datasets.sources.openml.client import Client
+from benchmap.datasets.sources.openml.http import Server
+from benchmap.datasets.sources.openml.missing import UnavailableError, label, pinned
 from benchmap.decoding import decode
 from benchmap.errors import UserError
 from benchmap.files import checksum, replacing

@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from benchmap.compare import averages, entries, extras, headings, sheets
-from benchmap.compare.headings import says
+from benchmap.compare.table import averages, entries, extras, headings, sheets
+from benchmap.compare.table.headings import says
 from benchmap.config import limits
 from benchmap.config.analysis import Table
 from benchmap.errors import UserError, listing, suggest

@@ -13,7 +13,7 @@ from benchmap.config.settings import RerunsSettings
 from benchmap.errors import UserError, listing
 from benchmap.files import expand_home
 from benchmap.report.written import PAPER_FILES
-from benchmap.study import Study
+from benchmap.runner.settings import Study
 
 _OPTIONAL_STAGES = ("online", "bounds", "ordering", "ablations")
 _STORED = [f"{folder}/*-{'[0-9a-f]' * 8}.parquet" for folder in ("datasets", "datasets/layouts", "generate")]

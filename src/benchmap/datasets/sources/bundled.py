@@ -5,9 +5,10 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from benchmap.config.schema import DataFile
-from benchmap.datasets import catalogue, formats
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import DECLARED, TARGET, Dataset, Finding, Kind, RawTable
+from benchmap.datasets.readers import formats
+from benchmap.datasets.sources import catalogue
 from benchmap.decoding import decode
 
 

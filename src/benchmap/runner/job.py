@@ -6,23 +6,15 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 from benchmap import outputs
-from benchmap.errors import UserError
+from benchmap.errors import ERROR_PREFIX, UserError
 from benchmap.files import FULL_DISK, full_disk_advice
-
-ERROR_PREFIX = "Error: "
-
-OnProgress = Callable[[int, int], None]
-"""Called with the number of steps done and their total."""
-
-
-def no_progress(done: int, total: int) -> None:
-    """The progress callback of callers that show none."""
+from benchmap.progress import OnProgress
 
 
 class _Forgiving(io.FileIO):

@@ -16,7 +16,8 @@ from benchmap.config.overrides import ablated, differences
 from benchmap.config.sampling import sampled_rivals
 from benchmap.config.schema import Config
 from benchmap.config.section import listed
-from benchmap.datasets import catalogue, locate
+from benchmap.datasets.sources import catalogue
+from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError, naming
 from benchmap.files import checksum, expand_home
 from benchmap.learners.source import recipe_source
@@ -122,7 +123,7 @@ def prepare(path: Path, overrides: Mapping[str, Any] | None = None, folder: Path
     )
     with naming(path):
         checksums = _file_checksums(config, folder)
-        places = locate.portable(checksums, folder)
+        places = user_files.portable(checksums, folder)
         study = _study(config, folder, outdir, cache, checksums, places)
         study.settings["reruns"] = settings.RerunsSettings(
             code=_code_hash(),
@@ -171,7 +172,7 @@ def _folder_name(ablation: str) -> str:
 def _settings(
     config: Config, folder: Path, outdir: Path, cache: Path, checksums: dict[str, str], places: dict[str, str]
 ) -> dict[str, settings.Settings]:
-    files = locate.expand(config.datasets.files, folder)
+    files = user_files.expand(config.datasets.files, folder)
     datasets = config.datasets.model_copy(
         update={"bundled": catalogue.expand(config.datasets.bundled), "files": files}
     )
@@ -228,9 +229,9 @@ def _file_checksums(config: Config, folder: Path) -> dict[str, str]:
     for name in [None, *config.ablations]:
         with naming(f"ablations.{name}") if name else nullcontext():
             study = ablated(config, name) if name else config
-            for file in locate.expand(study.datasets.files, folder):
+            for file in user_files.expand(study.datasets.files, folder):
                 if file.path not in found:
-                    found[file.path] = locate.fingerprint(file, folder)
+                    found[file.path] = user_files.fingerprint(file, folder)
             if study.scores:
                 found[study.scores.path] = _checksum(study.scores.path, folder)
     return found

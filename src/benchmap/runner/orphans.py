@@ -17,7 +17,7 @@ from contextlib import suppress
 
 import psutil
 
-from benchmap.job import ERROR_PREFIX
+from benchmap.errors import ERROR_PREFIX
 
 _MARK = "BENCHMAP_LAUNCH"
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from benchmap.datasets import arff
 from benchmap.datasets.dataset import NEVER_TESTED
-from benchmap.datasets.openml_cache import Record
-from benchmap.datasets.openml_missing import UnavailableError
+from benchmap.datasets.readers import arff
+from benchmap.datasets.sources.openml.cache import Record
+from benchmap.datasets.sources.openml.missing import UnavailableError
 from benchmap.decoding import decode
 from benchmap.errors import UserError
 

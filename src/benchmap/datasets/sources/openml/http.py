@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 import requests
 
-from benchmap.datasets.openml_missing import UnavailableError
+from benchmap.datasets.sources.openml.missing import UnavailableError
 
 _WAITS = (1, 4)
 """Seconds before the second attempt and the third."""

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pandas as pd
 
-from benchmap.compare import entries, headings
-from benchmap.compare.headings import says
+from benchmap.compare.table import entries, headings
+from benchmap.compare.table.headings import says
 from benchmap.errors import UserError
 
 _RULE = r"[-:=\s]*"

@@ -12,13 +12,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from benchmap import janitor
-from benchmap.claim import claim
-from benchmap.errors import UserError
+from benchmap.errors import ERROR_PREFIX, UserError
 from benchmap.evaluate.tally import failed_cells
-from benchmap.job import ERROR_PREFIX
 from benchmap.reruns import FOLDER_VARIABLE
-from benchmap.study import Study, prepare
+from benchmap.runner import orphans
+from benchmap.runner.lock import claim
+from benchmap.runner.settings import Study, prepare
 
 CONFIG_VARIABLE = "BENCHMAP_CONFIG"
 """How `benchmap run` names the config. Snakemake would parse a --configfile, and more strictly."""
@@ -31,9 +30,9 @@ def start(workflow: Any) -> Study:
     path = Path((workflow.overwrite_configfiles or [os.environ.get(CONFIG_VARIABLE, "config.yaml")])[-1])
     folder = os.environ.get(FOLDER_VARIABLE)
     if workflow.is_main_process:
-        janitor.stop_on_signals(has_remote_jobs=False)
+        orphans.stop_on_signals(has_remote_jobs=False)
         # Again, because the scheduler has put in a handler of its own by then.
-        workflow.onstart(lambda log: janitor.stop_on_signals(has_remote_jobs=not workflow.local_exec))
+        workflow.onstart(lambda log: orphans.stop_on_signals(has_remote_jobs=not workflow.local_exec))
         workflow.onsuccess(lambda log: _count_failures(workflow))
     with _exiting_on_user_error():
         overrides = workflow.config_settings.config

@@ -23,7 +23,7 @@ import psutil
 from benchmap.config.schema import Evaluate
 from benchmap.errors import UserError
 from benchmap.evaluate.reads import ReadLog
-from benchmap.evaluate.worker import Clock, Message, serve
+from benchmap.workers.worker import Clock, Message, serve
 
 MOST_BYTES_PRINTED = 20_000_000
 _TICK = 0.1

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from statistics import median_low
 
-from benchmap.datasets import grid
 from benchmap.datasets.dataset import RawTable
 from benchmap.datasets.limits import Plan
+from benchmap.datasets.readers import grid
 from benchmap.errors import UserError
 
 # In order of preference. Commas come late because they may be decimal marks.
