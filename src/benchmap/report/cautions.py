@@ -8,10 +8,10 @@ from scipy.spatial import KDTree
 
 from benchmap.compare.sensitivity import name_stems
 from benchmap.config.settings import ReportSettings
+from benchmap.datasets.overview import absences
 from benchmap.errors import counted, listing
 from benchmap.evaluate import SKIPPED
 from benchmap.report.findings import Findings
-from benchmap.report.intake import absences
 from benchmap.report.ranking import low_power
 from benchmap.report.selection import audits
 

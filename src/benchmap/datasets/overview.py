@@ -1,4 +1,4 @@
-"""What a user should know about their datasets before the long part of the run."""
+"""The lines that tell a user about their datasets before the long part of the run."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from benchmap.datasets.sources.openml.missing import label
 from benchmap.errors import counted
 
 
-def intake(index: pd.DataFrame, notes: pd.DataFrame, missing: pd.DataFrame) -> str:
-    """Each dataset's target and notes. The bundled ones are only counted, but for their known faults."""
+def overview(index: pd.DataFrame, notes: pd.DataFrame, missing: pd.DataFrame) -> str:
+    """List each dataset's target and notes. Of bundled datasets, list only the count and known faults."""
     bundled = index["source"].str.startswith("bundled:")
     lines = [f"  {counted(int(bundled.sum()), 'bundled dataset')}"] if bundled.any() else []
     known = notes[notes["kind"] == Kind.PUBLISHED]
@@ -31,7 +31,7 @@ def intake(index: pd.DataFrame, notes: pd.DataFrame, missing: pd.DataFrame) -> s
 
 
 def absences(missing: pd.DataFrame) -> Iterator[str]:
-    """A line for each reason, which names all that are missing for it."""
+    """Yield a line for each reason, which names all the datasets that are missing for it."""
     for (reason, temporary), rows in missing.groupby(["reason", "temporary"], sort=False):
         names = ", ".join(map(label, rows["source"], rows["dataset"]))
         each = "For each, " if len(rows) > 1 else ""
