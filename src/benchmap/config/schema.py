@@ -9,6 +9,7 @@ from benchmap.config.bounds import Bounds
 from benchmap.config.learner import Learner, spelled_out
 from benchmap.config.online import Online
 from benchmap.config.section import Names, Section, Text, listed, listed_once
+from benchmap.metrics import ALIASES, MetricName
 
 Measure = Literal[
     "F1", "F1v", "F2", "F3", "F4", "L1", "L2", "L3", "N1", "N2", "N3", "N4", "T1", "LSC",
@@ -19,9 +20,6 @@ OPTIONAL_STAGES = ("online", "bounds", "ordering")
 PROJECTED_AXES = ("PC1", "PC2")
 Axis = Literal[Measure, "PC1", "PC2"]
 Start = Literal["real", "natural"]
-Metric = Literal["accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc", "neg_log_loss"]
-_METRIC_ALIASES = {"f1": "f1_macro", "matthews_corrcoef": "mcc", "auc": "roc_auc", "log_loss": "neg_log_loss"}
-MetricAlias = Literal["f1", "matthews_corrcoef", "auc", "log_loss"]
 
 
 def _files(value: Any) -> Any:
@@ -40,7 +38,7 @@ def _axes(value: Any) -> Any:
 
 
 def _metric(value: Any) -> Any:
-    return _METRIC_ALIASES.get(value, value) if isinstance(value, str) else value
+    return ALIASES.get(value, value) if isinstance(value, str) else value
 
 
 Ids = Annotated[list[PositiveInt], BeforeValidator(listed_once, json_schema_input_type=list[int] | int)]
@@ -194,7 +192,9 @@ class Evaluate(Section):
     folds: int = Field(5, ge=2, description="Folds of the stratified cross-validation.")
     repeats: int = Field(2, ge=1, description="Times to repeat it, with other folds.")
     inner_folds: int = Field(3, ge=2, description="Folds within a training fold, for `search`.")
-    metric: Annotated[Metric, BeforeValidator(_metric, json_schema_input_type=Metric | MetricAlias)] = Field(
+    metric: Annotated[
+        MetricName, BeforeValidator(_metric, json_schema_input_type=MetricName | Literal[*ALIASES])
+    ] = Field(
         "accuracy",
         description="`accuracy`, `balanced_accuracy`, `f1_macro`, `mcc`, `roc_auc` or `neg_log_loss`. "
         "Higher is always better.",

@@ -12,6 +12,7 @@ from benchmap.config import analysis, schema
 from benchmap.config.bounds import Bounds
 from benchmap.config.online import Online
 from benchmap.files import expand_home
+from benchmap.metrics import MetricName
 
 RETRY_VARIABLE = "BENCHMAP_RETRY_FAILED"
 
@@ -73,7 +74,7 @@ class FoldsSettings(Settings):
     has_learners: bool
     folds: int
     repeats: int
-    metric: schema.Metric
+    metric: MetricName
 
 
 class RetrySettings(Settings):

@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmap.errors import UserError
 from benchmap.evaluate.fit import Traits, Tuning
-from benchmap.evaluate.metrics import Predictions
 from benchmap.files import full_disk_advice, replacing
+from benchmap.metrics import Predictions
 
 CACHE_FORMAT = 1
 _ARRAYS = ("labels", "probabilities", "decisions")

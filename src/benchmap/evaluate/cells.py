@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmap import metrics
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
 from benchmap.errors import UserError
-from benchmap.evaluate import SKIPPED, UNSETTLED, folds, metrics
+from benchmap.evaluate import SKIPPED, UNSETTLED, folds
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.layout import Cell, Pair, SavedFold

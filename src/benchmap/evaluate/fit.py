@@ -13,16 +13,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import ParameterGrid
 
-from benchmap.config.schema import Metric
+from benchmap import metrics
 from benchmap.errors import counted, describe
-from benchmap.evaluate import folds, metrics
-from benchmap.evaluate.metrics import Predictions
+from benchmap.evaluate import folds
 from benchmap.learners import build, decisions, preprocessing, seeding
 from benchmap.learners.combiners.member import take
 from benchmap.learners.groups import fit_with_groups
 from benchmap.learners.labels import Classes, ranks
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.size import size_of
+from benchmap.metrics import MetricName, Predictions
 from benchmap.workers.worker import is_shortage
 
 # Predicting can cost more than fitting.
@@ -39,7 +39,7 @@ class Method:
     calibrate: bool = False
     search: dict[str, list[Any]] = field(default_factory=dict)
     # Left empty where they are not used, so that changing them refits nothing there.
-    metric: Metric | None = None
+    metric: MetricName | None = None
     inner_folds: int = 0
 
 
@@ -251,7 +251,7 @@ def tune(method: Method, training: Examples) -> Tuning:
     return Tuning(best, failures)
 
 
-def _score(metric: Metric, setting: dict[str, Any], method: Method, fold: Fold) -> float:
+def _score(metric: MetricName, setting: dict[str, Any], method: Method, fold: Fold) -> float:
     model = Model(method, setting, fold.training)
-    predictions = model.predict(fold.tested.features, labels_only=metric not in metrics.NEEDING_SCORES)
+    predictions = model.predict(fold.tested.features, labels_only=metrics.METRICS[metric].needs == "labels")
     return metrics.score(metric, fold.tested.labels, predictions)

@@ -13,10 +13,11 @@ from typing import Any, TypeVar
 import pandas as pd
 import sklearn
 
+from benchmap import metrics
 from benchmap.config.learner import Learner
 from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError, describe, naming, suggest
-from benchmap.evaluate import demands, fit, folds, metrics
+from benchmap.evaluate import demands, fit, folds
 from benchmap.evaluate.fit import Method
 from benchmap.files import checksum
 from benchmap.learners import (
@@ -46,7 +47,7 @@ Found = TypeVar("Found")
 def methods(settings: EvaluateSettings) -> dict[str, Method]:
     """Users' code is never imported here, where what it sets or starts would reach every worker."""
     learners = [*settings.learners, *settings.sampled]
-    if settings.evaluate.metric == "neg_log_loss":
+    if metrics.METRICS[settings.evaluate.metric].needs == "probabilities":
         found = {name: method for name, (method, _) in _tried(settings).items()}
     else:
         found = {learner.name: _method(learner, settings, calibrate=False) for learner in learners}
@@ -65,15 +66,16 @@ def method_of(learner: Learner, settings: EvaluateSettings) -> Method:
     """It imports and builds the learner in this process."""
     build.put_on_path(settings.folder)
     metric = settings.evaluate.metric
+    needs = metrics.METRICS[metric].needs
     with naming(f"learner `{learner.name}`"):
         model = _try_all(learner, settings.seed)
         has_scores = _may_have(model, "predict_proba") or _may_have(model, "decision_function")
-        if metric in metrics.NEEDING_SCORES and not has_scores:
+        if needs != "labels" and not has_scores:
             raise UserError(
                 f"{metric} needs `predict_proba` or `decision_function`. Add one, or change the metric."
             )
     only_decides = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
-    return _method(learner, settings, calibrate=metric == "neg_log_loss" and only_decides)
+    return _method(learner, settings, calibrate=needs == "probabilities" and only_decides)
 
 
 def import_learner(method: Method, folder: Path) -> None:

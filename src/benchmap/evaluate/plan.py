@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmap import metrics
 from benchmap.config.settings import FoldsSettings
 from benchmap.datasets import store
 from benchmap.errors import UserError, naming
-from benchmap.evaluate import folds, metrics
+from benchmap.evaluate import folds
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
             splits = list(folds.outer(labels, layout, settings.folds, settings.repeats, settings.seed))
         scores = []
         for split in splits:
-            guess = metrics.majority(np.delete(labels, split.test), len(split.test), entry.classes)
+            guess = _majority(np.delete(labels, split.test), len(split.test), entry.classes)
             scores.append(metrics.score(settings.metric, labels[split.test], guess))
             rows.append((entry.dataset, split.repeat, split.fold, split.test))
         if np.isnan(scores).all():
@@ -45,6 +46,12 @@ def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
         pd.DataFrame(rows, columns=["dataset", "repeat", "fold", "test"]),
         pd.DataFrame(baselines, columns=["dataset", "pool", "majority", "test_share"]),
     )
+
+
+def _majority(training_labels: np.ndarray, test_rows: int, classes: int) -> metrics.Predictions:
+    """Return what a learner that ignores the features would predict."""
+    shares = np.bincount(training_labels, minlength=classes) / len(training_labels)
+    return metrics.Predictions(np.full(test_rows, shares.argmax()), np.tile(shares, (test_rows, 1)))
 
 
 def layout_path(entry: Any, outdir: Path) -> Path | None:

@@ -12,11 +12,11 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmap import outputs, tables
+from benchmap import metrics, outputs, tables
 from benchmap.datasets.collect import collect
 from benchmap.datasets.store import INDEX_COLUMNS
 from benchmap.errors import UserError, counted, suggest
-from benchmap.evaluate import SKIPPED, layout, methods, metrics
+from benchmap.evaluate import SKIPPED, layout, methods
 from benchmap.evaluate.cells import fit_and_predict, fold_of
 from benchmap.evaluate.forecast import forecast
 from benchmap.evaluate.plan import plan

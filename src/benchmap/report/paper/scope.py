@@ -12,20 +12,14 @@ from benchmap.compare.results import Results
 from benchmap.config.analysis import Pool
 from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
+from benchmap.metrics import METRICS
 from benchmap.report.findings import Findings
 from benchmap.report.paper import numbers
 from benchmap.report.paper.escape import text
 from benchmap.report.selection import audits
 from benchmap.report.views import of_pool
 
-_METRICS = {
-    "balanced_accuracy": "balanced accuracy",
-    "f1_macro": "macro-averaged F1",
-    "mcc": "Matthews correlation",
-    "roc_auc": "ROC AUC",
-    "neg_log_loss": "negative log loss",
-    "negated score": "score",
-}
+_METRICS = {name: metric.title for name, metric in METRICS.items()} | {"negated score": "score"}
 
 
 def datasets_of(pool: str, count: int) -> str:
