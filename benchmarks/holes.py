@@ -28,7 +28,7 @@ def occupy(name: str, panel: plt.Axes) -> pd.DataFrame:
     occupied, empty = coverage[coverage["note"].isna()], coverage.dropna(subset="note")
     before = (coverage["real"] > 0).sum()
     print(f"{name}: {before} bins before, {len(occupied)} after, in {seconds:.0f} s")
-    for reason, bins in empty.groupby(empty["note"].str.split(":").str[0]):
+    for reason, bins in empty.groupby(empty["kind"].str.replace("_", " ")):
         print(f"  {reason} ({len(bins)}):", *zip(bins.iloc[:, 0], bins.iloc[:, 2], strict=True))
     draw(tables.read(RESULTS / name / "generate/map.csv"), panel)
     panel.set_title(f"{name}: {before} → {len(occupied)} bins")

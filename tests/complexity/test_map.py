@@ -22,7 +22,10 @@ def test_the_stage_saves_what_measure_gives_with_any_number_of_workers(study):
     assert one.measures.equals(two.measures) and one.notes.equals(two.notes)
     direct = measure(*store.load(study.results / index["file"][0]))
     assert one.measures.iloc[0, 1:].tolist() == pytest.approx(direct.tolist())
-    assert dict(one.notes.query("dataset == 'hepatitis'").iloc[:, 1:].to_numpy()) == direct.attrs["notes"]
+    assert (
+        dict(one.notes.query("dataset == 'hepatitis'")[["measure", "note"]].to_numpy())
+        == direct.attrs["notes"]
+    )
 
 
 def test_correlations_are_spearmans_over_the_datasets_that_have_both():

@@ -7,6 +7,7 @@ from benchmap.datasets.clean import subsample
 from benchmap.datasets.dataset import content_hash
 from benchmap.datasets.warnings import doubts
 from benchmap.errors import UserError
+from benchmap.notes import Kind, Note
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,7 @@ def test_faults_name_the_column(study, options, message):
 def test_unlabelled_rows_go_and_are_reported_unless_na_is_a_class(study):
     path = study.write("d.csv", "x,y\n1,yes\n2,no\n3,NA\n4,\n5,?\n6,yes\n")
     assert load(path).frame["x"].tolist() == [1, 2, 6]
-    assert "3 rows with no label (NA;" in load(path).notes[0]
+    assert "3 rows with no label (NA;" in load(path).notes[0].text
     assert load(path, missing=["?"]).frame["x"].tolist() == [1, 2, 3, 6]
     assert len(load(study.write("d.csv", "x,y\n1,EU\n2,NA\n3,AS\n")).frame) == 3
 
@@ -62,10 +63,10 @@ def test_doubtful_columns_and_rows_stay_with_a_warning(study):
     frame = blobs().assign(id=range(60), flat=1)
     kept = load(study.write("d.csv", frame)).frame
     assert kept.shape == frame.shape
-    assert [note.rpartition(": ")[2] for note in doubts(kept)] == ["`flat`", "`id`"]
+    assert [note.text.rpartition(": ")[2] for note in doubts(kept)] == ["`flat`", "`id`"]
 
     frame = pd.concat([blobs(), blobs().head(2), blobs().head(1).assign(label="C0")])
-    notes = "|".join(doubts(load(study.write("d.csv", frame)).frame))
+    notes = "|".join(note.text for note in doubts(load(study.write("d.csv", frame)).frame))
     assert "`C0` (1)" in notes and "different classes: `C0`, `c0`" in notes and "2 repeated rows" in notes
 
 
@@ -90,27 +91,27 @@ def test_spellings_of_labels_are_merged_or_kept_and_always_reported(study, writt
     labels = written.split() * 5
     dataset = load(study.write("d.csv", pd.DataFrame({"x": range(len(labels)), "y": labels})), **options)
     assert list(dataset.frame["target"].cat.categories) == classes.split()
-    assert said in "|".join([*dataset.notes, *doubts(dataset.frame)])
+    assert said in "|".join(note.text for note in [*dataset.notes, *doubts(dataset.frame)])
 
 
 def test_many_numbered_classes_must_be_declared(study):
     path = study.write("d.csv", pd.DataFrame({"x": range(200), "age": np.arange(200) % 40}))
     with pytest.raises(UserError, match=r"`age` looks continuous.*`categorical`"):
         load(path)
-    assert "may be continuous" in load(path, target="age").notes[0]
+    assert "may be continuous" in load(path, target="age").notes[0].text
     assert load(path, categorical="age").notes == ()
 
 
 def test_repeated_rows_are_counted_as_pandas_counts_them():
     cells = np.random.default_rng(0).choice([0, 1, np.nan], size=(200, 4))
     frame = pd.DataFrame(cells, columns=["a", "b", "c", "target"]).fillna({"target": 2})
-    assert f"{frame.duplicated().sum()} repeated rows" in doubts(frame)
+    assert Note(Kind.REPEATED_ROWS, f"{frame.duplicated().sum()} repeated rows") in doubts(frame)
 
 
 @pytest.mark.parametrize("levels", [["0", "0", "0", "1", "2", "3+"], [*map(str, range(1, 23)), "X", "Y"]])
 def test_a_word_that_recurs_among_few_numbers_is_a_level(study, levels):
     dataset = load(study.write("d.csv", pd.DataFrame({"x": levels * 4, "y": ["a", "b"] * 2 * len(levels)})))
-    assert dataset.frame["x"].tolist() == levels * 4 and "so it is categorical" in dataset.notes[0]
+    assert dataset.frame["x"].tolist() == levels * 4 and "so it is categorical" in dataset.notes[0].text
 
 
 @pytest.mark.parametrize(
@@ -146,7 +147,7 @@ def test_a_subsample_keeps_every_class_and_its_share(study, seed):
     rows = dataset.frame["row"].astype(int)
     assert dataset.frame["target"].tolist() == list(labels[rows])
     assert dataset.layout["0"].tolist() == list(rows % 5)
-    assert "41 of its 400 rows" in dataset.notes[-1]
+    assert "41 of its 400 rows" in dataset.notes[-1].text
 
 
 def test_the_hash_sees_values_types_and_labels(study):

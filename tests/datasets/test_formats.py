@@ -11,6 +11,7 @@ from studies import load
 from benchmap.datasets.dataset import content_hash
 from benchmap.datasets.readers import grid
 from benchmap.errors import UserError
+from benchmap.notes import Kind, Note
 
 ROWS = 24
 TABLE = pd.DataFrame(
@@ -116,14 +117,14 @@ def test_a_sheet_is_chosen_by_name_or_reported(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         TABLE.head(8).to_excel(book, sheet_name="pilot", index=False)
         TABLE.to_excel(book, sheet_name="full", index=False)
-    assert "read the sheet `pilot`, not full" in load(tmp_path / "book.xlsx").notes[0]
+    assert "read the sheet `pilot`, not full" in load(tmp_path / "book.xlsx").notes[0].text
     assert_is_the_table(load(tmp_path / "book.xlsx", sheet="full"))
 
 
 def test_a_file_without_a_header_loses_no_row(tmp_path):
     dataset = load_content(tmp_path, BODY)
     assert (len(dataset.frame), dataset.target) == (ROWS, "x5")
-    assert "looks like data" in dataset.notes[0]
+    assert "looks like data" in dataset.notes[0].text
 
 
 @pytest.mark.parametrize("names", ["0,1,2", "400,402.5,class"])
@@ -231,7 +232,7 @@ def test_text_over_several_lines_is_one_cell(tmp_path):
 
 def test_another_encoding_is_reported_and_can_be_named(tmp_path):
     content = "x,y\n1,да\n2,нет\n".encode("cp1251")
-    assert "`encoding`" in load_content(tmp_path, content).notes[0]
+    assert "`encoding`" in load_content(tmp_path, content).notes[0].text
     named = load_content(tmp_path, content, encoding="cp1251")
     assert (named.frame["target"].tolist(), named.notes) == (["да", "нет"], ())
 
@@ -259,4 +260,6 @@ def test_every_digit_survives_in_a_file_of_many_chunks(tmp_path, monkeypatch, op
 
 
 def test_a_word_that_is_taken_for_a_gap_is_reported(tmp_path):
-    assert load_content(tmp_path, "x,y\n1,a\nnone,b\n2,b\n").notes == ("none in `x` is a gap, in 1 row",)
+    assert load_content(tmp_path, "x,y\n1,a\nnone,b\n2,b\n").notes == (
+        Note(Kind.MISSING_VALUES, "none in `x` is a gap, in 1 row"),
+    )

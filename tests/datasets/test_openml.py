@@ -121,7 +121,7 @@ def test_sparse_deactivated_and_ignored(replay, source, number, shape, note):
     replay.add_json_dataset(number)
     dataset = source.dataset(number)
     assert dataset.frame.shape == shape
-    assert note in dataset.notes[0] if note else not dataset.notes
+    assert note in dataset.notes[0].text if note else not dataset.notes
 
 
 def test_row_ids_and_ignored_columns_go_even_when_joined_by_commas(replay, source):

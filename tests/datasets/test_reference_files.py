@@ -83,7 +83,7 @@ def test_the_details_of_the_reported_faults(reference):
     assert sparse.iloc[5].tolist() == [0, 2, 0, 0, "phone", "routine"]
     assert frames["date_column"]["day"].nunique() == 10
     assert frames["date_column"]["day"][0] == (pd.Timestamp("2021-03-01") - pd.Timestamp(0)).days
-    assert "`day`" in load(folder / "date_column.arff").notes[0]
+    assert "`day`" in load(folder / "date_column.arff").notes[0].text
     keel = load(folder / "keel_output_first.dat")
     assert (keel.target, keel.frame["Mass"].dtype, keel.frame["Pores"].dtype) == ("Grade", float, float)
     with pytest.raises(UserError, match="`target`"):

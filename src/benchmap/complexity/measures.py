@@ -10,6 +10,7 @@ from benchmap.complexity import features, linearity, neighbourhood, network, sha
 from benchmap.complexity.examples import Examples
 from benchmap.complexity.subject import Subject, Undefined
 from benchmap.errors import UserError, suggest
+from benchmap.notes import Kind, Note
 from benchmap.seeds import whole
 
 RANDOM = frozenset({"L3", "N4"})
@@ -60,7 +61,7 @@ def measure(
     names = known(_FORMULAS if isinstance(measures, str) and measures == "all" else measures)
     values, notes = evaluate(Subject(Examples.of(X, y), whole(seed)), names)
     result = pd.Series(values, dtype=float)
-    result.attrs["notes"] = notes
+    result.attrs["notes"] = {name: note.text for name, note in notes.items()}
     return result
 
 
@@ -72,15 +73,18 @@ def known(names: Iterable[str] | str) -> list[str]:
     return names
 
 
-def evaluate(subject: Subject, names: Iterable[str]) -> tuple[dict[str, float], dict[str, str]]:
-    """The values, and the notes on those that have any."""
+def evaluate(subject: Subject, names: Iterable[str]) -> tuple[dict[str, float], dict[str, Note]]:
+    """Return the values of the named measures, and one note for each measure that has remarks."""
     values, notes = {}, {}
     for name in names:
         subject.remarks.clear()
         try:
             values[name] = _FORMULAS[name](subject)
         except Undefined as reason:
-            values[name], subject.remarks = math.nan, [f"undefined: {reason}"]
+            values[name], subject.remarks = math.nan, [Note(Kind.UNDEFINED, f"undefined: {reason}")]
         if subject.remarks:
-            notes[name] = "; ".join(dict.fromkeys(subject.remarks))
+            kinds = [note.kind for note in subject.remarks]
+            # The report warns of subsamples, so that kind wins when a note joins several remarks.
+            kind = Kind.SUBSAMPLE if Kind.SUBSAMPLE in kinds else kinds[0]
+            notes[name] = Note(kind, "; ".join(dict.fromkeys(note.text for note in subject.remarks)))
     return values, notes

@@ -10,6 +10,7 @@ import numpy as np
 from benchmap.complexity.encoding import Encoded, kept_levels
 from benchmap.complexity.examples import Examples
 from benchmap.complexity.space import Space
+from benchmap.notes import Kind, Note
 from benchmap.seeds import derive
 
 MOST_CLASSES = 300
@@ -26,7 +27,7 @@ class Subject:
     def __init__(self, examples: Examples, seed: int = 0) -> None:
         self.examples, self.seed = examples, seed
         self.rows = len(examples.values)
-        self.remarks: list[str] = []
+        self.remarks: list[Note] = []
         """What a reader of the measure now being computed should know."""
         self._shared: dict[Callable[..., Any], Any] = {}
 
@@ -60,7 +61,12 @@ class Subject:
                 f"its categories would make {self.width:,} columns, which is too many; drop any identifiers"
             )
         if self._gaps:
-            self.remarks.append(f"missing values ({self._gaps:,}) took the median or the commonest level")
+            self.remarks.append(
+                Note(
+                    Kind.MISSING_VALUES,
+                    f"missing values ({self._gaps:,}) took the median or the commonest level",
+                )
+            )
         return self._encoded
 
     def pairs(self, classes: list[T]) -> Iterator[tuple[T, T]]:
@@ -70,11 +76,13 @@ class Subject:
 
     def remark_on_lone_rows(self, treatment: str) -> None:
         if lone := int((self.examples.sizes == 1).sum()):
-            self.remarks.append(f"classes of one row ({lone:,}) {treatment}")
+            self.remarks.append(Note(Kind.LONE_ROWS, f"classes of one row ({lone:,}) {treatment}"))
 
     def remark_on_subsample(self, rows: int) -> None:
         if rows < self.rows:
-            self.remarks.append(f"from a stratified subsample of {rows:,} of the {self.rows:,} rows")
+            self.remarks.append(
+                Note(Kind.SUBSAMPLE, f"from a stratified subsample of {rows:,} of the {self.rows:,} rows")
+            )
 
     @cached_property
     def _encoded(self) -> Encoded:

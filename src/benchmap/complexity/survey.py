@@ -8,9 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmap.complexity.measures import measure
+from benchmap.complexity.examples import Examples
+from benchmap.complexity.measures import evaluate
+from benchmap.complexity.subject import Subject
 from benchmap.datasets import store
 from benchmap.errors import naming
+from benchmap.notes import Note
 from benchmap.processes import ordered_map
 from benchmap.progress import OnProgress, no_progress
 
@@ -40,17 +43,19 @@ def survey(
     entries = list(zip(index["dataset"], index["file"], strict=True))
     rows, notes = [], []
     on_progress(0, len(entries))
-    for found in ordered_map(partial(_measure_file, outdir, names), entries, workers):
-        rows.append({"dataset": found.name, **found})
-        notes += [(found.name, name, note) for name, note in found.attrs["notes"].items()]
+    for dataset, values, noted in ordered_map(partial(_measure_file, outdir, names), entries, workers):
+        rows.append({"dataset": dataset, **values})
+        notes += [(dataset, name, note.text, note.kind.value) for name, note in noted.items()]
         on_progress(len(rows), len(entries))
     return Survey(
-        pd.DataFrame(rows, columns=["dataset", *names]),
-        pd.DataFrame(notes, columns=["dataset", "measure", "note"]),
+        pd.DataFrame(rows, columns=["dataset", *names]).astype(dict.fromkeys(names, float)),
+        pd.DataFrame(notes, columns=["dataset", "measure", "note", "kind"]),
     )
 
 
-def _measure_file(outdir: Path, names: Sequence[str], entry: tuple[str, str]) -> pd.Series:
+def _measure_file(
+    outdir: Path, names: Sequence[str], entry: tuple[str, str]
+) -> tuple[str, dict[str, float], dict[str, Note]]:
     dataset, file = entry
     with naming(f"dataset `{dataset}`"):
-        return measure(*store.load(outdir / file), names).rename(dataset)
+        return dataset, *evaluate(Subject(Examples.of(*store.load(outdir / file))), names)

@@ -15,14 +15,13 @@ from benchmap.datasets.dataset import (
     NEVER_TESTED,
     TARGET,
     Dataset,
-    Finding,
-    Kind,
     RawTable,
     categories,
     distinct_names,
     quoted,
 )
 from benchmap.errors import UserError, counted, listing, suggest
+from benchmap.notes import Kind, Note
 from benchmap.seeds import derive
 
 _TARGET_NAMES = ("target", "class", "label")
@@ -33,7 +32,7 @@ _FIX_TARGET = "Name the class column with `target`."
 def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset:
     frame, notes = table.frame, list(table.notes)
     if table.guessed_encoding:
-        notes.append("it is not Unicode, and was read as Windows-1252 (`encoding`)")
+        notes.append(Note(Kind.ENCODING, "it is not Unicode, and was read as Windows-1252 (`encoding`)"))
     dropped = {_column(frame, column, "drop"): "listed under `drop`" for column in options.drop}
     splitter = options.group or options.fold
     split_by = _column(frame, splitter, "group" if options.group else "fold") if splitter else None
@@ -50,7 +49,8 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
         if column in frame and column not in (target, split_by, *wanted)
     }
     for reason in dict.fromkeys(removed.values()):
-        notes.append(f"left out {quoted(c for c in removed if removed[c] == reason)}: {reason}")
+        text = f"left out {quoted(c for c in removed if removed[c] == reason)}: {reason}"
+        notes.append(Note(Kind.DROPPED_COLUMNS, text))
 
     columns = [column for column in frame if column not in removed and column not in (target, split_by)]
     if not columns:
@@ -60,12 +60,12 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     categorical = {_column(frame, column, "categorical") for column in options.categorical}
     kept = _typer(table, frame, options).labels(target, as_written=True).notna()
     if not kept.all():
-        notes.append(_unlabelled_note(frame.loc[~kept, target], table.untyped))
+        notes.append(Note(Kind.DROPPED_ROWS, _unlabelled_note(frame.loc[~kept, target], table.untyped)))
     if table.untyped:
         for line, what in _rows_about_the_table(frame, target).items():
             if kept[line]:
                 kept[line] = False
-                notes.append(f"left out line {line}, which holds {what}")
+                notes.append(Note(Kind.DROPPED_ROWS, f"left out line {line}, which holds {what}"))
     typer = _typer(table, (frame if kept.all() else frame[kept]).drop(columns=list(removed)), options)
     labels = typer.labels(target, as_written=target in categorical)
     declared = isinstance(frame[target].dtype, pd.CategoricalDtype) or target in categorical
@@ -83,24 +83,23 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     renamed = {}
     if TARGET in columns:
         position, columns = columns.index(TARGET), distinct_names([TARGET, *columns], notes=[])[1:]
-        notes.append(f"the feature `{TARGET}` is stored as `{columns[position]}`")
+        notes.append(Note(Kind.RENAMED_COLUMN, f"the feature `{TARGET}` is stored as `{columns[position]}`"))
         renamed[columns[position]] = TARGET
     stored = pd.concat([*features, labels], axis="columns", keys=[*columns, TARGET]).reset_index(drop=True)
 
-    findings = [Finding(Kind.KEPT, f"kept {quoted(wanted)} (`keep`)", wanted)] * bool(wanted)
+    if wanted:
+        notes.append(Note(Kind.KEPT, f"kept {quoted(wanted)} (`keep`)", wanted))
     layout = None if table.folds is None else table.folds[kept.to_numpy()]
     if split_by is not None:
         parts = typer.labels(split_by, as_written=split_by in categorical)
         layout = _layout(parts, split_by, grouped=options.group is not None)
         count = len(set(layout.iloc[:, 0]) - {NEVER_TESTED})
         if options.group:
-            findings.append(Finding(Kind.GROUP, f"`{split_by}` gives {counted(count, 'group')}", (split_by,)))
+            notes.append(Note(Kind.GROUP, f"`{split_by}` gives {counted(count, 'group')}", (split_by,)))
         else:
-            notes.append(f"`{split_by}` gives {counted(count, 'test fold')}")
+            notes.append(Note(Kind.GIVEN_FOLDS, f"`{split_by}` gives {counted(count, 'test fold')}"))
     layout = None if layout is None else layout.reset_index(drop=True)
-    return Dataset(
-        name, source, target, stored, layout, (*notes, *typer.notes), tuple(findings), wanted, renamed
-    )
+    return Dataset(name, source, target, stored, layout, (*notes, *typer.notes), wanted, renamed)
 
 
 def sampled_rows(dataset: Dataset, most_rows: int | None, seed: int) -> np.ndarray:
@@ -130,7 +129,7 @@ def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
     if layout is not None:
         layout = layout.iloc[kept].reset_index(drop=True)
         note += "" if GROUP in layout else "; its scores cannot stand beside published ones on these splits"
-    return replace(dataset, frame=frame, layout=layout, notes=(*dataset.notes, note))
+    return replace(dataset, frame=frame, layout=layout, notes=(*dataset.notes, Note(Kind.SUBSAMPLE, note)))
 
 
 def _typer(table: RawTable, frame: pd.DataFrame, options: DataFile) -> TextColumns | TypedColumns:
@@ -212,14 +211,16 @@ def _check_classes(labels: pd.Series, target: str, guessed: bool, declared: bool
     limits.check_classes(len(sizes), target)
 
 
-def _class_notes(classes: list[str], target: str, options: DataFile) -> list[str]:
+def _class_notes(classes: list[str], target: str, options: DataFile) -> list[Note]:
     notes = []
     numbers = [label for label in classes if looks_numeric(label)]
     if len(numbers) > 20 or (len(numbers) > 2 and any("." in label or "," in label for label in numbers)):
-        notes.append(f"`{target}` may be continuous, but each of its {len(numbers):,} numbers is a class")
+        text = f"`{target}` may be continuous, but each of its {len(numbers):,} numbers is a class"
+        notes.append(Note(Kind.CONTINUOUS_TARGET, text))
     gaps = [f"`{label}`" for label in classes if label.lower() in MISSING_NUMBER and label != "NA"]
     if gaps and options.missing is None and len(classes) > 2:
-        notes.append(f"{listing(gaps)} counts as a class; if it marks a gap, list it under `missing`")
+        text = f"{listing(gaps)} counts as a class; if it marks a gap, list it under `missing`"
+        notes.append(Note(Kind.MISSING_VALUES, text))
     return notes
 
 

@@ -16,21 +16,25 @@ from benchmap.config.schema import DataFile
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets import duplicates, leaks, store, twins
 from benchmap.datasets.clean import clean, sampled_rows, subsample
-from benchmap.datasets.dataset import Dataset, Kind
+from benchmap.datasets.dataset import Dataset
 from benchmap.datasets.readers import formats
 from benchmap.datasets.sources import bundled
 from benchmap.datasets.sources import files as user_files
 from benchmap.datasets.sources.openml import missing as openml_missing
 from benchmap.datasets.warnings import doubts
 from benchmap.errors import UserError, naming
+from benchmap.notes import Kind
 from benchmap.progress import OnProgress, no_progress
+
+_LISTED_LAST = (Kind.GROUP, Kind.TWINS, Kind.TWINS_APART, Kind.KEPT, Kind.PUBLISHED, *leaks.WORDS)
+"""The notes that the paper reports come last among a dataset's."""
 
 
 @dataclass(frozen=True)
 class Collection:
     index: pd.DataFrame
     notes: pd.DataFrame
-    """dataset, note: what cleaning did, and what looks doubtful. The paper reads `kind` and `columns`."""
+    """What cleaning did to each dataset, and what looks doubtful in it."""
     missing: pd.DataFrame
     """What `skip_unavailable` left out, and why."""
 
@@ -63,11 +67,11 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     for row in rows:
         row["copy_of"] = stands_for.get(row["dataset"])
     index = store.index(rows, settings.outdir, "datasets")
-    findings = {row["dataset"]: row["findings"] for row in rows}
-    noted: list[tuple[str, str, str | None, str | None]] = []
-    for name in index["dataset"]:
-        noted += [(name, note, None, None) for note in notes[name]]
-        noted += [(name, each.note, str(each.kind), _as_json(each.columns)) for each in findings[name]]
+    noted = [
+        (name, note.text, note.kind.value, _as_json(note.columns))
+        for name in index["dataset"]
+        for note in sorted(notes[name], key=lambda note: note.kind in _LISTED_LAST)
+    ]
     return Collection(
         index,
         pd.DataFrame(noted, columns=["dataset", "note", "kind", "columns"]),
@@ -132,8 +136,7 @@ def _saved(checked: _Checked, settings: DatasetsSettings) -> dict[str, Any]:
     with naming(whole.name):
         dataset = twins.grouped(subsample(whole, *cut), checked.copied_rows[sampled_rows(whole, *cut)])
     found = {
-        "notes": [*dataset.notes, *doubts(dataset.frame)],
-        "findings": [*dataset.findings, *leaks.findings(checked.leaks)],
+        "notes": [*dataset.notes, *doubts(dataset.frame), *leaks.notes(checked.leaks)],
         "fingerprint": duplicates.fingerprint(whole.frame),
     }
     return store.save(dataset, settings.outdir, "datasets") | found

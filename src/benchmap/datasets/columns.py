@@ -18,6 +18,7 @@ from benchmap.config.schema import DataFile
 from benchmap.datasets import dates
 from benchmap.datasets.values import Values
 from benchmap.errors import UserError, counted, listing
+from benchmap.notes import Kind, Note
 
 # Among words, only these mean "missing": None or Na may well be a value.
 MISSING_TEXT = frozenset(
@@ -72,7 +73,7 @@ class TextColumns:
     frame: pd.DataFrame
     options: DataFile
     likely_decimal: str | None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def feature(self, name: str) -> pd.Series:
         cells = self.frame[name]
@@ -99,12 +100,15 @@ class TextColumns:
             )
         if days := dates.read(column, values, self.options.day_first):
             self._note_gaps(column, words)
-            self.notes.append(f"the dates in `{name}` became days since 1970{dates.example(days)}")
+            text = f"the dates in `{name}` became days since 1970{dates.example(days)}"
+            self.notes.append(Note(Kind.COLUMN_TYPE, text))
             return column.numbers(days)
         if (share > 0.2 and len(numeric) > 5) or share >= 0.8:
-            self.notes.append(f"`{name}` mixes numbers with text such as `{others[0]}`, so it is categorical")
+            text = f"`{name}` mixes numbers with text such as `{others[0]}`, so it is categorical"
+            self.notes.append(Note(Kind.COLUMN_TYPE, text))
         elif len(others) > 10 and all(re.match(r"-?[0-9]", value) for value in others):
-            self.notes.append(f"`{name}` is categorical, since values such as `{others[0]}` are no numbers")
+            text = f"`{name}` is categorical, since values such as `{others[0]}` are no numbers"
+            self.notes.append(Note(Kind.COLUMN_TYPE, text))
         return self._labels(column, as_written=False)
 
     def labels(self, name: str, as_written: bool) -> pd.Series:
@@ -117,7 +121,8 @@ class TextColumns:
         if self.options.missing is None and words:
             if "NA" in gaps and all(re.fullmatch("[A-Z]{2}", word) for word in words):
                 gaps.remove("NA")  # One code among others, as North America is.
-                self.notes.append(f"NA in `{column.name}` is a code like the others, not a gap (`missing`)")
+                text = f"NA in `{column.name}` is a code like the others, not a gap (`missing`)"
+                self.notes.append(Note(Kind.MISSING_VALUES, text))
             elif all(map(_ANY_NUMBER.fullmatch, words)):
                 gaps |= {
                     v for v in set(column.distinct).difference(words) if v.lower() not in _MAY_BE_A_CLASS
@@ -136,7 +141,8 @@ class TextColumns:
     def _note_gaps(self, column: Values, words: list[str]) -> None:
         if words:
             rows = counted(column.count(words), "row")
-            self.notes.append(f"{listing(words)} in `{column.name}` is a gap, in {rows}")
+            text = f"{listing(words)} in `{column.name}` is a gap, in {rows}"
+            self.notes.append(Note(Kind.MISSING_VALUES, text))
 
     def _plain_numbers(self, cells: pd.Series) -> pd.Series | None:
         """The fast way, for a column of bare numbers with the file's decimal mark."""
@@ -253,7 +259,7 @@ class TypedColumns:
 
     frame: pd.DataFrame
     missing: list[str]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def feature(self, name: str) -> pd.Series:
         column = self.frame[name]
@@ -272,10 +278,10 @@ class TypedColumns:
         if types.is_numeric_dtype(column) or isinstance(example, decimal.Decimal):
             return column.astype(float)
         if isinstance(example, datetime.date):
-            self.notes.append(f"the dates in `{name}` became days since 1970")
+            self.notes.append(Note(Kind.COLUMN_TYPE, f"the dates in `{name}` became days since 1970"))
             return dates.days(column)
         if isinstance(example, datetime.timedelta):
-            self.notes.append(f"the durations in `{name}` became days")
+            self.notes.append(Note(Kind.COLUMN_TYPE, f"the durations in `{name}` became days"))
             return column / pd.Timedelta(days=1)
         return self.labels(name, as_written=False)
 

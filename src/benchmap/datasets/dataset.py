@@ -4,13 +4,13 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import StrEnum, auto
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from benchmap.errors import listing
+from benchmap.notes import Kind, Note
 
 TARGET = "target"
 GROUP = "group"
@@ -33,32 +33,11 @@ class RawTable:
     """Columns that are no features, each with the reason."""
     folds: pd.DataFrame | None = None
     """Splits that come with the data, in the form of `Dataset.layout`."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
     """The columns' names as written: empty where there is none, and with repeats left in."""
     above: list[list[str]] = field(default_factory=list)
     """The rows that were skipped above the header. Those of its width line up with the columns."""
-
-
-class Kind(StrEnum):
-    """The values of `kind` in notes.csv."""
-
-    GROUP = auto()
-    TWINS = auto()
-    TWINS_APART = auto()
-    KEPT = auto()
-    TARGET_COPY = auto()
-    IDENTIFIER = auto()
-    PUBLISHED = auto()
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A note that the paper reports too."""
-
-    kind: Kind
-    note: str
-    columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,8 +51,7 @@ class Dataset:
     layout: pd.DataFrame | None = None
     """Row for row: the `group` that it shares a fold with, a column of given test folds for each repeat,
     or both. Where benchmap made or merged the groups, `declared` has those that the user asked for."""
-    notes: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    notes: tuple[Note, ...] = ()
     kept: tuple[str, ...] = ()
     """The columns under `keep`, as the file calls them."""
     renamed: dict[str, str] = field(default_factory=dict)
@@ -124,7 +102,7 @@ def content_hash(frame: pd.DataFrame) -> str:
     return content.hexdigest()
 
 
-def distinct_names(names: list[str], notes: list[str]) -> list[str]:
+def distinct_names(names: list[str], notes: list[Note]) -> list[str]:
     """Column names with gaps filled in and repeats numbered."""
     wanted = [name or f"x{position + 1}" for position, name in enumerate(names)]
     reserved, chosen, last_number = set(wanted), dict[str, None](), dict[str, int]()
@@ -134,6 +112,6 @@ def distinct_names(names: list[str], notes: list[str]) -> list[str]:
             number += 1
             new = f"{name}_{number}"
         if new != name:
-            notes.append(f"a second column called `{name}` is now `{new}`")
+            notes.append(Note(Kind.RENAMED_COLUMN, f"a second column called `{name}` is now `{new}`"))
         chosen[new], last_number[name] = None, number
     return list(chosen)

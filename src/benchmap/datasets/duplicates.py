@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.util import hash_array
 
 from benchmap.datasets.dataset import TARGET
+from benchmap.notes import Kind, Note
 
 _SAMPLED_ROWS, _FEWEST_ROWS, _NEARLY = 256, 30, 0.9
 _MOST_NAMED = 8
@@ -40,7 +41,7 @@ def fingerprint(frame: pd.DataFrame) -> Fingerprint:
     return Fingerprint((*frame.shape, *sorted(classes.tolist())), sample)
 
 
-def notes(prints: dict[str, Fingerprint]) -> Iterator[tuple[str, str]]:
+def notes(prints: dict[str, Fingerprint]) -> Iterator[tuple[str, Note]]:
     """Each dataset that has a copy, with a note that names it."""
     for names in groups(prints):
         exact = len({prints[name].whole for name in names}) == 1
@@ -48,7 +49,8 @@ def notes(prints: dict[str, Fingerprint]) -> Iterator[tuple[str, str]]:
             others = list(islice((other for other in names if other != name), _MOST_NAMED))
             more = f" and {rest:,} more" if (rest := len(names) - 1 - len(others)) else ""
             same = "the same" if exact else "nearly the same"
-            yield name, f"{same} data as {', '.join(others)}{more}, so the tests count them once"
+            text = f"{same} data as {', '.join(others)}{more}, so the tests count them once"
+            yield name, Note(Kind.DUPLICATE, text)
 
 
 def groups(prints: dict[str, Fingerprint]) -> list[list[str]]:

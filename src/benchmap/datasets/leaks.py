@@ -16,9 +16,10 @@ from benchmap.config.schema import DataFile
 from benchmap.datasets import identifiers
 from benchmap.datasets.chance import joined
 from benchmap.datasets.columns import MISSING_NUMBER
-from benchmap.datasets.dataset import GROUP, TARGET, Dataset, Finding, Kind, quoted
+from benchmap.datasets.dataset import GROUP, TARGET, Dataset, quoted
 from benchmap.datasets.twins import equal_rows
 from benchmap.errors import UserError
+from benchmap.notes import Kind, Note
 
 WORDS = {
     Kind.TARGET_COPY: ("copies the target", "copy the target"),
@@ -67,14 +68,14 @@ def find(dataset: Dataset, copies: np.ndarray) -> dict[str, Kind]:
     return {name: found[name] for name in columns if name in found}
 
 
-def findings(leaks: dict[str, Kind]) -> Iterator[Finding]:
+def notes(leaks: dict[str, Kind]) -> Iterator[Note]:
     """For the leaks that stay: those of a public dataset, and those under `keep`."""
     said = {
         Kind.TARGET_COPY: "columns that copy the target",
         Kind.IDENTIFIER: "identifiers that predict the class",
     }
     for kind, names in _by_kind(leaks).items():
-        yield Finding(kind, f"{said[kind]}: {quoted(names)}", tuple(names))
+        yield Note(kind, f"{said[kind]}: {quoted(names)}", tuple(names))
 
 
 def refusal(files: list[tuple[DataFile, dict[str, Kind]]]) -> UserError:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from benchmap.datasets.dataset import Kind
 from benchmap.datasets.sources.openml.missing import label
 from benchmap.errors import counted
+from benchmap.notes import Kind
 
 
 def overview(index: pd.DataFrame, notes: pd.DataFrame, missing: pd.DataFrame) -> str:

@@ -9,8 +9,9 @@ from scipy.sparse.csgraph import connected_components
 
 from benchmap.datasets import identifiers
 from benchmap.datasets.chance import chances, joined, twins_by_neighbours
-from benchmap.datasets.dataset import DECLARED, GROUP, TARGET, Dataset, Finding, Kind, given_folds
+from benchmap.datasets.dataset import DECLARED, GROUP, TARGET, Dataset, given_folds
 from benchmap.errors import UserError, counted
+from benchmap.notes import Kind, Note
 
 _FAR, _LEVEL = 4, 0.001
 """Twins are copies if they are this many times as common as by chance, and significantly so."""
@@ -54,15 +55,15 @@ def grouped(dataset: Dataset, copies: np.ndarray) -> Dataset:
     if len((given := given_folds(layout)).columns):
         layout = layout.assign(**{GROUP: copies})
         if any(joined(copies, folds.to_numpy() + 1).max() > copies.max() for _, folds in given.items()):
-            found = Finding(Kind.TWINS_APART, f"{said}, and the given folds part some, which rewards memory")
+            found = Note(Kind.TWINS_APART, f"{said}, and the given folds part some, which rewards memory")
         else:
-            found = Finding(Kind.TWINS, f"{said}; equal rows stay in one inner fold")
+            found = Note(Kind.TWINS, f"{said}; equal rows stay in one inner fold")
     else:
         before = layout[GROUP].to_numpy() if GROUP in layout else np.arange(len(layout))
         groups = _merged(before, copies) if GROUP in layout else copies
         layout = pd.DataFrame({GROUP: groups, DECLARED: layout.get(DECLARED, before)})
-        found = Finding(Kind.TWINS, f"{said}; equal rows stay in one fold")
-    return replace(dataset, layout=layout, findings=(*dataset.findings, found))
+        found = Note(Kind.TWINS, f"{said}; equal rows stay in one fold")
+    return replace(dataset, layout=layout, notes=(*dataset.notes, found))
 
 
 def _merged(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:

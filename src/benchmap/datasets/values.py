@@ -10,6 +10,7 @@ import pandas as pd
 
 from benchmap.datasets.dataset import recoded
 from benchmap.errors import listing
+from benchmap.notes import Kind, Note
 
 _SHORT_WORDS = frozenset(["y", "n", "t", "f", "m", "no", "ok"])
 
@@ -35,11 +36,12 @@ class Values:
         numbers = np.array([meaning.get(value, np.nan) for value in self.distinct], float)
         return pd.Series(numbers[self._codes], self._lines)
 
-    def categories(self, texts: list[str | None], notes: list[str], as_written: bool) -> pd.Series:
+    def categories(self, texts: list[str | None], notes: list[Note], as_written: bool) -> pd.Series:
         """`texts` has a name for each distinct value, or None for a gap."""
         if not as_written and (usual := _usual_spellings(texts, self._rows)):
             changes = listing((f"`{text}` as `{usual[text]}`" for text in sorted(usual)), most=4)
-            notes.append(f"in `{self.name}`, read {changes} (`categorical` keeps them apart)")
+            text = f"in `{self.name}`, read {changes} (`categorical` keeps them apart)"
+            notes.append(Note(Kind.MERGED_SPELLINGS, text))
             texts = [text and usual.get(text, text) for text in texts]
         return recoded(self._codes, texts, self._lines)
 

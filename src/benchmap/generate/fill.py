@@ -21,6 +21,7 @@ from benchmap.generate.clouds import Cloud
 from benchmap.generate.draft import HISTORY, Draft
 from benchmap.generate.goal import Frame, Goal
 from benchmap.generate.grid import Bin, Grid, emptiest_first
+from benchmap.notes import Kind, Note
 from benchmap.processes import ordered_map
 from benchmap.progress import OnProgress, no_progress
 
@@ -42,7 +43,7 @@ class Generated:
 @dataclass(frozen=True)
 class _Found:
     drafts: dict[Bin, Draft]
-    misses: dict[Bin, str]
+    misses: dict[Bin, Note]
     """Why each of these holes stays empty."""
 
 
@@ -125,7 +126,7 @@ def _by_aiming(
     holes = [place for place in grid.all() if place not in occupied]
     for hole in holes:
         if reason := _goal(grid, frame, hole).obstacle():
-            found.misses[hole] = f"impossible: {reason}"
+            found.misses[hole] = Note(Kind.IMPOSSIBLE, f"impossible: {reason}")
     holes = [hole for hole in holes if hole not in found.misses]
     queue = list(
         islice(emptiest_first(holes, occupied), max(_FEWEST_TRIES, _TRIES_PER_DATASET * wanted.datasets))
@@ -135,7 +136,7 @@ def _by_aiming(
     with closing(ordered_map(search, queue, workers)) as attempts:
         for done, (hole, attempt) in enumerate(zip(queue, attempts, strict=True), start=1):
             if attempt.miss:
-                found.misses[hole] = f"not reached: {attempt.describe(frame.axes)}"
+                found.misses[hole] = Note(Kind.NOT_REACHED, f"not reached: {attempt.describe(frame.axes)}")
             else:
                 found.drafts[hole] = attempt.draft
             on_progress(done, min(done + wanted.datasets - len(found.drafts), len(queue)))
@@ -165,7 +166,8 @@ def _by_pareto_fronts(
 
     reached = pareto.explore(grid, frame, settings.seed, workers, on_progress)
     holes = islice(emptiest_first(reached.keys() - set(occupied), occupied), settings.generate.datasets)
-    misses = {place: "not reached: no labelling fell here" for place in grid.all() if place not in reached}
+    missed = Note(Kind.NOT_REACHED, "not reached: no labelling fell here")
+    misses = {place: missed for place in grid.all() if place not in reached}
     return _Found({hole: reached[hole] for hole in holes}, misses)
 
 

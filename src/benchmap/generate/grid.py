@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from benchmap.notes import Kind, Note
+
 Bin = tuple[int, ...]
 
 
@@ -40,20 +42,18 @@ class Grid:
         inside = ((coordinates.round(14) >= 0) & (coordinates.round(14) <= 1)).all(axis=1)
         return Counter(map(tuple, self.locate(coordinates[inside]).tolist()))
 
-    def coverage(self, real: pd.DataFrame, generated: pd.DataFrame, misses: dict[Bin, str]) -> pd.DataFrame:
+    def coverage(self, real: pd.DataFrame, generated: pd.DataFrame, misses: dict[Bin, Note]) -> pd.DataFrame:
         columns = [f"{axis}_{edge}" for axis in self.axes for edge in ("low", "high")]
         counts = self.count(real), self.count(generated)
         # Without the axes' measures every bin would look empty.
         places = self.all() if set(self.axes) <= set(real) else []
-        rows = [
-            [
-                *((step + edge) / self.bins for step in place for edge in (0, 1)),
-                *(count[place] for count in counts),
-                None if any(count[place] for count in counts) else misses.get(place, "not tried"),
-            ]
-            for place in places
-        ]
-        return pd.DataFrame(rows, columns=[*columns, "real", "generated", "note"])
+        rows = []
+        for place in places:
+            edges = [(step + edge) / self.bins for step in place for edge in (0, 1)]
+            held = [count[place] for count in counts]
+            note = misses.get(place, Note(Kind.NOT_TRIED, "not tried"))
+            rows.append([*edges, *held, *([None, None] if any(held) else [note.text, note.kind.value])])
+        return pd.DataFrame(rows, columns=[*columns, "real", "generated", "note", "kind"])
 
 
 def emptiest_first(holes: Collection[Bin], occupied: Collection[Bin]) -> Iterator[Bin]:

@@ -21,6 +21,7 @@ from benchmap.datasets.readers import formats
 from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError
 from benchmap.files import replacing
+from benchmap.notes import Kind
 
 Rows = list[list[str]]
 _NO_DATE = datetime(1980, 1, 1)
@@ -88,7 +89,7 @@ def _form(path: Path, table: RawTable) -> str:
 
 def _is_only_a_table(path: Path, table: RawTable) -> bool:
     """Titles and comments may name the author, and so may the header of a compressed file."""
-    has_remarks = any(note.startswith("skipped the text") for note in table.notes)
+    has_remarks = any(note.kind == Kind.SKIPPED_TEXT for note in table.notes)
     has_comments = not table.untyped and b"%" in path.read_bytes()
     return not has_remarks and not has_comments and path.suffix not in (".zip", *_COMPRESSORS)
 

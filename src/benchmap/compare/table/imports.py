@@ -18,10 +18,11 @@ from benchmap.config.load import checked
 from benchmap.config.schema import DataFile
 from benchmap.config.settings import CompareSettings
 from benchmap.datasets.columns import as_text
-from benchmap.datasets.dataset import RawTable, distinct_names
+from benchmap.datasets.dataset import RawTable
 from benchmap.datasets.readers import formats
 from benchmap.errors import UserError, counted, listing, naming, suggest
 from benchmap.files import expand_home
+from benchmap.notes import Kind
 
 COLUMNS = [
     "dataset", "pool", "learner", "repeat", "fold", "metric", "score", "status", "sd", "origin", "test_share",
@@ -163,9 +164,8 @@ def _read(path: Path, source: Scores, notes: list[str]) -> RawTable:
         notes.append("It is not Unicode, and was read as Windows-1252 (`encoding`).")
     limits.check(len(raw.frame), limits.TABLE_SCORES, "rows", "Average over the folds.")
     # A dataset's repeated names are numbered. Here they are resolved by the header, or refused.
-    numbered: list[str] = []
-    distinct_names(raw.header, numbered)
-    notes += [f"{note[0].upper()}{note[1:]}." for note in raw.notes if note not in numbered]
+    texts = [note.text for note in raw.notes if note.kind != Kind.RENAMED_COLUMN or not raw.header]
+    notes += [f"{text[0].upper()}{text[1:]}." for text in texts]
     return raw
 
 

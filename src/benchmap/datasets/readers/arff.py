@@ -12,6 +12,7 @@ import pandas as pd
 from benchmap.datasets import limits
 from benchmap.datasets.dataset import RawTable, distinct_names
 from benchmap.errors import UserError, naming
+from benchmap.notes import Kind, Note
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # A quote opens only at the start of a value, so O'Brien needs none.
@@ -88,7 +89,8 @@ def read(text: str, plan: limits.Plan = limits.UNKNOWN) -> RawTable:
         except UserError as error:  # `naming` would take longer than a short row does.
             raise UserError(f"line {number}: {error}") from None
 
-    notes = [f"the dates in `{a.name}` became days since 1970" for a in attributes if a.kind == "date"]
+    dated = [attribute.name for attribute in attributes if attribute.kind == "date"]
+    notes = [Note(Kind.COLUMN_TYPE, f"the dates in `{name}` became days since 1970") for name in dated]
     names = distinct_names([attribute.name for attribute in attributes], notes)
     columns = zip(names, attributes, values.T, strict=True)
     frame = pd.DataFrame({name: a.column(numbers) for name, a, numbers in columns}, index=list(rows))

@@ -24,6 +24,7 @@ from benchmap.datasets.dataset import RawTable, distinct_names
 from benchmap.datasets.readers import arff, delimited, grid
 from benchmap.decoding import decode, is_unicode
 from benchmap.errors import UserError, describe, listing, suggest
+from benchmap.notes import Kind, Note
 
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 _MARKUP = re.compile(r"""\s*(<(!doctype|html|\?xml|table)\b|(\[\s*)?\{\s*"[^"\n]*"\s*:)""", re.IGNORECASE)
@@ -109,7 +110,7 @@ def _parquet(content: bytes, plan: limits.Plan) -> RawTable:
     labels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if labels:
         frame = frame.reset_index(labels)
-    notes: list[str] = []
+    notes: list[Note] = []
     names = [as_text(name) for name in frame.columns]
     frame = frame.set_axis(distinct_names(names, notes), axis="columns").set_axis(range(1, len(frame) + 1))
     ignored = dict.fromkeys(frame.columns[: len(labels)], "a saved row index") | grid.saved_index(
@@ -136,7 +137,8 @@ def _xlsx(content: bytes, options: DataFile) -> RawTable:
         raise UserError(f"it is not a whole xlsx file ({describe(error)}).") from None
     table.decimal = "."
     if len(tables) > 1:
-        table.notes.append(f"read the sheet `{tables[0]}`, not {listing(tables[1:])} (`sheet`)")
+        text = f"read the sheet `{tables[0]}`, not {listing(tables[1:])} (`sheet`)"
+        table.notes.append(Note(Kind.SHEET, text))
     return table
 
 

@@ -15,6 +15,7 @@ from benchmap.datasets import limits
 from benchmap.datasets.columns import MISSING_NUMBER, looks_numeric
 from benchmap.datasets.dataset import RawTable, distinct_names
 from benchmap.errors import UserError, counted, listing
+from benchmap.notes import Kind, Note
 
 Rows = dict[int, list[str]]
 """Cells by line number."""
@@ -49,7 +50,8 @@ def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged
     notes = []
     _uncomment_header(lines)
     if remarks := _remarks(lines):
-        notes.append(f"skipped the text around the table, on line {listing(remarks)}")
+        text = f"skipped the text around the table, on line {listing(remarks)}"
+        notes.append(Note(Kind.SKIPPED_TEXT, text))
     skipped = {number: lines.pop(number).split(_BETWEEN) for number in remarks}
 
     first_line, joined = next(iter(lines.items()))
@@ -57,14 +59,16 @@ def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged
     others = {number: line for number, line in lines.items() if line != joined}
     if _is_header(first, others) if header is None else header:
         if repeats := len(lines) - len(others) - 1:
-            notes.append(f"skipped {counted(repeats, 'repeated header line')}")
+            notes.append(Note(Kind.HEADER, f"skipped {counted(repeats, 'repeated header line')}"))
         if header is None and any(map(looks_numeric, first)):
-            notes.append(f"line {first_line} holds numbers, but is taken for the column names (`header`)")
+            text = f"line {first_line} holds numbers, but is taken for the column names (`header`)"
+            notes.append(Note(Kind.HEADER, text))
         names, lines = _header_over(first, others), others
     else:
         names = [""] * len(first)
         if header is None:
-            notes.append(f"line {first_line} looks like data, so the columns are x1, x2 and so on (`header`)")
+            text = f"line {first_line} looks like data, so the columns are x1, x2 and so on (`header`)"
+            notes.append(Note(Kind.HEADER, text))
     if not lines:
         raise UserError("it has a header but no rows.")
 

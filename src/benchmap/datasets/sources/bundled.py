@@ -6,10 +6,11 @@ from pathlib import Path
 
 from benchmap.config.schema import DataFile
 from benchmap.datasets.clean import clean
-from benchmap.datasets.dataset import DECLARED, TARGET, Dataset, Finding, Kind, RawTable
+from benchmap.datasets.dataset import DECLARED, TARGET, Dataset, RawTable
 from benchmap.datasets.readers import formats
 from benchmap.datasets.sources import catalogue
 from benchmap.decoding import decode
+from benchmap.notes import Kind, Note
 
 
 def load(name: str) -> Dataset:
@@ -19,8 +20,8 @@ def load(name: str) -> Dataset:
     dataset = clean(table, options, name, source=f"bundled: {entry.credit}")
     # The user asked for no groups, so too few of them for the folds is no error.
     layout = None if dataset.layout is None else dataset.layout.assign(**{DECLARED: dataset.layout.index})
-    doubts = [Finding(Kind.PUBLISHED, entry.doubt)] if entry.doubt else []
-    return replace(dataset, layout=layout, findings=(*dataset.findings, *doubts))
+    doubts = [Note(Kind.PUBLISHED, entry.doubt)] if entry.doubt else []
+    return replace(dataset, layout=layout, notes=(*dataset.notes, *doubts))
 
 
 def _from_package(pattern: str) -> RawTable:

@@ -10,10 +10,11 @@ import pandas as pd
 
 from benchmap.config.learner import Learner
 from benchmap.datasets import leaks, store
-from benchmap.datasets.dataset import GROUP, Kind, given_folds
+from benchmap.datasets.dataset import GROUP, given_folds
 from benchmap.datasets.sources import catalogue
 from benchmap.datasets.sources.openml.missing import label
 from benchmap.errors import counted
+from benchmap.notes import Kind
 from benchmap.report.paper import numbers
 from benchmap.report.paper.bibliography import cite, sources_of
 from benchmap.report.paper.escape import series, text

@@ -22,6 +22,7 @@ from benchmap.datasets.sources.openml.missing import UnavailableError, label, pi
 from benchmap.decoding import decode
 from benchmap.errors import UserError
 from benchmap.files import checksum, replacing
+from benchmap.notes import Kind, Note
 
 _Result = TypeVar("_Result")
 
@@ -122,9 +123,11 @@ class OpenMLSource:
             names = [listed] if listed in table.frame else [name.strip(" '\"") for name in listed.split(",")]
             table.ignored |= dict.fromkeys(names, "OpenML marks it as a row id or to be ignored")
         if record["status"] not in ("active", None):
-            table.notes.append(f"OpenML lists it as {record['status']}; look for a newer version")
+            text = f"OpenML lists it as {record['status']}; look for a newer version"
+            table.notes.append(Note(Kind.OPENML_STATUS, text))
         if not record["stated_md5"]:
-            table.notes.append("OpenML states no checksum for it, so lost rows would go unnoticed")
+            text = "OpenML states no checksum for it, so lost rows would go unnoticed"
+            table.notes.append(Note(Kind.NO_CHECKSUM, text))
         return record["name"], table
 
     def _fetch_suite(self, suite_id: int, folder: Path) -> Record:
