@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 from benchmap.errors import UserError
 from benchmap.files import checksum, listed_in, write_text
@@ -25,23 +26,36 @@ def files_of(output: Path) -> Iterator[Path]:
         yield from (output.parent / name for name in names if name != output.name)
 
 
-def record(output: Path, known: Mapping[Path, str] | None = None) -> None:
-    """Note the checksums of an output's files. `known` ones are taken in place of those on disk."""
+def record(
+    output: Path, known: Mapping[Path, str] | None = None, inputs: Iterable[Path] | None = None
+) -> None:
+    """Store the checksums of an output's files, and of the `inputs` from which its job made it.
+
+    `known` checksums are taken in place of those on disk.
+    """
     checksums = {
         os.path.relpath(file, output.parent): (known or {}).get(file) or checksum(file)
         for file in files_of(output)
         if file.is_file()
     }
-    write_text(_record_path(output), json.dumps({"format": FORMAT, "sha256": checksums}, indent=2) + "\n")
+    stored = {"format": FORMAT, "sha256": checksums}
+    if inputs is not None:
+        stored["inputs"] = {os.path.relpath(file, output.parent): as_written(file) for file in inputs}
+    write_text(_record_path(output), json.dumps(stored, indent=2) + "\n")
 
 
-def recorded(output: Path) -> dict[Path, str]:
-    """The checksum of each of an output's files. It is empty if the record is absent or damaged."""
+def recorded(output: Path, part: Literal["sha256", "inputs"] = "sha256") -> dict[Path, str]:
+    """Return the checksums of an output's files or inputs. There are none if the record is damaged."""
     try:
-        checksums = json.loads(_record_path(output).read_bytes())["sha256"]
+        checksums = json.loads(_record_path(output).read_bytes())[part]
         return {Path(os.path.normpath(output.parent / name)): sha256 for name, sha256 in checksums.items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}
+
+
+def as_written(file: Path) -> str | None:
+    """Return the checksum with which a job last wrote the file, or else that of the file as it is."""
+    return recorded(file).get(Path(os.path.normpath(file))) or (checksum(file) if file.is_file() else None)
 
 
 def changed(output: Path) -> list[Path]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 from benchmap import outputs
+from benchmap.config.section import listed
 from benchmap.errors import ERROR_PREFIX, UserError
 from benchmap.files import FULL_DISK, full_disk_advice
 from benchmap.progress import OnProgress
@@ -98,8 +99,10 @@ def job(log: Path | str) -> Iterator[Terminal]:
         for file in rule.input:
             outputs.check(Path(file))
         yield terminal
+        # A job waits for the inputs named `checked`, but reads nothing from them.
+        read = [Path(file) for file in rule.input if file not in listed(rule.input.get("checked", []))]
         for file in rule.output:
-            outputs.record(Path(file))
+            outputs.record(Path(file), inputs=read)
     except Exception as error:
         explanation = full_disk_advice(error) or (error if isinstance(error, UserError) else None)
         _fail(f"{ERROR_PREFIX}{explanation}" if explanation else traceback.format_exc().rstrip())
