@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 from benchmap.config import limits
 from benchmap.config.section import Section, Text, listed
 from benchmap.errors import suggest
-from benchmap.learners.recipes import Ingredient, Recipe, recipe
+from benchmap.learners.recipes import MemberSpec, Recipe, recipe
 from benchmap.learners.registry import BUILT_IN, CLASSES, Between, look_up
 
 Grid = dict[
@@ -64,7 +64,7 @@ class Learner(Section):
     def recipe(self, preprocessed: bool = False) -> Recipe:
         preprocessed = preprocessed or self.preprocesses
         members = tuple(
-            Ingredient(member.recipe(preprocessed), member.preprocesses and not preprocessed, member.search)
+            MemberSpec(member.recipe(preprocessed), member.preprocesses and not preprocessed, member.search)
             for member in self.members
         )
         found = recipe(self.estimator, self.params, members)

@@ -33,7 +33,7 @@ from benchmap.learners import (
 )
 from benchmap.learners.arguments import ArgumentError, parameters
 from benchmap.learners.combiners import member
-from benchmap.learners.recipes import Ingredient, Recipe
+from benchmap.learners.recipes import MemberSpec, Recipe
 from benchmap.learners.source import Source, recipe_source
 from benchmap.seeds import digest
 from benchmap.workers.pool import Loss, WorkerPool
@@ -139,7 +139,7 @@ def _try(settings: EvaluateSettings, learner: Learner) -> tuple[Method, Source]:
     method = method_of(learner, settings)
     # Other text with dots in it has led to no module.
     paths = [path for path in method.recipe.paths_in_values() if path.rpartition(".")[0] in sys.modules]
-    values = tuple(Ingredient(Recipe(path)) for path in paths)
+    values = tuple(MemberSpec(Recipe(path)) for path in paths)
     with naming(f"learner `{learner.name}`"):
         return method, recipe_source(
             replace(method.recipe, members=method.recipe.members + values), settings.folder

@@ -126,7 +126,7 @@ def _searched(search: Any, key: str) -> list[Any]:
 def _is_part(value: Any) -> bool:
     if value is None or isinstance(value, str | int | float | type | ModuleType):
         return False
-    if is_a(value, "Ingredient", "Classes"):  # A member from the config is seen to as it is built.
+    if is_a(value, "MemberSpec", "Classes"):  # A member from the config is seen to as it is built.
         return False
     has_method = any(hasattr(type(value), name) or name in _own(value) for name in _METHODS_OF_PARTS)
     return has_method or is_dataclass(value) or isinstance(value, partial | SimpleNamespace)

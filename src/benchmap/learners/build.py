@@ -20,7 +20,7 @@ from benchmap.learners.combiners.member import groups_at, splits, take, takes_we
 from benchmap.learners.groups import fit_with_groups
 from benchmap.learners.labels import Classes, is_placeholder, names_classes, numbered, numbered_early
 from benchmap.learners.preprocessing import preprocessor
-from benchmap.learners.recipes import TAKES_ESTIMATORS, Ingredient, Recipe
+from benchmap.learners.recipes import TAKES_ESTIMATORS, MemberSpec, Recipe
 from benchmap.learners.seeding import seed_arguments, seeded
 from benchmap.learners.size import size_of
 
@@ -135,7 +135,7 @@ class Configured(ClassifierMixin, BaseEstimator):
     """A member from the config as an estimator, with its own preprocessing and its own search by accuracy."""
 
     def __init__(
-        self, ingredient: Ingredient, classes: Classes | None = None, random_state: int | None = None
+        self, ingredient: MemberSpec, classes: Classes | None = None, random_state: int | None = None
     ) -> None:
         self.ingredient = ingredient
         self.classes = classes
@@ -170,7 +170,7 @@ class Configured(ClassifierMixin, BaseEstimator):
         values = decisions.decision_values(self.model_, self._prepared(X), len(self.classes_))
         return decisions.for_calibration(values)
 
-    def _best(self, X: Any, y: np.ndarray, groups: np.ndarray | None, seed: int) -> Ingredient:
+    def _best(self, X: Any, y: np.ndarray, groups: np.ndarray | None, seed: int) -> MemberSpec:
         """The first of equals, and none that fails. GridSearchCV would keep the groups to itself."""
         folds = splits(X, np.unique(y, return_inverse=True)[1], np.random.RandomState(seed), groups)
         scored, errors = [], []
@@ -190,9 +190,9 @@ class Configured(ClassifierMixin, BaseEstimator):
             raise errors[0]
         return max(scored, key=lambda pair: pair[0])[1]
 
-    def _with(self, setting: dict[str, Any]) -> Ingredient:
+    def _with(self, setting: dict[str, Any]) -> MemberSpec:
         recipe = self.ingredient.recipe
-        return Ingredient(replace(recipe, params=recipe.params | setting), self.ingredient.preprocess)
+        return MemberSpec(replace(recipe, params=recipe.params | setting), self.ingredient.preprocess)
 
     def _example(self) -> Any:
         """The fitted model, or else an unfitted one that shows which methods it will have."""

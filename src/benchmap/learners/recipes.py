@@ -18,7 +18,7 @@ _TRUSTED = ("sklearn.", "benchmap.")
 class Recipe:
     estimator: str
     params: dict[str, Any] = field(default_factory=dict)
-    members: tuple["Ingredient", ...] = ()
+    members: tuple["MemberSpec", ...] = ()
     searched_paths: tuple[str, ...] = ()
     """The values under the learner's `search` that look like import paths."""
 
@@ -65,7 +65,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Ingredient:
+class MemberSpec:
     """A combiner's member."""
 
     recipe: Recipe
@@ -81,7 +81,7 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(item)
 
 
-def recipe(estimator: str, params: dict[str, Any], members: tuple[Ingredient, ...] = ()) -> Recipe:
+def recipe(estimator: str, params: dict[str, Any], members: tuple[MemberSpec, ...] = ()) -> Recipe:
     """The import path and all the arguments behind a short name or import path.
 
     >>> found = recipe("svm_linear", {"C": 10})
