@@ -16,5 +16,6 @@ if __name__ == "__main__":  # A spawned worker imports this file.
             on_progress=on_progress,
             retry_before=RetrySettings.read(snakemake.input.retry).before,
             may_get_more_memory=snakemake.resources.get("retries_left", 0) > 0,
+            spool=snakemake.output.spool,
         )
         tables.write(cells, snakemake.output.cells)

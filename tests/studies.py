@@ -14,6 +14,7 @@ import yaml
 from benchmap import tables
 from benchmap.config.schema import DataFile
 from benchmap.datasets.collect import collect, load_file
+from benchmap.evaluate import predictions
 from benchmap.evaluate.gather import gather
 from benchmap.evaluate.methods import sources
 from benchmap.evaluate.plan import plan
@@ -93,4 +94,12 @@ class Study:
         self.sources = sources(settings)
         shares = [f"{number + 1}-of-{shards}" for number in range(shards)]
         run = partial(run_shard, self.index, self.plan.folds, self.sources, settings, cores=cores)
-        return gather([run(share, retry_before=self.settings["retry"].before) for share in shares])
+        spools = {share: settings.outdir / f"shard-{share}.spool" for share in shares}
+        settings.outdir.mkdir(exist_ok=True)
+        found = [
+            run(share, retry_before=self.settings["retry"].before, spool=spools[share]) for share in shares
+        ]
+        predictions.write(found, list(spools.values()), settings.outdir / predictions.FILE)
+        for spool in spools.values():
+            spool.unlink()
+        return gather(found)

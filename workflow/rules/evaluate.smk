@@ -48,6 +48,7 @@ rule evaluate_shard:
         settings=STUDY / "settings/evaluate.json",
     output:
         cells=temp(STUDY / "evaluate/shard-{scatteritem}.parquet"),
+        spool=temp(STUDY / "evaluate/shard-{scatteritem}.spool"),
     log:
         STUDY / "logs/evaluate_shard-{scatteritem}.log",
     conda:
@@ -61,6 +62,7 @@ rule evaluate_gather:
     """Join the shards into the stage's tables."""
     input:
         shards=gather.evaluate(str(STUDY / "evaluate/shard-{scatteritem}.parquet"), allow_missing=True),
+        spools=gather.evaluate(str(STUDY / "evaluate/shard-{scatteritem}.spool"), allow_missing=True),
     output:
         scores=STUDY / "evaluate/scores.csv",
         sampled=STUDY / "evaluate/sampled.csv",
@@ -68,6 +70,7 @@ rule evaluate_gather:
         tuning=STUDY / "evaluate/tuning.csv",
         timings=STUDY / "evaluate/timings.csv",
         models=STUDY / "evaluate/models.csv",
+        predictions=STUDY / "evaluate/predictions.parquet",
     log:
         STUDY / "logs/evaluate_gather.log",
     conda:

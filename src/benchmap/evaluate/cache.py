@@ -5,6 +5,7 @@ import io
 import json
 import time
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +17,7 @@ from benchmap.evaluate.fit import Traits, Tuning
 from benchmap.files import full_disk_advice, replacing
 from benchmap.metrics import Predictions
 
-CACHE_FORMAT = 1
+CACHE_FORMAT = 2
 _ARRAYS = ("labels", "probabilities", "decisions")
 
 
@@ -67,12 +68,15 @@ class CellCache:
             np.save(stream, predictions[name])
         self._save(f"{key}.cell", stream.getvalue())
 
-    def read_scored(self, key: str) -> list[list[Any]] | None:
-        """The table rows of many cells at once. It is a short cut only: they follow from the outcomes."""
-        return json.loads(self._load(f"{key}.rows") or "null")
+    def read_scored(self, key: str) -> list[list[Any]]:
+        """Return the rows of many cells at once, or none. They only save scoring the outcomes again."""
+        stream = io.BytesIO(self._load(f"{key}.rows"))
+        return [[*row, stream.read(length)] for *row, length in json.loads(stream.readline() or "[]")]
 
-    def write_scored(self, key: str, rows: list[Any]) -> None:
-        self._save(f"{key}.rows", json.dumps(rows).encode())
+    def write_scored(self, key: str, rows: Sequence[tuple[Any, ...]]) -> None:
+        """Store a line of JSON, and then the last field of each row, which is compressed already."""
+        line = json.dumps([[*row, len(packed)] for *row, packed in rows]).encode()
+        self._save(f"{key}.rows", b"".join([line, b"\n", *(row[-1] for row in rows)]), level=0)
 
     def _load(self, name: str) -> bytes:
         try:
@@ -81,10 +85,10 @@ class CellCache:
         except (OSError, EOFError, zlib.error):
             return b""
 
-    def _save(self, name: str, content: bytes) -> None:
+    def _save(self, name: str, content: bytes, level: int = 1) -> None:
         try:
             with replacing(self._path(name)) as temporary:
-                temporary.write_bytes(gzip.compress(content, 1))
+                temporary.write_bytes(gzip.compress(content, level))
         except OSError as error:
             raise UserError(
                 full_disk_advice(error)

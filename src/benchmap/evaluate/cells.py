@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from benchmap import metrics
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
 from benchmap.errors import UserError
-from benchmap.evaluate import SKIPPED, UNSETTLED, folds
+from benchmap.evaluate import SKIPPED, UNSETTLED, folds, predictions
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
@@ -43,6 +43,8 @@ class Row(NamedTuple):
     test_error: float
     cached: bool
     reads: Reads
+    packed: bytes
+    """The predictions, as `predictions.pack` gives them. A sampled rival or a failed fit has none."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ class Cells:
     @property
     def cache(self) -> CellCache:
         return CellCache(self.settings.cache)
+
+    @cached_property
+    def sampled(self) -> set[str]:
+        return {rival.name for rival in self.settings.sampled}
 
     def __call__(self, cell: Cell, clock: Clock) -> Row:
         """A worker's work."""
@@ -102,8 +108,7 @@ class Cells:
 
     def remembered(self, pair: Pair) -> list[Row] | None:
         """All its rows from one file, which is far quicker than scoring its cells again."""
-        rows = self.cache.read_scored(self._scored_key(pair))
-        found = list(map(Row._make, rows or []))
+        found = list(map(Row._make, self.cache.read_scored(self._scored_key(pair))))
         return found if found and all(self.reads.is_current(row.reads) for row in found) else None
 
     def remember(self, pair: Pair, rows: list[Row]) -> None:
@@ -113,7 +118,10 @@ class Cells:
 
     def row(self, cell: Cell, outcome: Outcome, cached: bool) -> Row:
         status, message, score, test_error = outcome.status, outcome.message, np.nan, np.nan
+        packed = b""
         if outcome.predictions is not None:
+            if cell.learner not in self.sampled:
+                packed = predictions.pack(cell.split.test, outcome.predictions)
             truth = load_examples(cell.split.file, cell.split.layout).labels[cell.split.test]
             test_error = float(np.mean(truth != outcome.predictions.labels))
             try:
@@ -133,6 +141,7 @@ class Cells:
             test_error=test_error,
             cached=cached,
             reads=outcome.reads,
+            packed=packed,
         )
 
     def _import(self, learner: str) -> None:
@@ -166,7 +175,7 @@ class Cells:
 
     def _scored_key(self, pair: Pair) -> str:
         splits = "".join(split.hash for split in pair.splits)
-        return digest(splits + pair.fingerprint + self.settings.evaluate.metric)
+        return digest(splits, pair.fingerprint, self.settings.evaluate.metric, pair.learner in self.sampled)
 
 
 @lru_cache(maxsize=1)

@@ -1,7 +1,9 @@
 """One job's share of the cells: from the cache where it has them, else fitted."""
 
+import os
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 
 import pandas as pd
 
@@ -25,28 +27,39 @@ def run_shard(
     on_progress: OnProgress = no_progress,
     retry_before: float = 0,
     may_get_more_memory: bool = False,
+    spool: Path | str = os.devnull,
 ) -> pd.DataFrame:
-    """A row for each cell of the share, with all that `gather` needs."""
+    """Return a row for each cell of the share, for `gather`. The predictions go into the file `spool`."""
     by_name = methods.methods(settings)
     for name in by_name:
         sources[name].check(name)
     methods.check(index, settings)
     fingerprints = methods.fingerprints(by_name, sources)
     pairs = list(layout.dealt(layout.pairs(index, folds, fingerprints, settings), share))
-    with recording(settings, f"evaluate-{share}") as reads:
-        cells = Cells(settings, by_name, sources, reads, retry_before)
-        rows = _rows(pairs, cells, cores, on_progress, may_get_more_memory)
-        for row in rows:
-            if row.cached:
-                reads.add_cached(row.reads)
-    return _table(pairs, rows, cells)
+    rows = {}
+    with recording(settings, f"evaluate-{share}") as reads, Path(spool).open("wb") as stream:
+        cells, end = Cells(settings, by_name, sources, reads, retry_before), 0
+        for pair, of_pair in _rows(pairs, cells, cores, on_progress, may_get_more_memory):
+            rows[pair.dataset, pair.learner] = kept = []
+            for row in of_pair:
+                kept.append((*row[:-1], end, len(row.packed)))
+                end += len(row.packed)
+            stream.write(b"".join(row.packed for row in of_pair))
+        table = _table(pairs, [row for pair in pairs for row in rows[pair.dataset, pair.learner]], cells)
+        for files in table.pop("reads")[table["cached"].astype(bool)]:
+            reads.add_cached(files)
+    return table.assign(sha256=table["dataset"].map(index.set_index("dataset")["sha256"]))
 
 
 def _rows(
     pairs: list[Pair], cells: Cells, cores: int, on_progress: OnProgress, may_get_more_memory: bool
-) -> list[Row]:
-    rows = {(pair.dataset, pair.learner): cells.remembered(pair) for pair in pairs}
-    left = {(pair.dataset, pair.learner): pair for pair in pairs if rows[pair.dataset, pair.learner] is None}
+) -> Iterator[tuple[Pair, list[Row]]]:
+    left = {}
+    for pair in pairs:
+        if rows := cells.remembered(pair):
+            yield pair, rows
+        else:
+            left[pair.dataset, pair.learner] = pair
 
     found: dict[tuple[str, str], dict[SavedFold, Row]] = {name: {} for name in left}
     total = sum(len(pair.splits) for pair in left.values())
@@ -61,10 +74,10 @@ def _rows(
             name = (cell.dataset, cell.learner)
             found[name][cell.split] = cells.lost(cell, result) if isinstance(result, Loss) else result
             if len(found[name]) == len(left[name].splits):
-                rows[name] = whole = list(map(found.pop(name).__getitem__, left[name].splits))
+                whole = list(map(found.pop(name).__getitem__, left[name].splits))
                 cells.remember(left[name], whole)
+                yield left[name], whole
             on_progress(done, total)
-    return [row for of_pair in rows.values() for row in of_pair or []]
 
 
 def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
@@ -77,7 +90,7 @@ def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
         yield from batches.values()
 
 
-def _table(pairs: list[Pair], rows: list[Row], cells: Cells) -> pd.DataFrame:
+def _table(pairs: list[Pair], rows: list[tuple[object, ...]], cells: Cells) -> pd.DataFrame:
     families = {name: method.recipe.family for name, method in cells.methods.items()}
     sampled = {rival.name for rival in cells.settings.sampled}
     places = pd.DataFrame(
@@ -90,5 +103,7 @@ def _table(pairs: list[Pair], rows: list[Row], cells: Cells) -> pd.DataFrame:
     places = places.loc[places.index.repeat([len(pair.splits) for pair in pairs])].reset_index(drop=True)
     places["repeat"] = [split.repeat for pair in pairs for split in pair.splits]
     places["fold"] = [split.fold for pair in pairs for split in pair.splits]
-    found = pd.DataFrame(rows, columns=Row._fields).astype({"size": "Int64", "training_error": float})
-    return places.join(found.drop(columns="reads")).assign(metric=cells.settings.evaluate.metric)
+    found = pd.DataFrame(rows, columns=[*Row._fields[:-1], "start", "length"]).astype(
+        {"size": "Int64", "training_error": float}
+    )
+    return places.join(found).assign(metric=cells.settings.evaluate.metric)
