@@ -5,10 +5,10 @@ import pandas as pd
 from scipy import stats
 
 from benchmap.compare import intervals
-from benchmap.compare.copies import with_copies
 from benchmap.compare.corrections import holm
 from benchmap.compare.pairwise import judged, signed_rank_test
 from benchmap.compare.results import Results
+from benchmap.compare.table.copies import with_copies
 
 STUDIES, DATASETS, ALPHA = 5000, 20, 0.05
 LEARNERS = ["mine", "rival", "other"]

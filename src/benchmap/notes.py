@@ -49,6 +49,21 @@ class Kind(StrEnum):
     IMPOSSIBLE = auto()
     NOT_REACHED = auto()
     NOT_TRIED = auto()
+    # How a user's results table was read, beside the kinds for any file.
+    SIZE = auto()
+    LAYOUT = auto()
+    SUMMARY = auto()
+    POSSIBLE_SUMMARY = auto()
+    SIMILAR_NAMES = auto()
+    PERCENT = auto()
+    ODD_SCORES = auto()
+    NO_SCORES = auto()
+    GAPS = auto()
+    TEST_SHARE = auto()
+    NO_TEST_SHARE = auto()
+    UNMATCHED = auto()
+    FROM_ERRORS = auto()
+    OTHER_FOLDS = auto()
 
 
 @dataclass(frozen=True)

@@ -260,3 +260,8 @@ def test_a_learner_that_was_run_meets_the_table_on_the_datasets_they_share(study
         "1 minus each",
     ):
         assert words in said(found)
+
+
+def test_each_note_has_its_kind(study):
+    found = imported(study, "dataset,knn,mine\nglass,66,60\niris,95,\nwine,70,91\nMean,77,75.5\n")
+    assert found.notes["kind"].tolist() == ["size", "summary", "percent", "gaps"]

@@ -109,7 +109,9 @@ def imported(wide, champion=None, **reading):
     source, notes = Scores(path="t.csv", **reading), []
     cells = from_frame(pd.DataFrame(wide), source, notes)
     found, settings = analysed(cells, source, champion=champion)
-    return replace(found, table_notes=pd.DataFrame({"note": notes}, dtype="str")), settings
+    return replace(
+        found, table_notes=pd.DataFrame([(note.text, note.kind) for note in notes], columns=["note", "kind"])
+    ), settings
 
 
 def picture(name, inches):

@@ -15,6 +15,8 @@ from benchmap.config.schema import Config
 from benchmap.config.settings import CompareSettings
 from benchmap.errors import UserError
 from benchmap.files import replacing
+from benchmap.metrics import METRICS
+from benchmap.notes import Kind, Note
 from benchmap.reruns import manifest, portable
 from benchmap.reruns.rows_read import workbook
 
@@ -65,10 +67,10 @@ def rewrite(
 
 def _read(study: Config, folder: Path) -> _Reading:
     told = dict(study) | {"code": "", "folder": folder, "scores_checksum": None, "champion": None}
-    notes: list[str] = []
-    beside_losses = bool(study.learners) and study.evaluate.metric == "neg_log_loss"
+    notes: list[Note] = []
+    beside_losses = bool(study.learners) and METRICS[study.evaluate.metric].is_negated_loss
     cells = read_table(CompareSettings.model_validate(told), notes, not beside_losses)
-    return _Reading(cells, any("divided by 100" in note for note in notes))
+    return _Reading(cells, any(note.kind == Kind.PERCENT for note in notes))
 
 
 def _sources(config: Config) -> list[dict[str, Any]]:

@@ -3,9 +3,10 @@
 import pandas as pd
 
 from benchmap.errors import listing
+from benchmap.notes import Kind, Note
 
 
-def without_unnamed_average(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def without_unnamed_average(cells: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     """One with a name stays, with a warning: a real dataset or learner can hit the mean by chance."""
     if cells.duplicated(["dataset", "learner"]).any():
         return cells
@@ -13,10 +14,12 @@ def without_unnamed_average(cells: pd.DataFrame, notes: list[str]) -> pd.DataFra
         found = _means_of_those_before(cells, key, other)
         if "" in found:
             line = cells.loc[cells[key] == "", "line"].iloc[0]
-            notes.append(f"Line {line} is left out: it has no name, and holds the means of those above.")
+            text = f"Line {line} is left out: it has no name, and holds the means of those above."
+            notes.append(Note(Kind.SUMMARY, text))
             cells = cells[cells[key] != ""]
         if named := [name for name in found if name]:
-            notes.append(f"Kept, though equal to the mean of the {key}s before (`drop`): {listing(named)}.")
+            text = f"Kept, though equal to the mean of the {key}s before (`drop`): {listing(named)}."
+            notes.append(Note(Kind.POSSIBLE_SUMMARY, text))
     return cells
 
 

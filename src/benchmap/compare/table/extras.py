@@ -8,12 +8,13 @@ import pandas as pd
 from benchmap.compare.table import entries, headings
 from benchmap.compare.table.headings import says
 from benchmap.errors import UserError, listing
+from benchmap.notes import Kind, Note
 
 _FORMULAS = {"average": ["mean"], "avg": ["mean"], "all": ["mean"], "total": ["sum"], "best": ["max", "min"]}
 _FORMULAS |= {name: [name] for name in ("mean", "median", "max", "min", "sum")}
 
 
-def sort_columns(values: pd.DataFrame, notes: list[str]) -> tuple[list[str], dict[str, pd.Series]]:
+def sort_columns(values: pd.DataFrame, notes: list[Note]) -> tuple[list[str], dict[str, pd.Series]]:
     """Of a wide table, the columns of scores, and the standard deviations of those that have any."""
     names, scores, spreads, others = list(values), list[str](), {}, []
     for name, column in values.items():
@@ -25,7 +26,7 @@ def sort_columns(values: pd.DataFrame, notes: list[str]) -> tuple[list[str], dic
         margin_of = headings.owner(name, headings.MARGIN, names)
         if owner and _typical(column) < _typical(values[owner]) / 2:
             spreads[owner] = column
-            notes.append(f"`{name}` is read as the standard deviation of `{owner}`.")
+            notes.append(Note(Kind.LAYOUT, f"`{name}` is read as the standard deviation of `{owner}`."))
         elif (
             sized
             or name.startswith("#")
@@ -41,11 +42,12 @@ def sort_columns(values: pd.DataFrame, notes: list[str]) -> tuple[list[str], dic
         else:
             scores.append(name)
     if others:
-        notes.append(f"Left out, as they hold no scores: {listing(others)}. Rename any that does.")
+        text = f"Left out, as they hold no scores: {listing(others)}. Rename any that does."
+        notes.append(Note(Kind.DROPPED_COLUMNS, text))
     return scores, spreads
 
 
-def without_closing_rows(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def without_closing_rows(cells: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     def is_closing(name: str) -> bool:
         # `50%` and `Gain in %` are summaries, but `KDD 10%` is a dataset.
         share = name.endswith("%") and not re.search(r"[A-Za-z].*[0-9] ?%$", name)
@@ -55,11 +57,12 @@ def without_closing_rows(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     closing = list(takewhile(is_closing, last_first))
     for name in last_first[len(closing) :][:1]:
         if says(name, "(median|total|overall) .*"):
-            notes.append(f"`{name}` is kept as a dataset. If it is a summary, list it under `drop`.")
+            text = f"`{name}` is kept as a dataset. If it is a summary, list it under `drop`."
+            notes.append(Note(Kind.POSSIBLE_SUMMARY, text))
     return _without(cells, "dataset", closing[::-1], notes)
 
 
-def without_summaries(cells: pd.DataFrame, some_dropped: bool, notes: list[str]) -> pd.DataFrame:
+def without_summaries(cells: pd.DataFrame, some_dropped: bool, notes: list[Note]) -> pd.DataFrame:
     for key in [key for key in ("dataset", "repeat", "fold") if key in cells]:
         if cells[key].nunique() > 1:
             cells = _without(cells, key, list(filter(_is_summary, cells[key].unique())), notes)
@@ -71,7 +74,9 @@ def without_summaries(cells: pd.DataFrame, some_dropped: bool, notes: list[str])
             f"`{kept[0]}` may be a learner, or a summary that includes what `drop` names. "
             f"List it under `drop` too, or rename it, as in `{kept[0]} rule`."
         )
-    notes += [f"`{name}` is kept as a learner, since it is not that of the others (`drop`)." for name in kept]
+    for name in kept:
+        text = f"`{name}` is kept as a learner, since it is not that of the others (`drop`)."
+        notes.append(Note(Kind.POSSIBLE_SUMMARY, text))
     return _without(cells, "learner", [name for name in suspects if name not in kept], notes)
 
 
@@ -108,7 +113,8 @@ def _typical(texts: pd.Series) -> float:
     return float(pd.to_numeric(_first_numbers(texts)).abs().mean())
 
 
-def _without(cells: pd.DataFrame, key: str, names: list[str], notes: list[str]) -> pd.DataFrame:
+def _without(cells: pd.DataFrame, key: str, names: list[str], notes: list[Note]) -> pd.DataFrame:
     if names:
-        notes.append(f"Left out, as summaries and not {key}s: {listing(names)}. Rename any that is one.")
+        text = f"Left out, as summaries and not {key}s: {listing(names)}. Rename any that is one."
+        notes.append(Note(Kind.SUMMARY, text))
     return cells[~cells[key].isin(names)]

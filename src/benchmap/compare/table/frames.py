@@ -12,6 +12,7 @@ from benchmap.config.analysis import Table
 from benchmap.config.load import checked
 from benchmap.datasets.columns import as_text
 from benchmap.errors import UserError, naming
+from benchmap.notes import Note
 
 
 def take_cells(scores: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
@@ -30,11 +31,11 @@ def take_cells(scores: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
         names = [name or default for name, default in zip_longest(frame.index.names, defaults)]
         frame = frame.rename_axis(names[: frame.index.nlevels]).reset_index(allow_duplicates=True)
         frame = frame.loc[:, ~frame.columns.duplicated(keep="last")].rename(columns=as_text)
-    notes: list[str] = []
+    notes: list[Note] = []
     with naming("scores"):
         frame = frame.set_axis(range(1, len(frame) + 1))
         cells = imports.needing_two(imports.from_frame(frame, reading, notes))
     for note in notes:
-        warnings.warn(f"scores: {note}", stacklevel=3)
+        warnings.warn(f"scores: {note.text}", stacklevel=3)
     imports.check_champion(options.get("champion"), cells)
     return cells

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmap.compare.copies import with_copies
 from benchmap.compare.table import headings, layout, sheets
+from benchmap.compare.table.copies import with_copies
 from benchmap.compare.table.headings import says
 from benchmap.compare.table.joining import join
 from benchmap.compare.table.layout import KEYS
@@ -22,7 +22,8 @@ from benchmap.datasets.dataset import RawTable
 from benchmap.datasets.readers import formats
 from benchmap.errors import UserError, counted, listing, naming, suggest
 from benchmap.files import expand_home
-from benchmap.notes import Kind
+from benchmap.metrics import METRICS
+from benchmap.notes import Kind, Note
 
 COLUMNS = [
     "dataset", "pool", "learner", "repeat", "fold", "metric", "score", "status", "sd", "origin", "test_share",
@@ -46,20 +47,21 @@ def gather(
     cells = run.assign(
         origin="run", test_share=run["dataset"].map(baselines.set_index("dataset")["test_share"])
     )
-    notes: list[str] = []
+    notes: list[Note] = []
     if source := settings.scores:
         # Beside the study's own scores, a table holds the study's metric.
-        likely = bool(run["metric"].iloc[0] != "neg_log_loss") if len(run) else None
+        likely = not METRICS[run["metric"].iloc[0]].is_negated_loss if len(run) else None
         table = read_table(settings, notes, likely)
         with naming(source.path):
             cells = join(cells, table, source, notes) if len(run) else needing_two(table)
         check_champion(settings.champion, cells)
     cells = with_copies(cells, index, notes).reindex(columns=COLUMNS).sort_values(KEYS, ignore_index=True)
-    return Gathered(cells, pd.DataFrame({"note": notes}))
+    rows = [(note.text, note.kind.value) for note in notes]
+    return Gathered(cells, pd.DataFrame(rows, columns=["note", "kind"]))
 
 
 def read_table(
-    settings: CompareSettings, notes: list[str], percent_if_unsure: bool | None = True
+    settings: CompareSettings, notes: list[Note], percent_if_unsure: bool | None = True
 ) -> pd.DataFrame:
     """With None, a doubt about percentages stops it. A check before the run has no need to settle that."""
     source = settings.scores
@@ -72,7 +74,7 @@ def read_table(
     sizes = [
         f"{counted(cells[key].nunique(), key)} ({listing(cells[key].unique(), most=3)})" for key in KEYS[:2]
     ]
-    notes.insert(0, f"It is read as {' and '.join(sizes)}.")
+    notes.insert(0, Note(Kind.SIZE, f"It is read as {' and '.join(sizes)}."))
     return cells
 
 
@@ -87,12 +89,12 @@ def check_champion(champion: str | None, cells: pd.DataFrame) -> None:
         raise UserError(f"select.champion: `{champion}` is not a learner. {suggest(champion, names)}")
 
 
-def from_frame(frame: pd.DataFrame, options: Table, notes: list[str]) -> pd.DataFrame:
+def from_frame(frame: pd.DataFrame, options: Table, notes: list[Note]) -> pd.DataFrame:
     """`COLUMNS`, with higher being better. The index of `frame` holds line numbers."""
     return with_copies(_from_raw(RawTable(frame), options, Clues([], None), notes), None, notes)
 
 
-def _from_raw(raw: RawTable, options: Table, clues: Clues, notes: list[str]) -> pd.DataFrame:
+def _from_raw(raw: RawTable, options: Table, clues: Clues, notes: list[Note]) -> pd.DataFrame:
     texts = raw.frame
     if not raw.untyped:
         texts = texts.astype(object).map(as_text, na_action="ignore").astype("str").fillna("")
@@ -114,7 +116,7 @@ def _from_raw(raw: RawTable, options: Table, clues: Clues, notes: list[str]) -> 
     ).reindex(columns=COLUMNS)
 
 
-def _test_shares(cells: pd.DataFrame, notes: list[str]) -> pd.Series:
+def _test_shares(cells: pd.DataFrame, notes: list[Note]) -> pd.Series:
     """Too small a share would make the tests within each dataset far too sure.
 
     Ten folds may be ten of one cross-validation, two of five, or ten random splits. Only numbers for the
@@ -137,23 +139,25 @@ def _test_shares(cells: pd.DataFrame, notes: list[str]) -> pd.Series:
     shown = given.isna() & (folds > 1) & ((repeats > 1) | single)
     if shown.any():
         counts = listing(sorted(folds[shown].unique()))
-        notes.append(
+        text = (
             f"By its repeats and folds, the tests within each dataset take it for {counts}-fold "
             "cross-validation (`test_share`)."
         )
+        notes.append(Note(Kind.TEST_SHARE, text))
     if (unknown := given.isna() & ~shown & ((folds > 1) | (repeats > 1))).any():
         count = folds[unknown].max() if folds[unknown].max() > 1 else 5
         which = f" of {listing(datasets[unknown].unique(), most=4)}" * (not unknown.all())
-        notes.append(
+        text = (
             f"It does not show how the folds{which} were made, so the tests within each dataset are left "
             "out. They need `test_share`, the share of a dataset in each test set. For "
             f"{count}-fold cross-validation, write `test_share: {1 / count:.4g}` under `scores`, beside "
             "its `path`."
         )
+        notes.append(Note(Kind.NO_TEST_SHARE, text))
     return given.fillna((1 / folds).where(shown))
 
 
-def _read(path: Path, source: Scores, notes: list[str]) -> RawTable:
+def _read(path: Path, source: Scores, notes: list[Note]) -> RawTable:
     if path.is_file():
         limits.check(
             path.stat().st_size, limits.TABLE_BYTES, "bytes", "Keep only the columns of names and scores."
@@ -161,11 +165,11 @@ def _read(path: Path, source: Scores, notes: list[str]) -> RawTable:
     how = source.model_dump(include={"path", "sheet", "separator", "encoding"})
     raw = formats.read(path, checked(DataFile, header=True, **how))
     if raw.guessed_encoding:
-        notes.append("It is not Unicode, and was read as Windows-1252 (`encoding`).")
+        notes.append(Note(Kind.ENCODING, "It is not Unicode, and was read as Windows-1252 (`encoding`)."))
     limits.check(len(raw.frame), limits.TABLE_SCORES, "rows", "Average over the folds.")
     # A dataset's repeated names are numbered. Here they are resolved by the header, or refused.
-    texts = [note.text for note in raw.notes if note.kind != Kind.RENAMED_COLUMN or not raw.header]
-    notes += [f"{text[0].upper()}{text[1:]}." for text in texts]
+    kept = [note for note in raw.notes if note.kind != Kind.RENAMED_COLUMN or not raw.header]
+    notes += [Note(note.kind, f"{note.text[0].upper()}{note.text[1:]}.") for note in kept]
     return raw
 
 
@@ -201,7 +205,7 @@ def _check_repeats(cells: pd.DataFrame) -> None:
         )
 
 
-def _unify_spellings(cells: pd.DataFrame, notes: list[str]) -> None:
+def _unify_spellings(cells: pd.DataFrame, notes: list[Note]) -> None:
     """Two names that look alike and never meet on a fold are one name, and its scores would be split."""
     for key in ("dataset", "learner"):
         names = (
@@ -212,21 +216,22 @@ def _unify_spellings(cells: pd.DataFrame, notes: list[str]) -> None:
         for _, alike in names[loose.duplicated(keep=False)].groupby(loose):
             pair, rows = f"`{alike.iloc[0]}` and `{alike.iloc[1]}`", cells[key].isin(alike)
             if cells[rows].duplicated([other for other in KEYS if other != key]).any():
-                notes.append(f"{pair} both have scores, so they are kept as two {key}s.")
+                text = f"{pair} both have scores, so they are kept as two {key}s."
+                notes.append(Note(Kind.SIMILAR_NAMES, text))
             elif cased[alike].nunique() == 1:
-                notes.append(f"{pair} are read as one {key}.")
+                notes.append(Note(Kind.MERGED_SPELLINGS, f"{pair} are read as one {key}."))
                 cells.loc[rows, key] = alike.iloc[0]
             else:
                 raise UserError(f"{pair} seem to be one {key}. Spell them alike.")
 
 
-def _complete(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _complete(cells: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     """Every learner on every fold that anyone has a score for. What it lacks there is a gap."""
     scored = cells["score"].notna()
     # "Beats every rival" must not pass over a learner that was tried and always failed.
     for key, counts in {"dataset": scored, "learner": scored | cells["tried"]}.items():
         if empty := [name for name, stays in counts.groupby(cells[key]).any().items() if not stays]:
-            notes.append(f"Left out, having no score at all: {listing(empty)}.")
+            notes.append(Note(Kind.NO_SCORES, f"Left out, having no score at all: {listing(empty)}."))
             cells = cells[~cells[key].isin(empty)]
     place = ["dataset", "repeat", "fold"]
     folds = cells.dropna(subset="score").drop_duplicates(place)[[*place, "pool", *layout.FACTS]]
@@ -244,8 +249,9 @@ def _complete(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if gaps.any():
         counts = failed.sum().loc[lambda count: count > 0].sort_values(ascending=False, kind="stable")
         learners = listing((f"{name} ({count})" for name, count in counts.items()), most=5)
-        notes.append(
+        text = (
             f"It has {counted(int(gaps.sum()), 'gap')}. These rank last on so many datasets: {learners}. No "
             "learner gains by a gap in any test."
         )
+        notes.append(Note(Kind.GAPS, text))
     return cells.assign(status=np.where(gaps, "gap", "ok"))

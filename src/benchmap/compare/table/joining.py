@@ -6,9 +6,11 @@ import pandas as pd
 
 from benchmap.config.analysis import Scores
 from benchmap.errors import UserError, listing
+from benchmap.metrics import METRICS
+from benchmap.notes import Kind, Note
 
 
-def join(run: pd.DataFrame, table: pd.DataFrame, source: Scores, notes: list[str]) -> pd.DataFrame:
+def join(run: pd.DataFrame, table: pd.DataFrame, source: Scores, notes: list[Note]) -> pd.DataFrame:
     if both := sorted(set(run["learner"]) & set(table["learner"])):
         raise UserError(
             f"`{both[0]}` is also one of `learners`. Give that another `name`, or `drop` this one."
@@ -25,29 +27,31 @@ def join(run: pd.DataFrame, table: pd.DataFrame, source: Scores, notes: list[str
         )
     for side, names in {"the table": table["dataset"].unique(), "the study": ours}.items():
         if alone := sorted(set(names) - shared):
-            notes.append(f"Not compared, being in {side} only: {listing(alone)}.")
+            notes.append(Note(Kind.UNMATCHED, f"Not compared, being in {side} only: {listing(alone)}."))
     metric = run["metric"].iloc[0]
-    if metric == "neg_log_loss" and table["score"].max() > 0:
+    is_loss = METRICS[metric].is_negated_loss
+    if is_loss and table["score"].max() > 0:
         raise UserError(
-            "the study's metric is neg_log_loss. If these are losses, set `higher_is_better: false`."
+            f"the study's metric is {metric}. If these are losses, set `higher_is_better: false`."
         )
-    if metric != "neg_log_loss" and not source.higher_is_better:
-        notes.append(f"Its values are read as errors, so {metric} is 1 minus each.")
+    if not is_loss and not source.higher_is_better:
+        notes.append(Note(Kind.FROM_ERRORS, f"Its values are read as errors, so {metric} is 1 minus each."))
         table = table.assign(score=1 + table["score"])
-    if metric != "neg_log_loss" and not table["score"].dropna().between(-1, 1).all():
+    if not is_loss and not table["score"].dropna().between(-1, 1).all():
         raise UserError(
             f"its values cannot be {metric}, the study's metric. Check `percent` and `evaluate.metric`."
         )
-    notes.append(
+    text = (
         f"Its scores come from other folds than those of {listing(run['learner'].unique())}, and perhaps "
         "from other versions of the data, so differences between the two are less sure. They are taken for "
         f"{metric}."
     )
+    notes.append(Note(Kind.OTHER_FOLDS, text))
     kept = run[run["dataset"].isin(shared) | (run["pool"] != "real")]
     return pd.concat([kept, table[table["dataset"].isin(shared)].assign(metric=metric)])
 
 
-def _our_names(theirs: pd.Series, ours: list[str], notes: list[str]) -> dict[str, str]:
+def _our_names(theirs: pd.Series, ours: list[str], notes: list[Note]) -> dict[str, str]:
     """Names that differ only in case and punctuation, where that leaves no doubt."""
 
     def by_letters(names: set[str]) -> dict[str, str]:
@@ -59,5 +63,6 @@ def _our_names(theirs: pd.Series, ours: list[str], notes: list[str]) -> dict[str
     loose, wanted = by_letters(set(theirs) - set(ours)), by_letters(set(ours) - set(theirs))
     renamed = {name: wanted[key] for key, name in loose.items() if key in wanted}
     if renamed:
-        notes.append(f"Matched by spelling: {listing(f'{old} = {new}' for old, new in renamed.items())}.")
+        text = f"Matched by spelling: {listing(f'{old} = {new}' for old, new in renamed.items())}."
+        notes.append(Note(Kind.MERGED_SPELLINGS, text))
     return renamed

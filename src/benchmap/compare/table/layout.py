@@ -11,6 +11,7 @@ from benchmap.compare.table.headings import says
 from benchmap.config import limits
 from benchmap.config.analysis import Table
 from benchmap.errors import UserError, listing, suggest
+from benchmap.notes import Kind, Note
 
 KEYS = ["dataset", "learner", "repeat", "fold"]
 FACTS = ["test_share", "copy_of"]
@@ -22,7 +23,7 @@ Named = dict[str, pd.Series]
 Titled = tuple[pd.DataFrame, list[str]]
 
 
-def lengthen(frame: pd.DataFrame, options: Table, notes: list[str]) -> tuple[pd.DataFrame, list[str]]:
+def lengthen(frame: pd.DataFrame, options: Table, notes: list[Note]) -> tuple[pd.DataFrame, list[str]]:
     """`KEYS`, `FACTS`, pool, score, sd, percent, tried, line and counts_repeats, and the scores' headings.
 
     `tried` is whether even a gap stands for a run: it has a row of its own, or a word such as `timeout`.
@@ -147,11 +148,12 @@ def _check_metric(named: Named, offered: list[str], options: Table) -> None:
         raise UserError(f"it has no metric `{options.metric}`. {suggest(options.metric, offered)}")
 
 
-def _long(named: Named, values: pd.DataFrame, options: Table, notes: list[str]) -> Titled:
+def _long(named: Named, values: pd.DataFrame, options: Table, notes: list[Note]) -> Titled:
     folds = [name for name in values if says(name, r"(fold|split|cv) ?[0-9]+( test)?( score)?")]
     if len(folds) > 1 and "fold" not in named and options.metric not in values:
         _check_metric(named, [], options)
-        notes.append(f"The scores are those of the columns {listing(folds, most=3)}, one for each fold.")
+        text = f"The scores are those of the columns {listing(folds, most=3)}, one for each fold."
+        notes.append(Note(Kind.LAYOUT, text))
         parts = [pd.DataFrame(named).assign(fold=name, text=values[name]) for name in folds]
         return pd.concat(parts).reset_index(names="line"), []
     _check_metric(named, list(values), options)
@@ -169,7 +171,7 @@ def _long(named: Named, values: pd.DataFrame, options: Table, notes: list[str]) 
             f"its column of scores is in doubt. Name it with `metric`: {listing(values.columns)}."
         )
     if len(numeric) > 1:
-        notes.append(f"The scores are those of the column `{likely[0]}` (`metric`).")
+        notes.append(Note(Kind.LAYOUT, f"The scores are those of the column `{likely[0]}` (`metric`)."))
     own = [name for name in spreads if len(numeric) == 1 or headings.owner(name, headings.SPREAD, likely)]
     spread = {"spread": values[own[0]]} if len(own) == 1 else {}
     text = values[likely[0]]
@@ -179,25 +181,26 @@ def _long(named: Named, values: pd.DataFrame, options: Table, notes: list[str]) 
     return pd.DataFrame(named).assign(text=text, **spread).reset_index(names="line"), [likely[0]]
 
 
-def _wide(named: Named, values: pd.DataFrame, options: Table, notes: list[str]) -> Titled:
+def _wide(named: Named, values: pd.DataFrame, options: Table, notes: list[Note]) -> Titled:
     turned = options.rows == "learners" or ("learner" in named and not options.rows)
     down, across = ("learner", "dataset") if turned else ("dataset", "learner")
     labels = named.pop("dataset", named.pop("learner", None))
     if labels is None:
         raise UserError("no column names the datasets. Add one, called `dataset`.")
     if turned:
-        notes.append("Its rows are read as learners, and its columns as datasets (`rows`).")
+        text = "Its rows are read as learners, and its columns as datasets (`rows`)."
+        notes.append(Note(Kind.LAYOUT, text))
     # Before the work on each column. A spread and a rank may stand beside every learner.
     if not turned and values.shape[1] > 3 * limits.TABLE_LEARNERS:
         check_size(0, values.shape[1], 0)
     if remarks := [name for name in values if _is_remark(values, name)]:
-        notes.append(
-            f"Left out, as dates, times or remarks: {listing(remarks)}. Rename any that holds scores."
-        )
+        text = f"Left out, as dates, times or remarks: {listing(remarks)}. Rename any that holds scores."
+        notes.append(Note(Kind.DROPPED_COLUMNS, text))
     scores, spreads = extras.sort_columns(values.drop(columns=remarks), notes)
     chosen, titles = _of_one_metric(scores, named, options)
     if unused := [name for name in scores if name not in chosen]:
-        notes.append(f"Left out, as they do not name the metric `{options.metric}`: {listing(unused)}.")
+        text = f"Left out, as they do not name the metric `{options.metric}`: {listing(unused)}."
+        notes.append(Note(Kind.DROPPED_COLUMNS, text))
     parts = [
         pd.DataFrame(
             {**named, down: labels, across: name, "text": values[column], "spread": spreads.get(column, "")}

@@ -7,12 +7,13 @@ import pandas as pd
 from benchmap.compare.table import entries, headings
 from benchmap.compare.table.headings import says
 from benchmap.errors import UserError
+from benchmap.notes import Kind, Note
 
 _RULE = r"[-:=\s]*"
 
 
 def with_one_header(
-    frame: pd.DataFrame, header: list[str], above: list[list[str]], dropped: list[str], notes: list[str]
+    frame: pd.DataFrame, header: list[str], above: list[list[str]], dropped: list[str], notes: list[Note]
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table with a name of its own for each column, and the other text at its head.
 
@@ -28,7 +29,7 @@ def with_one_header(
     first, names = frame.iloc[0], header
     worded = ~entries.are_gaps(first.iloc[1:])
     if worded.any() and not entries.are_scores(first).any() and (clash or first.iloc[0] == ""):
-        notes.append(f"Line {first.name} is read as part of the header.")
+        notes.append(Note(Kind.HEADER, f"Line {first.name} is read as part of the header."))
         frame, captions = frame.iloc[1:], [*captions, " ".join(filter(None, first.unique()))]
         names = _stacked(header, list(first)) if clash else header
     elif clash and above and len(above[-1]) == len(header) and len(set(above[-1]) - {""}) > 1:
@@ -66,13 +67,13 @@ def _distinct(frame: pd.DataFrame, names: list[str], dropped: list[str]) -> list
     return found
 
 
-def unmerged(labels: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def unmerged(labels: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     """A name that is written once for a run of rows, as merged cells are saved, on each of them."""
     *outer, inner = labels
     for name in outer:
         column = labels[name]
         blank = (column == "") & (labels[inner] != "")
         if blank.any() and not blank.iloc[0] and not ((column == column.shift()) & (column != "")).any():
-            notes.append(f"An empty cell of `{name}` is read as the name above it.")
+            notes.append(Note(Kind.LAYOUT, f"An empty cell of `{name}` is read as the name above it."))
             labels = labels.assign(**{name: column.mask(blank).ffill()})
     return labels

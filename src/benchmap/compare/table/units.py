@@ -10,6 +10,7 @@ from benchmap.compare.table import headings
 from benchmap.compare.table.headings import says
 from benchmap.config.analysis import Table
 from benchmap.errors import UserError, counted, listing
+from benchmap.notes import Kind, Note
 
 _CODES_FOR_GAPS = (-1, -9, -99, -999, -9999)
 _LARGEST_USUAL_LOSS = 10
@@ -25,7 +26,7 @@ class Clues:
     percent_if_unsure: bool | None
 
 
-def in_our_units(cells: pd.DataFrame, options: Table, clues: Clues, notes: list[str]) -> pd.DataFrame:
+def in_our_units(cells: pd.DataFrame, options: Table, clues: Clues, notes: list[Note]) -> pd.DataFrame:
     scores, known = cells["score"], cells["score"].dropna()
     by_dataset = scores.groupby([cells[key] for key in ("dataset", "repeat", "fold")], dropna=False)
     learners = by_dataset.transform("count")
@@ -40,17 +41,20 @@ def in_our_units(cells: pd.DataFrame, options: Table, clues: Clues, notes: list[
         percent = not are_ranks and _is_percent(cells, options.higher_is_better, clues)
         _check_one_unit(cells, percent, options.higher_is_better)
         if known.abs().max() > 100 and not percent:
-            notes.append("Some scores exceed 100, so none is read as a percentage. Check `compare.rope`.")
+            text = "Some scores exceed 100, so none is read as a percentage. Check `compare.rope`."
+            notes.append(Note(Kind.ODD_SCORES, text))
     if percent and known.min() < -100:
         line = cells.loc[scores < -100, "line"].iloc[0]
         raise UserError(f"line {line} holds a score below -100%. Empty it if it stands for a missing one.")
     if options.higher_is_better:
-        notes += _oddities(cells, percent)
+        _note_odd_scores(cells, percent, notes)
     if percent:
-        notes.append("The scores are read as percentages, and divided by 100. If not, set `percent: false`.")
+        text = "The scores are read as percentages, and divided by 100. If not, set `percent: false`."
+        notes.append(Note(Kind.PERCENT, text))
     unit = 100 if percent else 1
     if options.higher_is_better and known.min() >= 0 and known.median() / unit < 0.35:
-        notes.append("These scores are low. If they are errors, set `higher_is_better: false`.")
+        text = "These scores are low. If they are errors, set `higher_is_better: false`."
+        notes.append(Note(Kind.ODD_SCORES, text))
     sign = 1 if options.higher_is_better else -1
     return cells.assign(score=sign * scores / unit + 0.0, sd=cells["sd"] / unit)
 
@@ -91,20 +95,20 @@ def _check_codes(cells: pd.DataFrame, clues: Clues) -> None:
         )
 
 
-def _oddities(cells: pd.DataFrame, percent: bool) -> list[str]:
+def _note_odd_scores(cells: pd.DataFrame, percent: bool, notes: list[Note]) -> None:
     """Doubts that a real table can raise too, and so are no errors."""
     shares = cells["score"] / cells["score"].groupby(cells["dataset"]).transform("median")
     far = shares.groupby(cells["learner"]).median().loc[lambda share: ~share.between(0.1, 10)].dropna().index
     small = cells[percent & cells["score"].between(0, 1, "right") & (shares < 0.05)]
-    notes = (
-        [f"Far from the other learners, and perhaps no scores (`drop`): {listing(far)}."] if len(far) else []
-    )
+    if len(far):
+        text = f"Far from the other learners, and perhaps no scores (`drop`): {listing(far)}."
+        notes.append(Note(Kind.ODD_SCORES, text))
     if len(small):
-        notes.append(
+        text = (
             f"{counted(len(small), 'score')} of 1% or less could be in fractions, on line "
             f"{listing(small['line'].unique(), most=4)}."
         )
-    return notes
+        notes.append(Note(Kind.ODD_SCORES, text))
 
 
 def _check_one_unit(cells: pd.DataFrame, percent: bool, higher_is_better: bool) -> None:

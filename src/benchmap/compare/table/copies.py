@@ -8,6 +8,7 @@ import pandas as pd
 import scipy
 
 from benchmap.errors import listing
+from benchmap.notes import Kind, Note
 
 _COINCIDENCES = 0.01
 """The most groups that unrelated datasets may be expected to form by chance."""
@@ -18,7 +19,7 @@ _FEWEST_DISTINCT, _OUTCOMES_AMONG_FEW = 5, 1e5
 _DENOMINATORS = np.arange(1.0, 10_001)
 
 
-def with_copies(cells: pd.DataFrame, index: pd.DataFrame | None, notes: list[str]) -> pd.DataFrame:
+def with_copies(cells: pd.DataFrame, index: pd.DataFrame | None, notes: list[Note]) -> pd.DataFrame:
     """Sets `copy_of`: for a copy, the first by name of its group among these datasets."""
     links = [
         (dataset, other)
@@ -29,7 +30,8 @@ def with_copies(cells: pd.DataFrame, index: pd.DataFrame | None, notes: list[str
     if (cells["origin"] == "table").any() and (agreeing := list(_agreeing(cells))):
         links += [(other, first) for first, *others in agreeing for other in others]
         groups = listing((f"({listing(names, most=4)})" for names in agreeing), most=6)
-        notes.append(f"Counted once, as copies whose scores agree far beyond chance: {groups}.")
+        text = f"Counted once, as copies whose scores agree far beyond chance: {groups}."
+        notes.append(Note(Kind.DUPLICATE, text))
     return cells.assign(copy_of=cells["dataset"].map(_firsts(links, set(cells["dataset"]))).astype("str"))
 
 
