@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.results import Results
-from benchmap.processes import ordered_map
 from benchmap.select import audit
 from benchmap.select.audit import Auditor
 from benchmap.select.contest import Contest
 from benchmap.select.search import largest_margin
+from benchmap.workers.pool import ordered_map
 
 TABLES, DATASETS, LEARNERS, SIZE, ALPHA = 1000, 40, 5, 10, 0.05
 

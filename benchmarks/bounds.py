@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.results import Results
-from benchmap.processes import ordered_map
 from benchmap.select import nesting, sdsm
 from benchmap.select.contest import margin_leads
 from benchmap.select.search import largest_margin, least_risk, unbeaten
+from benchmap.workers.pool import ordered_map
 
 SPLITS, SIZE, ETA = 200, 10, 0.05
 COLUMNS = ["exceeded", "bound", "sdsm risk", "edm risk", "split exceeded", "split bound", "split risk"]

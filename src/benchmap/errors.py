@@ -1,5 +1,6 @@
 """The one error that users are meant to see."""
 
+import errno
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from difflib import get_close_matches
 
 ERROR_PREFIX = "Error: "
 _LONGEST_MESSAGE = 500
+_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
 class UserError(Exception):
@@ -36,6 +38,19 @@ def describe(error: BaseException) -> str:
     except Exception:
         message = ""
     return one_line(re.sub(r" at 0x[0-9a-f]+", "", f"{type(error).__name__}: {message}")).removesuffix(":")
+
+
+def is_shortage(error: BaseException) -> bool:
+    """Return whether the error, or one behind it, is a lack of memory (a GPU's too), disk or open files."""
+    chain: list[BaseException] = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+    return any(
+        isinstance(each, MemoryError)
+        or "OutOfMemory" in type(each).__name__
+        or (isinstance(each, OSError) and each.errno in _SHORTAGES)
+        for each in chain
+    )
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

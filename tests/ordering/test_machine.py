@@ -60,3 +60,51 @@ def test_a_champion_that_cannot_win_is_not_said_to(study):
 def test_a_failing_learner_is_named(study):
     with pytest.raises(UserError, match="`knn` failed in World"):
         ordered(study, ["lda", {"name": "knn", "params": {"n_neighbors": 999}}], champion="lda")
+
+
+MEDDLERS = """
+    import os, sys, time
+    from sklearn.naive_bayes import GaussianNB
+
+    class Left(GaussianNB):
+        def fit(self, X, y):
+            name = type(self).__name__
+            assert os.environ.setdefault("OWNER", name) == name
+            GaussianNB.predict = None
+            return super().fit(X, y)
+
+        def predict(self, X):
+            return self.predict_proba(X).argmax(axis=1)
+
+    class Right(Left):
+        pass
+
+    class Faulty(GaussianNB):
+        def __init__(self, fault):
+            self.fault = fault
+
+        def fit(self, X, y):
+            {"crashes": os._exit, "exits": sys.exit, "hangs": time.sleep}[self.fault](99)
+"""
+
+
+def test_learners_that_change_global_state_disturb_no_other(study, monkeypatch):
+    monkeypatch.setattr(machine, "DRAWS", dict.fromkeys(machine.DRAWS, 2))
+    study.write("meddlers.py", MEDDLERS)
+    learners = ["naive_bayes", "meddlers.Left", "meddlers.Right"]
+    one, two = (ordered(study, learners, workers, champion="Left", generations=1) for workers in (1, 2))
+    assert one.errors["error"].nunique() == 1
+    assert one.errors.equals(two.errors) and one.world.equals(two.world)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [("crashes", r"crashed \(exit code 99"), ("exits", "SystemExit: 99"), ("hangs", "`evaluate.timeout`")],
+)
+def test_a_learner_that_ends_or_holds_its_worker_is_named(study, fault, reason):
+    study.write("meddlers.py", MEDDLERS)
+    learners = [{"estimator": "meddlers.Faulty", "params": {"fault": fault}}, "lda"]
+    timeout = 0.2 if fault == "hangs" else 600
+    study.configure(learners=learners, ordering={"champion": "Faulty"}, evaluate={"timeout": timeout})
+    with pytest.raises(UserError, match=f"`Faulty` failed in World.*{reason}"):
+        machine.order(prepare(study.config).settings["ordering"])

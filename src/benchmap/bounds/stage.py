@@ -12,13 +12,14 @@ from benchmap.config.settings import BoundsSettings
 from benchmap.evaluate import UNSETTLED
 from benchmap.evaluate.cells import load_examples
 from benchmap.evaluate.fit import Method
+from benchmap.evaluate.isolation import learner_pool
 from benchmap.evaluate.methods import import_learner, methods
 from benchmap.evaluate.reads import recording
 from benchmap.files import write_text
 from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import digest
-from benchmap.workers.pool import Loss, WorkerPool
-from benchmap.workers.worker import Clock, LearnerError
+from benchmap.workers.clock import Clock, LearnerError
+from benchmap.workers.worker import WorkerFailure
 
 COLUMNS = [
     "dataset", "learner", "status", "gap", "gap_se", "bound", "vacuous", "estimated",
@@ -47,13 +48,13 @@ def gaps_and_bounds(
     work = partial(_cell, settings, by_name)
     with (
         recording(settings, f"bounds-{digest(list(index['dataset']))[:8]}") as reads,
-        WorkerPool(work, workers, limits, lambda cell: by_name[cell[2]].recipe.foreign_code, reads) as pool,
+        learner_pool(work, workers, limits, lambda cell: by_name[cell[2]].recipe.foreign_code, reads) as pool,
     ):
         for (dataset, _, name), found in pool.run(batches):
-            if isinstance(found, Loss):
+            if isinstance(found, WorkerFailure):
                 if may_get_more_memory:
                     found.stop_if_short_of_memory(name, dataset)
-                if found.kind == "machine":
+                if found.is_transient:
                     write_text(settings.outdir / UNSETTLED, "")
                 late = {"status": "timeout", "message": "no result within `bounds.timeout`"}
                 found = late if found.kind == "timeout" else {"status": "error", "message": found.message}

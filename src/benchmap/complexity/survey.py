@@ -14,8 +14,8 @@ from benchmap.complexity.subject import Subject
 from benchmap.datasets import store
 from benchmap.errors import naming
 from benchmap.notes import Note
-from benchmap.processes import ordered_map
 from benchmap.progress import OnProgress, no_progress
+from benchmap.workers.pool import ordered_map
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ from benchmap.evaluate.reads import ReadLog, Reads
 from benchmap.files import write_text
 from benchmap.learners.source import Source
 from benchmap.seeds import digest
-from benchmap.workers.pool import Loss
-from benchmap.workers.worker import Clock, LearnerError
+from benchmap.workers.clock import Clock, LearnerError
+from benchmap.workers.worker import WorkerFailure
 
 _SKIPPED = Outcome("timeout", message=SKIPPED)
 
@@ -82,7 +82,7 @@ class Cells:
             outcome = Outcome("error", message=str(error))
         return self.row(cell, self._store(cell.key, cell, outcome), cached=False)
 
-    def tenant(self, learner: str) -> tuple[str, ...]:
+    def isolation_key(self, learner: str) -> tuple[str, ...]:
         """Each class of a user's has workers to itself: there is no telling what it leaves behind."""
         return self.methods[learner].recipe.foreign_code
 
@@ -94,13 +94,13 @@ class Cells:
                 return row
         return self.row(cell, _SKIPPED, cached=False) if self._standing(cell.pair_key) else None
 
-    def lost(self, cell: Cell, loss: Loss) -> Row:
+    def lost(self, cell: Cell, failure: WorkerFailure) -> Row:
         """The row of a cell whose worker gave none."""
-        outcome = Outcome("error", message=loss.message)
-        if loss.kind == "timeout":
-            outcome = Outcome("timeout", message=loss.message, fit_seconds=self.settings.evaluate.timeout)
+        outcome = Outcome("error", message=failure.message)
+        if failure.kind == "timeout":
+            outcome = Outcome("timeout", message=failure.message, fit_seconds=self.settings.evaluate.timeout)
             self._store(cell.pair_key, cell, outcome)
-        if loss.kind == "machine":
+        if failure.is_transient:
             write_text(self.settings.outdir / UNSETTLED, "")
         else:
             self._store(cell.key, cell, outcome)
@@ -147,9 +147,9 @@ class Cells:
     def _import(self, learner: str) -> None:
         """A worker that starts after an edit would mix two versions of a learner in one table."""
         import_learner(self.methods[learner], self.settings.folder)
-        if (tenant := self.tenant(learner)) and learner not in self._imported:
+        if (isolation_key := self.isolation_key(learner)) and learner not in self._imported:
             self.sources[learner].check(learner)
-            self.reads.log_named(tenant, asdict(self.methods[learner]))
+            self.reads.log_named(isolation_key, asdict(self.methods[learner]))
             self._imported.add(learner)
 
     def _standing(self, key: str) -> Outcome | None:
@@ -164,10 +164,10 @@ class Cells:
 
     def _store(self, key: str, cell: Cell, outcome: Outcome) -> Outcome:
         """Cache the outcome with the files that its learner read, and return it with them."""
-        source, tenant = self.sources[cell.learner], self.tenant(cell.learner)
+        source, isolation_key = self.sources[cell.learner], self.isolation_key(cell.learner)
         # After an edit, a module that the learner imports late may not be the one in the key.
         source.check(cell.learner)
-        read = self.reads.read_by(tenant) if tenant else {}
+        read = self.reads.read_by(isolation_key) if isolation_key else {}
         in_key = {name for name in read if source.files.get(str(self.settings.folder / name)) == read[name]}
         outcome = replace(outcome, reads={name: read[name] for name in read if name not in in_key})
         self.cache.write(key, outcome)

@@ -14,7 +14,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import ParameterGrid
 
 from benchmap import metrics
-from benchmap.errors import counted, describe
+from benchmap.errors import counted, describe, is_shortage
 from benchmap.evaluate import folds
 from benchmap.learners import build, decisions, preprocessing, seeding
 from benchmap.learners.combiners.member import take
@@ -23,7 +23,6 @@ from benchmap.learners.labels import Classes, ranks
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.size import size_of
 from benchmap.metrics import MetricName, Predictions
-from benchmap.workers.worker import is_shortage
 
 # Predicting can cost more than fitting.
 MOST_ROWS_FOR_TRAINING_ERROR = 2000

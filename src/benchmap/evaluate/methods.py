@@ -19,6 +19,7 @@ from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError, describe, naming, suggest
 from benchmap.evaluate import demands, fit, folds
 from benchmap.evaluate.fit import Method
+from benchmap.evaluate.isolation import learner_pool
 from benchmap.files import checksum
 from benchmap.learners import (
     arguments,
@@ -36,8 +37,8 @@ from benchmap.learners.combiners import member
 from benchmap.learners.recipes import MemberSpec, Recipe
 from benchmap.learners.source import Source, recipe_source
 from benchmap.seeds import digest
-from benchmap.workers.pool import Loss, WorkerPool
-from benchmap.workers.worker import Clock
+from benchmap.workers.clock import Clock
+from benchmap.workers.worker import WorkerFailure
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 _IMPORT_SECONDS = 120
@@ -151,14 +152,14 @@ def _in_workers(
 ) -> dict[str, Found]:
     """Importing and building may hang or crash, so a worker does it."""
 
-    def tenant(learner: Learner) -> tuple[str, ...]:
+    def isolation_key(learner: Learner) -> tuple[str, ...]:
         return learner.recipe().foreign_code
 
     found, seconds = {}, max(settings.evaluate.timeout, _IMPORT_SECONDS)
     patient = settings.evaluate.model_copy(update={"timeout": seconds, "memory": None})
-    with WorkerPool(partial(_guarded, work, settings), 1, patient, tenant) as pool:
-        for learner, result in pool.run([sorted(learners, key=tenant)]):
-            if isinstance(result, Loss):
+    with learner_pool(partial(_guarded, work, settings), 1, patient, isolation_key) as pool:
+        for learner, result in pool.run([sorted(learners, key=isolation_key)]):
+            if isinstance(result, WorkerFailure):
                 raise UserError(
                     f"learner `{learner.name}`: as it was imported and created, {result.message}."
                 )

@@ -10,11 +10,12 @@ import pandas as pd
 from benchmap.config.settings import EvaluateSettings
 from benchmap.evaluate import layout, methods
 from benchmap.evaluate.cells import Cells, Row
+from benchmap.evaluate.isolation import learner_pool
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.reads import recording
 from benchmap.learners.source import Source
 from benchmap.progress import OnProgress, no_progress
-from benchmap.workers.pool import Loss, WorkerPool
+from benchmap.workers.worker import WorkerFailure
 
 
 def run_shard(
@@ -65,14 +66,18 @@ def _rows(
     total = sum(len(pair.splits) for pair in left.values())
     on_progress(0, total)
     # Users' learners go first, so that their faults show early.
-    in_order = sorted(left.values(), key=lambda pair: cells.tenant(pair.learner), reverse=True)
+    in_order = sorted(left.values(), key=lambda pair: cells.isolation_key(pair.learner), reverse=True)
     options = cells.settings.evaluate
-    with WorkerPool(cells, cores, options, lambda cell: cells.tenant(cell.learner), cells.reads) as pool:
+    with learner_pool(
+        cells, cores, options, lambda cell: cells.isolation_key(cell.learner), cells.reads
+    ) as pool:
         for done, (cell, result) in enumerate(pool.run(_by_fold(in_order, cells)), start=1):
-            if isinstance(result, Loss) and may_get_more_memory:
+            if isinstance(result, WorkerFailure) and may_get_more_memory:
                 result.stop_if_short_of_memory(cell.learner, cell.dataset)
             name = (cell.dataset, cell.learner)
-            found[name][cell.split] = cells.lost(cell, result) if isinstance(result, Loss) else result
+            found[name][cell.split] = (
+                cells.lost(cell, result) if isinstance(result, WorkerFailure) else result
+            )
             if len(found[name]) == len(left[name].splits):
                 whole = list(map(found.pop(name).__getitem__, left[name].splits))
                 cells.remember(left[name], whole)
@@ -82,7 +87,7 @@ def _rows(
 
 def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
     """The learners of one fold share its preprocessing."""
-    for _, of_dataset in groupby(pairs, lambda pair: (cells.tenant(pair.learner), pair.dataset)):
+    for _, of_dataset in groupby(pairs, lambda pair: (cells.isolation_key(pair.learner), pair.dataset)):
         batches: dict[SavedFold, list[Cell]] = {}
         for pair in of_dataset:
             for cell in pair.cells():

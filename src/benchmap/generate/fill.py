@@ -22,8 +22,8 @@ from benchmap.generate.draft import HISTORY, Draft
 from benchmap.generate.goal import Frame, Goal
 from benchmap.generate.grid import Bin, Grid, emptiest_first
 from benchmap.notes import Kind, Note
-from benchmap.processes import ordered_map
 from benchmap.progress import OnProgress, no_progress
+from benchmap.workers.pool import ordered_map
 
 _TRIES_PER_DATASET, _FEWEST_TRIES = 5, 30
 """On a fine grid most holes may be out of reach, and each costs a whole search."""

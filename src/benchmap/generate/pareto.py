@@ -18,9 +18,9 @@ from benchmap.generate.draft import Draft
 from benchmap.generate.goal import OUTLYING_WEIGHT, Frame
 from benchmap.generate.grid import Bin, Grid
 from benchmap.generate.labellings import SCORES, Scorer
-from benchmap.processes import ordered_map
 from benchmap.progress import OnProgress
 from benchmap.seeds import derive
+from benchmap.workers.pool import ordered_map
 
 POPULATION, GENERATIONS = 60, 80
 CLOUDS = (("uniform", 2), ("uniform", 8), ("clumps of four", 4), ("pairs", 4))

@@ -1,6 +1,7 @@
 """The search: least ‖w‖² + C Σ ξ, where ξ is what the champion's lead over a rival lacks of ε."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -14,13 +15,14 @@ from benchmap.config.settings import OrderingSettings
 from benchmap.datasets.dataset import TARGET, categories
 from benchmap.errors import UserError
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
+from benchmap.evaluate.isolation import learner_pool
 from benchmap.evaluate.methods import import_learner, methods
-from benchmap.evaluate.reads import recording
+from benchmap.evaluate.reads import ReadLog, recording
 from benchmap.ordering.world import LIMITS, World
 from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import derive
-from benchmap.workers.pool import WorkerPool
-from benchmap.workers.worker import Clock, LearnerError
+from benchmap.workers.clock import Clock, LearnerError
+from benchmap.workers.worker import WorkerFailure
 
 POPULATION, FINALISTS, TEST_ROWS = 28, 5, 1000
 DRAWS = {"search": 2, "final": 8, "fresh": 30}
@@ -41,12 +43,8 @@ class Ordered:
 
 def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress = no_progress) -> Ordered:
     """The first of `settings.learners` is the champion."""
-    work = partial(_error, settings, methods(settings))
-    with (
-        recording(settings, "ordering") as reads,
-        WorkerPool(work, workers, settings.evaluate, reads=reads) as pool,
-    ):
-        machine = _Machine(settings, pool)
+    with recording(settings, "ordering") as reads, ExitStack() as pools:
+        machine = _Machine(settings, workers, reads, pools)
         world = machine.search(on_progress)
         errors = machine.errors([world], "fresh")[0]
     features, labels = world.draw(settings.ordering.rows, derive(settings.seed, "ordering", "dataset"))
@@ -69,9 +67,16 @@ def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress 
 
 
 class _Machine:
-    def __init__(self, settings: OrderingSettings, pool: WorkerPool[_Trial, float | str]) -> None:
-        self.settings, self.pool = settings, pool
-        self.names = [learner.name for learner in settings.learners]
+    def __init__(self, settings: OrderingSettings, workers: int, reads: ReadLog, stack: ExitStack) -> None:
+        by_name = methods(settings)
+        self.settings, self.names = settings, [learner.name for learner in settings.learners]
+        self.keys = {name: by_name[name].recipe.foreign_code for name in self.names}
+        work = partial(_error, settings, by_name)
+        # Each isolation key keeps its own pool, or every generation would import each user's code again.
+        self.pools = {
+            key: stack.enter_context(learner_pool(work, workers, settings.evaluate, self._key_of, reads))
+            for key in dict.fromkeys(self.keys.values())
+        }
 
     def search(self, on_progress: OnProgress) -> World:
         """Evolution on a few draws. Those flatter its best, so others settle the finalists and prune."""
@@ -120,16 +125,22 @@ class _Machine:
         seeds = [derive(self.settings.seed, "ordering", phase, draw) for draw in range(DRAWS[phase])]
         trials = [[(world, seed, name) for name in self.names] for world in worlds for seed in seeds]
         found = {}
-        for trial, error in self.pool.run(trials):
-            if not isinstance(error, float):
-                raise UserError(
-                    f"ordering: `{trial[2]}` failed in {trial[0]}: {getattr(error, 'message', error)}. "
-                    "Mend it, or name the others in `ordering.rivals`."
-                )
-            found[trial] = error
+        for key, pool in self.pools.items():
+            batches = ([trial for trial in batch if self._key_of(trial) == key] for batch in trials)
+            for trial, error in pool.run(batches):
+                if not isinstance(error, float):
+                    reason = error.message if isinstance(error, WorkerFailure) else error
+                    raise UserError(
+                        f"ordering: `{trial[2]}` failed in {trial[0]}: {reason}. "
+                        "Mend it, or name the others in `ordering.rivals`."
+                    )
+                found[trial] = error
         return np.reshape(
             [found[trial] for batch in trials for trial in batch], (len(worlds), len(seeds), -1)
         )
+
+    def _key_of(self, trial: _Trial) -> tuple[str, ...]:
+        return self.keys[trial[2]]
 
 
 @lru_cache(maxsize=1)

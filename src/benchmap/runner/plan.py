@@ -20,9 +20,9 @@ from benchmap.evaluate import SKIPPED, layout, methods
 from benchmap.evaluate.cells import fit_and_predict, fold_of
 from benchmap.evaluate.forecast import forecast
 from benchmap.evaluate.plan import plan
+from benchmap.learners.importing import ignore_compiled_code
 from benchmap.runner.settings import SLOW_STAGES, Study
-from benchmap.workers.importing import ignore_compiled_code
-from benchmap.workers.worker import Clock
+from benchmap.workers.clock import Clock
 
 _POOLS = {"datasets": "real", "generate": "generated"}
 

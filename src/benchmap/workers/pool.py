@@ -1,7 +1,7 @@
-"""Workers for learners' code, so that a hang, a crash or a lack of memory costs one piece of work.
+"""The pool of single-threaded workers, in which a hang, a crash or a lack of memory costs one item.
 
-Each worker has a pipe of its own. Pools that share one queue, such as pebble's, break or deadlock when a
-worker is killed between two tasks.
+Each worker has a pipe of its own. Pools that share one queue break or deadlock when a worker is killed
+between two items.
 """
 
 import math
@@ -11,107 +11,89 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
+from contextlib import closing, suppress
 from functools import partial
+from itertools import count
 from multiprocessing.connection import Connection, wait
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import psutil
+from threadpoolctl import threadpool_limits
 
-from benchmap.config.schema import Evaluate
 from benchmap.errors import UserError
-from benchmap.evaluate.reads import ReadLog
-from benchmap.workers.worker import Clock, Message, serve
+from benchmap.workers.clock import Clock
+from benchmap.workers.worker import Raised, TimeLeft, WorkerFailure, WorkerOptions, serve
 
 MOST_BYTES_PRINTED = 20_000_000
 _TICK = 0.1
-_PAST_THE_LIMIT = "out of memory: it took more than `evaluate.memory`"
 _KILLS_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_NO_LIMITS = WorkerOptions()
+_BUSY = object()
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Loss:
-    """Why a worker gave no result. Only `machine` may go another way on another day."""
-
-    kind: Literal["timeout", "crash", "machine"]
-    message: str
-
-    def stop_if_short_of_memory(self, learner: str, dataset: str) -> None:
-        """For a job that a cluster will start again with more."""
-        if self.kind == "machine" and self.message != _PAST_THE_LIMIT:
-            raise UserError(f"`{learner}` on `{dataset}`: {self.message}.")
+class _Task(NamedTuple):
+    position: int
+    item: Any
 
 
 class _Worker:
-    def __init__(
-        self, work: Callable[[Any, Clock], Any], options: Evaluate, tenant: Hashable, reads: ReadLog | None
-    ) -> None:
+    """The parent's end of one worker process."""
+
+    def __init__(self, work: Callable[[Any, Clock], Any], options: WorkerOptions, key: Hashable) -> None:
         method = options.start_method or ("fork" if sys.platform == "linux" else "spawn")
         context: Any = multiprocessing.get_context(method)
         self.pipe, their_pipe = context.Pipe()
         self.printed, their_output = context.Pipe(duplex=False)
-        watch = partial(reads.watch, tenant) if reads and tenant != () else None
-        arguments = (work, their_pipe, their_output, options.timeout, watch)
+        arguments = (work, options, key, their_pipe, their_output, os.getpid())
         self.process = context.Process(target=serve, args=arguments)
         self.process.start()
         their_pipe.close()
         their_output.close()
         os.set_blocking(self.printed.fileno(), False)
-        self.tenant = tenant
-        self.item: Any = None
-        self.items_given = 0
-        self.deadline = math.inf
+        self.isolation_key, self.tasks_sent = key, 0
         self._gigabytes, self._bytes_at_start = options.memory, 0
 
-    def give(self, item: Any) -> None:
-        self.item, self.deadline = item, math.inf
-        self.items_given += 1
-        with suppress(OSError):  # It has died, which `check` will find.
-            self.pipe.send(item)
+    def send(self, task: _Task) -> None:
+        self.task, self._deadline = task, math.inf
+        self.tasks_sent += 1
+        with suppress(OSError):  # The worker has died, which `poll` will find.
+            self.pipe.send(task.item)
 
-    def check(self, has_spoken: bool) -> Any:
-        """Its result or its loss, or None while it works."""
-        if has_spoken:
-            try:
-                message = self.pipe.recv()
-            except (EOFError, OSError):
-                return self._death()
-            return self._hear(message)
+    def poll(self, has_message: bool, check_memory: bool) -> Any:
+        """Return the worker's answer or failure, or `_BUSY` while it works."""
+        if has_message:
+            return self._receive()
         if not self.process.is_alive():
-            return self._death()
-        if time.monotonic() > self.deadline:
-            return Loss("timeout", "no result within `evaluate.timeout`")
-        return None
-
-    def is_too_large(self) -> bool:
-        if self._gigabytes is None or self.deadline == math.inf:
-            return False
-        return self._bytes() - self._bytes_at_start > self._gigabytes * 1e9
+            return self._cause_of_death()
+        if time.monotonic() > self._deadline:
+            return WorkerFailure("timeout", "no result within `evaluate.timeout`")
+        limit = self._gigabytes if check_memory and self._deadline < math.inf else None
+        if limit and self._bytes() - self._bytes_at_start > limit * 1e9:
+            return WorkerFailure("memory_limit", "out of memory: it took more than `evaluate.memory`")
+        return _BUSY
 
     def stop(self) -> None:
-        """Its watcher sees to any child that outlives SIGTERM."""
+        """Kill the worker and terminate its children. Its watchdog kills those that survive."""
         self.process.kill()
-        with suppress(OSError):  # It may not have made its group yet.
+        with suppress(OSError):  # The worker may not have made its process group yet.
             os.killpg(self.process.pid, signal.SIGTERM)
         self.process.join()
 
-    def _hear(self, message: Message) -> Any:
-        match message.kind:
-            case "clock":
-                self.deadline = time.monotonic() + message.content
-                if self._gigabytes and not self._bytes_at_start:
-                    self._bytes_at_start = self._bytes()
-                return None
-            case "shortage":
-                return Loss("machine", message.content)
-            case "bug":
-                raise message.content
-        return message.content
+    def _receive(self) -> Any:
+        try:
+            message = self.pipe.recv()
+        except (EOFError, OSError):
+            return self._cause_of_death()
+        if not isinstance(message, TimeLeft):
+            return message
+        self._deadline = time.monotonic() + message.seconds
+        if self._gigabytes and not self._bytes_at_start:
+            self._bytes_at_start = self._bytes()
+        return _BUSY
 
     def _bytes(self) -> int:
         total = 0
@@ -119,108 +101,121 @@ class _Worker:
             worker = psutil.Process(self.process.pid)
             total = worker.memory_info().rss
             for child in worker.children(recursive=True):
-                total += child.memory_full_info().uss  # Without the pages that it shares.
+                total += child.memory_full_info().uss  # USS leaves out the pages that a child shares.
         return total
 
-    def _death(self) -> Loss:
+    def _cause_of_death(self) -> WorkerFailure:
         self.process.join(1)
         self.stop()
         code = self.process.exitcode
         if -code in _KILLS_FROM_OUTSIDE:
-            return Loss("machine", "the worker was killed, perhaps for lack of memory")
+            return WorkerFailure("shortage", "the worker was killed, perhaps for lack of memory")
         cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-        return Loss("crash", f"the worker crashed ({cause})")
+        return WorkerFailure("crash", f"the worker crashed ({cause})")
 
 
 class WorkerPool(Generic[Item, Result]):
-    """`work` gets an item and a `Clock`, which it runs around the learner's code. It never returns None.
+    """Workers that call `work` with an item and a `Clock`, which it runs around any learner's code.
 
-    Items with different values of `tenant` never share a worker, so give them in runs. The files that
-    workers open go into `reads`, unless their tenant is `()`, which stands for built-in learners.
+    Items with different isolation keys never share a worker, so callers keep those of one key together.
     """
 
     def __init__(
         self,
         work: Callable[[Item, Clock], Result],
         workers: int,
-        options: Evaluate,
-        tenant: Callable[[Item], Hashable] = lambda item: None,
-        reads: ReadLog | None = None,
+        isolation_key: Callable[[Item], Hashable],
+        options: WorkerOptions = _NO_LIMITS,
     ) -> None:
-        self._work, self._options, self._tenant, self._reads = work, options, tenant, reads
-        self._workers: list[_Worker | None] = [None] * workers
+        self._work, self._slots, self._isolation_key, self._options = work, workers, isolation_key, options
+        self._workers: dict[int, _Worker] = {}
         self._bytes_printed = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for seat in range(len(self._workers)):
-            self._dismiss(seat)
+        self._stop_workers()
 
-    def run(self, batches: Iterable[Iterable[Item]]) -> Iterator[tuple[Item, Result | Loss]]:
-        """Each item's result as it comes. A batch stays with one worker until the others run out of work."""
-        again = []
-        for item, result in self._run(iter(batches), len(self._workers)):
-            if isinstance(result, Loss) and result.kind == "machine":
-                again.append(item)
+    def run(self, batches: Iterable[Iterable[Item]]) -> Iterator[tuple[Item, Result | WorkerFailure]]:
+        """Yield each item with its result as it comes. A batch stays with one worker until others idle."""
+        for task, answer in self._run_with_retries(batches):
+            yield task.item, _unwrap(answer)
+
+    def map(self, items: Iterable[Item]) -> Generator[Result | WorkerFailure]:
+        """Yield the results, and raise any exception, in the items' order. Closing it stops the workers."""
+        early, position = {}, 0
+        with self:
+            for task, answer in self._run_with_retries([item] for item in items):
+                early[task.position] = answer
+                while position in early:
+                    yield _unwrap(early.pop(position))
+                    position += 1
+
+    def _run_with_retries(self, batches: Iterable[Iterable[Item]]) -> Iterator[tuple[_Task, Any]]:
+        positions, retries = count(), []
+        tasks = ([_Task(next(positions), item) for item in batch] for batch in batches)
+        for task, answer in self._run(tasks, self._slots):
+            if isinstance(answer, WorkerFailure) and answer.is_transient:
+                retries.append(task)
             else:
-                yield item, result
-        # Each alone in a new worker: it may have been another that took the memory.
-        for item in again:
-            self.__exit__()
-            yield from self._run(iter([[item]]), 1)
+                yield task, answer
+        # Each retry runs alone in a new worker, since another item may have taken the memory.
+        for task in retries:
+            self._stop_workers()
+            yield from self._run(iter([[task]]), 1)
 
-    def _run(self, batches: Iterator[Iterable[Item]], seats: int) -> Iterator[tuple[Item, Result | Loss]]:
-        queues = [deque[Item]() for _ in range(seats)]
+    def _run(self, batches: Iterator[list[_Task]], slots: int) -> Iterator[tuple[_Task, Any]]:
+        queues = [deque[_Task]() for _ in range(slots)]
         busy: dict[int, _Worker] = {}
-        next_weighing = 0.0
+        next_memory_check = 0.0
         while True:
-            for seat, queue in enumerate(queues):
-                if seat not in busy and _refill(queue, batches, queues):
-                    busy[seat] = self._employ(seat, queue.popleft())
+            for slot, queue in enumerate(queues):
+                if slot not in busy and _refill(queue, batches, queues):
+                    busy[slot] = self._assign(slot, queue.popleft())
             if not busy:
                 return
             ready = wait([end for worker in busy.values() for end in (worker.pipe, worker.printed)], _TICK)
-            if weighs := time.monotonic() > next_weighing:
-                next_weighing = time.monotonic() + _TICK
+            if check_memory := time.monotonic() > next_memory_check:
+                next_memory_check = time.monotonic() + _TICK
             finished = []
-            for seat, worker in list(busy.items()):
+            for slot, worker in list(busy.items()):
                 if worker.printed in ready:
-                    self._pass_on(worker.printed)
-                result = worker.check(worker.pipe in ready)
-                if result is None and weighs and worker.is_too_large():
-                    result = Loss("machine", _PAST_THE_LIMIT)
-                if result is None:
+                    self._copy_to_log(worker.printed)
+                if (answer := worker.poll(worker.pipe in ready, check_memory)) is _BUSY:
                     continue
-                del busy[seat]
-                if isinstance(result, Loss):
-                    self._dismiss(seat)
-                    # An earlier learner may have damaged the worker.
-                    if result.kind == "crash" and worker.items_given > 1:
-                        queues[seat].appendleft(worker.item)
+                del busy[slot]
+                if isinstance(answer, WorkerFailure):
+                    self._stop_worker(slot)
+                    # An earlier learner may have damaged the worker, so the task gets a new one.
+                    if answer.kind == "crash" and worker.tasks_sent > 1:
+                        queues[slot].appendleft(worker.task)
                         continue
-                finished.append((worker.item, result))
+                finished.append((worker.task, answer))
             yield from finished
 
-    def _employ(self, seat: int, item: Item) -> _Worker:
-        worker, tenant = self._workers[seat], self._tenant(item)
-        if worker is None or worker.tenant != tenant:
-            self._dismiss(seat)
-            worker = self._workers[seat] = _Worker(self._work, self._options, tenant, self._reads)
-        worker.give(item)
-        return worker
+    def _assign(self, slot: int, task: _Task) -> _Worker:
+        key = self._isolation_key(task.item)
+        if slot in self._workers and self._workers[slot].isolation_key != key:
+            self._stop_worker(slot)
+        if slot not in self._workers:
+            self._workers[slot] = _Worker(self._work, self._options, key)
+        self._workers[slot].send(task)
+        return self._workers[slot]
 
-    def _dismiss(self, seat: int) -> None:
-        if worker := self._workers[seat]:
-            self._workers[seat] = None
-            worker.stop()
-            self._pass_on(worker.printed)
-            worker.pipe.close()
-            worker.printed.close()
+    def _stop_workers(self) -> None:
+        for slot in list(self._workers):
+            self._stop_worker(slot)
 
-    def _pass_on(self, printed: Connection) -> None:
-        """To the log, but not so much that it fills the disk."""
+    def _stop_worker(self, slot: int) -> None:
+        worker = self._workers.pop(slot)
+        worker.stop()
+        self._copy_to_log(worker.printed)
+        worker.pipe.close()
+        worker.printed.close()
+
+    def _copy_to_log(self, printed: Connection) -> None:
+        """Copy what a worker printed to stderr, up to a limit that keeps it from filling the disk."""
         with suppress(OSError):
             text, has_room = os.read(printed.fileno(), 1 << 20), self._bytes_printed < MOST_BYTES_PRINTED
             self._bytes_printed += len(text)
@@ -229,7 +224,36 @@ class WorkerPool(Generic[Item, Result]):
                 os.write(2, text + b"\n[The rest of what the learners print is left out.]\n" * is_last)
 
 
-def _refill(queue: deque[Item], batches: Iterator[Iterable[Item]], queues: list[deque[Item]]) -> bool:
+def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result]:
+    """Map benchmap's own code, which needs no limits and no isolation. A failed worker stops the job."""
+    if workers == 1:
+        with threadpool_limits(1):
+            yield from map(work, items)
+        return
+    with closing(WorkerPool(partial(_untimed, work), workers, lambda item: None).map(items)) as results:
+        for result in results:
+            if not isinstance(result, WorkerFailure):
+                yield result
+            elif result.is_transient:
+                raise UserError(
+                    f"{result.message.capitalize()}. Lower `--cores`, or set `datasets.max_rows`."
+                )
+            else:
+                raise RuntimeError(result.message)
+
+
+def _untimed(work: Callable[[Item], Result], item: Item, clock: Clock) -> Result:
+    return work(item)
+
+
+def _unwrap(answer: Any) -> Any:
+    if isinstance(answer, Raised):
+        raise answer.error
+    return answer
+
+
+def _refill(queue: deque[_Task], batches: Iterator[list[_Task]], queues: list[deque[_Task]]) -> bool:
+    """Fill an empty queue with the next batch, or else with a task from the longest queue."""
     while not queue and (batch := next(batches, None)) is not None:
         queue.extend(batch)
     if not queue and (longest := max(queues, key=len)):
