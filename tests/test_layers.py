@@ -7,7 +7,7 @@ from studies import ROOT
 
 STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
 STAGES += ["online", "bounds", "ordering", "ablations", "report", "reruns"]
-TOP = ["runner", "cli"]
+TOP = ["results", "runner", "cli"]
 SOURCE = ROOT / "src/benchmap"
 
 

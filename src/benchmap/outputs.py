@@ -11,6 +11,8 @@ from benchmap.errors import UserError
 from benchmap.files import checksum, listed_in, write_text
 
 FORMAT = 1
+RESULTS_FORMAT = 1
+"""The format of a results folder as a whole, which `settings/format.json` states."""
 PAPER_LIST = ".written"
 """The file beside main.tex that names the paper's files."""
 SET_ASIDE = "logs/damaged"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -16,14 +17,11 @@ _TEXT_COLUMNS = (
 
 
 def read(path: Path | str) -> pd.DataFrame:
-    if Path(path).suffix == ".parquet":
-        return pd.read_parquet(path)
-    return pd.read_csv(
-        path,
-        dtype=dict.fromkeys(_TEXT_COLUMNS, "str"),
-        keep_default_na=False,
-        na_values=[""],
-    )
+    return pd.read_parquet(path) if Path(path).suffix == ".parquet" else read_csv(path)
+
+
+def read_csv(file: Path | str | BinaryIO) -> pd.DataFrame:
+    return pd.read_csv(file, dtype=dict.fromkeys(_TEXT_COLUMNS, "str"), keep_default_na=False, na_values=[""])
 
 
 def read_pools(real: Path | str, generated: Path | str | None) -> pd.DataFrame:

@@ -11,7 +11,10 @@ import zipfile
 import zlib
 
 import pandas as pd
+import pytest
 from studies import BIN, ROOT, Study, blobs
+
+pytestmark = pytest.mark.slow
 
 MARK = "quokka"
 MODEL = """

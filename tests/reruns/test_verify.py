@@ -102,6 +102,20 @@ def test_a_table_cannot_be_struck_from_the_manifest(author):
     assert "evaluate/scores.csv: only the rerun writes it" in failed(check(author.results))
 
 
+def test_what_only_a_newer_release_writes_is_no_change_but_another_number_is(author):
+    def widened(scores):
+        return scores.assign(kind="new")
+
+    author.finish()
+    assert "its columns differ: kind" in failed(check(author.results, spoil=widened))
+    edit_manifest(author, lambda given: given["packages"].update(benchmap="0.1.0"))
+    edit_manifest(author, lambda given: given["outputs"].pop("datasets/missing.csv"))
+    verdict = check(author.results, spoil=widened)
+    assert verdict.passed and "only the rerun has them: datasets/missing.csv" in verdict.text()
+    text = failed(check(author.results, spoil=lambda scores: widened(scores).assign(score=0.1)))
+    assert "evaluate/scores.csv: 2 values" in text and "ran with benchmap 0.1.0" in text
+
+
 def test_a_rerun_that_fails_verifies_nothing(author):
     assert "failed: no room" in failed(verify(author.finish().results, loaded_by, lambda *_: "no room"))
 

@@ -21,6 +21,8 @@ Grid = dict[
     ],
 ]
 _GRID_POINTS = 4
+OBJECT_FOLDER, OBJECT_PREFIX = "objects", "benchmap_object_"
+"""`benchmap.run` stores an estimator object in this folder of `outdir`, as a module whose name begins so."""
 
 
 class Learner(Section):

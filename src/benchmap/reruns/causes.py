@@ -7,8 +7,7 @@ from pathlib import Path
 from benchmap.errors import counted, listing
 from benchmap.reruns.differences import Difference
 from benchmap.reruns.environment import own_hash, own_version
-from benchmap.reruns.integrity import quoted
-from benchmap.reruns.manifest import Manifest, Run
+from benchmap.reruns.manifest import Manifest, Run, quoted
 
 _CELLS = ("evaluate/scores.csv", "evaluate/sampled.csv")
 

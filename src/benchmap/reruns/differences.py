@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ from benchmap.errors import counted, listing
 
 _KEYS = ("ablation", "pool", "dataset", "learner", "a", "b", "method", "test", "family", "repeat", "fold")
 _NAMES = ("dataset", "learner", "champion", "rival", "a", "b", "favours", "target", "ablation", "leader")
+_NOT_REPEATED = ("timings", "time", "predictions")
 _WHOLE = re.compile(r"[-+]?\d+")
 _DECIMAL = re.compile(r"((?<![\w.])-?\d+\.\d+(?:e[-+]?\d+)?)")
 
@@ -28,18 +30,31 @@ class Difference:
 
 
 def is_compared(output: str) -> bool:
-    """Timings differ between runs. Pages and pictures hold them, or depend on the fonts."""
+    """Tell whether a rerun must repeat the file.
+
+    Timings differ between runs, and pages and pictures hold them or depend on the fonts. Raw probabilities
+    differ between machines in their last bits, and the scores speak for them.
+    """
     path = Path(output)
-    return path.suffix in (".csv", ".parquet", ".tex", ".bib") and path.stem not in ("timings", "time")
+    return path.suffix in (".csv", ".parquet", ".tex", ".bib") and path.stem not in _NOT_REPEATED
 
 
-def difference(name: str, before: Path, after: Path, tolerance: float) -> Difference | None:
-    """Without a tolerance, text files have to be the same byte for byte."""
+def difference(
+    name: str, before: Path, after: Path, tolerance: float, is_older: bool = False
+) -> Difference | None:
+    """Compare a file with the rerun's. Without a tolerance, text files must be the same byte for byte.
+
+    If the file `is_older` than this benchmap, the columns that only the rerun has are ignored.
+    """
     if before.read_bytes() == after.read_bytes():
         return None
     try:
         if before.suffix in (".csv", ".parquet"):
-            found = _table_difference(name, _rows(before), _rows(after), tolerance)
+            old, new = _rows(before), _rows(after)
+            if is_older and set(old[0]) < set(new[0]):
+                shared = [column in old[0] for column in new[0]]
+                return _table_difference(name, old, [list(compress(row, shared)) for row in new], tolerance)
+            found = _table_difference(name, old, new, tolerance)
         else:
             found = _text_difference(name, _lines(before), _lines(after), tolerance)
     except (ValueError, csv.Error, pyarrow.ArrowException, OSError):

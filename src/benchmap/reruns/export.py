@@ -5,7 +5,6 @@ import re
 import tarfile
 import tempfile
 import time
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,8 @@ from benchmap.reruns.anonymity import Traces
 from benchmap.reruns.environment import own_files
 from benchmap.reruns.integrity import Prepare
 from benchmap.reruns.manifest import Run
-from benchmap.reruns.packing import Contents, PackingList, packing_list
+from benchmap.reruns.packing import MODULES, RESULTS, SETUP, TABLES, Contents, PackingList, packing_list
+from benchmap.reruns.wheel import write_zip
 
 _ENDINGS = (".zip", ".tar.gz", ".tgz")
 _ACCOUNT = re.compile(r"slurm_(account|partition)\W*[=:]")
@@ -50,7 +50,12 @@ def export(source: Path, archive: Path, prepare: Prepare, with_data: bool | None
             raise UserError(f"{' '.join(faults[:3])} Restore it, or run the study again, and then export.")
         traces = Traces(run)
         packed = packing_list(run, scratch, with_data, traces)
-        warnings = [*packed.warnings, *_look_for_traces(packed, traces), *_unpublished(run)]
+        warnings = [*packed.warnings, *_look_for_traces(packed, traces)]
+        if unpublished := listing(run.manifest.unpublished):
+            warnings.append(
+                f"{unpublished}: installed from a folder or an address, and not in the archive. "
+                "Send it along."
+            )
         contents = {place: each for section in packed.sections.values() for place, each in section.items()}
         try:
             _write(contents, archive, top=archive.name.removesuffix(ending) or "study")
@@ -62,6 +67,11 @@ def export(source: Path, archive: Path, prepare: Prepare, with_data: bool | None
 def _run_of(source: Path) -> Run:
     config = None if source.is_dir() else load(source)
     run = manifest.find(source if config is None else source.parent / expand_home(config.outdir))
+    if reason := run.manifest.not_verifiable_elsewhere:
+        raise UserError(
+            f"{reason} Put a class or function that makes it into a module, give its import path as "
+            "`estimator`, run the study again, and then export."
+        )
     if cause := next(causes.other_benchmap(run.manifest), None):
         raise UserError(
             f"{cause} An export holds the benchmap that ran: run the study again, and then export."
@@ -85,9 +95,9 @@ def _refuse_to_replace(run: Run, archive: Path) -> None:
 def _look_for_traces(packed: PackingList, traces: Traces) -> Iterator[str]:
     """Stop at what surely names the author, and warn of what may. Rows go as the user asked for them."""
     own = {place: path for place, path in own_files().items() if "/stock/" not in place}
-    written = {**packed.setup, **packed.modules, **packed.tables}
+    written = packed.sections[SETUP] | packed.sections[MODULES] | packed.sections[TABLES]
     paths, names = [], []
-    for place, content in {**own, **packed.results, **written}.items():
+    for place, content in {**own, **packed.sections[RESULTS], **written}.items():
         text = "" if place.endswith(".whl") else _bytes(content).decode(errors="replace")
         if found := traces.personal_path(text):
             raise UserError(
@@ -110,14 +120,6 @@ def _look_for_traces(packed: PackingList, traces: Traces) -> Iterator[str]:
         yield f"Your name or this machine's may be written in {listing(names)}. Look before you send it."
 
 
-def _unpublished(run: Run) -> Iterator[str]:
-    if run.manifest.unpublished:
-        yield (
-            f"{listing(run.manifest.unpublished)}: installed from a folder or an address, and not in the "
-            "archive. Send it along."
-        )
-
-
 def _bytes(content: Path | bytes) -> bytes:
     return content if isinstance(content, bytes) else content.read_bytes()
 
@@ -128,11 +130,7 @@ def _write(contents: Contents, archive: Path, top: str) -> None:
     entries = ((f"{top}/{place}", _bytes(content)) for place, content in contents.items())
     with replacing(archive) as temporary:
         if archive.suffix == ".zip":
-            with zipfile.ZipFile(temporary, "w") as zipped:
-                for name, content in entries:
-                    member = zipfile.ZipInfo(name)
-                    member.external_attr = 0o100644 << 16
-                    zipped.writestr(member, content, zipfile.ZIP_DEFLATED)
+            write_zip(temporary, entries)
         else:
             with tarfile.open(temporary, "w:gz") as tarred:
                 for name, content in entries:

@@ -13,9 +13,9 @@ from benchmap.config.overrides import differences
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets.collect import collect
 from benchmap.datasets.sources.openml import missing as openml_missing
-from benchmap.errors import UserError, listing
+from benchmap.errors import UserError
 from benchmap.files import checksum, expand_home, write_text
-from benchmap.reruns.manifest import File, Run
+from benchmap.reruns.manifest import File, Run, quoted
 from benchmap.reruns.portable import as_yaml
 
 _DATASET = re.compile(r"(ablations/[^/]+/)?(datasets|generate)/.*\.parquet")
@@ -61,9 +61,7 @@ def _holds(path: Path, config: dict[str, Any]) -> bool:
 
 
 def changed_code(run: Run) -> Iterator[str]:
-    for file in run.manifest.code.files:
-        if state := _state(run.folder / file.path, file.sha256):
-            yield f"The code of learner {quoted(file.used_by)} {_how(state, run.folder / file.path)}."
+    return _faults(run.manifest.code.files, run.folder, "The code of learner {}")
 
 
 def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
@@ -122,39 +120,26 @@ def _changed_content(run: Run, loaded: list[DatasetsSettings], outdir: Path) -> 
                 yield f"The {part} of dataset `{dataset}` changed: {source} reads differently."
 
 
-def quoted(names: list[str]) -> str:
-    return listing(f"`{name}`" for name in names)
-
-
 def _changed_files(run: Run) -> Iterator[str]:
     data = run.manifest.data
-    for root, files in ((run.folder, data.files), (run.cache, data.downloads)):
-        for file in files:
-            path = root / expand_home(file.path)
-            state = _state(path, file.sha256)
-            # A download that is missing is fetched again.
-            if state == "changed" or (state and files is data.files):
-                yield f"{_subject(file)} {_how(state, path)}."
-    yield from _reads_that_are("changed", run)
+    yield from _faults(data.files, run.folder, "The data of dataset {}")
+    # A download that is missing is fetched again.
+    yield from _faults(data.downloads, run.cache, "The data of dataset {}", only="changed")
+    yield from _faults(data.reads, run.folder, "A file that learner {} reads", only="changed")
 
 
 def missing_reads(run: Run) -> Iterator[str]:
-    """A rerun may do without these: a learner makes its own memo files again."""
-    return _reads_that_are("missing", run)
+    """Name the learners' files that are gone. A rerun may do without them, as with a memo file."""
+    return _faults(run.manifest.data.reads, run.folder, "A file that learner {} reads", only="missing")
 
 
-def _reads_that_are(state: str, run: Run) -> Iterator[str]:
-    for file in run.manifest.data.reads:
-        if _state(run.folder / file.path, file.sha256) == state:
-            yield f"A file that learner {quoted(file.used_by)} reads {_how(state, run.folder / file.path)}."
-
-
-def _subject(file: File) -> str:
-    return f"The data of dataset {quoted(file.used_by)}" if file.used_by else "An input of the study"
-
-
-def _how(state: str, path: Path) -> str:
-    return f"changed: {path} is not the file that ran" if state == "changed" else f"is missing: {path}"
+def _faults(files: list[File], root: Path, role: str, only: str | None = None) -> Iterator[str]:
+    for file in files:
+        path = root / expand_home(file.path)
+        if (state := _state(path, file.sha256)) and only in (None, state):
+            subject = role.format(quoted(file.used_by)) if file.used_by else "An input of the study"
+            how = f"changed: {path} is not the file that ran" if state == "changed" else f"is missing: {path}"
+            yield f"{subject} {how}."
 
 
 def _state(path: Path, sha256: str) -> str | None:

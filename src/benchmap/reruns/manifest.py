@@ -1,6 +1,7 @@
 """`manifest.json`: what went into a run, and what came out."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from benchmap.config.load import validated
 from benchmap.config.overrides import ablated
 from benchmap.config.schema import Config
-from benchmap.errors import UserError
+from benchmap.errors import UserError, listing
 from benchmap.files import expand_home
 
 FORMAT = 1
@@ -77,6 +78,8 @@ class Manifest(_Part):
     """In an export, the outputs that it does not hold."""
     restated: list[str] = []
     """In an export, the outputs that only describe an input which it has rewritten."""
+    not_verifiable_elsewhere: str | None = None
+    """Why the study can be rerun only where it ran, if that is so."""
 
     @property
     def inputs(self) -> list[File]:
@@ -121,21 +124,30 @@ class Run:
             ) from None
 
 
+def quoted(names: Iterable[str]) -> str:
+    return listing(f"`{name}`" for name in names)
+
+
 def studies(config: Config) -> list[Config]:
     return [config, *(ablated(config, name) for name in config.ablations)]
 
 
+def results_in(folder: Path) -> Path:
+    """Return the author's results if `folder` is an unpacked export, and otherwise the folder itself."""
+    published = folder / PUBLISHED
+    is_export = (published / NAME).is_file() and _read(published / NAME).left_out is not None
+    return (published if is_export else folder).resolve()
+
+
 def find(folder: Path) -> Run:
-    """The run of a results folder or of an unpacked export."""
-    for results in (folder / PUBLISHED, folder):
-        if (results / NAME).is_file():
-            manifest = _read(results / NAME)
-            if results == folder or manifest.left_out is not None:
-                return Run(manifest, results.resolve())
-    raise UserError(
-        f"{folder} has no {NAME}. Name an unpacked export, or the results folder of a study that ran to "
-        "its end."
-    )
+    """Return the run of a results folder or of an unpacked export."""
+    results = results_in(folder)
+    if not (results / NAME).is_file():
+        raise UserError(
+            f"{folder} has no {NAME}. Name an unpacked export, or the results folder of a study that ran to "
+            "its end."
+        )
+    return Run(_read(results / NAME), results)
 
 
 def _read(path: Path) -> Manifest:

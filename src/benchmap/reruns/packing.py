@@ -1,9 +1,11 @@
 """The list of all that an export holds. Nothing gets into one by merely lying in a folder."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 
 from benchmap.config.schema import Config
@@ -19,37 +21,19 @@ from benchmap.reruns.wheel import wheel
 Contents = dict[str, Path | bytes]
 
 
+RESULTS, SETUP, MODULES = "Results", "To install and run the study", "Your modules, as they are"
+TABLES = "Your table, as the scores that were read"
+
+
 @dataclass(frozen=True)
 class PackingList:
-    results: Contents
-    downloads: Contents
-    setup: Contents
-    modules: Contents
-    tables: Contents
-    data: Contents
-    withheld: list[File]
-    """The inputs that the reader has to put back."""
-    left_out: list[str]
+    sections: dict[str, Contents]
+    """The archive's files under the titles by which they are listed."""
+    absent: dict[str, list[str]]
     warnings: list[str]
 
-    @property
-    def sections(self) -> dict[str, Contents]:
-        """The user's own files come last, where a terminal still shows them."""
-        return {
-            "Results": self.results,
-            "OpenML's downloads": self.downloads,
-            "To install and run the study": self.setup,
-            "Your modules, as they are": self.modules,
-            "Your table, as the scores that were read": self.tables,
-            "Your data": self.data,
-        }
-
     def lines(self) -> Iterator[str]:
-        absent = {
-            "Results left out": self.left_out,
-            "Your files left out, which the reader needs to verify": [file.place for file in self.withheld],
-        }
-        for title, names in {**self.sections, **absent}.items():
+        for title, names in {**self.sections, **self.absent}.items():
             if names:
                 yield f"{title}:"
                 yield from (f"  {name}" for name in names)
@@ -90,7 +74,7 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     rewritten = {
         place: content for place, content in (data | table_files).items() if isinstance(content, bytes)
     }
-    has_moved_params = _params(config) != _params(run.config)
+    has_moved_params = [s.learners for s in manifest.studies(config)] != [s.learners for s in studies]
     changed = [published.TABLE_NOTES] * bool(scores) + [published.LEARNER_LISTS] * has_moved_params
     changed += [published.DATASET_NOTES] * bool(rewritten.keys() & inputs.keys())
     policy = published.Policy(
@@ -132,21 +116,25 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
         for path in openml_cache.downloads(study.datasets.openml, scratch / "cache")
     }
     results: Contents = {f"{PUBLISHED}/{name}": run.results / name for name in outputs}
-    packed = PackingList(
-        results=results | {f"{PUBLISHED}/{manifest.NAME}": moved.text().encode()},
-        downloads=downloads,
-        setup=_setup(
-            moved, config, withheld, lacks_downloads=bool(recorded.data.downloads) and not downloads
-        ),
-        modules={place: _path(run, file) for place, file in modules.items()},
-        tables=table_files,
-        data=data,
-        withheld=withheld,
-        left_out=moved.left_out or [],
-        warnings=warnings,
-    )
-    _check_places(packed)
-    return packed
+    lacks_downloads = bool(recorded.data.downloads) and not downloads
+    # The user's own files come last, where a terminal still shows them.
+    sections: dict[str, Contents] = {
+        RESULTS: results | {f"{PUBLISHED}/{manifest.NAME}": moved.text().encode()},
+        "OpenML's downloads": downloads,
+        SETUP: _setup(moved, config, withheld, lacks_downloads),
+        MODULES: {place: _path(run, file) for place, file in modules.items()},
+        TABLES: table_files,
+        "Your data": data,
+    }
+    wanted = [file.place for file in withheld]
+    counts = Counter(chain(wanted, *sections.values()))
+    if twice := sorted(place for place in counts if counts[place] > 1):
+        raise UserError(f"Two files would both be {twice[0]} in the archive. Rename yours, and run again.")
+    absent = {
+        "Results left out": moved.left_out or [],
+        "Your files left out, which the reader needs to verify": wanted,
+    }
+    return PackingList(sections, absent, warnings)
 
 
 def _setup(moved: Manifest, config: Config, withheld: list[File], lacks_downloads: bool) -> Contents:
@@ -158,10 +146,6 @@ def _setup(moved: Manifest, config: Config, withheld: list[File], lacks_download
         "config.yaml": portable.as_yaml(config).encode(),
         name: content,
     }
-
-
-def _params(config: Config) -> list[object]:
-    return [study.learners for study in manifest.studies(config)]
 
 
 def _by_place(files: list[File]) -> dict[str, File]:
@@ -180,13 +164,3 @@ def _moved(files: dict[str, File]) -> list[File]:
 
 def _path(run: Run, file: File) -> Path:
     return Path(os.path.normpath(run.folder / expand_home(file.path)))
-
-
-def _check_places(packed: PackingList) -> None:
-    seen = {file.place for file in packed.withheld}
-    for contents in packed.sections.values():
-        if twice := sorted(seen & contents.keys()):
-            raise UserError(
-                f"Two files would both be {twice[0]} in the archive. Rename yours, and run again."
-            )
-        seen |= contents.keys()

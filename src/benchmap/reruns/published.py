@@ -22,11 +22,11 @@ _NUMBERS = _any_study(
     r"ordering/dataset\.parquet",
     r"report/paper/.+\.(tex|bib|csv|pdf)",
 )
-# Notes and errors quote cells and labels, and the folds show the rows' groups.
+# Notes and errors quote cells and labels, the folds show the rows' groups, and predictions their labels.
 _ABOUT_ROWS = _any_study(
     r"(datasets|complexity|generate)/notes\.csv",
     r"evaluate/(failures|tuning)\.csv",
-    r"evaluate/folds\.parquet",
+    r"evaluate/(folds|predictions)\.parquet",
     r"bounds/bounds\.csv",
 )
 _ABOUT_ROWS_AND_TABLE = _any_study(r"compare/notes\.csv", r"report/(summary\.txt|index\.html)")

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from benchmap.config.learner import OBJECT_PREFIX
 from benchmap.config.settings import RerunsSettings
 from benchmap.datasets.sources.openml import cache as openml_cache
 from benchmap.errors import UserError
@@ -12,7 +13,7 @@ from benchmap.files import checksum, write_text
 from benchmap.learners.source import Source, read_sources
 from benchmap.outputs import files_of
 from benchmap.reruns import environment, learner_code, manifest
-from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest
+from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest, quoted
 
 
 def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None:
@@ -45,8 +46,19 @@ def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None
             files=code,
         ),
         outputs=_outputs(files, outdir),
+        not_verifiable_elsewhere=_about_objects(code),
     )
     write_text(outdir / manifest.NAME, record.text())
+
+
+def _about_objects(code: list[File]) -> str | None:
+    held = [file for file in code if Path(file.path).name.startswith(OBJECT_PREFIX)]
+    if learners := sorted({name for file in held for name in file.used_by}):
+        return (
+            f"This study cannot be verified elsewhere: learner {quoted(learners)} was given to "
+            "`benchmap.run` as an object, whose pickle runs only on this Python and cannot be read as source."
+        )
+    return None
 
 
 def _outputs(declared: list[Path], outdir: Path) -> dict[str, str]:

@@ -7,10 +7,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
+from benchmap.config.learner import OBJECT_FOLDER
 from benchmap.errors import ERROR_PREFIX, UserError, counted, listing
 from benchmap.reruns import FOLDER_VARIABLE, causes, integrity, manifest
 from benchmap.reruns.differences import Difference, difference, is_compared
@@ -28,12 +29,13 @@ _DETAILED = 8
 @dataclass(frozen=True)
 class Verdict:
     faults: list[str]
-    """Each fails the check by itself."""
+    """Each fault fails the check by itself."""
     differences: list[Difference] = field(default_factory=list)
     causes: list[str] = field(default_factory=list)
     compared: int = 0
     identical: int = 0
-    restated: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What the check does not cover. They are printed whether or not it passed."""
 
     @property
     def passed(self) -> bool:
@@ -44,18 +46,16 @@ class Verdict:
             close = self.compared - self.identical
             how = f", {close:,} of them in value but not byte for byte" if close else " byte for byte"
             lines = [f"Verified: the rerun gives all {counted(self.compared, 'table')} and texts{how}."]
-            lines.append("Figures, pages and timings are checked against the manifest only.")
-            if self.restated:
-                lines.append(
-                    f"Not compared, as they describe the author's own files: {listing(self.restated)}."
-                )
-            return "\n".join(lines + _section("This differed, with no effect on them:", self.causes))
-        shown, rest = self.differences[:_DETAILED], [each.file for each in self.differences[_DETAILED:]]
-        details = [f"{each.file}: {each.detail}" for each in shown]
-        details += [f"also {listing(rest, most=60)}"] if rest else []
-        lines = ["NOT verified.", *(f"  {fault}" for fault in self.faults)]
-        lines += _section(f"The rerun differs in {counted(len(self.differences), 'file')}:", details)
-        return "\n".join(lines + _section("Likely cause:" if details else "Also:", self.causes))
+            lines.append("Figures, pages, predictions and timings are checked against the manifest only.")
+            lines += _section("This differed, with no effect on them:", self.causes)
+        else:
+            shown, rest = self.differences[:_DETAILED], [each.file for each in self.differences[_DETAILED:]]
+            details = [f"{each.file}: {each.detail}" for each in shown]
+            details += [f"also {listing(rest, most=60)}"] if rest else []
+            lines = ["NOT verified.", *(f"  {fault}" for fault in self.faults)]
+            lines += _section(f"The rerun differs in {counted(len(self.differences), 'file')}:", details)
+            lines += _section("Likely cause:" if details else "Also:", self.causes)
+        return "\n".join(lines + self.remarks)
 
 
 def verify(
@@ -67,25 +67,60 @@ def verify(
     run = manifest.find(folder)
     if keep and (keep.exists() or folder.resolve() in keep.resolve().parents):
         raise UserError(f"--keep: name a new folder outside {folder}, not {keep}.")
+    with tempfile.TemporaryDirectory(prefix="benchmap-verify-") as name, _objects_on_path(run):
+        verdict = _rerun(run, Path(name).resolve(), prepare, workflow, tolerance)
+        if keep and Path(name, "results").is_dir():
+            shutil.copytree(Path(name, "results"), keep)
+    verdict.remarks.extend(filter(None, [run.manifest.not_verifiable_elsewhere]))
+    return verdict
+
+
+def _rerun(run: Run, scratch: Path, prepare: Prepare, workflow: Workflow, tolerance: float) -> Verdict:
     faults = [*integrity.edited_config(run), *integrity.edited_outputs(run)]
-    missing = list(integrity.missing_reads(run))
-    with tempfile.TemporaryDirectory(prefix="benchmap-verify-") as name:
-        scratch = Path(name).resolve()
-        if changed := integrity.changed_data(run, scratch, prepare):
-            whole = [] if faults else ["The result files match the manifest. Nothing was rerun."]
-            return Verdict(
-                [*changed, *missing, *faults], causes=[*causes.other_benchmap(run.manifest), *whole]
-            )
-        # What the check of the data left there would pass for a finished stage.
-        shutil.rmtree(scratch / "results", ignore_errors=True)
-        _link_reads(run, scratch)
-        failure = workflow(scratch / "config.yaml", run.folder)
-        if keep and (scratch / "results").is_dir():
-            shutil.copytree(scratch / "results", keep)
-        if failure:
-            known = [*missing, *integrity.changed_code(run), *causes.other_benchmap(run.manifest)]
-            return Verdict([f"The rerun failed: {failure}", *faults], causes=known)
-        return _compare(run, manifest.find(scratch / "results"), tolerance, faults, missing)
+    missing, release = list(integrity.missing_reads(run)), list(causes.other_benchmap(run.manifest))
+    changed = integrity.changed_data(run, scratch, prepare)
+    # What the check of the data left there would pass for a finished stage.
+    shutil.rmtree(scratch / "results", ignore_errors=True)
+    if changed:
+        whole = [] if faults else ["The result files match the manifest. Nothing was rerun."]
+        return Verdict([*changed, *missing, *faults], causes=[*release, *whole])
+    _link_reads(run, scratch)
+    if failure := workflow(scratch / "config.yaml", run.folder):
+        known = [*missing, *integrity.changed_code(run), *release]
+        return Verdict([f"The rerun failed: {failure}", *faults], causes=known)
+
+    rerun = manifest.find(scratch / "results")
+    before, after = (
+        {name: sha256 for name, sha256 in each.manifest.outputs.items() if _is_compared(run, name)}
+        for each in (run, rerun)
+    )
+    added = [name for name in after if release and name not in before and not integrity.is_dataset(name)]
+    names = [name for name in after | before if name not in added]
+    found = list(_differences(names, run, rerun, tolerance, is_older=bool(release)))
+    known = [*(missing if found else []), *causes.changes(run, rerun)]
+    if found and not known and not faults:
+        known = list(causes.guesses(run, rerun, found))
+    same = [before[name] == after.get(name) for name in before if not integrity.is_dataset(name)]
+    skipped = {
+        "they describe the author's own files": run.manifest.restated,
+        "only the rerun has them": added,
+    }
+    remarks = [f"Not compared, as {reason}: {listing(files)}." for reason, files in skipped.items() if files]
+    return Verdict(faults, found, known, len(same), sum(same), remarks)
+
+
+@contextmanager
+def _objects_on_path(run: Run) -> Iterator[None]:
+    """Let this process and the rerun find the modules that hold the study's estimator objects."""
+    path, variable = sys.path, os.environ.get("PYTHONPATH", "")
+    if run.manifest.not_verifiable_elsewhere:
+        sys.path = [*path, str(run.results / OBJECT_FOLDER)]
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [variable, sys.path[-1]]))
+    try:
+        yield
+    finally:
+        if run.manifest.not_verifiable_elsewhere:
+            sys.path, os.environ["PYTHONPATH"] = path, variable
 
 
 def _link_reads(run: Run, scratch: Path) -> None:
@@ -120,24 +155,15 @@ def snakemake(config: Path, folder: Path, cores: int | None = None) -> str | Non
     return "\n    ".join(explained or lines[-30:]) or f"exit code {done.returncode}"
 
 
-def _compare(run: Run, rerun: Run, tolerance: float, faults: list[str], missing: list[str]) -> Verdict:
-    before, after = run.manifest.outputs, rerun.manifest.outputs
-    found = list(_differences(run, rerun, tolerance))
-    known = [*(missing if found else []), *causes.changes(run, rerun)]
-    if found and not known and not faults:
-        known = list(causes.guesses(run, rerun, found))
-    names = [name for name in before if _is_compared(run, name) and not integrity.is_dataset(name)]
-    identical = sum(before[name] == after.get(name) for name in names)
-    return Verdict(faults, found, known, len(names), identical, run.manifest.restated)
-
-
 def _is_compared(run: Run, output: str) -> bool:
     return is_compared(output) and not (output in run.manifest.restated and restates_an_input(output))
 
 
-def _differences(run: Run, rerun: Run, tolerance: float) -> Iterator[Difference]:
+def _differences(
+    names: list[str], run: Run, rerun: Run, tolerance: float, is_older: bool
+) -> Iterator[Difference]:
     before, after = run.manifest.outputs, rerun.manifest.outputs
-    for name in filter(partial(_is_compared, run), after | before):
+    for name in names:
         paired, held = name in before and name in after, (run.results / name).is_file()
         if integrity.is_dataset(name) and not (paired and held):
             continue  # Its index speaks for it.
@@ -146,7 +172,7 @@ def _differences(run: Run, rerun: Run, tolerance: float) -> Iterator[Difference]
         elif not held:
             if before[name] != after[name]:
                 yield Difference(name, "it is not here, and the rerun's has another hash")
-        elif found := difference(name, run.results / name, rerun.results / name, tolerance):
+        elif found := difference(name, run.results / name, rerun.results / name, tolerance, is_older):
             yield found
 
 

@@ -4,7 +4,10 @@ import base64
 import hashlib
 import io
 import zipfile
+from collections.abc import Iterable
 from importlib import metadata
+from pathlib import Path
+from typing import BinaryIO
 
 from benchmap.reruns.environment import own_files
 
@@ -27,13 +30,17 @@ def wheel() -> tuple[str, bytes]:
     files[f"{stem}.dist-info/WHEEL"] = about.encode()
     record = [f"{place},sha256={_hash(content)},{len(content)}\n" for place, content in files.items()]
     files[f"{stem}.dist-info/RECORD"] = "".join([*record, f"{stem}.dist-info/RECORD,,\n"]).encode()
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for place, content in files.items():
-            member = zipfile.ZipInfo(place)
+    write_zip(buffer := io.BytesIO(), files.items())
+    return f"{stem}-{_TAG}.whl", buffer.getvalue()
+
+
+def write_zip(file: Path | BinaryIO, members: Iterable[tuple[str, bytes]]) -> None:
+    """Write a zip file that holds no owner and no time."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in members:
+            member = zipfile.ZipInfo(name)
             member.external_attr = 0o100644 << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-    return f"{stem}-{_TAG}.whl", buffer.getvalue()
 
 
 def _hash(content: bytes) -> str:

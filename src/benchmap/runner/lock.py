@@ -16,10 +16,10 @@ from benchmap.errors import UserError
 from benchmap.evaluate import UNSETTLED, reads
 from benchmap.files import full_disk_advice, write_text
 from benchmap.learners.source import read_sources
+from benchmap.outputs import RESULTS_FORMAT
 from benchmap.runner import orphans, ownership, recovery
 from benchmap.runner.settings import Study
 
-RESULTS_FORMAT = 1
 _FORMAT_TEXT = json.dumps({"format": RESULTS_FORMAT}) + "\n"
 
 
