@@ -1,17 +1,15 @@
 from pathlib import Path
 
-from benchmap.runner.start import if_several, start, take_folder
+from benchmap.runner.start import if_several, start, write_settings
 
-RUN = start(workflow)
-
-# Ctrl-C is for the main process, which ends the jobs. Each would print a traceback of its own.
-shell.prefix("set -euo pipefail; trap '' INT; ")
+RUN = start(workflow, config)
+MAIN = RUN.study
 
 # Rules carry the study's place within the results folder as a wildcard. The main study's is empty.
-STUDY = Path(f"{RUN.folder}{{study}}")
+STUDY = Path(f"{MAIN.folder}{{study}}")
 
 # A leak in the data of any study stops the run before any fit. A change to those data alone refits nothing.
-CHECKED_DATA = [ancient(f"{RUN.folder}{place}/datasets/notes.csv") for place in ["", *RUN.ablations]]
+CHECKED_DATA = [ancient(f"{MAIN.folder}{place}/datasets/notes.csv") for place in ["", *MAIN.ablations]]
 
 
 wildcard_constraints:
@@ -56,4 +54,4 @@ rule all:
         rules.reruns.input,
 
 
-take_folder(workflow, RUN)
+write_settings(workflow, RUN)

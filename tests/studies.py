@@ -41,6 +41,7 @@ class Study:
         self.folder = folder
         self.config = folder / "study.yaml"
         self.results = folder / "results"
+        self.environment = {"XDG_CONFIG_HOME": str(folder / ".config"), "no_proxy": "127.0.0.1"}
 
     def configure(self, **config):
         self.config.write_text(yaml.safe_dump(config))
@@ -54,13 +55,24 @@ class Study:
             path.write_text(textwrap.dedent(content))
         return path
 
+    def before_job(self, script, code):
+        """Have the process of each job of this script run the code first."""
+        hook = f"""
+            import os, sys
+            waiting = [{textwrap.dedent(code)!r}]
+            def hook(event, arguments):
+                if event == "exec" and waiting and sys.argv[0].endswith(".{script}.py"):
+                    exec(waiting.pop(), {{"os": os}})
+            sys.addaudithook(hook)
+        """
+        self.environment["PYTHONPATH"] = str(self.write("site/sitecustomize.py", hook).parent)
+
     def start(self, *flags, cores=2, within=".", start_new_session=False):
         command = [BIN / "snakemake", *flags, "-s", ROOT / "Snakefile", "-c", str(cores)]
-        environment = os.environ | {"XDG_CONFIG_HOME": str(self.folder / ".config"), "no_proxy": "127.0.0.1"}
         return subprocess.Popen(
             [*command, "--configfile", self.config],
             cwd=self.folder / within,
-            env=environment,
+            env=os.environ | self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -5,33 +5,57 @@ import sys
 import pytest
 from studies import ROOT
 
+SOURCE = ROOT / "src/benchmap"
 STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
 STAGES += ["online", "bounds", "ordering", "ablations", "report", "reruns"]
-TOP = ["results", "runner", "cli"]
-SOURCE = ROOT / "src/benchmap"
-
-
-def layer(name):
-    order = STAGES + TOP
-    return order.index(name) + 1 if name in order else 0
+BASE = ["errors", "files", "seeds", "tables", "rounding", "jit", "decoding", "progress"]
+BASE += ["outputs", "shards", "unfinished"]
+# A part may import those before it.
+ORDER = [BASE, ["notes", "metrics"], ["config"], ["workers"], ["learners"], *([stage] for stage in STAGES)]
+ORDER += [["results"], ["runner"], ["api"], ["cli", "__init__"]]
+# These parts may import only themselves, the base and what is listed.
+ONLY = {
+    "config": ["notes", "metrics", "learners.registry", "learners.recipes", "learners.catalogue"],
+    "workers": [],
+    "learners": ["metrics"],
+    "datasets.readers": ["notes", "config", "datasets.dataset", "datasets.limits"],
+    "compare.table": ["notes", "metrics", "config", "datasets"],
+    "report.document": [],
+    "report.render": ["report.document"],
+    "cli": ["api"],
+}
 
 
 def imports(path):
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path} has a relative import, which this test cannot place"
-            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def test_a_stage_imports_only_from_its_left_and_never_snakemake():
+def within(name, parts):
+    return any(f"{name}.".startswith(f"{part}.") for part in parts)
+
+
+def may_import(own, other):
+    for part, allowed in ONLY.items():
+        if within(own, [part]):
+            return within(other, [part, *BASE, *allowed])
+    levels = [[within(name, parts) for parts in ORDER].index(True) for name in (other, own)]
+    return levels[0] <= levels[1]
+
+
+def test_each_part_imports_only_what_the_layout_allows():
+    faults = set()
     for path in SOURCE.rglob("*.py"):
-        own = path.relative_to(SOURCE).parts[0].removesuffix(".py")
-        for parts in imports(path):
-            assert parts[0] != "snakemake", path
-            if parts[0] == "benchmap":
-                assert layer(parts[1]) <= layer(own), f"{path} imports {'.'.join(parts)}"
+        own = ".".join(path.relative_to(SOURCE).with_suffix("").parts)
+        for name in imports(path):
+            is_refused = name.startswith("benchmap.") and not may_import(own, name.removeprefix("benchmap."))
+            if is_refused or (within(name, ["snakemake"]) and not within(own, ["runner"])):
+                faults.add(f"{own} imports {name}")
+    assert not faults, "\n".join(sorted(faults))
 
 
 @pytest.mark.parametrize("stage", STAGES)
@@ -40,7 +64,7 @@ def test_a_stage_has_one_name_everywhere(stage):
     assert [place for place in places if not (ROOT / place).exists()] == []
 
 
-@pytest.mark.parametrize("module", ["benchmap.runner.start", "benchmap.reruns.record"])
-def test_the_snakefile_and_the_manifest_import_nothing_heavy(module):
-    code = f"import sys, {module}; print(*{{'numpy', 'pandas', 'sklearn', 'openml'}} & set(sys.modules))"
+def test_the_command_the_snakefile_and_the_manifest_import_nothing_heavy():
+    modules = "benchmap.cli, benchmap.metrics, benchmap.runner.start, benchmap.reruns.record"
+    code = f"import sys, {modules}; print(*{{'numpy', 'pandas', 'sklearn', 'openml'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

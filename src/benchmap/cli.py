@@ -1,23 +1,14 @@
 """The `benchmap` command: the same workflow as `snakemake`, from any folder."""
 
 import argparse
-import os
-import pdb
-import shutil
-import signal
 import sys
 import traceback
 from importlib.metadata import version
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from benchmap.config.settings import RETRY_VARIABLE
+from benchmap import api
 from benchmap.errors import ERROR_PREFIX, UserError
-from benchmap.learners import catalogue
-from benchmap.reruns.environment import workflow_folder
-from benchmap.runner.settings import loaded_by, prepare
-from benchmap.runner.start import CONFIG_VARIABLE
 
 _CONFIG = Path("config.yaml")
 
@@ -35,22 +26,21 @@ def main() -> None:
         "run",
         allow_abbrev=False,
         help="run a study",
-        usage="benchmap run [CONFIG] [TARGET] [--cores N] [--retry-failed] [Snakemake's flags]",
+        usage="benchmap run [CONFIG ...] [TARGET] [--cores N] [--watch] [--retry-failed] [Snakemake's flags]",
         description="Run the study in CONFIG (default: config.yaml) on N cores (default: all).",
     )
     run.add_argument("--retry-failed", action="store_true", help="fit the cells that failed again")
+    run.add_argument("--watch", action="store_true", help="run again after each save, until Ctrl-C")
     _add_previews(commands)
     _add_reruns(commands)
     arguments, rest = parser.parse_known_args()
     try:
         if arguments.command == "run":
-            if arguments.retry_failed:
-                os.environ[RETRY_VARIABLE] = "1"
-            _run(rest)
+            sys.exit(not api.run_command(rest, retry_failed=arguments.retry_failed, watch=arguments.watch))
         elif rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
         elif arguments.command == "learners":
-            print(catalogue.details(arguments.name) if arguments.name else catalogue.overview())
+            print(api.learners(arguments.name))
         elif arguments.command == "plan":
             _plan(arguments)
         elif arguments.command == "debug":
@@ -60,11 +50,12 @@ def main() -> None:
         elif arguments.command == "export":
             _export(arguments)
         else:
-            _init()
+            api.init()
+            print("Wrote config.yaml. Edit it, then: benchmap run")
     except UserError as error:
         sys.exit(f"{ERROR_PREFIX}{error}")
     except KeyboardInterrupt:
-        sys.exit(f"{ERROR_PREFIX}interrupted.")
+        sys.exit(0 if getattr(arguments, "watch", False) else f"{ERROR_PREFIX}interrupted.")
 
 
 def _add_previews(commands: Any) -> None:
@@ -139,19 +130,17 @@ def _cores(text: str) -> int | None:
 
 
 def _plan(arguments: argparse.Namespace) -> None:
-    study = prepare(arguments.config)
-    from benchmap.runner.plan import plan_lines
-
-    for line in plan_lines(study):
+    for line in api.plan(arguments.config):
         print(line, flush=True)
 
 
 def _debug(arguments: argparse.Namespace) -> None:
-    study = prepare(arguments.config)
-    from benchmap.runner.plan import debug
+    import pdb
 
+    cell = arguments.dataset, arguments.learner, arguments.repeat, arguments.fold
+    lines = api.debug(arguments.config, *cell)
     try:
-        for line in debug(study, arguments.dataset, arguments.learner, arguments.repeat, arguments.fold):
+        for line in lines:
             print(line, flush=True)
     except UserError:
         raise
@@ -163,56 +152,14 @@ def _debug(arguments: argparse.Namespace) -> None:
 
 
 def _verify(arguments: argparse.Namespace) -> None:
-    from benchmap.reruns.verify import snakemake, verify
-
-    def workflow(config: Path, folder: Path) -> str | None:
-        print(f"The data is as recorded. Running the study of {folder} again.", flush=True)
-        return snakemake(config, folder, arguments.cores)
-
-    verdict = verify(arguments.folder, loaded_by, workflow, arguments.tolerance, arguments.keep)
+    verdict = api.verify(arguments.folder, arguments.cores, arguments.tolerance, arguments.keep)
     print(verdict.text())
     sys.exit(0 if verdict.passed else 1)
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from benchmap.reruns.export import export
-
-    done = export(arguments.source, arguments.output, loaded_by, arguments.with_data)
+    done = api.export(arguments.source, arguments.output, arguments.with_data)
     print(*done.lines, sep="\n")
     print(f"Wrote {arguments.output}, with {done.files} files. Unpacked, it is checked by: sh verify.sh")
     for warning in done.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
-
-
-def _init() -> None:
-    if Path("config.yaml").exists():
-        raise UserError("config.yaml is here already. Edit it, or move it away first.")
-    for name in ("config.yaml", "config.schema.json"):
-        shutil.copyfile(workflow_folder() / name, name)
-    print("Wrote config.yaml. Edit it, then: benchmap run")
-
-
-def _run(flags: list[str]) -> None:
-    if any(flag.startswith("--configfile") for flag in flags):
-        raise UserError("Name the config without a flag: benchmap run CONFIG.")
-    config = _CONFIG
-    for position, (before, word) in enumerate(pairwise(["", *flags])):
-        if word.lower().endswith((".yaml", ".yml")) and "=" not in word and not before.endswith("profile"):
-            config = Path(flags.pop(position))
-            break
-    # A fault then shows before Snakemake has even started.
-    if not {"--config", "-C"} & set(flags):
-        prepare(config)
-    flags = [part for flag in flags for part in (flag.split("=") if flag == "--profile=slurm" else [flag])]
-    for position, pair in enumerate(pairwise(["", *flags])):
-        if pair == ("--profile", "slurm"):
-            flags[position] = str(workflow_folder() / "profiles/slurm")
-    # With a profile, this machine's cores must not limit the jobs of a cluster.
-    if not any(flag.startswith(("--cores", "-c", "--profile")) for flag in flags):
-        flags = [*flags, "--cores", "all"]
-    snakefile = workflow_folder() / "Snakefile"
-    command = ["-P", "-m", "snakemake", "--snakefile", str(snakefile), *flags]
-    os.environ[CONFIG_VARIABLE] = str(config.absolute())
-    # Until the workflow can answer it with one line, and not a traceback.
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    os.execv(sys.executable, [sys.executable, *command])

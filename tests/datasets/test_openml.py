@@ -17,6 +17,7 @@ from made_up import made_up
 from replay import Replay, Reply
 from scipy.io import arff as scipy_arff
 
+from benchmap import unfinished
 from benchmap.config.schema import OpenML
 from benchmap.datasets.collect import collect
 from benchmap.datasets.sources.openml import http as openml_http
@@ -94,9 +95,7 @@ def test_a_suite_runs_without_a_task_then_with_it_and_again_with_the_server_gone
     study.run("select")
     assert study.table("datasets/missing.csv")["source"].tolist() == ["OpenML dataset 5"]
     assert set(study.table("evaluate/timings.csv").query("not cached")["dataset"]) == {"credit-g"}
-    signal = (study.results / "settings/retry_downloads.txt").read_text()
-    missing.ask_again(study.results)
-    assert (study.results / "settings/retry_downloads.txt").read_text() == signal
+    assert unfinished.reason(study.results, "datasets") is None
 
     scores = study.table("evaluate/scores.csv")
     assert scores.groupby("dataset").size().to_dict() == {"anneal": 200, "credit-g": 20, "iris": 20}

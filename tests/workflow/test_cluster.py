@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,7 +18,9 @@ from studies import BIN, blobs
 from benchmap import shards, tables
 from benchmap.bounds.stage import gaps_and_bounds
 from benchmap.complexity.survey import survey
-from benchmap.runner import start
+from benchmap.runner import cluster
+from benchmap.runner.run import Run
+from benchmap.runner.settings import prepare
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -67,33 +70,24 @@ def test_the_profile_sizes_every_job_that_leaves_the_login_node(study):
     assert {rule for rule, job in jobs if "threads: 16" in job} == {"generate_fill", "ordering_machine"}
 
 
-def test_the_next_run_ends_a_killed_runs_jobs_and_outdates_what_they_wrote(tmp_path, monkeypatch):
-    def begin(nodes):
-        workflow = SimpleNamespace(is_main_process=True, resource_settings=SimpleNamespace(nodes=nodes))
-        start.prepare_jobs(workflow, tmp_path)
-
-    monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(sys, "executable", sys.executable)
-    same, changed = (tmp_path / "settings" / name for name in ("same.json", "changed.json"))
-    same.parent.mkdir()
-    same.touch()
-    os.utime(same, (1, 1))
-    begin(nodes=100)
+def test_the_next_run_ends_a_killed_runs_jobs_before_it_writes_any_settings(study, monkeypatch):
+    study.configure(datasets={"bundled": "iris"})
+    main = prepare(study.config)
     code = (
-        "import sys, types; from benchmap import launch; "
-        "launch.prepare_jobs(types.SimpleNamespace(is_main_process=False), None); "
-        "print('working', flush=True); sys.stdin.read()"
+        "import subprocess, sys; from benchmap.runner import cluster, run; cluster._POLL_SECONDS = 0.05\n"
+        "with run.Run(None, 'cluster job'):\n"
+        "    subprocess.Popen(['sleep', '600']); print('working', flush=True); sys.stdin.read()"
     )
-    command, environment = [sys.executable, "-c", code], dict(os.environ)
+    with Run(main, submits_jobs=True):
+        command, environment = [sys.executable, "-c", code], dict(os.environ)
+    # A killed run leaves its file behind, and its watchdog cannot reach Slurm's jobs.
+    Path(environment[cluster.RUN_FILE_VARIABLE]).touch(exist_ok=False)
     with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as running:
         assert running.stdout.readline() == b"working\n"
-        (mark,) = tmp_path.glob(".run-*")
-        changed.touch()
-        os.utime(mark, (2, 2))
-        os.utime(changed, (3, 3))
-        monkeypatch.setattr(start, "_SECONDS_BETWEEN_LOOKS", 0)
-        begin(nodes=None)
-        assert running.wait(timeout=120) == 1
-    assert same.stat().st_mtime == 1 and changed.stat().st_mtime > 3
+        monkeypatch.setattr(cluster, "time", SimpleNamespace(sleep=lambda seconds: running.wait(timeout=120)))
+        with Run(main):
+            assert running.returncode == 1 and not main.settings_file("datasets").exists()
+        # The pipe would stay open if the job's own child lived on.
+        assert running.stdout.read() == b""
     queued = subprocess.run(command, env=environment, input=b"", capture_output=True)
     assert (queued.returncode, queued.stdout) == (1, b"")

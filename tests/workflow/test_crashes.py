@@ -11,11 +11,10 @@ from studies import BIN, blobs
 
 # Before the script's first line, a job starts a process in another session, and hangs with the GIL held.
 HANG = """
-    import ctypes, os, pathlib, subprocess, sys
-    if ".snakemake/scripts" in sys.orig_argv[-1] and os.path.exists("hold"):
-        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
-        pathlib.Path("hold").write_text(f"{os.getpid()} {child.pid}\\n")
-        ctypes.PyDLL(None).sleep(600)
+    import ctypes, pathlib, subprocess
+    child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+    pathlib.Path("hold").write_text(f"{os.getpid()} {child.pid}\\n")
+    ctypes.PyDLL(None).sleep(600)
 """
 INTERRUPTED = ["Error: interrupted. The same command resumes."]
 KILLED = [
@@ -43,10 +42,10 @@ def lines(output):
         (signal.SIGKILL, "job", KILLED),
     ],
 )
-def test_a_kill_leaves_no_process_even_of_a_job_that_cannot_notice_it(study, monkeypatch, way, whom, said):
+def test_a_kill_leaves_no_process_even_of_a_job_that_cannot_notice_it(study, way, whom, said):
     study.configure(datasets={"bundled": "iris"})
     hold = study.write("hold", "")
-    monkeypatch.setenv("PYTHONPATH", str(study.write("site/sitecustomize.py", HANG).parent), os.pathsep)
+    study.before_job("datasets_collect", HANG)
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     with study.start("datasets", start_new_session=True) as run:
         signal.signal(signal.SIGINT, inherited)

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from studies import blobs
 
@@ -21,10 +19,8 @@ def test_bad_input_stops_the_run_with_one_line(study, config, cause):
     assert line.startswith("Error: ") and cause in line
 
 
-def test_a_job_that_dies_names_its_log(study, monkeypatch):
-    fatal = "os.replace = lambda *_: os._exit(7)"
-    site = study.write("site/sitecustomize.py", f"import os, sys\nif 'collect.py' in sys.argv[0]: {fatal}")
-    monkeypatch.setenv("PYTHONPATH", str(site.parent), os.pathsep)
+def test_a_job_that_dies_names_its_log(study):
+    study.before_job("datasets_collect", "os.replace = lambda *_: os._exit(7)")
     study.configure(datasets={"bundled": "iris"})
     assert study.run("datasets", succeeds=False) == [
         "datasets_collect failed. Its log is results/logs/datasets_collect.log."

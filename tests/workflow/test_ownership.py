@@ -23,6 +23,12 @@ def prepared(study, **config):
     return prepare(study.config)
 
 
+def set_aside(main):
+    changed = ownership.changed_outputs(main, DECLARED)
+    ownership.set_aside(main, changed)
+    return list(changed)
+
+
 @pytest.mark.parametrize(("name", "has_run"), [("evaluate/scores.csv", True), ("compare/scores.csv", False)])
 def test_a_table_that_the_config_reads_is_kept(study, name, has_run):
     table = study.write(f"results/{name}", TABLE)
@@ -90,7 +96,7 @@ def test_every_edit_is_kept_and_none_replaces_an_earlier_one(study):
     for text in [TABLE, *edits]:
         outputs.record(table := study.write("results/compare/scores.csv", TABLE))
         table.write_text(text)
-        assert list(ownership.set_aside_changed(main, DECLARED)) == [table] * (text != TABLE)
+        assert set_aside(main) == [table] * (text != TABLE)
     kept = (study.results / "logs/damaged/compare").iterdir()
     assert sorted(path.read_text() for path in kept) == sorted(edits) and not table.exists()
 
@@ -101,7 +107,7 @@ def test_a_missing_dataset_has_its_index_made_again(study):
     outputs.record(index := study.write("results/datasets/index.csv", "file\ndatasets/d.parquet\n"))
     outputs.check(index)
     dataset.unlink()
-    assert list(ownership.set_aside_changed(main, DECLARED)) == [index]
+    assert set_aside(main) == [index]
     with pytest.raises(UserError, match=r"d\.parquet was changed during the run"):
         outputs.check(index)
 
@@ -112,7 +118,7 @@ def test_a_folder_without_checksums_is_trusted_as_far_as_its_manifest_allows(stu
     study.write("results/manifest.json", json.dumps({"outputs": {DECLARED[0]: checksum(edited)}}))
     edited.write_text("mine")
     ownership.adopt(main, DECLARED)
-    assert list(ownership.set_aside_changed(main, DECLARED)) == [edited]
+    assert set_aside(main) == [edited]
 
 
 @pytest.mark.parametrize(
@@ -156,14 +162,10 @@ def test_an_edit_is_noticed_even_if_it_is_undone(study):
         ({"scores": "d.csv"}, "compare_gather", "compare"),
     ],
 )
-def test_a_file_that_is_edited_during_a_run_and_restored_gives_its_own_results(
-    study, monkeypatch, config, script, target
-):
+def test_a_file_that_is_edited_during_a_run_and_restored_gives_its_own_results(study, config, script, target):
     right = TABLE if "scores" in config else blobs().to_csv(index=False)
     file, edit = study.write("d.csv", right), study.write("edit", right.replace("0.9", "0.1") + "0,0,0\n")
-    step = f"if '{script}' in sys.argv[0] and os.path.exists('edit'): os.replace('edit', 'd.csv')"
-    site = study.write("site/sitecustomize.py", f"import os, sys\n{step}")
-    monkeypatch.setenv("PYTHONPATH", str(site.parent), os.pathsep)
+    study.before_job(script, "if os.path.exists('edit'): os.replace('edit', 'd.csv')")
     study.configure(**config)
     assert study.run(target, succeeds=False)[-1] == "Error: d.csv was changed during the run. Run it again."
     assert not edit.exists()

@@ -7,14 +7,14 @@ SHAREABLE = {
 }
 
 # Snakemake prefers a rule without wildcards, so these take the place of the stages' own.
-for number, (place, stages) in enumerate(RUN.shared_stages().items(), start=1):
+for number, (place, stages) in enumerate(MAIN.shared_stages().items(), start=1):
 
     rule:
         name:
             f"ablations_share_{number}"
         input:
             tables=[expand(SHAREABLE[stage], study="") for stage in stages],
-            settings=expand(STUDY / "settings/{stage}.json", study=place, stage=stages),
+            settings=[RUN.settings(stage, place) for stage in stages],
         output:
             [expand(SHAREABLE[stage], study=place) for stage in stages],
         log:
@@ -29,15 +29,15 @@ for number, (place, stages) in enumerate(RUN.shared_stages().items(), start=1):
 rule ablations_effects:
     """Say what each change did to the ranks and the conclusions."""
     input:
-        expand([*rules.compare_pools.output, *rules.select_subsets.output], study=["", *RUN.ablations]),
-        expand([STUDY / "compare/scores.csv", STUDY / "evaluate/failures.csv"], study=["", *RUN.ablations]),
-        settings=f"{RUN.folder}/settings/ablations.json",
+        expand([*rules.compare_pools.output, *rules.select_subsets.output], study=["", *MAIN.ablations]),
+        expand([STUDY / "compare/scores.csv", STUDY / "evaluate/failures.csv"], study=["", *MAIN.ablations]),
+        settings=RUN.settings("ablations"),
     output:
-        summary=f"{RUN.folder}/ablations/summary.csv",
-        ranks=f"{RUN.folder}/ablations/ranks.csv",
-        verdicts=f"{RUN.folder}/ablations/verdicts.csv",
+        summary=f"{MAIN.folder}/ablations/summary.csv",
+        ranks=f"{MAIN.folder}/ablations/ranks.csv",
+        verdicts=f"{MAIN.folder}/ablations/verdicts.csv",
     log:
-        f"{RUN.folder}/logs/ablations_effects.log",
+        f"{MAIN.folder}/logs/ablations_effects.log",
     localrule: True
     conda:
         "../envs/benchmap.yaml"
@@ -47,4 +47,4 @@ rule ablations_effects:
 
 rule ablations:
     input:
-        rules.ablations_effects.output if RUN.ablations else [],
+        rules.ablations_effects.output if MAIN.ablations else [],

@@ -8,8 +8,8 @@ rule bounds_shard:
         listing=STUDY / "datasets/index.csv",
         checked=CHECKED_DATA,
         sources=STUDY / "evaluate/sources.json",
-        retry=STUDY / "settings/retry.json",
-        settings=STUDY / "settings/bounds.json",
+        retry=RUN.settings("retry"),
+        settings=RUN.settings("bounds"),
     output:
         bounds=temp(STUDY / "bounds/bounds-{scatteritem}.parquet"),
     log:
@@ -28,8 +28,8 @@ rule bounds_gaps:
         listing=STUDY / "datasets/index.csv",
         checked=CHECKED_DATA,
         sources=STUDY / "evaluate/sources.json",
-        retry=STUDY / "settings/retry.json",
-        settings=STUDY / "settings/bounds.json",
+        retry=RUN.settings("retry"),
+        settings=RUN.settings("bounds"),
     output:
         bounds=STUDY / "bounds/bounds.csv",
     log:
@@ -43,4 +43,4 @@ rule bounds_gaps:
 
 rule bounds:
     input:
-        expand(rules.bounds_gaps.output, study="") if RUN.has("bounds") else [],
+        expand(rules.bounds_gaps.output, study="") if MAIN.has("bounds") else [],

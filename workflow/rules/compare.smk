@@ -1,7 +1,7 @@
 rule compare_check:
     """Read the user's table, so that a fault in it stops the run at its start."""
     input:
-        settings=STUDY / "settings/compare.json",
+        settings=RUN.settings("compare"),
     output:
         touch(STUDY / "compare/.checked"),
     log:
@@ -16,13 +16,13 @@ rule compare_check:
 rule compare_gather:
     """Set the scores that were run beside those of the user's table, and test Occam's razor on the former."""
     input:
-        checked=RUN.only_with("table", rules.compare_check.output),
+        checked=MAIN.only_with("table", rules.compare_check.output),
         scores=STUDY / "evaluate/scores.csv",
         models=STUDY / "evaluate/models.csv",
         failures=STUDY / "evaluate/failures.csv",
         index=STUDY / "datasets/index.csv",
         baselines=STUDY / "evaluate/baselines.csv",
-        settings=STUDY / "settings/compare.json",
+        settings=RUN.settings("compare"),
     output:
         scores=STUDY / "compare/scores.csv",
         notes=STUDY / "compare/notes.csv",
@@ -40,7 +40,7 @@ rule compare_pools:
     input:
         scores=STUDY / "compare/scores.csv",
         baselines=STUDY / "evaluate/baselines.csv",
-        settings=STUDY / "settings/compare.json",
+        settings=RUN.settings("compare"),
     output:
         ranks=STUDY / "compare/ranks.csv",
         omnibus=STUDY / "compare/omnibus.csv",

@@ -6,7 +6,7 @@ rule complexity_shard:
     """Measure one share of the real datasets."""
     input:
         listing=STUDY / "datasets/index.csv",
-        settings=STUDY / "settings/complexity.json",
+        settings=RUN.settings("complexity"),
     output:
         measures=temp(STUDY / "complexity/measures-{scatteritem}.parquet"),
         notes=temp(STUDY / "complexity/notes-{scatteritem}.parquet"),
@@ -25,7 +25,7 @@ rule complexity_measure:
         measures=if_several(gather.complexity(rules.complexity_shard.output.measures, allow_missing=True)),
         notes=if_several(gather.complexity(rules.complexity_shard.output.notes, allow_missing=True)),
         listing=STUDY / "datasets/index.csv",
-        settings=STUDY / "settings/complexity.json",
+        settings=RUN.settings("complexity"),
     output:
         measures=STUDY / "complexity/measures.csv",
         notes=STUDY / "complexity/notes.csv",

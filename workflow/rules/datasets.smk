@@ -1,8 +1,7 @@
 rule datasets_collect:
     """Read, clean and store the real datasets."""
     input:
-        settings=STUDY / "settings/datasets.json",
-        retry=STUDY / "settings/retry_downloads.txt",
+        settings=RUN.settings("datasets"),
     output:
         listing=STUDY / "datasets/index.csv",
         notes=STUDY / "datasets/notes.csv",

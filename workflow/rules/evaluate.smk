@@ -5,7 +5,7 @@ scattergather:
 rule evaluate_learners:
     """Build each learner once, so that a fault in one stops the run at its start."""
     input:
-        settings=STUDY / "settings/evaluate.json",
+        settings=RUN.settings("evaluate"),
     output:
         learners=STUDY / "evaluate/learners.csv",
         sources=STUDY / "evaluate/sources.json",
@@ -22,8 +22,8 @@ rule evaluate_plan:
     """Fix the folds that all learners share."""
     input:
         real=STUDY / "datasets/index.csv",
-        generated=RUN.only_with("generated", STUDY / "generate/index.csv"),
-        settings=STUDY / "settings/folds.json",
+        generated=MAIN.only_with("generated", STUDY / "generate/index.csv"),
+        settings=RUN.settings("folds"),
     output:
         folds=STUDY / "evaluate/folds.parquet",
         baselines=STUDY / "evaluate/baselines.csv",
@@ -39,13 +39,13 @@ rule evaluate_shard:
     """Fit and score one share of the cells, on all the cores there are."""
     input:
         real=STUDY / "datasets/index.csv",
-        generated=RUN.only_with("generated", STUDY / "generate/index.csv"),
+        generated=MAIN.only_with("generated", STUDY / "generate/index.csv"),
         folds=STUDY / "evaluate/folds.parquet",
         sources=STUDY / "evaluate/sources.json",
         checked=CHECKED_DATA,
-        filled_cache=RUN.main_first("evaluate/scores.csv"),
-        retry=STUDY / "settings/retry.json",
-        settings=STUDY / "settings/evaluate.json",
+        filled_cache=MAIN.main_first("evaluate/scores.csv"),
+        retry=RUN.settings("retry"),
+        settings=RUN.settings("evaluate"),
     output:
         cells=temp(STUDY / "evaluate/shard-{scatteritem}.parquet"),
         spool=temp(STUDY / "evaluate/shard-{scatteritem}.spool"),

@@ -3,7 +3,7 @@ rule generate_fill:
     input:
         listing=STUDY / "datasets/index.csv",
         measures=STUDY / "complexity/measures.csv",
-        settings=STUDY / "settings/generate.json",
+        settings=RUN.settings("generate"),
     output:
         listing=STUDY / "generate/index.csv",
         measures=STUDY / "generate/measures.csv",

@@ -4,7 +4,7 @@ rule online_policies:
         scores=STUDY / "compare/scores.csv",
         baselines=STUDY / "evaluate/baselines.csv",
         places=STUDY / "generate/map.csv",
-        settings=STUDY / "settings/online.json",
+        settings=RUN.settings("online"),
     output:
         regret=STUDY / "online/regret.csv",
         curves=STUDY / "online/curves.csv",
@@ -18,4 +18,4 @@ rule online_policies:
 
 rule online:
     input:
-        expand(rules.online_policies.output, study="") if RUN.has("online") else [],
+        expand(rules.online_policies.output, study="") if MAIN.has("online") else [],

@@ -3,7 +3,7 @@ rule ordering_machine:
     input:
         checked=CHECKED_DATA,
         sources=STUDY / "evaluate/sources.json",
-        settings=STUDY / "settings/ordering.json",
+        settings=RUN.settings("ordering"),
     output:
         result=STUDY / "ordering/result.csv",
         world=STUDY / "ordering/world.csv",
@@ -20,4 +20,4 @@ rule ordering_machine:
 
 rule ordering:
     input:
-        expand(rules.ordering_machine.output, study="") if RUN.has("ordering") else [],
+        expand(rules.ordering_machine.output, study="") if MAIN.has("ordering") else [],

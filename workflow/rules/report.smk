@@ -20,12 +20,12 @@ rule report_write:
         occam=STUDY / "compare/occam.csv",
         compared=rules.compare_pools.output,
         selected=rules.select_subsets.output,
-        regret=RUN.only_with("online", STUDY / "online/regret.csv"),
-        curves=RUN.only_with("online", STUDY / "online/curves.csv"),
-        bounds=RUN.only_with("bounds", STUDY / "bounds/bounds.csv"),
-        ordered=RUN.only_with("ordering", rules.ordering_machine.output),
-        ablated=RUN.only_with("ablations", rules.ablations_effects.output),
-        settings=STUDY / "settings/report.json",
+        regret=MAIN.only_with("online", STUDY / "online/regret.csv"),
+        curves=MAIN.only_with("online", STUDY / "online/curves.csv"),
+        bounds=MAIN.only_with("bounds", STUDY / "bounds/bounds.csv"),
+        ordered=MAIN.only_with("ordering", rules.ordering_machine.output),
+        ablated=MAIN.only_with("ablations", rules.ablations_effects.output),
+        settings=RUN.settings("report"),
     output:
         summary=STUDY / "report/summary.txt",
         page=STUDY / "report/index.html",
@@ -41,4 +41,4 @@ rule report_write:
 
 rule report:
     input:
-        expand(rules.report_write.output, study=["", *RUN.ablations]),
+        expand(rules.report_write.output, study=["", *MAIN.ablations]),

@@ -18,15 +18,15 @@ rule reruns_manifest:
     input:
         made=[
             expand(files, study=place)
-            for place, study in {"": RUN, **RUN.ablations}.items()
+            for place, study in {"": MAIN, **MAIN.ablations}.items()
             for stage, files in RECORDED.items()
             if study.has(stage)
         ],
-        settings=f"{RUN.folder}/settings/reruns.json",
+        settings=RUN.settings("reruns"),
     output:
-        f"{RUN.folder}/manifest.json",
+        f"{MAIN.folder}/manifest.json",
     log:
-        f"{RUN.folder}/logs/reruns_manifest.log",
+        f"{MAIN.folder}/logs/reruns_manifest.log",
     localrule: True
     conda:
         "../envs/benchmap.yaml"

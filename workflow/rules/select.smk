@@ -8,7 +8,7 @@ rule select_subsets:
         baselines=STUDY / "evaluate/baselines.csv",
         real=STUDY / "complexity/measures.csv",
         generated=STUDY / "generate/measures.csv",
-        settings=STUDY / "settings/select.json",
+        settings=RUN.settings("select"),
     output:
         subsets=STUDY / "select/subsets.csv",
         sdsm=STUDY / "select/sdsm.csv",

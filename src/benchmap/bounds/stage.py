@@ -6,16 +6,15 @@ from typing import Any
 
 import pandas as pd
 
+from benchmap import unfinished
 from benchmap.bounds.measure import half_splits, measure
 from benchmap.bounds.schemes import NoBoundError
 from benchmap.config.settings import BoundsSettings
-from benchmap.evaluate import UNSETTLED
 from benchmap.evaluate.cells import load_examples
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.isolation import learner_pool
 from benchmap.evaluate.methods import import_learner, methods
 from benchmap.evaluate.reads import recording
-from benchmap.files import write_text
 from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import digest
 from benchmap.workers.clock import Clock, LearnerError
@@ -55,7 +54,7 @@ def gaps_and_bounds(
                 if may_get_more_memory:
                     found.stop_if_short_of_memory(name, dataset)
                 if found.is_transient:
-                    write_text(settings.outdir / UNSETTLED, "")
+                    unfinished.record(settings.outdir, "bounds", f"in a cell, {found.message}")
                 late = {"status": "timeout", "message": "no result within `bounds.timeout`"}
                 found = late if found.kind == "timeout" else {"status": "error", "message": found.message}
             rows.append({"dataset": dataset, "learner": name, **found})

@@ -1,7 +1,9 @@
 """From a YAML file to a checked `Config`, or one line that says what is wrong."""
 
+import os
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,22 +12,38 @@ from pydantic import ValidationError
 from benchmap.config import limits
 from benchmap.config.overrides import FREE_FORM, ablate, merge, resolved_changes
 from benchmap.config.schema import Config
-from benchmap.config.section import Section
+from benchmap.config.section import Section, listed
 from benchmap.config.syntax import guess_type, parse
 from benchmap.decoding import decode
 from benchmap.errors import UserError, naming, suggest
 
 S = TypeVar("S", bound=Section)
+Source = Path | list[Path] | dict[str, Any]
+"""A config file, several that are merged in order, or the keys themselves."""
 
 
-def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """Read the config at `path`. `overrides` are the values of Snakemake's `--config`."""
-    try:
-        return validated(merge(_read(path), _typed_overrides(overrides or {})))
-    except OSError as error:
-        raise UserError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read a config. `overrides` are the values of Snakemake's `--config`."""
+    parts = [source] if isinstance(source, dict) else [_read(path) for path in listed(source)]
+    with naming(name_of(source)):
+        return validated(reduce(merge, [*parts, _typed_overrides(overrides or {})]))
+
+
+def name_of(source: Source) -> str:
+    return "config" if isinstance(source, dict) else " with ".join(map(str, listed(source)))
+
+
+def folder_of(source: Source) -> Path:
+    """Return the folder from which the config's paths start."""
+    if isinstance(source, dict):
+        return Path.cwd()
+    # With a `..` left in the path, the settings would change with the working directory.
+    folders = [Path(os.path.normpath(path.absolute().parent)) for path in listed(source)]
+    if not all(folder.samefile(folders[-1]) for folder in folders):
+        raise UserError(
+            f"{name_of(source)}: paths start from a config's folder, so merged configs must share one."
+        )
+    return folders[-1]
 
 
 def validated(given: dict[str, Any]) -> Config:
@@ -44,8 +62,12 @@ def validated(given: dict[str, Any]) -> Config:
 
 def _read(path: Path) -> dict[str, Any]:
     fix = "Is this the config? Many `datasets.files` fit in one pattern."
-    limits.check(path.stat().st_size, limits.CONFIG_BYTES, "bytes", fix)
-    return parse(decode(path.read_bytes()))
+    try:
+        with naming(path):
+            limits.check(path.stat().st_size, limits.CONFIG_BYTES, "bytes", fix)
+            return parse(decode(path.read_bytes()))
+    except OSError as error:
+        raise UserError(f"Cannot read the config {path}: {error.strerror}.") from None
 
 
 def _typed_overrides(value: Any, free_form: bool = False) -> Any:

@@ -21,7 +21,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
     code: str
-    """A hash of the library's source and of its dependencies' versions."""
+    """A hash of the source that the stage imports, and of its libraries' versions."""
     outdir: Path
 
     @classmethod

@@ -12,6 +12,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from benchmap import unfinished
 from benchmap.config.schema import DataFile
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets import duplicates, leaks, store, twins
@@ -57,6 +58,8 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
             "Check the network and `datasets.openml`."
         )
 
+    if any(row["temporary"] for row in missing):
+        unfinished.record(settings.outdir, "datasets", "some downloads failed")
     _tell_names_apart(rows)
     _check_files_differ(rows)
     notes = {row["dataset"]: row["notes"] for row in rows}

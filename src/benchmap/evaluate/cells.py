@@ -9,17 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmap import metrics
+from benchmap import metrics, unfinished
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
 from benchmap.errors import UserError
-from benchmap.evaluate import SKIPPED, UNSETTLED, folds, predictions
+from benchmap.evaluate import SKIPPED, folds, predictions
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.methods import import_learner
 from benchmap.evaluate.reads import ReadLog, Reads
-from benchmap.files import write_text
 from benchmap.learners.source import Source
 from benchmap.seeds import digest
 from benchmap.workers.clock import Clock, LearnerError
@@ -101,7 +100,7 @@ class Cells:
             outcome = Outcome("timeout", message=failure.message, fit_seconds=self.settings.evaluate.timeout)
             self._store(cell.pair_key, cell, outcome)
         if failure.is_transient:
-            write_text(self.settings.outdir / UNSETTLED, "")
+            unfinished.record(self.settings.outdir, "evaluate", f"in a cell, {failure.message}")
         else:
             self._store(cell.key, cell, outcome)
         return self.row(cell, outcome, cached=False)

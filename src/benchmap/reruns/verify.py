@@ -3,8 +3,6 @@
 import math
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,10 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmap.config.learner import OBJECT_FOLDER
-from benchmap.errors import ERROR_PREFIX, UserError, counted, listing
-from benchmap.reruns import FOLDER_VARIABLE, causes, integrity, manifest
+from benchmap.errors import UserError, counted, listing
+from benchmap.reruns import causes, integrity, manifest
 from benchmap.reruns.differences import Difference, difference, is_compared
-from benchmap.reruns.environment import workflow_folder
 from benchmap.reruns.integrity import Prepare
 from benchmap.reruns.manifest import Run
 from benchmap.reruns.published import restates_an_input
@@ -130,29 +127,6 @@ def _link_reads(run: Run, scratch: Path) -> None:
         if scratch in link.parents and not os.path.lexists(link) and (run.folder / file.path).exists():
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(run.folder / file.path)
-
-
-def snakemake(config: Path, folder: Path, cores: int | None = None) -> str | None:
-    """The real workflow, on this machine. Python may leave no bytecode beside the user's code."""
-    environment = {key: value for key, value in os.environ.items() if key != "SNAKEMAKE_PROFILE"}
-    environment |= {FOLDER_VARIABLE: str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
-    if path := environment.get("PYTHONPATH"):
-        environment["PYTHONPATH"] = os.pathsep.join(str(Path(p).absolute()) for p in path.split(os.pathsep))
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(workflow_folder() / "Snakefile")]
-    done = subprocess.run(
-        [*command, "--cores", str(cores or "all"), "--configfile", str(config)],
-        cwd=config.parent,
-        env=environment,
-        stdout=sys.stderr if sys.stderr.isatty() else subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
-    )
-    if done.returncode == 0:
-        return None
-    lines = [line for line in done.stderr.splitlines() if line.strip()]
-    explained = [line.removeprefix(ERROR_PREFIX) for line in lines if line.startswith(ERROR_PREFIX)]
-    return "\n    ".join(explained or lines[-30:]) or f"exit code {done.returncode}"
 
 
 def _is_compared(run: Run, output: str) -> bool:

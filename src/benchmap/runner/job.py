@@ -3,13 +3,14 @@
 import io
 import os
 import sys
-import threading
-import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
+
+from rich import progress
+from rich.console import Console
 
 from benchmap import outputs
 from benchmap.config.section import listed
@@ -36,8 +37,8 @@ def _forgiving(descriptor: int) -> TextIO:
 class Terminal:
     """The user's terminal. Everything else that a job prints goes to its log."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+    def __init__(self, stream: TextIO, ablation: str = "") -> None:
+        self._stream, self._ablation = stream, ablation
 
     def say(self, text: str) -> None:
         print(text, file=self._stream, flush=True)
@@ -45,15 +46,13 @@ class Terminal:
 
     @contextmanager
     def progress(self, label: str) -> Iterator[OnProgress]:
-        """A bar that appears at the first report of progress."""
-        from rich import progress
-        from rich.console import Console
-
+        """Yield the callback of a bar that appears at its first call, and names the job's ablation."""
         bar = progress.Progress(
             progress.TextColumn(f"{label:<10}", markup=False),
             progress.BarColumn(bar_width=30),
             progress.MofNCompleteColumn(),
             progress.TimeRemainingColumn(elapsed_when_finished=True),
+            *[progress.TextColumn(self._ablation, markup=False)] * bool(self._ablation),
             console=Console(file=self._stream),
             refresh_per_second=4,
             redirect_stdout=False,
@@ -85,10 +84,9 @@ class Terminal:
 @contextmanager
 def job(log: Path | str) -> Iterator[Terminal]:
     """Send all output to `log`. An error ends the log, where the console's logger finds it."""
-    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
-    terminal = Terminal(_forgiving(os.dup(1)))
     # Snakemake gives every script this name.
     rule = sys.modules["__main__"].snakemake
+    terminal = Terminal(_forgiving(os.dup(1)), Path(rule.wildcards.get("study", "")).name)
     try:
         _redirect(Path(log))
     except OSError as error:
@@ -127,10 +125,3 @@ def _fail(text: str) -> NoReturn:
     except OSError as error:
         sys.exit(error.errno)
     sys.exit(1)
-
-
-def _exit_with_parent(parent: int) -> None:
-    """For a job on a cluster, which the run's janitor cannot reach."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)

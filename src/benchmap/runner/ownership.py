@@ -18,11 +18,7 @@ from benchmap.runner.settings import Study
 _OPTIONAL_STAGES = ("online", "bounds", "ordering", "ablations")
 _STORED = [f"{folder}/*-{'[0-9a-f]' * 8}.parquet" for folder in ("datasets", "datasets/layouts", "generate")]
 # Patterns of the files that no rule declares.
-_UNDECLARED = (
-    "evaluate/reads/*.json",
-    *(f"report/paper/{name}" for name in PAPER_FILES),
-    "settings/retry_downloads.txt",
-)
+_UNDECLARED = ("evaluate/reads/*.json", *(f"report/paper/{name}" for name in PAPER_FILES))
 
 
 def refuse_to_replace(main: Study, declared: Iterable[str], is_new: bool) -> None:
@@ -66,17 +62,25 @@ def adopt(main: Study, declared: Iterable[str]) -> None:
                 outputs.record(output, known)
 
 
-def set_aside_changed(study: Study, declared: Iterable[str]) -> Iterator[Path]:
-    """Move away each file that is not as it was written, and yield the outputs to make again."""
+def changed_outputs(study: Study, declared: Iterable[str]) -> dict[Path, list[Path]]:
+    """Return the outputs that are not as they were written, each with those of its files that differ."""
     present = set(_existing(study, declared))
     # The parts of an output may have been edited while the output itself is missing.
     named = {study.outdir / name for name in declared if _is_run(study, name) and "*" not in name}
+    found = {}
     for output in sorted(present | named):
-        changed = outputs.changed(output) if outputs.recorded(output) else [output]
-        for file in filter(os.path.lexists, changed):
+        files = outputs.changed(output) if outputs.recorded(output) else [output]
+        if files and any(map(os.path.lexists, [output, *files])):
+            found[output] = files
+    return found
+
+
+def set_aside(study: Study, changed: dict[Path, list[Path]]) -> None:
+    """Keep the changed files out of the jobs' way, and remove their outputs so that they are made again."""
+    for output, files in changed.items():
+        for file in filter(os.path.lexists, files):
             print(outputs.set_aside(file, study.outdir), file=sys.stderr)
-        if changed and output in present:
-            yield output
+        output.unlink(missing_ok=True)
 
 
 def warn_of_stale(main: Study) -> None:

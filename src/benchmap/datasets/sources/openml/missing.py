@@ -2,7 +2,6 @@
 
 import csv
 import json
-import uuid
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -31,18 +30,6 @@ def label(source: str, dataset: object) -> str:
     return f"{source} ({dataset})" if isinstance(dataset, str) else source
 
 
-def ask_again(outdir: Path) -> None:
-    """Change an input of the datasets stage, so that it reruns, if its last run met a temporary fault.
-
-    Deleting an output would do as well, but a dry run would then lose it.
-    """
-    signal = outdir / "settings/retry_downloads.txt"
-    if _any_temporary(outdir / "datasets/missing.csv"):
-        write_text(signal, f"{uuid.uuid4().hex}\n")
-    elif not signal.exists():
-        write_text(signal, "")
-
-
 def pin(tables: Iterable[Path], cache: Path) -> None:
     """Have studies on this scratch cache lack what these missing.csv files list, for the same reasons."""
     rows: dict[str | None, dict[str, str]] = {}
@@ -54,13 +41,3 @@ def pin(tables: Iterable[Path], cache: Path) -> None:
 
 def pinned(cache: Path) -> dict[str, dict[str, Any]]:
     return json.loads((cache / _PINNED).read_bytes()) if (cache / _PINNED).exists() else {}
-
-
-def _any_temporary(table: Path) -> bool:
-    try:
-        with table.open(encoding="utf-8", errors="replace", newline="") as stream:
-            return any(row.get("temporary") != "False" for row in csv.DictReader(stream))
-    except FileNotFoundError:
-        return False
-    except csv.Error:
-        return True

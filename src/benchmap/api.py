@@ -1,0 +1,100 @@
+"""What the command line and Python programs call.
+
+Every job imports this module with the package, so each function imports what it needs only when it is called.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from benchmap.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    from benchmap.reruns.export import Exported
+    from benchmap.reruns.verify import Verdict
+
+TARGETS = (
+    "all", "datasets", "complexity", "generate", "evaluate", "compare", "select",
+    "online", "bounds", "ordering", "ablations", "report", "reruns",
+)  # fmt: skip
+
+
+def run(config: str | os.PathLike[str], target: str = "all", cores: int | None = None) -> None:
+    """Run a study up to `target`, on all cores unless told otherwise, and leave this process as it is."""
+    from benchmap.runner.child import run_workflow
+
+    if target not in TARGETS:
+        raise UserError(f"target: there is no `{target}`. {suggest(str(target), TARGETS)}")
+    if cores is not None and not (isinstance(cores, int) and cores > 0):
+        raise UserError(f"cores: give a whole number above 0, not {cores!r}.")
+    run_workflow(Path(config), target, cores and int(cores), show=sys.stdout)
+
+
+def run_command(words: list[str], *, retry_failed: bool, watch: bool) -> bool:
+    """Do `benchmap run` with these arguments. Unlike `run`, it takes this process for itself."""
+    gc.disable()  # Snakemake's imports make no garbage, and looking for it is slow.
+    from benchmap.runner import command
+
+    gc.freeze()
+    gc.enable()
+    return command.run(words, retry_failed=retry_failed, watch=watch)
+
+
+def init() -> None:
+    from benchmap.reruns.environment import workflow_folder
+
+    if Path("config.yaml").exists():
+        raise UserError("config.yaml is here already. Edit it, or move it away first.")
+    for name in ("config.yaml", "config.schema.json"):
+        shutil.copyfile(workflow_folder() / name, name)
+
+
+def learners(name: str | None) -> str:
+    from benchmap.learners import catalogue
+
+    return catalogue.details(name) if name else catalogue.overview()
+
+
+def plan(config: Path) -> Iterator[str]:
+    from benchmap.runner.plan import plan_lines
+    from benchmap.runner.settings import prepare
+
+    return plan_lines(prepare(config))
+
+
+def debug(config: Path, dataset: str, learner: str, repeat: int | None, fold: int | None) -> Iterator[str]:
+    from benchmap.runner.plan import debug
+    from benchmap.runner.settings import prepare
+
+    return debug(prepare(config), dataset, learner, repeat, fold)
+
+
+def verify(folder: Path, cores: int | None, tolerance: float, keep: Path | None) -> Verdict:
+    from benchmap.reruns.verify import verify
+    from benchmap.runner.child import WorkflowError, run_workflow
+    from benchmap.runner.settings import loaded_by
+
+    def workflow(config: Path, start: Path) -> str | None:
+        print(f"The data is as recorded. Running the study of {start} again.", flush=True)
+        # Python may leave no bytecode beside the user's code.
+        variables, show = {"PYTHONDONTWRITEBYTECODE": "1"}, sys.stderr if sys.stderr.isatty() else None
+        try:
+            run_workflow(config, cores=cores, folder=start, cwd=config.parent, variables=variables, show=show)
+        except (UserError, WorkflowError) as error:
+            return str(error).replace("\n", "\n    ")
+        return None
+
+    return verify(folder, loaded_by, workflow, tolerance, keep)
+
+
+def export(source: Path, output: Path, with_data: bool | None) -> Exported:
+    from benchmap.reruns.export import export
+    from benchmap.runner.settings import loaded_by
+
+    return export(source, output, loaded_by, with_data)
