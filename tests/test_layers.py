@@ -18,7 +18,7 @@ ONLY = {
     "config": ["notes", "metrics", "learners.registry", "learners.recipes", "learners.catalogue"],
     "workers": [],
     "learners": ["metrics"],
-    "datasets.readers": ["notes", "config", "datasets.dataset", "datasets.limits"],
+    "datasets.readers": ["notes", "config", "datasets.columns", "datasets.dataset", "datasets.limits"],
     "compare.table": ["notes", "metrics", "config", "datasets"],
     "report.document": [],
     "report.render": ["report.document"],
