@@ -61,6 +61,21 @@ def test_scaling_and_gamma_are_fixed_on_all_the_rows(study):
     assert found["test_error"] == pytest.approx(np.mean(errors))
 
 
+def test_a_search_keeps_the_datasets_groups_whole(study):
+    """Each group is near copies with one label, so only a search that splits groups gains by memorising."""
+    frame = blobs(40).loc[np.arange(160) % 40].rename_axis("site").reset_index()
+    frame["u"] += np.arange(160) * 1e-6
+    study.write("grouped.csv", frame)
+    learners = [{"name": "svm_rbf", "search": {"gamma": [1000, 0.1]}}]
+    learners += [
+        {"name": name, "estimator": "svm_rbf", "params": {"gamma": float(name)}} for name in ("1000", "0.1")
+    ]
+    for key, chosen in [({"group": "site"}, "0.1"), ({"drop": ["site"]}, "1000")]:
+        table = tables.read(run(study, learners, {"files": [{"path": "grouped.csv"} | key]}, splits=2))
+        errors = table.set_index("learner")["test_error"]
+        assert errors["svm_rbf"] == errors[chosen] and errors["1000"] != errors["0.1"]
+
+
 def test_a_learner_without_a_bound_gets_a_reason_and_no_number(study):
     study.write("own.py", LEARNERS)
     study.write("data.csv", blobs())

@@ -11,6 +11,7 @@ from benchmap.datasets.dataset import categories
 from benchmap.errors import UserError
 from benchmap.evaluate import folds
 from benchmap.evaluate.plan import plan
+from benchmap.learners.splits import inner_splits
 
 ROWS = 400
 
@@ -155,7 +156,7 @@ def test_copies_with_ids_of_their_own_share_outer_and_inner_folds(study, number,
     frame = noise()
     features, labels, layout, splits = planned(study, frame.assign(id=number(frame.index)), max_rows=max_rows)
     features, (train, _) = features.drop(columns="id"), splits[0]
-    inner = folds.inner(labels[train], folds.groups_of(layout)[train], 3, seed=0)
+    inner = inner_splits(labels[train], folds.groups_of(layout)[train], 3, seed=0)
     assert not parts_equal_rows(features, splits) and not parts_equal_rows(features.iloc[train], inner)
 
 
@@ -163,7 +164,7 @@ def test_given_folds_stay_and_their_inner_folds_keep_copies_together(study):
     frame = noise().assign(part=lambda frame: frame.index % 3)
     features, labels, layout, splits = planned(study, frame, fold="part")
     assert [list(test) for _, test in splits] == [list(range(part, len(frame), 3)) for part in range(3)]
-    assert not parts_equal_rows(features, folds.inner(labels, folds.groups_of(layout), 3, seed=0))
+    assert not parts_equal_rows(features, inner_splits(labels, folds.groups_of(layout), 3, seed=0))
 
 
 def test_groups_that_share_a_copy_are_merged_with_fewer_folds_if_need_be(study):
@@ -180,7 +181,7 @@ def test_groups_that_share_a_copy_are_merged_with_fewer_folds_if_need_be(study):
 
 
 def test_one_group_is_split_for_inner_folds():
-    assert [len(test) for _, test in folds.inner(np.arange(12) % 2, np.zeros(12, int), 3, seed=0)] == [4] * 3
+    assert [len(test) for _, test in inner_splits(np.arange(12) % 2, np.zeros(12, int), 3, seed=0)] == [4] * 3
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -33,12 +33,12 @@ from sklearn.svm import SVC
 
 from benchmap import learners
 from benchmap.config.learner import Learner
-from benchmap.evaluate import folds
-from benchmap.evaluate.fit import Examples, Method, Model, tune
+from benchmap.evaluate.fit import Examples, Method, Model, choose_setting
 from benchmap.learners import build
 from benchmap.learners.labels import Classes
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.registry import BUILT_IN
+from benchmap.learners.splits import inner_splits
 
 MAKERS = {}
 LABELS = [[2, 1], [10, 9], [-1, -2], ["well", "ill"], [False, True]]
@@ -260,7 +260,9 @@ def test_members_name_labels_even_in_a_part_that_lacks_a_class():
     always = {"estimator": "majority", "params": {"strategy": "constant"}, "search": {"constant": ["c"]}}
     vote = {"estimator": "vote_sum", "members": [always]}
     parts = Learner.model_validate({"estimator": "partition", "params": {"parts": 2}, "members": [vote]})
-    assert (ours(parts.recipe(), features, y).probabilities[:, 2] == 1).all()
+    assert (
+        ours(parts.recipe().with_member_searches("accuracy", 3), features, y).probabilities[:, 2] == 1
+    ).all()
     in_python = learners.PartitionAndCombine([DummyClassifier(strategy="constant", constant="c")])
     assert (in_python.fit(features, y).predict_proba(features)[:, 2] == 1).all()
 
@@ -271,7 +273,7 @@ def test_a_search_names_labels():
     search = {"constant": [10, 9]}
     recipe = Recipe("sklearn.dummy.DummyClassifier", {"strategy": "constant"})
     method = Method(recipe, False, 0, False, search, "accuracy", 2)
-    assert tune(method, examples(pd.DataFrame(features), y)).chosen == {"constant": 9}
+    assert choose_setting(method, examples(pd.DataFrame(features), y)).chosen == {"constant": 9}
 
 
 class Last:
@@ -485,7 +487,7 @@ def test_combiners_hand_groups_on_and_keep_them_whole(name):
     params = {key: value for key, value in quick.items() if key in known}
     recipe = Learner.model_validate({"estimator": name, "members": [spy, spy], "params": params}).recipe()
     FITS.clear()
-    Model(Method(recipe, False, 0), {}, examples(*grouped(), GROUPS))
+    Model(Method(recipe.with_member_searches("accuracy", 3), False, 0), {}, examples(*grouped(), GROUPS))
     # These two ask their members about the training rows themselves.
     assert FITS and (name in ("adaboost", "mixture_of_experts") or not any(FITS))
 
@@ -544,7 +546,7 @@ class Backwards(ClassifierMixin, BaseEstimator):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_calibration_follows_the_order_of_classes(classes):
     features, y = data(range(classes))
-    theirs = CalibratedClassifierCV(SVC(), cv=folds.inner(y, None, 3, 0)).fit(features, y)
+    theirs = CalibratedClassifierCV(SVC(), cv=inner_splits(y, None, 3, 0)).fit(features, y)
     model = Model(Method(recipe_of(Backwards), False, 0, True, inner_folds=3), {}, examples(features, y))
     assert_allclose(model.predict(features).probabilities, theirs.predict_proba(features), atol=1e-6)
     votes = [

@@ -12,7 +12,7 @@ from sklearn.model_selection import ParameterGrid
 
 from benchmap.bounds import counts, partition
 from benchmap.bounds.schemes import Points, Scheme, scheme_for
-from benchmap.evaluate.fit import Examples, Method, tune
+from benchmap.evaluate.fit import Examples, Method, choose_setting
 from benchmap.learners import build
 from benchmap.learners.labels import Classes
 from benchmap.learners.preprocessing import preprocessor
@@ -41,12 +41,12 @@ def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta:
     points = Points(np.asarray(features, float), examples.labels, len(splits[0]))
     schemes = [kind(model, points) for kind, model in zip(kinds, models, strict=True)]
 
-    prepared = Examples(pd.DataFrame(points.features), points.labels, examples.classes)
+    prepared = Examples(pd.DataFrame(points.features), points.labels, examples.classes, examples.groups)
     records = []
     for training in splits:
         scheme = schemes[0]
         if len(schemes) > 1 and len(np.unique(points.labels[training])) > 1:
-            chosen = tune(replace(method, preprocess=False), prepared.take(training)).chosen
+            chosen = choose_setting(replace(method, preprocess=False), prepared.take(training)).chosen
             scheme = schemes[settings.index(chosen)]
         found = scheme.fit(training)
         wrong, kept = found.predicted != points.labels, len(found.kept)
@@ -69,7 +69,7 @@ def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta:
 
 
 def _model(method: Method, setting: dict[str, Any], classes: list[str]) -> Any:
-    recipe = replace(method.recipe, params=method.recipe.params | setting)
+    recipe = method.recipe.with_params(setting)
     # First, so that a learner without a count is left out for that reason, on every dataset alike.
     scheme_for(build.estimator(recipe, method.seed))
     return build.estimator(recipe, method.seed, Classes.of(classes))

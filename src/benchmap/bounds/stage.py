@@ -2,7 +2,8 @@
 
 from functools import partial
 from operator import itemgetter
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from benchmap.evaluate.cells import load_examples
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.isolation import learner_pool
 from benchmap.evaluate.methods import import_learner, methods
+from benchmap.evaluate.plan import layout_path
 from benchmap.evaluate.reads import recording
 from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import digest
@@ -31,6 +33,13 @@ _TYPES = {"vacuous": "boolean", "estimated": "boolean"} | dict.fromkeys(
 )
 
 
+class _Cell(NamedTuple):
+    learner: str
+    dataset: str
+    file: Path
+    layout: Path | None
+
+
 def gaps_and_bounds(
     index: pd.DataFrame,
     settings: BoundsSettings,
@@ -41,15 +50,20 @@ def gaps_and_bounds(
     """A row for each dataset of the index and each named learner. Only `ok` ones have numbers."""
     names, rows = [learner.name for learner in settings.learners], []
     by_name = methods(settings)
-    batches = [[(entry.dataset, entry.file, name)] for name in names for entry in index.itertuples()]
+    keys = {name: method.recipe.foreign_code for name, method in by_name.items()}
+    batches = [
+        [_Cell(name, entry.dataset, settings.outdir / entry.file, layout_path(entry, settings.outdir))]
+        for name in names
+        for entry in index.itertuples()
+    ]
     limits = settings.evaluate.model_copy(update={"timeout": settings.bounds.timeout})
     on_progress(0, len(index) * len(names))
-    work = partial(_cell, settings, by_name)
+    work = partial(_measure_cell, settings, by_name)
     with (
         recording(settings, f"bounds-{digest(list(index['dataset']))[:8]}") as reads,
-        learner_pool(work, workers, limits, lambda cell: by_name[cell[2]].recipe.foreign_code, reads) as pool,
+        learner_pool(work, workers, limits, lambda cell: keys[cell.learner], reads) as pool,
     ):
-        for (dataset, _, name), found in pool.run(batches):
+        for (name, dataset, *_), found in pool.run(batches):
             if isinstance(found, WorkerFailure):
                 if may_get_more_memory:
                     found.stop_if_short_of_memory(name, dataset)
@@ -63,17 +77,16 @@ def gaps_and_bounds(
     return pd.DataFrame(rows, columns=COLUMNS).astype(_TYPES)
 
 
-def _cell(
-    settings: BoundsSettings, by_name: dict[str, Method], cell: tuple[str, str, str], clock: Clock
+def _measure_cell(
+    settings: BoundsSettings, by_name: dict[str, Method], cell: _Cell, clock: Clock
 ) -> dict[str, Any]:
-    _, file, name = cell
-    examples, options = load_examples(settings.outdir / file, None), settings.bounds
+    method, examples, options = by_name[cell.learner], load_examples(cell.file, cell.layout), settings.bounds
     splits = half_splits(len(examples.labels), options.splits, settings.seed)
-    import_learner(by_name[name], settings.folder)
+    import_learner(method, settings.folder)
     try:
         with clock.running():
             try:
-                return {"status": "ok", **measure(by_name[name], examples, splits, options.delta)}
+                return {"status": "ok", **measure(method, examples, splits, options.delta)}
             except NoBoundError as reason:
                 return {"status": "left_out", "message": str(reason)}
     # One failed split fails the cell: the bound is not about the mean of those that happened to work.

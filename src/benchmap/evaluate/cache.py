@@ -13,8 +13,9 @@ from typing import Any, Literal
 import numpy as np
 
 from benchmap.errors import UserError
-from benchmap.evaluate.fit import Traits, Tuning
+from benchmap.evaluate.fit import Traits
 from benchmap.files import full_disk_advice, replacing
+from benchmap.learners.tuning import Tuning
 from benchmap.metrics import Predictions
 
 CACHE_FORMAT = 2

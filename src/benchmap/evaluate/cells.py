@@ -15,7 +15,7 @@ from benchmap.datasets import store
 from benchmap.errors import UserError
 from benchmap.evaluate import SKIPPED, folds, predictions
 from benchmap.evaluate.cache import CellCache, Outcome
-from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
+from benchmap.evaluate.fit import Examples, Fold, Method, Model, choose_setting
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.methods import import_learner
 from benchmap.evaluate.reads import ReadLog, Reads
@@ -195,7 +195,7 @@ def fold_of(split: SavedFold) -> Fold:
 def fit_and_predict(method: Method, fold: Fold, clock: Clock) -> Outcome:
     prepared_method, prepared = fold.ready_for(method)
     start = clock.seconds
-    tuning = tune(method, fold.training)
+    tuning = choose_setting(method, fold.training)
     model = Model(prepared_method, tuning.chosen, prepared.training)
     fitted = clock.seconds
     predictions = model.predict(prepared.tested.features)

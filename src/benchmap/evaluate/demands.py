@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -60,9 +60,9 @@ class Datasets:
 
 def variants(recipe: Recipe, search: dict[str, list[Any]]) -> list[Recipe]:
     """With the first setting of the search, and then with each of its other values in turn."""
-    first = recipe.params | {key: values[0] for key, values in search.items()}
+    first = {key: values[0] for key, values in search.items()}
     others = [first | {key: value} for key, values in search.items() for value in values[1:]]
-    return [replace(recipe, params=params) for params in [first, *others]]
+    return [recipe.with_params(params) for params in [first, *others]]
 
 
 def check_alone(model: Any) -> None:

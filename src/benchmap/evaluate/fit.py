@@ -1,6 +1,5 @@
 """Fitting one learner on one training fold, tuning included. No learner sees the test labels."""
 
-import traceback
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -11,18 +10,17 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.model_selection import ParameterGrid
 
-from benchmap import metrics
-from benchmap.errors import counted, describe, is_shortage
-from benchmap.evaluate import folds
+from benchmap.errors import counted
 from benchmap.learners import build, decisions, preprocessing, seeding
 from benchmap.learners.combiners.member import take
 from benchmap.learners.groups import fit_with_groups
 from benchmap.learners.labels import Classes, ranks
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.size import size_of
-from benchmap.metrics import MetricName, Predictions
+from benchmap.learners.splits import inner_splits
+from benchmap.learners.tuning import Tuning, log_error, scorable_splits, tune
+from benchmap.metrics import METRICS, MetricName, Predictions
 
 # Predicting can cost more than fitting.
 MOST_ROWS_FOR_TRAINING_ERROR = 2000
@@ -88,14 +86,6 @@ class Traits:
     training_error: float | None = None
 
 
-def _noted(error: Exception) -> str:
-    """A fault that the cell can outlive, unless it is the machine's and so must not be cached."""
-    if is_shortage(error):
-        raise error
-    traceback.print_exception(error)
-    return describe(error)
-
-
 class _Decider(ClassifierMixin, BaseEstimator):
     """Any learner with decision values, as an estimator that scikit-learn can calibrate."""
 
@@ -127,7 +117,7 @@ class Model:
         seen, firsts, labels = np.unique(ordered.labels, return_index=True, return_inverse=True)
         classes, self._seen = Classes.of(ordered.classes).among(seen), training.labels[firsts]
         self._class_count = len(training.classes)
-        method = replace(method, recipe=replace(method.recipe, params=method.recipe.params | tuned))
+        method = replace(method, recipe=method.recipe.with_params(tuned))
         if method.recipe.foreign_code:
             build.factory(method.recipe.estimator)
             seeding.rewind_generators(method.seed)
@@ -137,7 +127,7 @@ class Model:
         features, groups = deepcopy(training.features), deepcopy(training.groups)
         self._preprocessor = None
         if method.calibrate:
-            splits = folds.inner(training.labels, training.groups, method.inner_folds, method.seed)
+            splits = inner_splits(training.labels, training.groups, method.inner_folds, method.seed)
             self._estimator = CalibratedClassifierCV(_Decider(method, classes), cv=splits)
             self._estimator.fit(features, labels, **({} if groups is None else {"groups": groups}))
             return
@@ -162,14 +152,14 @@ class Model:
                 undefined = np.isnan(given).any(axis=1)
                 probabilities, problem = self._probabilities(given), ""
         except Exception as error:
-            problem = f"predict_proba failed with {_noted(error)}"
+            problem = f"predict_proba failed with {log_error(error)}"
         try:
             if hasattr(self._estimator, "decision_function") and (problem or self._class_count == 2):
                 given = decisions.decision_values(self._estimator, prepared, len(self._seen))
                 undefined = np.isnan(given).any(axis=1)
                 values = self._decisions(given)
         except Exception as error:
-            problem += f" and decision_function failed with {_noted(error)}"
+            problem += f" and decision_function failed with {log_error(error)}"
         # The largest of a row of NaN is its first, so such labels look valid and mean nothing.
         if undefined is not None and undefined.any() and (labels[undefined] == self._seen[0]).all():
             raise ValueError(
@@ -217,40 +207,17 @@ class Model:
         return widened
 
 
-@dataclass(frozen=True)
-class Tuning:
-    chosen: dict[str, Any] = field(default_factory=dict)
-    failures: list[str] = field(default_factory=list)
-    """Each setting that could not be scored, with its error."""
-
-
-def tune(method: Method, training: Examples) -> Tuning:
-    """The setting of `search` with the best mean inner score: the first of equals, and none that fails."""
+def choose_setting(method: Method, training: Examples) -> Tuning:
+    """Run the method's search, if it has one, inside the training rows."""
     if method.metric is None:
         return Tuning()
-    splits = [
-        Fold(training.take(train), training.take(test))
-        for train, test in folds.inner(training.labels, training.groups, method.inner_folds, method.seed)
-        if metrics.is_defined(method.metric, training.labels[test])
-    ]
-    if not splits:
-        raise ValueError(f"{method.metric} is undefined on every inner fold, so it cannot steer the search")
-    scored, failures, first_error = [], [], None
-    for setting in ParameterGrid(method.search):
-        try:
-            scores = [_score(method.metric, setting, *split.ready_for(method)) for split in splits]
-        except Exception as error:
-            failures.append(f"{setting}: {_noted(error)}")
-            first_error = first_error or error
-        else:
-            scored.append((np.mean(scores), setting))
-    if first_error and not scored:
-        raise first_error
-    _, best = max(scored, key=lambda pair: pair[0])
-    return Tuning(best, failures)
+    labels_only = METRICS[method.metric].needs == "labels"
 
+    def predict(setting: dict[str, Any], fold: Fold) -> tuple[np.ndarray, Predictions]:
+        prepared_method, prepared = fold.ready_for(method)
+        model = Model(prepared_method, setting, prepared.training)
+        return fold.tested.labels, model.predict(prepared.tested.features, labels_only)
 
-def _score(metric: MetricName, setting: dict[str, Any], method: Method, fold: Fold) -> float:
-    model = Model(method, setting, fold.training)
-    predictions = model.predict(fold.tested.features, labels_only=metrics.METRICS[metric].needs == "labels")
-    return metrics.score(metric, fold.tested.labels, predictions)
+    splits = scorable_splits(method.metric, training.labels, training.groups, method.inner_folds, method.seed)
+    folds = [Fold(training.take(train), training.take(test)) for train, test in splits]
+    return tune(method.search, method.metric, folds, predict)

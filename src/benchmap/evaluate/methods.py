@@ -129,7 +129,7 @@ def summarise(settings: EvaluateSettings) -> pd.DataFrame:
 
 
 def _as_configured(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if name != "searched_paths"}
+    return {name: value for name, value in fields if name not in ("searched_paths", "metric", "inner_folds")}
 
 
 def _tried(settings: EvaluateSettings) -> dict[str, tuple[Method, Source]]:
@@ -187,7 +187,7 @@ def _guarded(
 
 def _method(learner: Learner, settings: EvaluateSettings, calibrate: bool) -> Method:
     return Method(
-        learner.recipe(),
+        learner.recipe().with_member_searches(settings.evaluate.metric, settings.evaluate.inner_folds),
         preprocess=learner.preprocesses,
         seed=settings.seed,
         calibrate=calibrate,

@@ -4,25 +4,34 @@ import importlib
 import importlib.util
 import sys
 from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils.metaestimators import available_if
 
 from benchmap.errors import describe
 from benchmap.learners import decisions
 from benchmap.learners.arguments import Argument, ArgumentError, arguments, parameters
-from benchmap.learners.combiners.member import groups_at, splits, take, takes_weights
+from benchmap.learners.combiners.member import (
+    Groups,
+    Member,
+    groups_at,
+    groups_or_copies,
+    take,
+    takes_weights,
+)
 from benchmap.learners.groups import fit_with_groups
 from benchmap.learners.labels import Classes, is_placeholder, names_classes, numbered, numbered_early
 from benchmap.learners.preprocessing import preprocessor
 from benchmap.learners.recipes import TAKES_ESTIMATORS, MemberSpec, Recipe
 from benchmap.learners.seeding import seed_arguments, seeded
 from benchmap.learners.size import size_of
+from benchmap.learners.splits import Split
+from benchmap.learners.tuning import scorable_splits, tune
+from benchmap.metrics import METRICS, Predictions
 
 
 def put_on_path(folder: Path) -> None:
@@ -84,7 +93,7 @@ def _made(recipe: Recipe, instead: dict[str, Any], seed: int, classes: Classes |
     direct = {key: value for key, value in params.items() if key not in nested}
     if recipe.members:
         every_class = classes and Classes.of(classes.names)
-        direct["members"] = [Configured(member, every_class) for member in recipe.members]
+        direct["members"] = [MemberEstimator(member, every_class) for member in recipe.members]
     model = make(**direct | seed_arguments(make, direct, seed))
     if nested:
         model.set_params(**nested)
@@ -131,24 +140,24 @@ def _wants_text(recipe: Recipe, key: str) -> bool:
     return has_path or parameter.annotation in (str, str | None, "str", "str | None")
 
 
-class Configured(ClassifierMixin, BaseEstimator):
-    """A member from the config as an estimator, with its own preprocessing and its own search by accuracy."""
+class MemberEstimator(ClassifierMixin, BaseEstimator):
+    """A member from the config as an estimator, with its own preprocessing and its own search."""
 
     def __init__(
-        self, ingredient: MemberSpec, classes: Classes | None = None, random_state: int | None = None
+        self, spec: MemberSpec, classes: Classes | None = None, random_state: int | None = None
     ) -> None:
-        self.ingredient = ingredient
+        self.spec = spec
         self.classes = classes
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None, groups: np.ndarray | None = None
+        self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None, groups: Groups = None
     ) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
-        seed = self.random_state or 0
-        ingredient = self._best(X, np.asarray(y), groups, seed) if self.ingredient.search else self.ingredient
-        self.preprocessor_ = preprocessor(X).fit(X) if ingredient.preprocess else None
-        self.model_ = estimator(ingredient.recipe, seed, self.classes and self.classes.among(self.classes_))
+        seed, classes = self.random_state or 0, self.classes and self.classes.among(self.classes_)
+        setting = self._choose_setting(X, labels, groups, classes, seed) if self.spec.search else {}
+        self.preprocessor_ = preprocessor(X).fit(X) if self.spec.preprocess else None
+        self.model_ = estimator(self.spec.recipe.with_params(setting), seed, classes)
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
         fit_with_groups(self.model_, self._prepared(X), labels, groups, **weights)
         self.size_ = size_of(self.model_)
@@ -170,35 +179,34 @@ class Configured(ClassifierMixin, BaseEstimator):
         values = decisions.decision_values(self.model_, self._prepared(X), len(self.classes_))
         return decisions.for_calibration(values)
 
-    def _best(self, X: Any, y: np.ndarray, groups: np.ndarray | None, seed: int) -> MemberSpec:
-        """The first of equals, and none that fails. GridSearchCV would keep the groups to itself."""
-        folds = splits(X, np.unique(y, return_inverse=True)[1], np.random.RandomState(seed), groups)
-        scored, errors = [], []
-        for ingredient in map(self._with, ParameterGrid(self.ingredient.search)):
-            model, scores = clone(self).set_params(ingredient=ingredient), []
-            try:
-                for train, test in folds:
-                    model.fit(take(X, train), y[train], groups=groups_at(groups, train))
-                    scores.append(model.score(take(X, test), y[test]))
-            except MemoryError:
-                raise
-            except Exception as error:
-                errors.append(error)
-            else:
-                scored.append((np.mean(scores), ingredient))
-        if not scored:
-            raise errors[0]
-        return max(scored, key=lambda pair: pair[0])[1]
+    def _choose_setting(
+        self, X: Any, labels: np.ndarray, groups: Groups, classes: Classes | None, seed: int
+    ) -> dict[str, Any]:
+        """Run the search. If the combiner gave too few rows to score any setting, take the first."""
+        spec, metric = self.spec, self.spec.metric
+        assert metric, "the recipe needs `with_member_searches`"
+        needs_scores = METRICS[metric].needs != "labels"
 
-    def _with(self, setting: dict[str, Any]) -> MemberSpec:
-        recipe = self.ingredient.recipe
-        return MemberSpec(replace(recipe, params=recipe.params | setting), self.ingredient.preprocess)
+        def predict(setting: dict[str, Any], split: Split) -> tuple[np.ndarray, Predictions]:
+            train, test = split
+            learner = MemberEstimator(MemberSpec(spec.recipe.with_params(setting), spec.preprocess), classes)
+            # `Member` calibrates a learner that has no probabilities, as it does for the combiner.
+            member = Member(learner, len(self.classes_), needs_scores, seed)
+            member.fit(take(X, train), labels[train], groups=groups_at(groups, train))
+            probabilities = member.predict_proba(take(X, test)) if needs_scores else None
+            return labels[test], Predictions(member.predict(take(X, test)), probabilities)
+
+        together = groups_or_copies(X, labels, groups)
+        kept_whole = together if len(set(together)) < len(labels) else groups
+        can_split = len(labels) > len(self.classes_)
+        splits = scorable_splits(metric, labels, kept_whole, spec.inner_folds, seed) if can_split else []
+        return tune(spec.search, metric, splits, predict).chosen if splits else ParameterGrid(spec.search)[0]
 
     def _example(self) -> Any:
-        """The fitted model, or else an unfitted one that shows which methods it will have."""
+        """Return the fitted model, or else an unfitted one that shows which methods it will have."""
         if hasattr(self, "model_"):
             return self.model_
-        return estimator(self._with(ParameterGrid(self.ingredient.search)[0]).recipe, 0, self.classes)
+        return estimator(self.spec.recipe.with_params(ParameterGrid(self.spec.search)[0]), 0, self.classes)
 
     def _prepared(self, features: Any) -> Any:
         return features if self.preprocessor_ is None else self.preprocessor_.transform(features)

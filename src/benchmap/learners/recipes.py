@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from benchmap.learners.registry import look_up
+from benchmap.metrics import MetricName
 
 TAKES_ESTIMATORS = re.compile(r"(.*_)?(estimator|classifier|clf|learner|transformer|sampler|step)s?")
 _TAKES_FUNCTIONS = re.compile(r"(.*_)?(func|function|fn|kernel|metric|scoring|scorer|cv|base|model|factory)")
@@ -21,6 +22,17 @@ class Recipe:
     members: tuple["MemberSpec", ...] = ()
     searched_paths: tuple[str, ...] = ()
     """The values under the learner's `search` that look like import paths."""
+
+    def with_params(self, params: dict[str, Any]) -> Self:
+        return replace(self, params=self.params | params)
+
+    def with_member_searches(self, metric: MetricName, inner_folds: int) -> Self:
+        """Return the recipe in which the search of each member, at any depth, has this metric and folds."""
+        members = []
+        for member in self.members:
+            spec = replace(member, recipe=member.recipe.with_member_searches(metric, inner_folds))
+            members.append(replace(spec, metric=metric, inner_folds=inner_folds) if spec.search else spec)
+        return replace(self, members=tuple(members))
 
     def import_paths(self) -> Iterator[str]:
         yield self.estimator
@@ -71,6 +83,9 @@ class MemberSpec:
     recipe: Recipe
     preprocess: bool = False
     search: dict[str, list[Any]] = field(default_factory=dict)
+    # These two are empty without a search, so that changing them refits no other combiner.
+    metric: MetricName | None = None
+    inner_folds: int = 0
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -14,7 +14,7 @@ from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.settings import OrderingSettings
 from benchmap.datasets.dataset import TARGET, categories
 from benchmap.errors import UserError
-from benchmap.evaluate.fit import Examples, Fold, Method, Model, tune
+from benchmap.evaluate.fit import Examples, Fold, Method, Model, choose_setting
 from benchmap.evaluate.isolation import learner_pool
 from benchmap.evaluate.methods import import_learner, methods
 from benchmap.evaluate.reads import ReadLog, recording
@@ -159,7 +159,7 @@ def _error(
     try:
         with clock.running():
             method, fold = drawn.ready_for(by_name[name])
-            model = Model(method, tune(by_name[name], drawn.training).chosen, fold.training)
+            model = Model(method, choose_setting(by_name[name], drawn.training).chosen, fold.training)
             predicted = model.predict(fold.tested.features, labels_only=True).labels
     except LearnerError as error:
         return str(error)

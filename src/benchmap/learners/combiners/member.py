@@ -39,14 +39,19 @@ def groups_at(groups: Groups, rows: Any) -> Groups:
     return None if groups is None else groups[rows]
 
 
+def groups_or_copies(features: Features, labels: np.ndarray, groups: Groups) -> np.ndarray:
+    """Return what must stay in one fold, so that memorising does not pay: groups, or else copies of a row."""
+    if groups is not None and len(pd.unique(groups)) > 1:
+        return groups
+    rows = pd.util.hash_pandas_object(pd.DataFrame(features), index=False).to_numpy()
+    return rows + labels.astype(np.uint64)
+
+
 def splits(
     features: Features, labels: np.ndarray, rng: np.random.RandomState, groups: Groups = None
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each group stays in one fold, or else the copies that resampling makes. Memorising must not pay."""
-    if groups is None or len(pd.unique(groups)) < 2:
-        rows = pd.util.hash_pandas_object(pd.DataFrame(features), index=False).to_numpy()
-        groups = rows + labels.astype(np.uint64)
-    originals = pd.factorize(groups)[0]
+    """Return the folds for out-of-fold predictions and for calibration."""
+    originals = pd.factorize(groups_or_copies(features, labels, groups))[0]
     firsts = np.unique(originals, return_index=True)[1]
     tested = (np.isin(originals, part) for part in deal(labels[firsts], FOLDS, rng))
     return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]

@@ -1,0 +1,78 @@
+"""Stratified splits that keep each group in one fold. They depend on the labels, groups and seed alone."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold
+
+from benchmap.seeds import derive
+
+_MOST_DEALT_SINGLY, _LARGE = 2000, 4
+
+Split = tuple[np.ndarray, np.ndarray]
+"""Row numbers for training and for testing."""
+
+
+def inner_splits(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> list[Split]:
+    """Splits of a training fold, fewer than `folds` if it is too small for that many."""
+    if groups is not None and (groups == groups[0]).all():
+        groups = None  # One group can only be split, which the outer score does not gain from.
+    return stratified(labels, groups, min(folds, most_folds(labels, groups)), derive(seed, "inner folds"))
+
+
+def most_folds(labels: np.ndarray, groups: np.ndarray | None) -> int:
+    largest_class = int(np.bincount(labels).max())
+    return largest_class if groups is None else min(largest_class, len(pd.unique(groups)))
+
+
+def stratified(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> list[Split]:
+    # Numbered by first appearance, so that the classes' names cannot change the folds.
+    classes = pd.factorize(labels)[0]
+    if groups is not None:
+        return list(PredefinedSplit(_deal_groups(classes, groups, folds, seed)).split())
+    with warnings.catch_warnings():
+        # A tiny class is simply absent from some folds. The datasets stage has said so.
+        warnings.filterwarnings("ignore", "The least populated class")
+        return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(classes, classes))
+
+
+def _deal_groups(classes: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Each row's fold: the groups go in random order, each to the fold that has least of its classes.
+
+    Unusually large groups go first, and single rows last, since they can even out the folds.
+    StratifiedGroupKFold shuffles only groups that are alike, so its repeats are often the same folds.
+    """
+    group, rng = pd.factorize(groups)[0], np.random.default_rng(seed)
+    sizes, class_sizes = np.bincount(group), np.bincount(classes)
+    order = rng.permutation(len(sizes))
+    several, single = order[sizes[order] > 1], order[sizes[order] == 1]
+    is_large = sizes[several] > _LARGE * sizes[several].sum() / max(len(several), 1)
+    several = np.concatenate([several[is_large], several[~is_large]])
+    first, rest = several[:_MOST_DEALT_SINGLY], np.concatenate([several[_MOST_DEALT_SINGLY:], single])
+
+    counts = sparse.csr_array((np.ones(len(group), int), (group, classes)))
+    held, fold_of = np.zeros((folds, len(class_sizes)), int), np.empty(len(sizes), int)
+    shares_held = np.zeros(held.shape)
+    for dealt, rows in zip(first, counts[first].toarray(), strict=True):
+        shares = rows / class_sizes
+        fold_of[dealt] = np.lexsort([shares_held.sum(axis=1), (shares_held * shares).sum(axis=1)])[0]
+        shares_held[fold_of[dealt]] += shares
+        held[fold_of[dealt]] += rows
+
+    class_of = counts.indices[counts.indptr[:-1]]
+    for label, places in pd.Series(rest).groupby(class_of[rest]).indices.items():
+        ends = np.cumsum(sizes[rest[places]])
+        added = _top_up(held[:, label], held.sum(axis=1), ends[-1])
+        fold_of[rest[places]] = np.searchsorted(np.cumsum(added), ends)
+        np.add.at(held[:, label], fold_of[rest[places]], sizes[rest[places]])
+    return fold_of[group]
+
+
+def _top_up(held: np.ndarray, fold_sizes: np.ndarray, rows: int) -> np.ndarray:
+    """How many more `rows` of a class each fold gets, to be level. The smallest folds take the odd ones."""
+    level = ((rows + np.cumsum(np.sort(held))) // np.arange(1, len(held) + 1)).min()
+    added = np.maximum(level - held, 0)
+    added[np.lexsort([fold_sizes + added, held + added])[: rows - added.sum()]] += 1
+    return added
