@@ -9,15 +9,17 @@ import gc
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from benchmap.errors import UserError, suggest
+from benchmap.files import expand_home
 
 if TYPE_CHECKING:
     from benchmap.reruns.export import Exported
     from benchmap.reruns.verify import Verdict
+    from benchmap.results import Results
 
 TARGETS = (
     "all", "datasets", "complexity", "generate", "evaluate", "compare", "select",
@@ -25,15 +27,37 @@ TARGETS = (
 )  # fmt: skip
 
 
-def run(config: str | os.PathLike[str], target: str = "all", cores: int | None = None) -> None:
-    """Run a study up to `target`, on all cores unless told otherwise, and leave this process as it is."""
+def run(
+    config: str | os.PathLike[str] | Mapping[str, Any], target: str = "all", cores: int | None = None
+) -> Results:
+    """Run a study up to `target` in a child process, by default on all cores, and return its results.
+
+    `config` is a file or a dict. A dict's paths start from the working folder, and its estimators may be
+    objects or classes. A fault in the input raises `UserError`.
+    """
+    from benchmap.config.load import load as load_config
     from benchmap.runner.child import run_workflow
+    from benchmap.runner.from_dict import run_dict
 
     if target not in TARGETS:
         raise UserError(f"target: there is no `{target}`. {suggest(str(target), TARGETS)}")
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise UserError(f"cores: give a whole number above 0, not {cores!r}.")
-    run_workflow(Path(config), target, cores and int(cores), show=sys.stdout)
+    if isinstance(config, Mapping):
+        return load(run_dict(config, target, cores and int(cores)))
+    if not isinstance(config, str | os.PathLike):
+        raise UserError(f"config: give a config file or a dict, not this {type(config).__name__}.")
+    path = expand_home(os.fspath(config))
+    outdir = os.path.normpath(path.absolute().parent / expand_home(load_config(path).outdir))
+    run_workflow(path, target, cores and int(cores), show=sys.stdout)
+    return load(outdir)
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Open a results folder or an unpacked export. Nothing in it is changed, and none of its code runs."""
+    from benchmap.results import Results
+
+    return Results(folder)
 
 
 def run_command(words: list[str], *, retry_failed: bool, watch: bool) -> bool:

@@ -31,18 +31,6 @@ _PARQUET = ("evaluate/folds.parquet", "ordering/dataset.parquet", predictions.FI
 _MOST_BYTES_KEPT = 20_000_000
 
 
-def load(folder: str | os.PathLike[str]) -> "Results":
-    """Open a results folder or an unpacked export. Nothing in it is changed, and none of its code runs."""
-    path = manifest.results_in(expand_home(os.fspath(folder)))
-    stored = _json(path / "settings/format.json").get("format")
-    if isinstance(stored, int) and stored > outputs.RESULTS_FORMAT:
-        raise UserError(f"{folder} was written by a newer benchmap (format {stored}). Upgrade.")
-    found = _survey(path)
-    if not found and stored is None:
-        raise UserError(f"{folder} holds no results. Name the `outdir` of a study that has run.")
-    return Results(path, found)
-
-
 @dataclass(frozen=True)
 class _Table:
     path: Path
@@ -59,27 +47,33 @@ class Results:
     A table that is out of date, was edited or is missing raises a `UserError`.
     """
 
-    def __init__(self, folder: Path, found: dict[str, _Table]) -> None:
-        self.folder, self._tables = folder, found
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = manifest.results_in(expand_home(os.fspath(folder)))
+        stored = _json(self.folder / "settings/format.json").get("format")
+        if isinstance(stored, int) and stored > outputs.RESULTS_FORMAT:
+            raise UserError(f"{folder} was written by a newer benchmap (format {stored}). Upgrade.")
+        self._tables = _survey(self.folder)
+        if not self._tables and stored is None:
+            raise UserError(f"{folder} holds no results. Name the `outdir` of a study that has run.")
 
     @property
     def scores(self) -> pd.DataFrame:
-        """`evaluate/scores.csv`: a row for each dataset, learner, repeat and fold."""
+        """Return `evaluate/scores.csv`, with a row for each dataset, learner, repeat and fold."""
         return self.table("evaluate/scores")
 
     @property
     def ranks(self) -> pd.DataFrame:
-        """`compare/ranks.csv`: a row for each pool and learner."""
+        """Return `compare/ranks.csv`, with a row for each pool and learner."""
         return self.table("compare/ranks")
 
     @property
     def pairwise(self) -> pd.DataFrame:
-        """`compare/pairwise.csv`: a row for each pool, test, family and pair of learners."""
+        """Return `compare/pairwise.csv`, with a row for each pool, test, family and pair of learners."""
         return self.table("compare/pairwise")
 
     @property
     def audit(self) -> pd.DataFrame:
-        """`select/audit.csv`: a row for each method of choosing a subset."""
+        """Return `select/audit.csv`, with a row for each method of choosing a subset."""
         return self.table("select/audit")
 
     def table(self, name: str) -> pd.DataFrame:

@@ -6,12 +6,11 @@ import shutil
 import pytest
 from studies import blobs
 
-from benchmap import outputs, results, tables
+from benchmap import load, outputs, results, tables
 from benchmap.config.schema import DataFile
 from benchmap.datasets import store
 from benchmap.datasets.collect import load_file
 from benchmap.errors import UserError
-from benchmap.results import load
 
 pytestmark = pytest.mark.filterwarnings("error")
 

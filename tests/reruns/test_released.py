@@ -10,14 +10,13 @@ import pytest
 from replay import Replay
 from studies import BIN
 
-from benchmap import outputs, tables
+from benchmap import load, outputs, tables
 from benchmap.datasets import store
 from benchmap.datasets.dataset import content_hash
 from benchmap.datasets.sources.openml import cache as openml_cache
 from benchmap.errors import UserError
 from benchmap.reruns import integrity, manifest
 from benchmap.reruns.environment import own_hash
-from benchmap.results import load
 
 PLACEHOLDER = b"/FOLDER-OF-THE-STUDY"
 RELEASES = sorted(Path(__file__).with_name("released").glob("*.tar.xz"))

@@ -46,14 +46,14 @@ class Ablated:
 
 @dataclass(frozen=True)
 class Conclusions:
-    """Those of one study, on the pool that its summary speaks of."""
+    """The conclusions of one study, on the pool that its summary describes."""
 
     facts: dict[str, Any]
     scores_ranked: pd.DataFrame
-    """Each learner's rank, by dataset."""
+    """This table has each learner's rank on each dataset."""
     verdicts: pd.DataFrame
     failed: pd.Series
-    """For each learner, the pool's datasets on which it has no score."""
+    """This counts, for each learner, the pool's datasets on which it has no score."""
 
     @classmethod
     def read(cls, outdir: Path) -> Self:
@@ -69,7 +69,7 @@ class Conclusions:
     def of(
         cls, audit: pd.DataFrame, means: pd.DataFrame, pairs: pd.DataFrame, failed: Sequence[str] = ()
     ) -> Self:
-        """`failed` has the learner of each cell without a score, in any pool."""
+        """Collect them from the tables. `failed` has the learner of each cell that has no score."""
         facts = next(iter(audit[audit["method"] == "sdsm"].to_dict("records")), {"pool": None})
         means, pairs = (table[table["pool"] == facts["pool"]] for table in (means, pairs))
         means = means.reindex(columns=MEAN_COLUMNS).query("copy_of.isna()")
@@ -92,7 +92,7 @@ def ablation_effects(settings: AblationsSettings) -> Ablated:
 def effects(
     main: Conclusions, studies: dict[str, Conclusions], changes: dict[str, str], folders: dict[str, str]
 ) -> Ablated:
-    """Changes are measured among the learners that both studies have, so that dropping one moves no other."""
+    """Compare each study with the main one on their shared learners, so that dropping one moves none."""
     summary, ranks, verdicts = [], [], []
     for name, study in ({MAIN: main} | studies).items():
         own, shared = study.mean_ranks(), main.scores_ranked.columns.intersection(study.scores_ranked.columns)
@@ -137,7 +137,7 @@ def effects(
 
 
 def _verdicts(pairs: pd.DataFrame) -> pd.DataFrame:
-    """With each pair in alphabetical order, since the better one may change."""
+    """Return the verdicts with each pair in alphabetical order, since the better one may change."""
     words = {"undecided": "undecided", "small": "{} is better, within the rope"}
     rows = [
         (

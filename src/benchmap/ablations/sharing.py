@@ -8,7 +8,7 @@ from benchmap.files import listed_in, replacing
 
 
 def share(tables: list[str], copies: list[str]) -> None:
-    """The datasets that an index lists come first, so that it never lists one that is absent."""
+    """Copy the tables. An index's datasets come first, so that it never lists one that is absent."""
     for table, copy in zip(map(Path, tables), map(Path, copies), strict=True):
         if table.name == "index.csv":
             for file in listed_in(table):
@@ -18,7 +18,7 @@ def share(tables: list[str], copies: list[str]) -> None:
 
 
 def _link(file: Path, copy: Path) -> None:
-    """Datasets can be large, and are never changed in place."""
+    """Make a hard link if possible, since datasets can be large and are never changed in place."""
     with replacing(copy) as temporary:
         try:
             os.link(file, temporary)

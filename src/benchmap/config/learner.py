@@ -58,7 +58,7 @@ class Learner(Section):
 
     @property
     def preprocesses(self) -> bool:
-        """A combiner with a member that takes raw data leaves the preprocessing to each of the others."""
+        """Tell whether it gets prepared features. With a raw member, each other member prepares its own."""
         if self.preprocess:
             return self.preprocess == "standard"
         return not look_up(self.estimator).raw and all(member.preprocesses for member in self.members)
@@ -115,14 +115,14 @@ class Learner(Section):
 
 
 def entries(value: Any) -> list[Any]:
-    """The list as mappings. An entry with a built-in's name takes that one's place in `all`."""
+    """Return the list as mappings. An entry with a built-in's name takes that one's place in `all`."""
     found = [_as_mapping(item) for item in listed(value) if item != "all"]
     names = {name_of(entry) for entry in found if isinstance(entry, dict)}
     return found + [{"estimator": name} for name in BUILT_IN if "all" in listed(value) and name not in names]
 
 
 def spelled_out(value: Any) -> list[Any]:
-    """The entries, with a mapping for each of their members."""
+    """Return the entries, with a mapping for each of their members."""
     found = entries(value)
     limits.check(len(found), limits.LEARNERS, "`learners`", "Vary one with `search` or `sample`.")
     by_name = {name_of(entry): entry for entry in found if isinstance(entry, dict)}

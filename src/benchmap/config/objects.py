@@ -103,6 +103,7 @@ def _by_path(entry: Any, modules: dict[str, str], place: str) -> Any:
 
 
 def _spelled_out(entry: dict[str, Any], estimator: Any, modules: dict[str, str]) -> dict[str, Any]:
+    make: Any
     make, arguments = (type(estimator), _arguments(estimator)) if _is_instance(estimator) else (estimator, {})
     params, search = entry.get("params") or {}, entry.get("search") or {}
     if not isinstance(params, Mapping):

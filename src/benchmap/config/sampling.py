@@ -10,11 +10,15 @@ from benchmap.seeds import derive
 
 
 def sampled_rivals(learners: list[Learner], seed: int) -> list[Learner]:
-    """As many as the `sample` keys add up to. A family's chance is in proportion to its `sample`."""
+    """Draw as many rivals as the `sample` keys add up to, choosing each family in proportion to its key."""
     families = sorted((learner for learner in learners if learner.sample), key=lambda learner: learner.name)
-    tickets, drawn, rivals = [family for family in families for _ in range(family.sample)], Counter[str](), []
-    for number in range(len(tickets)):
-        family = _one_of(tickets, Random(derive(seed, "family", number)))
+    weighted, drawn, rivals = (
+        [family for family in families for _ in range(family.sample)],
+        Counter[str](),
+        [],
+    )
+    for number in range(len(weighted)):
+        family = _one_of(weighted, Random(derive(seed, "family", number)))
         drawn[family.name] += 1
         space: dict[str, Any] = family.search or look_up(family.estimator).space
         settings = {
@@ -31,5 +35,5 @@ def _draw(values: Between | list[Any], rng: Random) -> Any:
 
 
 def _one_of(values: list[Any], rng: Random) -> Any:
-    """Of a generator's methods, Python promises only that `random` will never change."""
+    """Choose a value by `random`, the only method that Python promises never to change."""
     return values[int(rng.random() * len(values))]

@@ -259,5 +259,5 @@ class Config(Section):
 
     @field_serializer(*OPTIONAL_STAGES)
     def _say_false(self, section: Section | None) -> dict[str, Any] | bool:
-        """An empty key would turn the stage on."""
+        """Write a stage that is off as false, since an empty key would turn it on."""
         return section.model_dump() if section else False

@@ -1,4 +1,4 @@
-"""What would tell the reader of an export whose machine it came from."""
+"""Finding the paths and names that would identify the author of an export."""
 
 import getpass
 import json
@@ -17,7 +17,7 @@ _COMMON_NAMES = {"root", "user", "home", "admin", "test", "data", "runner", "ubu
 
 
 class Traces:
-    """Each method gives the first trace of its kind in a text, or None."""
+    """The author's paths and names. Each method returns its first match in a text, or None."""
 
     def __init__(self, run: Run) -> None:
         folders = {run.folder, run.results, run.cache, Path(sys.prefix)}
@@ -32,14 +32,14 @@ class Traces:
         self._names = re.compile(rf"(?i)(?<![^\W_])(?:{_any_of(names)})(?![^\W_])")
 
     def personal_path(self, text: str) -> str | None:
-        """The home folder, or another that is called after the user."""
+        """Find the home folder, or another folder that is named after the user."""
         return _first(self._personal, text)
 
     def path(self, text: str) -> str | None:
         return _first(self._paths, text)
 
     def name(self, text: str) -> str | None:
-        """The user's or the host's. It may also be an ordinary word."""
+        """Find the user's or the host's name, which may also be an ordinary word."""
         return _first(self._names, text)
 
 

@@ -13,7 +13,7 @@ _CELLS = ("evaluate/scores.csv", "evaluate/sampled.csv")
 
 
 def changes(run: Run, rerun: Run) -> list[str]:
-    """All that was not the same for the two, whether or not it changed a result."""
+    """List all that differed between the two runs, whether or not it changed a result."""
     return [
         *_code(run.manifest, rerun.manifest),
         *other_benchmap(run.manifest),
@@ -34,7 +34,7 @@ def other_benchmap(recorded: Manifest) -> Iterator[str]:
 
 
 def guesses(run: Run, rerun: Run, found: list[Difference]) -> Iterator[str]:
-    """For differences that nothing recorded explains."""
+    """Suggest a cause for differences that nothing in the manifests explains."""
     learners = sorted({name for each in found if each.file.endswith(_CELLS) for name in each.learners})
     before, after = run.manifest.code.learners, rerun.manifest.code.learners
     if reinstalled := [name for name in learners if before.get(name) != after.get(name)]:
@@ -90,4 +90,4 @@ def _timed_out(table: Path) -> list[str]:
         with table.open(encoding="utf-8", errors="replace", newline="") as stream:
             return [row["learner"] for row in csv.DictReader(stream) if row["status"] == "timeout"]
     except (OSError, KeyError, csv.Error):
-        return []  # It is reported as missing or edited.
+        return []  # The integrity check reports the table as missing or edited.

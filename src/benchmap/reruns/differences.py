@@ -1,4 +1,4 @@
-"""How a result file differs from its twin in a rerun."""
+"""How a result file differs from the same file of a rerun."""
 
 import csv
 import math
@@ -79,7 +79,7 @@ def _rows(path: Path) -> list[Row]:
 
 
 def _gap(old: str, new: str) -> float:
-    """Infinite unless both are measurements. Names, counts and gaps are never close enough."""
+    """Return the distance of two values. It is infinite for unequal names, counts and missing values."""
     if old == new:
         return 0
     try:
@@ -142,10 +142,10 @@ def _table_difference(name: str, before: list[Row], after: list[Row], tolerance:
 
 
 def _by_key(columns: list[str], rows: list[Row]) -> dict[tuple, Row]:
-    """Rows pair up by what they are about, and then by their order."""
+    """Index the rows by their key columns, and rows with equal keys by their order."""
     positions = [position for position, column in enumerate(columns) if column in _KEYS]
     if "fold" in columns and "test" in columns:
-        positions.remove(columns.index("test"))  # There it lists row numbers.
+        positions.remove(columns.index("test"))  # In the folds, `test` lists row numbers.
     seen: Counter[tuple] = Counter()
     found = {}
     for row in rows:

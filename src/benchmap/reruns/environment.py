@@ -16,7 +16,7 @@ from benchmap.seeds import digest
 
 PACKAGE = Path(__file__).parents[1]
 STOCK = Path(__file__).with_name("stock")
-"""The config and profiles as released. A clone's own are its user's to edit."""
+"""This folder has the config and profiles as released, since a user may edit those of a clone."""
 _SOURCES = (".py", ".html", ".css", ".js", ".tex", ".bib")
 _NAMED_FILE = re.compile(r"""(?m)^\s*(?:include|script|conda):\s*["']([^"']+)["']""")
 _LOGGER = "snakemake_logger_plugin_benchmap"
@@ -32,7 +32,7 @@ def workflow_folder() -> Path:
 
 @cache
 def own_files() -> dict[str, Path]:
-    """benchmap's files by their place in its wheel, whether it runs from one or from a clone."""
+    """Return benchmap's files by their place in its wheel, whether it runs from one or from a clone."""
     found = {
         str(file.relative_to(PACKAGE.parent)): file
         for root in (PACKAGE, PACKAGE.with_name(_LOGGER))
@@ -50,7 +50,7 @@ def own_files() -> dict[str, Path]:
 
 
 def _with_named_files(rules: Path, folder: Path) -> Iterator[Path]:
-    """A file of rules and all that it runs. Other files in those folders are a user's."""
+    """Yield a file of rules and all that it runs. Other files in those folders are a user's."""
     yield rules
     for name in _NAMED_FILE.findall(rules.read_text(encoding="utf-8")):
         file = Path(os.path.normpath(rules.parent / name))
@@ -77,7 +77,7 @@ def machine() -> dict[str, str]:
 
 
 def _processor() -> str:
-    """Numerical libraries choose their instructions by it, which can change the last digits."""
+    """Name the processor. Numerical libraries choose instructions by it, which changes last digits."""
     try:
         named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     except OSError:
@@ -86,13 +86,13 @@ def _processor() -> str:
 
 
 def search_path(folder: Path) -> SearchPath:
-    """Where a learner finds packages. A module may add a folder of the study to the path by itself."""
+    """Return the folders where a learner finds packages, with those that its module may add itself."""
     within = sorted({str(found.parent) for found in folder.glob("*/*.dist-info")})
     return (str(folder), *sys.path, *within)
 
 
 def packages(modules: Iterable[str], path: SearchPath) -> dict[str, str]:
-    """The versions of benchmap, of the packages that hold `modules`, and of all that these require."""
+    """Return the versions of benchmap, of the packages that hold `modules`, and of all they require."""
     found = dict(_with_requirements("benchmap", path))
     providers = _providers(path)
     for name in {name for module in modules for name in providers.get(module, [])}:
@@ -103,7 +103,7 @@ def packages(modules: Iterable[str], path: SearchPath) -> dict[str, str]:
 
 
 def unpublished(names: Iterable[str], path: SearchPath) -> list[str]:
-    """Those that were installed from a folder or an address, so that a version may not find them."""
+    """Return the packages that came from a folder or an address, which a version may not find."""
     return [name for name in names if name != "benchmap" and _origin(name, path)]
 
 
@@ -117,13 +117,13 @@ def _distribution(name: str, path: SearchPath) -> metadata.Distribution | None:
 
 
 def _providers(path: SearchPath) -> dict[str, list[str]]:
-    """The packages that hold each top-level module, in the first folder that has any."""
+    """Map each top-level module to the packages that hold it, in the first folder that has any."""
     return {module: names for folder in reversed(path) for module, names in _providers_in(folder).items()}
 
 
 @cache
 def _providers_in(folder: str) -> dict[str, list[str]]:
-    """`metadata.packages_distributions` makes an object of every installed file, which takes seconds."""
+    """Map a folder's modules to their packages. `metadata.packages_distributions` would take seconds."""
     found: dict[str, list[str]] = {}
     for package in metadata.distributions(path=[folder]):
         listed = package.read_text("RECORD") or package.read_text("top_level.txt") or ""
@@ -134,7 +134,7 @@ def _providers_in(folder: str) -> dict[str, list[str]]:
 
 
 def _with_requirements(root: str, path: SearchPath) -> dict[str, str]:
-    """A requirement that is not installed is one for another platform."""
+    """Return the versions of a package and its requirements. Absent ones are for other platforms."""
     found, seen, waiting = {}, set(), [(root, "")]
     while waiting:
         name, extra = waiting.pop()

@@ -1,4 +1,4 @@
-"""One archive that reruns a study elsewhere, and that tells neither its rows nor its author."""
+"""One archive that reruns a study elsewhere, and that reveals neither its rows nor its author."""
 
 import io
 import re
@@ -29,7 +29,7 @@ class Exported:
     files: int
     warnings: list[str]
     lines: list[str]
-    """The list of what it holds, and of what it leaves out."""
+    """These lines list what the archive holds and what it leaves out."""
 
 
 def export(source: Path, archive: Path, prepare: Prepare, with_data: bool | None = None) -> Exported:
@@ -93,7 +93,7 @@ def _refuse_to_replace(run: Run, archive: Path) -> None:
 
 
 def _look_for_traces(packed: PackingList, traces: Traces) -> Iterator[str]:
-    """Stop at what surely names the author, and warn of what may. Rows go as the user asked for them."""
+    """Refuse what surely names the author, and warn of what may. Data files are not searched."""
     own = {place: path for place, path in own_files().items() if "/stock/" not in place}
     written = packed.sections[SETUP] | packed.sections[MODULES] | packed.sections[TABLES]
     paths, names = [], []
@@ -125,7 +125,7 @@ def _bytes(content: Path | bytes) -> bytes:
 
 
 def _write(contents: Contents, archive: Path, top: str) -> None:
-    """Owners, modes and the time zone stay behind."""
+    """Write the archive without the files' owners, modes or time zone."""
     now = time.time()
     entries = ((f"{top}/{place}", _bytes(content)) for place, content in contents.items())
     with replacing(archive) as temporary:

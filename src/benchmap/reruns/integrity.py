@@ -1,4 +1,4 @@
-"""What can be checked without a rerun. Each function gives a line for each fault."""
+"""The checks that need no rerun. Each function gives a line for each fault."""
 
 import re
 import shutil
@@ -22,11 +22,11 @@ _DATASET = re.compile(r"(ablations/[^/]+/)?(datasets|generate)/.*\.parquet")
 _HASHES = ("sha256", "layout_sha256")
 
 Prepare = Callable[[Path, Path], list[DatasetsSettings]]
-"""Checks a config whose paths start from a folder, and says what the study and each ablation load."""
+"""This function checks a config and its folder, and says what the study and each ablation load."""
 
 
 def is_dataset(output: str) -> bool:
-    """These need not be published, as the indexes hold the hashes of their content."""
+    """Tell whether an output is a dataset, which may be absent because its index has its hash."""
     return bool(_DATASET.fullmatch(output))
 
 
@@ -34,13 +34,14 @@ def edited_outputs(run: Run) -> Iterator[str]:
     for name, sha256 in run.manifest.outputs.items():
         state = _state(run.results / name, sha256)
         if state == "changed":
-            yield f"{name}{_held(run, name)} was edited after the run, or rewritten by a later, partial one."
+            datasets = _datasets_in(run, name)
+            yield f"{name}{datasets} was edited after the run, or rewritten by a later, partial one."
         elif state and not is_dataset(name) and name not in (run.manifest.left_out or []):
             yield f"{name} is missing from {run.results}."
 
 
 def edited_config(run: Run) -> Iterator[str]:
-    """A reader of an export takes its config.yaml for the study that was verified."""
+    """Check an export's config.yaml, which its reader will take for the study that was verified."""
     path = run.folder / "config.yaml"
     if run.manifest.left_out is None or _holds(path, run.manifest.config):
         return
@@ -65,7 +66,7 @@ def changed_code(run: Run) -> Iterator[str]:
 
 
 def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
-    """Leaves the study's config in `scratch`, and a cache with its downloads and no cells."""
+    """Check the data. This leaves in `scratch` the config, and a cache with downloads but no cells."""
     faults = list(_changed_files(run))
     try:
         config = run.config
@@ -77,8 +78,8 @@ def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
         if (run.cache / file.path).is_file():
             (scratch / "cache" / file.path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(run.cache / file.path, scratch / "cache" / file.path)
-    lacked = [run.results / name for name in run.manifest.outputs if name.endswith("datasets/missing.csv")]
-    openml_missing.pin(lacked, scratch / "cache")
+    skipped = [run.results / name for name in run.manifest.outputs if name.endswith("datasets/missing.csv")]
+    openml_missing.pin(skipped, scratch / "cache")
     moved = {"outdir": str(scratch / "results"), "cache": str(scratch / "cache")}
     write_text(scratch / "config.yaml", as_yaml(config.model_copy(update=moved)))
     try:
@@ -92,7 +93,7 @@ def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
 
 
 def _changed_content(run: Run, loaded: list[DatasetsSettings], outdir: Path) -> Iterator[str]:
-    """Reads every real dataset anew, which covers bundled ones, downloads and files that a pattern gains."""
+    """Read every real dataset again, to check bundled ones, downloads and files that a pattern gains."""
     seen = []
     for settings in loaded:
         if (settings.datasets, settings.seed) in seen:
@@ -149,8 +150,8 @@ def _state(path: Path, sha256: str) -> str | None:
         return "missing"
 
 
-def _held(run: Run, output: str) -> str:
-    """A dataset's file is named after the hash of its content."""
+def _datasets_in(run: Run, output: str) -> str:
+    """Name the datasets that an output holds, by the hash in its file name."""
     names = {
         name
         for index in run.manifest.data.datasets.values()

@@ -15,11 +15,11 @@ from benchmap.reruns import environment
 from benchmap.reruns.manifest import File, studies
 
 Use = tuple[str, Path, str]
-"""A learner, a file that it needs, and the file's checksum."""
+"""A use is a learner, a file that it needs, and the file's checksum."""
 
 
 def opened(outdir: Path, sources: dict[str, Source], folder: Path) -> Iterator[Use]:
-    """What a study's fits read. The record does not say whose they were, so the user's learners share it."""
+    """Yield the files that the fits read. The record names no learner, so all the user's share them."""
     own = [name for name, source in sources.items() if any(map(is_users, map(Path, source.files)))]
     for name, sha256 in reads.recorded(outdir):
         # An export finds the other files outside the folder by the arguments that name them.
@@ -30,7 +30,7 @@ def opened(outdir: Path, sources: dict[str, Source], folder: Path) -> Iterator[U
 def own_files(
     imported: list[Use], read: list[Use], config: Config, folder: Path
 ) -> tuple[list[File], list[File]]:
-    """The modules, and the other files. `imported` were found by their `import` statements."""
+    """Return the user's modules and other files. `imported` were found by `import` statements."""
     folder, ours = Path(os.path.normpath(folder)), set(environment.own_files().values())
     known = {Path(os.path.normpath(file)) for _, file, _ in imported}
     checksums, users = {}, defaultdict(set)
@@ -50,7 +50,7 @@ def own_files(
 
 
 def imported_modules(config: Config, files: Iterable[Path]) -> set[str]:
-    """The top-level names that the config's learners and these files import."""
+    """Return the top-level names that the config's learners and these files import."""
     learners = [learner for study in studies(config) for learner in study.learners]
     names = [path for learner in learners for path in learner.recipe().import_paths()]
     names += [path for learner in learners for path in learner.recipe().paths_in_values()]
@@ -73,13 +73,13 @@ def _absolute_imports(file: Path) -> Iterator[str]:
 
 
 def _place(file: Path, folder: Path, imported: set[str]) -> Path:
-    """Code that Python finds by itself goes by its module's name, as the export's folder is on the path."""
+    """Return a file's path in an export. A module goes by its import name, so that imports still work."""
     path = {Path(os.path.normpath(Path(entry).absolute())) for entry in sys.path} | {folder}
     for root in file.parents:
         top = file.relative_to(root).parts[0].partition(".")[0]
         if root in path and top in imported:
             return file.relative_to(root)
-    # What is left was reached by a module that extends `sys.path`.
+    # Any other file was reached by a module that extends `sys.path`.
     if folder in file.parents:
         return file.relative_to(folder)
     return file.relative_to(next(root for root in file.parents if not (root / "__init__.py").exists()))

@@ -18,7 +18,7 @@ from benchmap.files import expand_home
 FORMAT = 1
 NAME = "manifest.json"
 PUBLISHED = "published"
-"""An export's folder for the author's results. It is not `outdir`, so that a new run cannot replace them."""
+"""An export keeps the author's results in this folder, where a new run cannot replace them."""
 
 
 class _Part(BaseModel):
@@ -27,9 +27,9 @@ class _Part(BaseModel):
 
 class File(_Part):
     path: str
-    """From the config's folder, or absolute."""
+    """The path starts from the config's folder, or is absolute."""
     place: str
-    """What the tables call it, and where an export puts it."""
+    """The place is the file's name in the tables and its path within an export."""
     sha256: str
     used_by: list[str]
     """The datasets that are made from it, or the learners that import or open it."""
@@ -44,11 +44,11 @@ class Content(_Part):
 class Data(_Part):
     files: list[File]
     downloads: list[File]
-    """Their paths start from the cache."""
+    """The downloads' paths start from the cache."""
     datasets: dict[str, dict[str, Content]]
-    """For each index, by dataset."""
+    """Each index maps its datasets to the hashes of their content."""
     reads: list[File] = []
-    """What the learners opened, other than modules."""
+    """These are the files that the learners opened, other than modules."""
 
 
 class Code(_Part):
@@ -65,9 +65,9 @@ class Folder(_Part):
 class Manifest(_Part):
     format: int
     config: dict[str, Any]
-    """Plain data, since a later schema may refuse it. Only a rerun needs it checked."""
+    """The config stays plain data, since a later schema may refuse it. Only a rerun checks it."""
     folder: Folder
-    """The config's folder, from the manifest's own and from the root."""
+    """The config's folder is stored both relative to the manifest and as an absolute path."""
     platform: dict[str, str]
     packages: dict[str, str]
     unpublished: list[str]
@@ -75,15 +75,15 @@ class Manifest(_Part):
     code: Code
     outputs: dict[str, str]
     left_out: list[str] | None = None
-    """In an export, the outputs that it does not hold."""
+    """An export lists here the outputs that it does not hold."""
     restated: list[str] = []
-    """In an export, the outputs that only describe an input which it has rewritten."""
+    """An export lists here the outputs that only describe an input which it has rewritten."""
     not_verifiable_elsewhere: str | None = None
-    """Why the study can be rerun only where it ran, if that is so."""
+    """This sentence says why the study can be rerun only where it ran, if that is so."""
 
     @property
     def inputs(self) -> list[File]:
-        """All the user's files that the study reads."""
+        """Return all the user's files that the study reads."""
         return [*self.data.files, *self.data.reads, *self.code.files]
 
     def text(self) -> str:
@@ -99,7 +99,7 @@ class Run:
 
     @property
     def folder(self) -> Path:
-        """The config's folder: beside the results if they moved together, else where it was."""
+        """Return the config's folder: beside the results if they moved together, else where it was."""
         recorded = self.manifest.folder
         beside = (self.results / recorded.relative).resolve()
         files = self.manifest.inputs
@@ -114,7 +114,7 @@ class Run:
 
     @cached_property
     def config(self) -> Config:
-        """The stored config under today's schema."""
+        """Return the stored config, checked against today's schema."""
         try:
             return validated(self.manifest.config)
         except UserError as error:

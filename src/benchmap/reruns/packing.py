@@ -28,7 +28,7 @@ TABLES = "Your table, as the scores that were read"
 @dataclass(frozen=True)
 class PackingList:
     sections: dict[str, Contents]
-    """The archive's files under the titles by which they are listed."""
+    """The archive's files are grouped under the titles by which they are listed."""
     absent: dict[str, list[str]]
     warnings: list[str]
 
@@ -40,7 +40,7 @@ class PackingList:
 
 
 def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces) -> PackingList:
-    """`scratch` holds the study's downloads under `cache`."""
+    """Decide what the archive holds. The study's downloads must be in `scratch`, under `cache`."""
     recorded, studies = run.manifest, manifest.studies(run.config)
     places = {file.path: file.place for file in recorded.data.files}
     config, named, warnings = portable.without_own_paths(run.config, run.folder, traces)
@@ -86,7 +86,7 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     outputs = [
         name
         for name in recorded.outputs
-        if policy.ships(run.results, name)
+        if policy.includes(run.results, name)
         and not (has_moved_params and published.LEARNER_LISTS.fullmatch(name))
     ]
     config = portable.relocated(config, run.folder, places)

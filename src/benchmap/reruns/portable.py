@@ -18,7 +18,7 @@ from benchmap.reruns.anonymity import Traces
 from benchmap.reruns.manifest import PUBLISHED, File
 
 OWN_FOLDERS = ("results", "cache", PUBLISHED)
-"""What an export and its reader's run write into."""
+"""An export and its reader's run write into these folders."""
 _WORDS = ("true", "yes", "on", "false", "no", "off", "null", "none")
 
 
@@ -27,7 +27,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def quote_if_doubtful(self, text: str) -> yaml.ScalarNode:
-        """The config's reader takes more spellings for numbers and None than YAML does."""
+        """Quote all but plain words, since the config's reader takes more spellings than YAML does."""
         plain = re.fullmatch(r"[A-Za-z_][\w./-]*", text) and text.lower() not in _WORDS
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
 
@@ -35,18 +35,19 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.quote_if_doubtful)
 
 
-def as_yaml(config: Config) -> str:
-    return yaml.dump(config.model_dump(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
+def as_yaml(config: Config | dict[str, Any]) -> str:
+    given = config.model_dump() if isinstance(config, Config) else config
+    return yaml.dump(given, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
 
 
 def same_ablations(config: Config, other: Config) -> bool:
-    """Whether the results would describe each ablation of the two in the same words."""
+    """Tell whether the results would describe each ablation of two configs in the same words."""
     before, after = ([differences(c, ablated(c, name)) for name in c.ablations] for c in (config, other))
     return before == after
 
 
 def without_own_paths(config: Config, folder: Path, traces: Traces) -> tuple[Config, list[File], list[str]]:
-    """The config with this machine's paths among its `params` made relative, their files, and warnings."""
+    """Make this machine's paths in `params` relative. Return the config, those files, and warnings."""
     files, warnings = [], []
 
     def relative(value: Any, learner: str) -> Any:
@@ -85,7 +86,7 @@ def without_own_paths(config: Config, folder: Path, traces: Traces) -> tuple[Con
 
 
 def relocated(config: Config, folder: Path, places: Mapping[str, str]) -> Config:
-    """With patterns spelled out, and each file at its place within an export."""
+    """Return the config with patterns spelled out, and each file at its place within an export."""
     given: dict[str, Any] = config.model_dump() | {"outdir": "results", "cache": "cache"}
     for part in [given, *given["ablations"].values()]:
         if datasets := part.get("datasets"):

@@ -12,7 +12,7 @@ def _any_study(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"(ablations/[^/]+/)?({'|'.join(patterns)})")
 
 
-# These hold scores, measures and counts, and the names of datasets, learners and the config's columns.
+# These files hold scores, measures and counts, and the names of datasets, learners and the config's columns.
 _NUMBERS = _any_study(
     r"datasets/(index|missing)\.csv",
     r"complexity/(measures|correlations)\.csv",
@@ -38,7 +38,7 @@ LEARNER_LISTS = _any_study(r"evaluate/learners\.csv", r"report/paper/tables/lear
 
 
 def restates_an_input(output: str) -> bool:
-    """These hold no result, and differ in a rerun if the export has rewritten that input."""
+    """Tell whether an output only describes an input, and so differs if the export rewrote that."""
     return any(kind.fullmatch(output) for kind in (DATASET_NOTES, TABLE_NOTES, LEARNER_LISTS))
 
 
@@ -47,10 +47,10 @@ class Policy:
     hides_rows: bool
     hides_table: bool
     hides_samples: bool
-    """The page shows samples of public datasets too."""
+    """The page is left out with the public datasets, since it shows samples of them."""
     traces: Traces
 
-    def ships(self, results: Path, output: str) -> bool:
+    def includes(self, results: Path, output: str) -> bool:
         path = results / output
         if not path.is_file() or (self.hides_samples and path.suffix == ".html"):
             return False
@@ -70,6 +70,6 @@ def _free_text(path: Path) -> str:
     if path.suffix != ".csv":
         return path.read_text(encoding="utf-8", errors="replace")
     with path.open(encoding="utf-8", errors="replace", newline="") as stream:
-        # Why a bound does not apply to a learner is a stock phrase.
+        # The message of a row that is `left_out` is a fixed phrase, which quotes no data.
         rows = [row for row in csv.DictReader(stream) if row.get("status") != "left_out"]
     return "\n".join(row[column] for row in rows for column in _FREE_TEXT if row.get(column))

@@ -17,7 +17,7 @@ from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest
 
 
 def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None:
-    """`made` are the outputs that the rules declare. No other file of `outdir` is looked at."""
+    """Write the manifest of the outputs that the rules declare. Other files in `outdir` are ignored."""
     files = [Path(path).absolute() for path in made]
     outdir, folder = settings.outdir, settings.folder
     sources, opened = list[tuple[str, Source]](), list[learner_code.Use]()

@@ -33,7 +33,7 @@ _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 
 
 def rewrite(entries: list[DataFile], folder: Path, scratch: Path) -> Path | bytes | None:
-    """What to send for the file that these entries share, in its own format.
+    """Return what to export for the file that these entries share, in its own format.
 
     It is the file itself if that is plain text and all of it was read. It is None if nothing less than
     the file gives the same datasets.
@@ -61,7 +61,7 @@ def rewrite(entries: list[DataFile], folder: Path, scratch: Path) -> Path | byte
 
 
 def workbook(sheets: dict[str, Rows]) -> bytes:
-    """Text cells only, and no properties."""
+    """Return an xlsx file with text cells only, and no author or date."""
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 
@@ -88,7 +88,7 @@ def _form(path: Path, table: RawTable) -> str:
 
 
 def _is_only_a_table(path: Path, table: RawTable) -> bool:
-    """Titles and comments may name the author, and so may the header of a compressed file."""
+    """Tell whether a file has no title, comment or compression header, which may name the author."""
     has_remarks = any(note.kind == Kind.SKIPPED_TEXT for note in table.notes)
     has_comments = not table.untyped and b"%" in path.read_bytes()
     return not has_remarks and not has_comments and path.suffix not in (".zip", *_COMPRESSORS)
@@ -96,7 +96,7 @@ def _is_only_a_table(path: Path, table: RawTable) -> bool:
 
 def _unread(table: RawTable, entry: DataFile) -> set[str]:
     def columns(names: list[str]) -> set[str]:
-        """A config may spell a column with other capitals or spaces."""
+        """Return the named columns. A config may spell them with other capitals or spaces."""
         loose = {_loosely(name) for name in names if name not in table.frame}
         return {column for column in table.frame if column in names or _loosely(column) in loose}
 
@@ -116,7 +116,7 @@ def _identity(table: RawTable, entry: DataFile) -> tuple[str, str, str | None]:
 
 
 def _candidates(form: str, sheets: dict[str | None, tuple[RawTable, DataFile, set[str]]]) -> Iterator[bytes]:
-    """A column that was not read stays, empty, so that the config needs no change."""
+    """Yield ways to write the file. An unread column stays, empty, so that the config still fits."""
     if form == "xlsx":
         # With no `sheet`, the first is read.
         in_order = sorted(sheets, key=lambda name: name or "")
@@ -165,7 +165,7 @@ def _arff(frame: pd.DataFrame, table: RawTable) -> str:
 
 
 def _packed_as(path: Path, content: bytes) -> bytes:
-    """Compressed as the name says."""
+    """Compress the content as the file's name says."""
     if path.suffix == ".zip":
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
             archive.writestr(zipfile.ZipInfo(path.stem), content, zipfile.ZIP_DEFLATED)

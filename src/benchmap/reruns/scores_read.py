@@ -29,7 +29,7 @@ _HOW_TO_READ: dict[str, Any] = {
 class Rewritten:
     config: Config
     files: dict[str, bytes]
-    """By their places, which are the paths in `config`."""
+    """The files are keyed by their places, which are the paths in `config`."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,12 @@ class _Reading:
 def rewrite(
     config: Config, folder: Path, places: dict[str, str], taken: set[str], scratch: Path
 ) -> Rewritten | None:
-    """None unless the study and each ablation read the same scores from the new files.
+    """Rewrite the tables. Return None unless the study and each ablation read the same scores again.
 
     `places` has each table's place by its path, and `taken` the places of all other files.
     """
     readings = [_read(study, folder) for study in manifest.studies(config) if study.scores]
-    # A lone repeat tells how the folds were made, and a lone seed does not.
+    # Both headings are tried, since a `repeat` column says how the folds were made and `seed` does not.
     for repeat, states_percent in product(("repeat", "seed"), (True, False)):
         try:
             found = _candidate(config, readings, _new_places(config, places, taken), repeat, states_percent)
@@ -66,10 +66,10 @@ def rewrite(
 
 
 def _read(study: Config, folder: Path) -> _Reading:
-    told = dict(study) | {"code": "", "folder": folder, "scores_checksum": None, "champion": None}
+    stage_settings = dict(study) | {"code": "", "folder": folder, "scores_checksum": None, "champion": None}
     notes: list[Note] = []
     beside_losses = bool(study.learners) and METRICS[study.evaluate.metric].is_negated_loss
-    cells = read_table(CompareSettings.model_validate(told), notes, not beside_losses)
+    cells = read_table(CompareSettings.model_validate(stage_settings), notes, not beside_losses)
     return _Reading(cells, any(note.kind == Kind.PERCENT for note in notes))
 
 
@@ -78,7 +78,7 @@ def _sources(config: Config) -> list[dict[str, Any]]:
 
 
 def _varies(config: Config, key: str) -> bool:
-    """Such a key has to stay, since the results name it as what an ablation changes."""
+    """Tell whether an ablation changes the key. It must then stay, since the results name it."""
     return len({repr(source[key]) for source in _sources(config)}) > 1
 
 
@@ -122,8 +122,8 @@ def _candidate(
 
 
 def _sheet(pairs: list[tuple[dict[str, Any], _Reading]], repeat: str) -> pd.DataFrame:
-    """One long table of text that serves each of these readings, with a column for each metric."""
-    # A number that was never divided is sure to be the one that was written.
+    """Return one long table of text for all these readings, with a column for each metric."""
+    # Readings that were not divided by 100 come first, since their numbers are exactly as written.
     pairs = sorted(pairs, key=lambda pair: pair[1].in_percent)
     table = pd.concat([_long(*pair) for pair in pairs]).groupby(KEYS, dropna=False).first().reset_index()
     if (table["pool"] == "real").all():
@@ -136,7 +136,7 @@ def _sheet(pairs: list[tuple[dict[str, Any], _Reading]], repeat: str) -> pd.Data
 
 
 def _long(source: dict[str, Any], reading: _Reading) -> pd.DataFrame:
-    """In the table's own units and direction, which the paper reports."""
+    """Return a reading's cells in the table's own units and direction, which the paper reports."""
     cells, name = reading.cells, source["metric"] or "score"
     scores, spreads = cells["score"] * (1 if source["higher_is_better"] else -1) + 0.0, cells["sd"]
     if reading.in_percent:
@@ -148,7 +148,7 @@ def _long(source: dict[str, Any], reading: _Reading) -> pd.DataFrame:
 
 
 def _percentage(share: float) -> float:
-    """The plainest number that gives exactly this share when it is divided by 100.
+    """Return the shortest number that gives exactly this share when it is divided by 100.
 
     >>> 0.07 * 100, _percentage(0.07)
     (7.000000000000001, 7.0)

@@ -19,7 +19,7 @@ from benchmap.reruns.manifest import Run
 from benchmap.reruns.published import restates_an_input
 
 Workflow = Callable[[Path, Path], str | None]
-"""Runs a config whose paths start from a folder. If it fails, it says why."""
+"""This function runs a config whose paths start from a folder, and returns why it failed, if it did."""
 
 _DETAILED = 8
 
@@ -109,20 +109,17 @@ def _rerun(run: Run, scratch: Path, prepare: Prepare, workflow: Workflow, tolera
 
 @contextmanager
 def _objects_on_path(run: Run) -> Iterator[None]:
-    """Let this process and the rerun find the modules that hold the study's estimator objects."""
-    path, variable = sys.path, os.environ.get("PYTHONPATH", "")
-    if run.manifest.not_verifiable_elsewhere:
-        sys.path = [*path, str(run.results / OBJECT_FOLDER)]
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [variable, sys.path[-1]]))
+    """Put the study's pickled estimators on this process's path, which the rerun inherits."""
+    path = sys.path
+    sys.path = [*path, str(run.results / OBJECT_FOLDER)] if run.manifest.not_verifiable_elsewhere else path
     try:
         yield
     finally:
-        if run.manifest.not_verifiable_elsewhere:
-            sys.path, os.environ["PYTHONPATH"] = path, variable
+        sys.path = path
 
 
 def _link_reads(run: Run, scratch: Path) -> None:
-    """The rerun works in `scratch`, and a learner may open its files from the working folder."""
+    """Link the learners' files into `scratch`, since they may open them from the working folder."""
     for file in run.manifest.data.reads:
         link = Path(os.path.normpath(scratch / file.path))
         if scratch in link.parents and not os.path.lexists(link) and (run.folder / file.path).exists():
@@ -141,7 +138,7 @@ def _differences(
     for name in names:
         paired, held = name in before and name in after, (run.results / name).is_file()
         if integrity.is_dataset(name) and not (paired and held):
-            continue  # Its index speaks for it.
+            continue  # The dataset's index has the hash of its content.
         if not paired:
             yield Difference(name, f"only the {'manifest lists' if name in before else 'rerun writes'} it")
         elif not held:

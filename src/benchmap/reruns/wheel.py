@@ -17,7 +17,7 @@ _HEADERS = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requires-
 
 
 def wheel() -> tuple[str, bytes]:
-    """Its file name and content."""
+    """Return the wheel's file name and content."""
     installed = metadata.distribution("benchmap")
     stem = f"benchmap-{installed.version}"
     files = {place: file.read_bytes() for place, file in own_files().items()}
