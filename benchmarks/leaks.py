@@ -9,7 +9,7 @@ import yaml
 
 from benchmap.datasets.collect import collect
 from benchmap.evaluate.gather import gather
-from benchmap.evaluate.methods import sources
+from benchmap.evaluate.methods import built
 from benchmap.evaluate.plan import plan
 from benchmap.evaluate.shard import run_shard
 from benchmap.runner.settings import prepare
@@ -35,7 +35,7 @@ def accuracies(folder: Path, datasets: dict[str, object], learner: str, plain: b
     index = collect(told["datasets"]).index.assign(pool="real")
     index = index.assign(layout=None) if plain else index
     folds, settings = plan(index, told["folds"]).folds, told["evaluate"]
-    cells = run_shard(index, folds, sources(settings), settings, "1-of-1", cores=1, retry_before=0)
+    cells = run_shard(index, folds, built(settings)[1], settings, "1-of-1", cores=1, retry_before=0)
     return gather([cells]).scores.groupby("dataset")["score"].mean()
 
 

@@ -8,5 +8,6 @@ if __name__ == "__main__":  # A spawned worker imports this file.
     with job(snakemake.log[0]):
         settings = EvaluateSettings.read(snakemake.input.settings)
         reads.forget(settings.outdir)
-        write_sources(methods.sources(settings), snakemake.output.sources)
-        tables.write(methods.summarise(settings), snakemake.output.learners)
+        by_name, sources = methods.built(settings)
+        write_sources(sources, snakemake.output.sources)
+        tables.write(methods.summarise(settings, by_name), snakemake.output.learners)

@@ -17,5 +17,7 @@ if __name__ == "__main__":  # A spawned worker imports this file.
             retry_before=RetrySettings.read(snakemake.input.retry).before,
             may_get_more_memory=snakemake.resources.get("retries_left", 0) > 0,
             spool=snakemake.output.spool,
+            say=terminal.say,
+            place=snakemake.wildcards.study,
         )
         tables.write(cells, snakemake.output.cells)

@@ -15,8 +15,8 @@ from benchmap import tables
 from benchmap.config.schema import DataFile
 from benchmap.datasets.collect import collect, load_file
 from benchmap.evaluate import predictions
-from benchmap.evaluate.gather import gather
-from benchmap.evaluate.methods import sources
+from benchmap.evaluate.gather import gather, store
+from benchmap.evaluate.methods import built
 from benchmap.evaluate.plan import plan
 from benchmap.evaluate.shard import run_shard
 from benchmap.runner.settings import prepare
@@ -103,15 +103,17 @@ class Study:
         self.index = self.collect(**config).index.assign(pool="real")
         settings = self.settings["evaluate"]
         self.plan = plan(self.index, self.settings["folds"])
-        self.sources = sources(settings)
+        self.sources = built(settings)[1]
         shares = [f"{number + 1}-of-{shards}" for number in range(shards)]
-        run = partial(run_shard, self.index, self.plan.folds, self.sources, settings, cores=cores)
+        self.said, self.progress = [], []
+        watch = {"say": self.said.append, "on_progress": lambda *step: self.progress.append(step)}
+        run = partial(run_shard, self.index, self.plan.folds, self.sources, settings, cores=cores, **watch)
         spools = {share: settings.outdir / f"shard-{share}.spool" for share in shares}
         settings.outdir.mkdir(exist_ok=True)
         found = [
             run(share, retry_before=self.settings["retry"].before, spool=spools[share]) for share in shares
         ]
-        predictions.write(found, list(spools.values()), settings.outdir / predictions.FILE)
+        store(found, list(spools.values()), settings.outdir / predictions.FILE)
         for spool in spools.values():
             spool.unlink()
         return gather(found)

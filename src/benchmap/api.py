@@ -85,15 +85,15 @@ def learners(name: str | None) -> str:
     return catalogue.details(name) if name else catalogue.overview()
 
 
-def plan(config: Path) -> Iterator[str]:
+def plan(config: Path, why: bool = False) -> Iterator[str]:
     from benchmap.runner.plan import plan_lines
     from benchmap.runner.settings import prepare
 
-    return plan_lines(prepare(config))
+    return plan_lines(prepare(config), why)
 
 
 def debug(config: Path, dataset: str, learner: str, repeat: int | None, fold: int | None) -> Iterator[str]:
-    from benchmap.runner.plan import debug
+    from benchmap.runner.debug import debug
     from benchmap.runner.settings import prepare
 
     return debug(prepare(config), dataset, learner, repeat, fold)

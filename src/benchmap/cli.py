@@ -60,6 +60,7 @@ def main() -> None:
 
 def _add_previews(commands: Any) -> None:
     plan = commands.add_parser("plan", help="count a study's cells, and those that are cached")
+    plan.add_argument("--why", action="store_true", help="say what changed for each learner to fit")
     debug = commands.add_parser(
         "debug",
         help="run one cell in the foreground",
@@ -130,7 +131,7 @@ def _cores(text: str) -> int | None:
 
 
 def _plan(arguments: argparse.Namespace) -> None:
-    for line in api.plan(arguments.config):
+    for line in api.plan(arguments.config, arguments.why):
         print(line, flush=True)
 
 

@@ -30,6 +30,10 @@ class Metric:
     def is_negated_loss(self) -> bool:
         return self.high == 0
 
+    def can_score(self, predictions: Predictions) -> bool:
+        has_scores = self.needs == "scores" and predictions.decisions is not None
+        return self.needs == "labels" or has_scores or predictions.probabilities is not None
+
 
 METRICS: dict[str, Metric] = {
     "accuracy": Metric("accuracy"),

@@ -20,7 +20,7 @@ def test_shards_partition_the_cells_and_get_alike_of_each_learner(study, shards)
     cells = [
         (cell.key, cell.learner, number)
         for number in range(1, shards + 1)
-        for pair in layout.dealt(
+        for pair in layout.pairs_of_shard(
             layout.pairs(index, folds, fingerprints, study.settings["evaluate"]), f"{number}-of-{shards}"
         )
         for cell in pair.cells()

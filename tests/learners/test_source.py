@@ -3,7 +3,8 @@ import os
 
 import pytest
 
-from benchmap.learners.source import find_source, is_users
+from benchmap.learners.recipes import Recipe
+from benchmap.learners.source import is_users, recipe_source
 
 FILES = {
     "lab/__init__.py": "",
@@ -19,10 +20,10 @@ FILES = {
 def test_the_hash_follows_imports_and_nothing_else(study, edited):
     for name, text in FILES.items():
         study.write(name, text)
-    before = find_source("lab.model.Model", study.folder).hash
+    before = recipe_source(Recipe("lab.model.Model"), study.folder).hash
     study.write(edited, FILES.get(edited, "") + "changed = True\n")
     importlib.invalidate_caches()
-    assert (find_source("lab.model.Model", study.folder).hash != before) == (edited in FILES)
+    assert (recipe_source(Recipe("lab.model.Model"), study.folder).hash != before) == (edited in FILES)
 
 
 def test_reinstalling_other_code_under_the_same_version_changes_the_hash(study, monkeypatch):
@@ -32,7 +33,7 @@ def test_reinstalling_other_code_under_the_same_version_changes_the_hash(study, 
         record = f"rival/__init__.py,sha256=x,0\nrival/fast.so,sha256={content},3\n"
         study.write(f"{content}/site-packages/rival-1.0.dist-info/RECORD", record)
         monkeypatch.syspath_prepend(study.folder / content / "site-packages")
-        hashes.append(find_source("rival.Model", study.folder).hash)
+        hashes.append(recipe_source(Recipe("rival.Model"), study.folder).hash)
     assert hashes[0] != hashes[1]
 
 
@@ -50,7 +51,7 @@ def test_a_package_is_installed_wherever_its_record_is_and_an_edit_to_it_counts(
         )
         os.utime(record if number else inner, (0, 0))
         monkeypatch.syspath_prepend(site)
-        source = find_source("rival.Model", study.folder)
+        source = recipe_source(Recipe("rival.Model"), study.folder)
         assert source.files == {} and not is_users(module) and is_users(study.write(site / "beside.py", ""))
         hashes.append(source.hash)
     assert hashes[0] == hashes[1] != hashes[2]

@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmap.errors import UserError
 from benchmap.evaluate.fit import Traits
+from benchmap.evaluate.keys import installed_version
 from benchmap.files import full_disk_advice, replacing
 from benchmap.learners.tuning import Tuning
 from benchmap.metrics import Predictions
@@ -35,6 +36,8 @@ class Outcome:
     made: float = field(default_factory=time.time)
     reads: dict[str, str] = field(default_factory=dict)
     """The checksums of the files that the learner read. The outcome holds only while they are the same."""
+    release: str = field(default_factory=lambda: installed_version("benchmap"))
+    """The version of benchmap that made it. Others try a failure again, since the fault may be ours."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,10 @@ class CellCache:
             np.save(stream, predictions[name])
         self._save(f"{key}.cell", stream.getvalue())
 
-    def read_scored(self, key: str) -> list[list[Any]]:
-        """Return the rows of many cells at once, or none. They only save scoring the outcomes again."""
+    def read_scored(self, key: str) -> list[list[Any]] | None:
+        """Return the rows of many cells at once. They only save scoring the outcomes again."""
         stream = io.BytesIO(self._load(f"{key}.rows"))
-        return [[*row, stream.read(length)] for *row, length in json.loads(stream.readline() or "[]")]
+        return [[*row, stream.read(length)] for *row, length in json.loads(stream.readline() or "[]")] or None
 
     def write_scored(self, key: str, rows: Sequence[tuple[Any, ...]]) -> None:
         """Store a line of JSON, and then the last field of each row, which is compressed already."""

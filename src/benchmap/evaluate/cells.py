@@ -12,8 +12,8 @@ import numpy as np
 from benchmap import metrics, unfinished
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
-from benchmap.errors import UserError
-from benchmap.evaluate import SKIPPED, folds, predictions
+from benchmap.errors import UserError, listing
+from benchmap.evaluate import SKIPPED, folds, keys, predictions
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, choose_setting
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
@@ -65,10 +65,14 @@ class Cells:
     def sampled(self) -> set[str]:
         return {rival.name for rival in self.settings.sampled}
 
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        return {name: keys.fingerprint(method, self.sources[name]) for name, method in self.methods.items()}
+
     def __call__(self, cell: Cell, clock: Clock) -> Row:
-        """A worker's work."""
-        if row := self.known(cell):
-            return row
+        """Return the cell's row, fitting it unless it is cached. A worker calls this."""
+        if isinstance(found := self.cached(cell), Outcome):
+            return self.row(cell, found, cached=found is not _SKIPPED)
         method, fold = self.methods[cell.learner], fold_of(cell.split)
         self._import(cell.learner)
         with suppress(ValueError):  # It is shared, so it is no learner's time. If it fails, so does the fit.
@@ -85,16 +89,20 @@ class Cells:
         """Each class of a user's has workers to itself: there is no telling what it leaves behind."""
         return self.methods[learner].recipe.foreign_code
 
-    def known(self, cell: Cell) -> Row | None:
-        """Its row, if that takes no fit."""
-        if outcome := self._standing(cell.key):
-            row = self.row(cell, outcome, cached=True)
-            if row.status == "ok" or outcome.made >= self.retry_before:
-                return row
-        return self.row(cell, _SKIPPED, cached=False) if self._standing(cell.pair_key) else None
+    def cached(self, cell: Cell) -> Outcome | str:
+        """Return the cell's outcome if that takes no fit. Else return why a cached one is invalid, if any."""
+        if isinstance(found := self._valid_cached(cell.key), Outcome):
+            return found
+        timed_out = self._valid_cached(cell.pair_key)
+        return _SKIPPED if isinstance(timed_out, Outcome) else found or timed_out
 
-    def lost(self, cell: Cell, failure: WorkerFailure) -> Row:
-        """The row of a cell whose worker gave none."""
+    def has_failed(self, outcome: Outcome) -> bool:
+        """Return whether the fit failed, or gave less than the study's metric needs."""
+        found, metric = outcome.predictions, metrics.METRICS[self.settings.evaluate.metric]
+        return found is None or not metric.can_score(found)
+
+    def store_failure(self, cell: Cell, failure: WorkerFailure) -> Row:
+        """Return the row of a cell whose worker gave none. Cache the failure unless it is the machine's."""
         outcome = Outcome("error", message=failure.message)
         if failure.kind == "timeout":
             outcome = Outcome("timeout", message=failure.message, fit_seconds=self.settings.evaluate.timeout)
@@ -105,12 +113,12 @@ class Cells:
             self._store(cell.key, cell, outcome)
         return self.row(cell, outcome, cached=False)
 
-    def remembered(self, pair: Pair) -> list[Row] | None:
-        """All its rows from one file, which is far quicker than scoring its cells again."""
-        found = list(map(Row._make, self.cache.read_scored(self._scored_key(pair))))
-        return found if found and all(self.reads.is_current(row.reads) for row in found) else None
+    def cached_rows(self, pair: Pair) -> list[Row]:
+        """Return all the pair's rows from one file, or none. That is far quicker than scoring its cells."""
+        found = list(map(Row._make, self.cache.read_scored(self._scored_key(pair)) or []))
+        return found if all(self.reads.is_current(row.reads) for row in found) else []
 
-    def remember(self, pair: Pair, rows: list[Row]) -> None:
+    def store_rows(self, pair: Pair, rows: list[Row]) -> None:
         if all(row.status == "ok" for row in rows):
             with suppress(UserError):  # A cache that has every cell may be read-only.
                 self.cache.write_scored(self._scored_key(pair), [row._replace(cached=True) for row in rows])
@@ -151,14 +159,20 @@ class Cells:
             self.reads.log_named(isolation_key, asdict(self.methods[learner]))
             self._imported.add(learner)
 
-    def _standing(self, key: str) -> Outcome | None:
-        """A time-out stands until there is more time, or a retry."""
-        outcome = self.cache.read(key)
-        if outcome and not self.reads.is_current(outcome.reads):
-            return None
-        if outcome and outcome.status == "timeout":
-            has_more_time = self.settings.evaluate.timeout > outcome.fit_seconds
-            return None if has_more_time or outcome.made < self.retry_before else outcome
+    def _valid_cached(self, key: str) -> Outcome | str:
+        """Return the cached outcome, or the reason to ignore it. The reason is empty if there is none."""
+        if (outcome := self.cache.read(key)) is None:
+            return ""
+        if edited := [name for name, old in outcome.reads.items() if not self.reads.is_current({name: old})]:
+            return f"{listing(edited, most=2)} changed"
+        if not self.has_failed(outcome):
+            return outcome
+        if outcome.made < self.retry_before:
+            return "retrying failures"
+        if outcome.release != keys.installed_version("benchmap"):
+            return "retrying failures of another release"
+        if outcome.status == "timeout" and self.settings.evaluate.timeout > outcome.fit_seconds:
+            return "timeout raised"
         return outcome
 
     def _store(self, key: str, cell: Cell, outcome: Outcome) -> Outcome:
@@ -174,7 +188,8 @@ class Cells:
 
     def _scored_key(self, pair: Pair) -> str:
         splits = "".join(split.hash for split in pair.splits)
-        return digest(splits, pair.fingerprint, self.settings.evaluate.metric, pair.learner in self.sampled)
+        metric, is_sampled = self.settings.evaluate.metric, pair.learner in self.sampled
+        return digest(keys.SCORING, splits, pair.fingerprint, metric, is_sampled)
 
 
 @lru_cache(maxsize=1)

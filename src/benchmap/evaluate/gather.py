@@ -1,8 +1,13 @@
 """The shards' cells as the stage's tables, in an order that no job or core count can change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
+
+from benchmap.evaluate import LAST_RUN, predictions
+from benchmap.files import write_text
 
 _PLACE = ["dataset", "pool", "learner", "repeat", "fold"]
 _SCORE = ["metric", "score", "status"]
@@ -33,3 +38,9 @@ def gather(shards: list[pd.DataFrame]) -> Evaluation:
         timings=cells[_PLACE + _TIMING],
         models=cells.loc[cells["test_error"].notna(), _PLACE + _MODEL],
     )
+
+
+def store(shards: list[pd.DataFrame], spools: Sequence[Path | str], path: Path | str) -> None:
+    """Write the predictions to `path`, and the record of this run beside them."""
+    predictions.write(shards, spools, path)
+    write_text(Path(path).parents[1] / LAST_RUN, shards[0].attrs["inputs"])

@@ -55,7 +55,7 @@ class Pair:
 
 def splits_of(index: pd.DataFrame, folds: pd.DataFrame, outdir: Path) -> dict[str, list[SavedFold]]:
     places = {
-        entry.dataset: (outdir / entry.file, layout_path(entry, outdir), _data_hash(entry))
+        entry.dataset: (outdir / entry.file, layout_path(entry, outdir), data_hash(entry).encode())
         for entry in index.itertuples()
     }
     found: dict[str, list[SavedFold]] = {dataset: [] for dataset in places}
@@ -90,8 +90,8 @@ def pairs(
                 yield Pair(entry.dataset, entry.pool, name, fingerprint, key, splits)
 
 
-def dealt(all_pairs: Iterator[Pair], share: str) -> Iterator[Pair]:
-    """A share such as `2-of-3`. Each learner's cells go round the shards, so that slow ones are spread."""
+def pairs_of_shard(all_pairs: Iterator[Pair], share: str) -> Iterator[Pair]:
+    """Yield a share such as `2-of-3`. Each learner's cells go to the shards in turn, to spread slow ones."""
     number, shards = map(int, share.split("-of-"))
     next_shard: dict[str, int] = {}
     for pair in all_pairs:
@@ -101,5 +101,6 @@ def dealt(all_pairs: Iterator[Pair], share: str) -> Iterator[Pair]:
             yield replace(pair, splits=splits)
 
 
-def _data_hash(entry: Any) -> bytes:
-    return digest(entry.sha256, None if pd.isna(entry.layout) else entry.layout_sha256).encode()
+def data_hash(entry: Any) -> str:
+    """Return the hash of a dataset's content, groups and given folds, from its row of the index."""
+    return digest(entry.sha256, None if pd.isna(entry.layout) else entry.layout_sha256)

@@ -2,11 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,50 +16,40 @@ from benchmap import metrics
 from benchmap.config.learner import Learner
 from benchmap.config.settings import EvaluateSettings
 from benchmap.errors import UserError, describe, naming, suggest
-from benchmap.evaluate import demands, fit, folds
+from benchmap.evaluate import demands
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.isolation import learner_pool
-from benchmap.files import checksum
-from benchmap.learners import (
-    arguments,
-    build,
-    decisions,
-    groups,
-    labels,
-    preprocessing,
-    recipes,
-    seeding,
-    size,
-)
+from benchmap.learners import build
 from benchmap.learners.arguments import ArgumentError, parameters
-from benchmap.learners.combiners import member
 from benchmap.learners.recipes import MemberSpec, Recipe
 from benchmap.learners.source import Source, recipe_source
-from benchmap.seeds import digest
 from benchmap.workers.clock import Clock
 from benchmap.workers.worker import WorkerFailure
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 _IMPORT_SECONDS = 120
 Found = TypeVar("Found")
 
 
 def methods(settings: EvaluateSettings) -> dict[str, Method]:
-    """Users' code is never imported here, where what it sets or starts would reach every worker."""
-    learners = [*settings.learners, *settings.sampled]
-    if metrics.METRICS[settings.evaluate.metric].needs == "probabilities":
-        found = {name: method for name, (method, _) in _tried(settings).items()}
-    else:
-        found = {learner.name: _method(learner, settings, calibrate=False) for learner in learners}
+    """Return each learner's method, and import the built-ins once so that no forked worker has to."""
+    found = described(settings)
     for method in found.values():
         if not method.recipe.foreign_code:
-            import_learner(method, settings.folder)  # Once, rather than in each worker.
+            import_learner(method, settings.folder)
     return found
 
 
-def sources(settings: EvaluateSettings) -> dict[str, Source]:
-    """Each learner's code, as found by importing it. A learner that cannot be built is an error."""
-    return {name: source for name, (_, source) in _tried(settings).items()}
+def described(settings: EvaluateSettings) -> dict[str, Method]:
+    """Return each learner's method. Workers build them only if the metric may call for calibration."""
+    if metrics.METRICS[settings.evaluate.metric].needs == "probabilities":
+        return built(settings)[0]
+    return {each.name: _method(each, settings, calibrate=False) for each in _learners(settings)}
+
+
+def built(settings: EvaluateSettings) -> tuple[dict[str, Method], dict[str, Source]]:
+    """Build each learner in a worker, and return the methods and the code behind them."""
+    found = _in_workers(partial(_try, settings), _learners(settings), settings)
+    return {name: found[name][0] for name in found}, {name: found[name][1] for name in found}
 
 
 def method_of(learner: Learner, settings: EvaluateSettings) -> Method:
@@ -90,9 +79,12 @@ def import_learner(method: Method, folder: Path) -> None:
             build.factory(path)
 
 
-def check(index: pd.DataFrame, settings: EvaluateSettings) -> None:
-    """Refuse, before any fit, a learner whose arguments cannot be honoured on one of the datasets."""
-    learners = [*settings.learners, *settings.sampled]
+def check(index: pd.DataFrame, settings: EvaluateSettings, only: Container[str] | None = None) -> None:
+    """Refuse, before any fit, a learner whose arguments cannot be honoured on one of the datasets.
+
+    Users' code is never imported in this process, from which what it sets would reach every worker.
+    """
+    learners = [learner for learner in _learners(settings) if only is None or learner.name in only]
     work = partial(demands.check, demands.Datasets(index, settings))
     for learner in learners:
         if not learner.recipe().foreign_code:
@@ -100,17 +92,9 @@ def check(index: pd.DataFrame, settings: EvaluateSettings) -> None:
     _in_workers(work, [learner for learner in learners if learner.recipe().foreign_code], settings)
 
 
-def fingerprints(by_name: dict[str, Method], found: dict[str, Source]) -> dict[str, str]:
-    """For each method a hash of it, its learner's code, and the code and libraries that fit it."""
-    builders = (arguments, build, groups, labels, recipes, seeding)
-    modules = (*builders, decisions, member, preprocessing, size, fit, folds, metrics)
-    files = [*(Path(str(module.__file__)) for module in modules), Path(__file__).with_name("cells.py")]
-    harness = list(map(checksum, files)), list(map(version, _LIBRARIES))
-    return {name: digest(asdict(method), found[name].hash, harness) for name, method in by_name.items()}
-
-
-def summarise(settings: EvaluateSettings) -> pd.DataFrame:
-    """What each learner's name stands for."""
+def summarise(settings: EvaluateSettings, by_name: dict[str, Method] | None = None) -> pd.DataFrame:
+    """Return the table of what each learner's name stands for."""
+    sampled = {rival.name for rival in settings.sampled}
     rows = [
         [
             name,
@@ -119,10 +103,10 @@ def summarise(settings: EvaluateSettings) -> pd.DataFrame:
             json.dumps(method.search, sort_keys=True),
             "standard" if method.preprocess else "none",
             method.calibrate,
-            any(name == rival.name for rival in settings.sampled),
+            name in sampled,
             json.dumps(asdict(method.recipe, dict_factory=_as_configured)["members"], sort_keys=True),
         ]
-        for name, method in sorted(methods(settings).items())
+        for name, method in sorted((by_name or described(settings)).items())
     ]
     columns = ["learner", "estimator", "params", "search", "preprocess", "calibrated", "sampled", "members"]
     return pd.DataFrame(rows, columns=columns)
@@ -132,8 +116,8 @@ def _as_configured(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     return {name: value for name, value in fields if name not in ("searched_paths", "metric", "inner_folds")}
 
 
-def _tried(settings: EvaluateSettings) -> dict[str, tuple[Method, Source]]:
-    return _in_workers(partial(_try, settings), [*settings.learners, *settings.sampled], settings)
+def _learners(settings: EvaluateSettings) -> list[Learner]:
+    return [*settings.learners, *settings.sampled]
 
 
 def _try(settings: EvaluateSettings, learner: Learner) -> tuple[Method, Source]:

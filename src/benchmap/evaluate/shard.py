@@ -1,7 +1,9 @@
 """One job's share of the cells: from the cache where it has them, else fitted."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pandas as pd
 from benchmap.config.settings import EvaluateSettings
 from benchmap.evaluate import layout, methods
 from benchmap.evaluate.cells import Cells, Row
+from benchmap.evaluate.forecast import Forecast
 from benchmap.evaluate.isolation import learner_pool
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.reads import recording
@@ -29,86 +32,100 @@ def run_shard(
     retry_before: float = 0,
     may_get_more_memory: bool = False,
     spool: Path | str = os.devnull,
+    say: Callable[[str], None] = lambda line: None,
+    place: str = "",
 ) -> pd.DataFrame:
-    """Return a row for each cell of the share, for `gather`. The predictions go into the file `spool`."""
-    by_name = methods.methods(settings)
-    for name in by_name:
-        sources[name].check(name)
-    methods.check(index, settings)
-    fingerprints = methods.fingerprints(by_name, sources)
-    pairs = list(layout.dealt(layout.pairs(index, folds, fingerprints, settings), share))
-    rows = {}
+    """Return a row for each cell of the share, for `gather`. The predictions go into the file `spool`.
+
+    Before the first fit, `say` is told what will be fitted and why. `place` is that of an ablation.
+    """
+    for name, source in sources.items():
+        source.check(name)
     with recording(settings, f"evaluate-{share}") as reads, Path(spool).open("wb") as stream:
-        cells, end = Cells(settings, by_name, sources, reads, retry_before), 0
-        for pair, of_pair in _rows(pairs, cells, cores, on_progress, may_get_more_memory):
-            rows[pair.dataset, pair.learner] = kept = []
-            for row in of_pair:
-                kept.append((*row[:-1], end, len(row.packed)))
-                end += len(row.packed)
-            stream.write(b"".join(row.packed for row in of_pair))
-        table = _table(pairs, [row for pair in pairs for row in rows[pair.dataset, pair.learner]], cells)
-        for files in table.pop("reads")[table["cached"].astype(bool)]:
+        cells = Cells(settings, methods.described(settings), sources, reads, retry_before)
+        forecast, table, unscored = Forecast(cells, index, folds), _Table(cells, stream.write), []
+        for pair in layout.pairs_of_shard(layout.pairs(index, folds, cells.fingerprints, settings), share):
+            if rows := forecast.add(pair):
+                table.add(pair, rows)
+            else:
+                unscored.append(pair)
+        methods.check(index, settings, only={pair.learner for pair in unscored})
+        for line in forecast.lines(place, share):
+            say(line)
+        for pair, rows in _score(unscored, forecast.keys, cells, cores, on_progress, may_get_more_memory):
+            cells.store_rows(pair, rows)
+            table.add(pair, rows)
+        found = table.frame(index)
+        for files in found.pop("reads")[found["cached"]]:
             reads.add_cached(files)
-    return table.assign(sha256=table["dataset"].map(index.set_index("dataset")["sha256"]))
+    found.attrs["inputs"] = json.dumps(forecast.inputs)
+    return found
 
 
-def _rows(
-    pairs: list[Pair], cells: Cells, cores: int, on_progress: OnProgress, may_get_more_memory: bool
+def _score(
+    pairs: list[Pair],
+    to_fit: set[str],
+    cells: Cells,
+    cores: int,
+    on_progress: OnProgress,
+    may_get_more_memory: bool,
 ) -> Iterator[tuple[Pair, list[Row]]]:
-    left = {}
-    for pair in pairs:
-        if rows := cells.remembered(pair):
-            yield pair, rows
-        else:
-            left[pair.dataset, pair.learner] = pair
+    """Yield each pair's rows once the workers have given them all. Only the keys `to_fit` are progress."""
+    by_name, left = {(pair.dataset, pair.learner): pair for pair in pairs}, set(to_fit)
+    found: dict[tuple[str, str], dict[SavedFold, Row]] = defaultdict(dict)
+    on_progress(0, len(to_fit))
 
-    found: dict[tuple[str, str], dict[SavedFold, Row]] = {name: {} for name in left}
-    total = sum(len(pair.splits) for pair in left.values())
-    on_progress(0, total)
+    def isolation_key(each: Cell | Pair) -> tuple[str, ...]:
+        return cells.isolation_key(each.learner)
+
     # Users' learners go first, so that their faults show early.
-    in_order = sorted(left.values(), key=lambda pair: cells.isolation_key(pair.learner), reverse=True)
-    options = cells.settings.evaluate
-    with learner_pool(
-        cells, cores, options, lambda cell: cells.isolation_key(cell.learner), cells.reads
-    ) as pool:
-        for done, (cell, result) in enumerate(pool.run(_by_fold(in_order, cells)), start=1):
-            if isinstance(result, WorkerFailure) and may_get_more_memory:
-                result.stop_if_short_of_memory(cell.learner, cell.dataset)
+    batches = _by_fold(sorted(pairs, key=isolation_key, reverse=True), cells)
+    with learner_pool(cells, cores, cells.settings.evaluate, isolation_key, cells.reads) as pool:
+        for cell, result in pool.run(batches):
+            if isinstance(result, WorkerFailure):
+                if may_get_more_memory:
+                    result.stop_if_short_of_memory(cell.learner, cell.dataset)
+                result = cells.store_failure(cell, result)
             name = (cell.dataset, cell.learner)
-            found[name][cell.split] = (
-                cells.lost(cell, result) if isinstance(result, WorkerFailure) else result
-            )
-            if len(found[name]) == len(left[name].splits):
-                whole = list(map(found.pop(name).__getitem__, left[name].splits))
-                cells.remember(left[name], whole)
-                yield left[name], whole
-            on_progress(done, total)
+            found[name][cell.split] = result
+            if len(found[name]) == len(by_name[name].splits):
+                rows = found.pop(name)
+                yield by_name[name], [rows[split] for split in by_name[name].splits]
+            left.discard(cell.key)
+            on_progress(len(to_fit) - len(left), len(to_fit))
 
 
 def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
-    """The learners of one fold share its preprocessing."""
+    """Batch the cells by fold, so that one worker preprocesses a fold once for all its learners."""
     for _, of_dataset in groupby(pairs, lambda pair: (cells.isolation_key(pair.learner), pair.dataset)):
-        batches: dict[SavedFold, list[Cell]] = {}
+        batches = defaultdict(list)
         for pair in of_dataset:
             for cell in pair.cells():
-                batches.setdefault(cell.split, []).append(cell)
+                batches[cell.split].append(cell)
         yield from batches.values()
 
 
-def _table(pairs: list[Pair], rows: list[tuple[object, ...]], cells: Cells) -> pd.DataFrame:
-    families = {name: method.recipe.family for name, method in cells.methods.items()}
-    sampled = {rival.name for rival in cells.settings.sampled}
-    places = pd.DataFrame(
-        [
-            (pair.dataset, pair.pool, pair.learner, families[pair.learner], pair.learner in sampled)
-            for pair in pairs
-        ],
-        columns=["dataset", "pool", "learner", "family", "sampled"],
-    )
-    places = places.loc[places.index.repeat([len(pair.splits) for pair in pairs])].reset_index(drop=True)
-    places["repeat"] = [split.repeat for pair in pairs for split in pair.splits]
-    places["fold"] = [split.fold for pair in pairs for split in pair.splits]
-    found = pd.DataFrame(rows, columns=[*Row._fields[:-1], "start", "length"]).astype(
-        {"size": "Int64", "training_error": float}
-    )
-    return places.join(found).assign(metric=cells.settings.evaluate.metric)
+class _Table:
+    """The shard's rows. Each cell's predictions go straight to the spool, and its row says where they lie."""
+
+    def __init__(self, cells: Cells, spool: Callable[[bytes], int]) -> None:
+        self._cells, self._spool, self._spooled = cells, spool, 0
+        self._rows: list[tuple[object, ...]] = []
+
+    def add(self, pair: Pair, rows: list[Row]) -> None:
+        for split, (*row, packed) in zip(pair.splits, rows, strict=True):
+            cell = (pair.dataset, pair.pool, pair.learner, split.repeat, split.fold)
+            self._rows.append((*cell, *row, self._spooled, len(packed)))
+            self._spooled += self._spool(packed)
+
+    def frame(self, index: pd.DataFrame) -> pd.DataFrame:
+        columns = ["dataset", "pool", "learner", "repeat", "fold", *Row._fields[:-1], "start", "length"]
+        found = pd.DataFrame(self._rows, columns=columns)
+        return found.astype({"size": "Int64", "training_error": float, "cached": bool}).assign(
+            metric=self._cells.settings.evaluate.metric,
+            family=found["learner"].map(
+                {name: each.recipe.family for name, each in self._cells.methods.items()}
+            ),
+            sampled=found["learner"].isin(self._cells.sampled),
+            sha256=found["dataset"].map(index.set_index("dataset")["sha256"]),
+        )

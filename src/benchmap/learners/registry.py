@@ -244,6 +244,32 @@ CLASSES = {
 }
 """Our own classes, by either of their import paths."""
 
+REVISIONS = {
+    "Lda": 1, "RbfNetwork": 1,
+    "symbolic": 1, "C45": 1, "Ripper": 1,
+    "flexible": 1, "Mars": 1, "Bruto": 1,
+    "compression": 1, "EditedNeighbours": 1, "SupportPointMachine": 1,
+    "streaming": 1, "Winnow": 1, "PNorm": 1, "WeightedMajority": 1, "SleepingExperts": 1, "OnlineNewton": 1,
+    "Disjunction": 1, "KDnf": 1, "KCnf": 1,
+    "combiners": 1, "Bagging": 1, "RandomSubspaces": 1, "PartitionAndCombine": 1, "AdaBoost": 1, "Voting": 1,
+    "Stacking": 1, "BayesianAverage": 1, "MixtureOfExperts": 1, "CascadeGeneralisation": 1,
+    "ConfidenceCascade": 1,
+}  # fmt: skip
+"""These stand for our classes' code in the cache's keys. Raise a class's revision when its predictions or its
+size change, and a package's when the change is in code that its classes share."""
+_DEFAULT_MEMBERS = {"CascadeGeneralisation": "c45"}
+
+
+def revisions(import_path: str) -> dict[str, int]:
+    """Return the revisions that one of our classes depends on.
+
+    >>> list(revisions("benchmap.learners.CascadeGeneralisation"))
+    ['combiners', 'CascadeGeneralisation', 'symbolic', 'C45']
+    """
+    *packages, _, name = CLASSES[import_path].estimator.removeprefix(f"{_OURS}.").split(".")
+    member = revisions(BUILT_IN[_DEFAULT_MEMBERS[name]].estimator) if name in _DEFAULT_MEMBERS else {}
+    return {each: REVISIONS[each] for each in [*packages, name]} | member
+
 
 def look_up(estimator: str) -> BuiltIn:
     """What is known of a short name or import path.

@@ -10,26 +10,30 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.metadata import version
 from pathlib import Path
 
 from benchmap.errors import UserError
 from benchmap.files import checksum, write_text
 from benchmap.learners.recipes import Recipe
-from benchmap.learners.registry import CLASSES
+from benchmap.learners.registry import CLASSES, REVISIONS, revisions
 from benchmap.seeds import digest
 
 _OWN_FOLDERS = (Path(__file__).parents[1], Path(sysconfig.get_path("stdlib")))
 _SITES = {"site-packages", "dist-packages"}
+_version = cache(version)
 
 
 @dataclass(frozen=True)
 class Source:
     hash: str
     files: dict[str, str]
-    """The checksum of each file that is not part of an installed package."""
+    """The checksum of each file that is part of neither benchmap nor an installed package."""
+    parts: dict[str, str] = field(default_factory=dict)
+    """What `hash` is made from: a value for each file, package and built-in, by a name that users know."""
 
     def is_current(self) -> bool:
         return all(Path(file).is_file() and checksum(Path(file)) == old for file, old in self.files.items())
@@ -40,52 +44,64 @@ class Source:
 
 
 def recipe_source(recipe: Recipe, folder: Path) -> Source:
-    """Covers a combiner's members too."""
-    found = [find_source(path, folder) for path in recipe.import_paths()]
-    files = {file: content for source in found for file, content in source.files.items()}
-    return Source(digest([source.hash for source in found]), files)
+    """Hash the modules of the estimator and its members, and all that their `import` statements reach.
 
-
-def find_source(import_path: str, folder: Path) -> Source:
-    """Covers the estimator's module and, through their `import` statements, all the code it uses.
-
-    Installed packages count by their lists of file hashes. Other files count by their content.
-    A module that extends `sys.path` shows the rest of its code only once it has been imported.
+    benchmap's classes count by their revisions, installed packages by their lists of file hashes, and other
+    files by their content. A module that extends `sys.path` shows the rest of its code only once imported.
     """
-    module = import_path.rpartition(".")[0]
-    if _find(module, folder) is None:
-        raise UserError(
-            f"cannot find the module `{module}` of `{import_path}`. Put it in {folder}, or install it."
-        )
-    hashes: dict[str, str] = {}
+    waiting, seen = list(recipe.import_paths()), {""}
+    for path in waiting:
+        if path not in CLASSES and _find(module := path.rpartition(".")[0], folder) is None:
+            raise UserError(
+                f"cannot find the module `{module}` of `{path}`. Put it in {folder}, or install it."
+            )
+    parts: dict[str, str] = {}
     files: dict[str, str] = {}
-    waiting, seen = [module], set()
     while waiting:
-        name = waiting.pop()
-        if not name or name in seen:
+        if (name := waiting.pop()) in seen:
             continue
         seen.add(name)
-        waiting.append(name.rpartition(".")[0])
-        if name in CLASSES:
-            waiting.append(CLASSES[name].estimator.rpartition(".")[0])
+        top, parent = name.partition(".")[0], name.rpartition(".")[0]
+        if top == "benchmap":
+            parts |= _own_parts(name)
+            continue
+        waiting.append(parent)
         spec = _find(name, folder)
         if spec is None or not spec.has_location or spec.origin is None:
             continue
-        file, package = Path(spec.origin), name.partition(".")[0]
-        if package in sys.stdlib_module_names and folder not in file.parents:
+        file = Path(spec.origin)
+        if top in sys.stdlib_module_names and folder not in file.parents:
             continue
-        hashes[name] = checksum(file)
+        package = name if file.stem == "__init__" else parent
+        label = "/".join(filter(None, [*package.split("."), file.name]))
         if site := _site_of(file):
-            hashes[f"installed {package}"] = _installed_hash(_top_name(file, site), site)
+            top_name = _top_name(file, site)
+            parts["scikit-learn" if top == "sklearn" else top_name] = _installed_hash(top_name, site)
+            if file.relative_to(site).as_posix() not in _installed(top_name, site):
+                parts[label] = checksum(file)
             continue
-        files[str(file)] = hashes[name]
+        parts[label] = files[str(file)] = checksum(file)
         if file.suffix == ".py":
-            waiting.extend(_imports(file, name if file.name == "__init__.py" else name.rpartition(".")[0]))
-    return Source(digest(hashes), files)
+            waiting.extend(imported_names(file, package))
+    return Source(digest(parts), files, dict(sorted(parts.items())))
+
+
+def forget_installed() -> None:
+    """Look at the installed packages afresh, since they may change between two runs of one process."""
+    for cached in (_records, _installed, _installed_hash, _version):
+        cached.cache_clear()
+
+
+def _own_parts(name: str) -> dict[str, str]:
+    """Return what stands for a name in benchmap. Anything but a class may lead anywhere in this release."""
+    declared = revisions(name) if name in CLASSES else REVISIONS
+    libraries = ["numba"] if name in CLASSES else ["numba", "benchmap"]
+    parts = {f"benchmap's {each}": str(revision) for each, revision in declared.items()}
+    return parts | {f"{library}'s version": _version(library) for library in libraries}
 
 
 def is_users(file: Path) -> bool:
-    """Whether a file is no part of Python, of benchmap or of an installed package."""
+    """Return whether a file is no part of Python, of benchmap or of an installed package."""
     file = Path(os.path.abspath(file))  # noqa: PTH100
     if _SITES & set(file.parts) or any(map(file.is_relative_to, _OWN_FOLDERS)):
         return False
@@ -109,7 +125,8 @@ def _find(name: str, folder: Path) -> ModuleSpec | None:
     return spec
 
 
-def _imports(file: Path, package: str) -> Iterator[str]:
+def imported_names(file: Path, package: str = "") -> Iterator[str]:
+    """Yield the dotted name of all that a file imports. Relative imports start from `package`."""
     try:
         tree = ast.parse(file.read_bytes())
     except (SyntaxError, ValueError):
@@ -126,8 +143,8 @@ def _imports(file: Path, package: str) -> Iterator[str]:
 
 
 def _site_of(file: Path) -> Path | None:
-    """The folder that a file's package was installed into, as an installer's record there shows."""
-    return next((site for site in file.parents if _top_name(file, site) in _records(site)), None)
+    """Return the folder that a file's package was installed into, as an installer's record there shows."""
+    return next((site for site in file.parents if _installed(_top_name(file, site), site)), None)
 
 
 def _top_name(file: Path, site: Path) -> str:
@@ -135,30 +152,37 @@ def _top_name(file: Path, site: Path) -> str:
 
 
 @cache
-def _records(site: Path) -> dict[str, list[tuple[str, str, int]]]:
-    """By top-level name, each installed file with its recorded hash and the time of that record."""
-    found: dict[str, list[tuple[str, str, int]]] = {}
+def _records(site: Path) -> list[tuple[bytes, int]]:
+    found = []
     with suppress(OSError):
-        for record in site.glob("*.dist-info/RECORD"):
-            installed = record.stat().st_mtime_ns
-            for row in csv.reader(record.read_text(encoding="utf-8", errors="replace").splitlines()):
-                if len(row) > 1 and row[1].startswith("sha256="):
-                    found.setdefault(row[0].partition("/")[0], []).append((row[0], row[1], installed))
+        for record in sorted(site.glob("*.dist-info/RECORD")):
+            found.append((record.read_bytes(), record.stat().st_mtime_ns))
     return found
 
 
 @cache
+def _installed(top_name: str, site: Path) -> dict[str, tuple[str, int]]:
+    """Return each installed file under a top-level name, with its recorded hash and the record's time."""
+    return {
+        row[0]: (row[1], written)
+        for content, written in _records(site)
+        if os.fsencode(top_name) in content  # Parsing every record would slow the start of each run.
+        for row in csv.reader(content.decode(errors="replace").splitlines())
+        if len(row) > 1 and row[1].startswith("sha256=") and row[0].partition("/")[0] == top_name
+    }
+
+
+@cache
 def _installed_hash(top_name: str, site: Path) -> str:
-    """Unlike a version number, the record changes whenever the code does. Later edits count by content."""
-
-    def current(name: str, recorded: str, installed: int) -> str:
+    """Hash a package's record, which changes whenever its code does. Files edited since count by content."""
+    hashes = {}
+    for name, (recorded, written) in _installed(top_name, site).items():
+        hashes[name] = recorded
         with suppress(OSError):
-            if os.stat(f"{site}/{name}").st_mtime_ns > installed:  # noqa: PTH116
+            if os.stat(f"{site}/{name}").st_mtime_ns > written:  # noqa: PTH116
                 content = base64.urlsafe_b64encode(bytes.fromhex(checksum(site / name)))
-                return f"sha256={content.decode().rstrip('=')}"
-        return recorded
-
-    return digest(sorted((entry[0], current(*entry)) for entry in _records(site)[top_name]))
+                hashes[name] = f"sha256={content.decode().rstrip('=')}"
+    return digest(hashes)
 
 
 def write_sources(sources: dict[str, Source], path: Path | str) -> None:

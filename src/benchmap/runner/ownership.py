@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmap import outputs
 from benchmap.config.settings import RerunsSettings
 from benchmap.errors import UserError, listing
+from benchmap.evaluate import LAST_RUN
 from benchmap.files import expand_home
 from benchmap.report.written import PAPER_FILES
 from benchmap.runner.settings import Study
@@ -18,7 +19,7 @@ from benchmap.runner.settings import Study
 _OPTIONAL_STAGES = ("online", "bounds", "ordering", "ablations")
 _STORED = [f"{folder}/*-{'[0-9a-f]' * 8}.parquet" for folder in ("datasets", "datasets/layouts", "generate")]
 # Patterns of the files that no rule declares.
-_UNDECLARED = ("evaluate/reads/*.json", *(f"report/paper/{name}" for name in PAPER_FILES))
+_UNDECLARED = ("evaluate/reads/*.json", LAST_RUN, *(f"report/paper/{name}" for name in PAPER_FILES))
 
 
 def refuse_to_replace(main: Study, declared: Iterable[str], is_new: bool) -> None:

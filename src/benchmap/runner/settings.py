@@ -18,7 +18,7 @@ from benchmap.datasets.sources import catalogue
 from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError, naming
 from benchmap.files import checksum, expand_home
-from benchmap.learners.source import recipe_source
+from benchmap.learners.source import forget_installed, recipe_source
 from benchmap.reruns.environment import own_hash
 from benchmap.runner.code import code_hash
 from benchmap.seeds import digest
@@ -241,6 +241,7 @@ def _checksum(table: str, folder: Path) -> str:
 
 
 def _source_hashes(config: Config, folder: Path) -> dict[str, str]:
+    forget_installed()
     hashes = {}
     for learner in config.learners:
         with naming(f"learner `{learner.name}`"):

@@ -82,7 +82,7 @@ def test_debug_gives_the_studys_score_or_the_traceback_of_the_failed_cell(study,
     assert code == 0 and f"accuracy {score}," in printed
 
     assert command("debug", "odd one", "Picky")[0] == 0
-    tables.write(found.failures, study.results / "evaluate/failures.csv")
+    tables.write_all(found, [study.results / f"evaluate/{name}.csv" for name in ("failures", "timings")])
     code, printed = command("debug", "odd one", "Picky")
     assert code == 1 and "fold 1: 31 rows" in printed and "fitting" in printed
     assert 'picky.py", line 8, in fit' in printed and printed.endswith("ValueError: an odd number\n")

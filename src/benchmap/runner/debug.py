@@ -1,0 +1,87 @@
+"""`benchmap debug`, which fits one cell in the foreground and changes neither the results nor the cache."""
+
+import faulthandler
+import json
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from benchmap import metrics, tables
+from benchmap.errors import UserError, counted, suggest
+from benchmap.evaluate import layout, methods
+from benchmap.evaluate.cells import fit_and_predict, fold_of
+from benchmap.evaluate.plan import plan
+from benchmap.learners.importing import ignore_compiled_code
+from benchmap.runner.plan import dataset_index, is_yet_to_generate
+from benchmap.runner.settings import Study
+from benchmap.workers.clock import Clock
+
+
+def debug(study: Study, dataset: str, learner: str, repeat: int | None, fold: int | None) -> Iterator[str]:
+    """Fit one cell in this process, with no cache and no time limit. The learner's errors are not caught."""
+    stages: dict[str, Any] = study.settings
+    settings = stages["evaluate"]
+    by_name = {each.name: each for each in [*settings.learners, *settings.sampled]}
+    if learner not in by_name:
+        raise UserError(f"The study has no learner `{learner}`. {suggest(learner, by_name)}")
+    faulthandler.enable(2)
+    ignore_compiled_code()
+    try:
+        method = methods.method_of(by_name[learner], settings)
+    except UserError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, UserError):
+            cause = cause.__context__
+        if cause:
+            traceback.print_exception(cause)
+        raise
+    with dataset_index(study) as index, threadpool_limits(1):
+        if dataset not in set(index["dataset"]):
+            hint = " Generated ones need `benchmap run generate` first." if is_yet_to_generate(study) else ""
+            raise UserError(
+                f"The study has no dataset `{dataset}`. {suggest(dataset, index['dataset'])}{hint}"
+            )
+        index = index[index["dataset"] == dataset]
+        splits = layout.splits_of(index, plan(index, stages["folds"]).folds, study.outdir)[dataset]
+        split = _chosen(splits, repeat, fold, _failed(study, dataset, learner))
+        examples = fold_of(split)
+        yield (
+            f"{learner} on {dataset}, repeat {split.repeat}, fold {split.fold}: "
+            f"{counted(len(examples.training.labels), 'row')} to train on, {len(split.test):,} to test."
+        )
+        outcome = fit_and_predict(method, examples, Clock())
+    if outcome.tuning.chosen:
+        yield f"The search chose {json.dumps(outcome.tuning.chosen)}."
+    assert outcome.predictions is not None
+    score = metrics.score(settings.evaluate.metric, examples.tested.labels, outcome.predictions)
+    yield (
+        f"{settings.evaluate.metric} {score}, after {outcome.fit_seconds:.3g} s to fit and "
+        f"{outcome.predict_seconds:.3g} s to predict."
+    )
+
+
+def _failed(study: Study, dataset: str, learner: str) -> list[tuple[int, int]]:
+    """Return the repeat and fold of each cell that ran and failed in the last run."""
+    failures, timings = (study.outdir / f"evaluate/{name}.csv" for name in ("failures", "timings"))
+    if not (failures.exists() and timings.exists()):
+        return []
+    cells = tables.read(failures).merge(tables.read(timings))
+    was_skipped = (cells["status"] == "timeout") & cells["fit_seconds"].isna()
+    own = cells[(cells["dataset"] == dataset) & (cells["learner"] == learner) & ~was_skipped]
+    return list(zip(own["repeat"], own["fold"], strict=True))
+
+
+def _chosen(
+    splits: list[layout.SavedFold], repeat: int | None, fold: int | None, failed: list[tuple[int, int]]
+) -> layout.SavedFold:
+    """Return the first fold that matches the flags and failed in the last run, or else the first to match."""
+    fitting = [each for each in splits if repeat in (None, each.repeat) and fold in (None, each.fold)]
+    if not fitting:
+        first, last = splits[0], splits[-1]
+        raise UserError(
+            f"There is no such cell: repeats go from {first.repeat} to {last.repeat}, and folds from "
+            f"{first.fold} to {last.fold}."
+        )
+    return min(fitting, key=lambda each: (each.repeat, each.fold) not in failed)
