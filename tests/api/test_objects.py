@@ -259,9 +259,15 @@ class Renaming(Doubling):
         self.k = depth
 
 
+class Hiding(SVC):
+    def __init__(self, **options):
+        self._options = options
+
+
 @pytest.mark.parametrize(
     ("learner", "message"),
     [
+        (Hiding(C=2), "does not return its keyword arguments"),
         (SVC(kernel=threading.Lock()), "learner `SVC`: it cannot be copied and pickled.*lock"),
         (Doubling(3), "changes its argument `k`"),
         (Renaming(), "does not keep its argument `depth`"),

@@ -65,6 +65,8 @@ def test_runs_in_one_process_follow_an_object_and_never_mix(study, monkeypatch):
     assert verdict.passed and said in verdict.text(), verdict.text()
     with pytest.raises(UserError, match="cannot be verified elsewhere"):
         api.export(study.results, study.folder / "sent.zip", True)
+    # Only importing an object's module unpickles it.
+    assert not {path.stem for path in study.results.glob("objects/*.py")} & set(sys.modules)
 
     second = run(1.5, "compare")
     assert is_right(second, 1.5) and not is_right(second, 0.5) and is_right(first, 0.5) and len(first.audit)

@@ -155,8 +155,13 @@ def _arguments(estimator: Any) -> dict[str, Any]:
     kept = new.get_params(deep=False) if hasattr(new, "get_params") else {k: getattr(new, k) for k in given}
     if altered := [key for key in arguments if not _same(arguments[key], kept.get(key))]:
         raise UserError(f"the constructor of {kind.__name__} changes its argument `{altered[0]}`. {fix}")
-    public = [key for key in held if key not in given and not key.startswith("_") and not key.endswith("_")]
-    if extra := [key for key in public if not _same(held[key], getattr(new, key, ...))]:
+    others = [key for key in held if key not in given and not key.endswith("_")]
+    # scikit-learn's `get_params` does not see `**kwargs`, which the constructor may keep under any name.
+    takes_any = any(each.kind == each.VAR_KEYWORD for each in inspect.signature(kind).parameters.values())
+    hides_some = takes_any and getattr(kind, "get_params", dict).__module__ == "sklearn.base"
+    if hides_some and any(hasattr(new, key) and not _same(held[key], getattr(new, key)) for key in others):
+        raise UserError(f"`get_params` of {kind.__name__} does not return its keyword arguments. {fix}")
+    if extra := [key for key in others if key[0] != "_" and not _same(held[key], getattr(new, key, ...))]:
         message = f"{kind.__name__} is made anew from its arguments, without what was put into `{extra[0]}`."
         warnings.warn(message, stacklevel=1)
     return arguments
