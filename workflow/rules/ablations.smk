@@ -14,7 +14,7 @@ for number, (place, stages) in enumerate(MAIN.shared_stages().items(), start=1):
             f"ablations_share_{number}"
         input:
             tables=[expand(SHAREABLE[stage], study="") for stage in stages],
-            settings=[RUN.settings(stage, place) for stage in stages],
+            settings=RUN.settings(*stages, place=place),
         output:
             [expand(SHAREABLE[stage], study=place) for stage in stages],
         log:

@@ -56,18 +56,20 @@ class Run:
                 scratch = self._held.enter_context(TemporaryDirectory(prefix="benchmap-dry-run-"))
                 self._previewed = folder.preview(self.study, declared, logs, Path(scratch))
 
-    def settings(self, stage: str, place: str = "") -> Callable[[Any], str]:
-        """Return a rule's input function for a stage's settings, which a dry run may keep elsewhere.
+    def settings(self, *stages: str, place: str = "") -> Callable[[Any], str | list[str]]:
+        """Return a rule's input function for the stages' settings, which a dry run may keep elsewhere.
 
         The settings are those of the job's study, or else of the ablation at `place`.
         """
 
-        def file(wildcards: Any) -> str:
+        def files(wildcards: Any) -> str | list[str]:
             own = wildcards.get("study", place)
-            path = self.study.at(own).settings_file(stage)
-            return str(self._previewed.get(path, f"{self.study.folder}{own}/settings/{path.name}"))
+            paths = map(self.study.at(own).settings_file, stages)
+            usual = f"{self.study.folder}{own}/settings"
+            found = [str(self._previewed.get(path, f"{usual}/{path.name}")) for path in paths]
+            return found if len(found) > 1 else found[0]
 
-        return file
+        return files
 
     def start_job_server(self) -> str:
         """Return the address of the server for local jobs, which is started unless one is running."""
