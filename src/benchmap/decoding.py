@@ -15,13 +15,13 @@ _BYTE_ORDER_MARKS = {
 
 
 def decode(content: bytes, encoding: str | None = None) -> str:
-    """Text in `encoding`, else in Unicode or Windows-1252, with Unix line ends and composed accents."""
+    """Decode as `encoding`, else as Unicode or Windows-1252, with Unix line ends and composed accents."""
     try:
         text = content.decode(encoding or _encoding(content))
     except UnicodeError as error:
         if encoding:
             raise UserError(f"it is not in the `encoding` {encoding} ({error}).") from None
-        # By line, since files that were joined or edited elsewhere hold both.
+        # Each line is decoded alone, since a file that was joined or edited elsewhere holds both encodings.
         text = "".join(map(_decode_line, content.splitlines(keepends=True)))
     if "\0" in text:
         raise UserError("it is not a text file: it holds zero bytes. Save it again as text.")

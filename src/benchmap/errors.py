@@ -32,7 +32,7 @@ def one_line(text: str) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """Somebody else's exception, as its type and message on one line, without memory addresses."""
+    """Return an exception's type and message on one line, without memory addresses."""
     try:
         message = str(error)[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
     except Exception:
@@ -54,7 +54,7 @@ def is_shortage(error: BaseException) -> bool:
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:
-    """Names joined by commas, cut short after `most`.
+    """Return the names joined by commas, cut short after `most`.
 
     >>> listing("abcd", most=2)
     'a, b and 2 more'
@@ -65,7 +65,7 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or lists them if none is near.
+    """Return a sentence that offers the nearest known word, or lists them all if none is near.
 
     >>> suggest("fols", ["folds", "repeats"])
     'Did you mean `folds`?'
@@ -78,7 +78,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """A number with its noun.
+    """Return a number with its noun.
 
     >>> counted(1, "row"), counted(1200, "class")
     ('1 row', '1,200 classes')

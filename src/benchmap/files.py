@@ -17,7 +17,7 @@ TEMPORARY_NAMES = f".{'[0-9a-f]' * 32}.tmp"
 
 @contextmanager
 def replacing(path: Path | str) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` if the block ends well."""
+    """Yield a temporary path that takes the place of `path` if the block ends well."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
@@ -33,7 +33,7 @@ def replacing(path: Path | str) -> Iterator[Path]:
 
 
 def full_disk_advice(error: BaseException | None) -> str | None:
-    """None unless a full disk is behind the error, however a library has wrapped it."""
+    """Return what to tell the user if a full disk is behind the error, however a library has wrapped it."""
     while error and not (isinstance(error, OSError) and error.errno in FULL_DISK):
         error = error.__cause__ or error.__context__
     if not isinstance(error, OSError):
@@ -71,11 +71,11 @@ def unchanged(checksums: Mapping[Path, str]) -> Iterator[None]:
 
 
 def listed_in(index: Path) -> list[str]:
-    """The datasets and layouts of an index.csv, as paths from the results folder. It needs no pandas."""
+    """Return the datasets and layouts of an index.csv as paths from the results folder, without pandas."""
     with index.open(encoding="utf-8", errors="replace", newline="") as stream:
         return [row[key] for row in csv.DictReader(stream) for key in ("file", "layout") if row.get(key)]
 
 
 def expand_home(path: str) -> Path:
-    """Unlike `Path.expanduser`, it takes a file called ~draft.csv as it is."""
+    """Expand `~`, but leave a file called ~draft.csv as it is, where `Path.expanduser` would raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

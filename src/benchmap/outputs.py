@@ -19,7 +19,7 @@ SET_ASIDE = "logs/damaged"
 
 
 def files_of(output: Path) -> Iterator[Path]:
-    """A rule's output, and the files that come with it: an index's datasets, or the paper's parts."""
+    """Yield a rule's output and the files that come with it: an index's datasets, or the paper's parts."""
     yield output
     if output.name == "index.csv":
         yield from (output.parents[1] / file for file in listed_in(output))
@@ -61,12 +61,12 @@ def as_written(file: Path) -> str | None:
 
 
 def changed(output: Path) -> list[Path]:
-    """Those of an output's recorded files that are missing, or are not as they were written."""
+    """Return the recorded files of an output that are missing, or are not as they were written."""
     return [file for file, old in recorded(output).items() if not file.is_file() or checksum(file) != old]
 
 
 def check(output: Path) -> None:
-    """Stop a job whose input was edited after the run's own look at it."""
+    """Stop a job whose input was edited after the run checked it."""
     for file in changed(output):
         raise UserError(f"{file} was changed during the run. The same command makes it again.")
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 OnProgress = Callable[[int, int], None]
-"""Called with the number of steps done and their total."""
+"""A callback that takes the number of steps done and their total."""
 
 
 def no_progress(done: int, total: int) -> None:
-    """The progress callback of callers that show none."""
+    """Do nothing. It is the callback of callers that show no progress."""

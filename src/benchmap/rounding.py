@@ -7,7 +7,7 @@ LEAST_P = 1e-300
 
 
 def p_digits(p: float, alpha: float, fewest: int = 3) -> int:
-    """The significant digits that keep `p` on its side of `alpha`."""
+    """Return how many significant digits keep `p` on its side of `alpha`."""
     return next(n for n in range(fewest, 18) if (float(f"{p:.{n}g}") <= alpha) == (p <= alpha))
 
 
@@ -30,7 +30,7 @@ def p_is(p: float, alpha: float, name: str = "p") -> str:
 
 
 def rounded_up(bound: float, decimals: int | None = None) -> str:
-    """To `decimals`, or else to two significant digits. An upper bound that is rounded down is no longer one.
+    """Round an upper bound up, so that it stays one: to `decimals`, or else to two significant digits.
 
     >>> rounded_up(0.0121), rounded_up(250.0), rounded_up(0.1201, 3), rounded_up(0.1 + 0.2, 3)
     ('0.013', '250', '0.121', '0.300')
@@ -42,7 +42,7 @@ def rounded_up(bound: float, decimals: int | None = None) -> str:
 
 
 def score(value: float, beside: float | None = None) -> str:
-    """Four decimals, or three significant digits for a small score and for a spread that is `beside` one.
+    """Give four decimals, or three significant digits to a small score and to a spread `beside` one.
 
     >>> score(0.81664), score(1.234e-5), score(0.0), score(0.00412, beside=0.8)
     ('0.8166', '1.23e-05', '0.0000', '0.0041')
@@ -52,7 +52,7 @@ def score(value: float, beside: float | None = None) -> str:
 
 
 def percent(share: float) -> str:
-    """Only none is 0.0%, and only all is 100.0%.
+    """Format a share so that only none is 0.0%, and only all is 100.0%.
 
     >>> percent(0.3312), percent(0.9998), percent(0.0002), percent(1.0)
     ('33.1%', '99.98%', '0.02%', '100.0%')

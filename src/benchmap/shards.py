@@ -10,7 +10,7 @@ from benchmap import tables
 
 
 def share(costs: pd.Series, shard: str) -> pd.Index:
-    """The labels of one shard's items, costliest first. Each goes to the shard that has least so far.
+    """Return one shard's labels, costliest first. Each item goes to the shard that has least so far.
 
     >>> costs = pd.Series({"a": 2, "b": 9, "c": 4, "d": 3})
     >>> list(share(costs, "1-of-2")), list(share(costs, "2-of-2"))
@@ -28,15 +28,15 @@ def share(costs: pd.Series, shard: str) -> pd.Index:
 
 
 def datasets_of(index: pd.DataFrame, shard: str) -> pd.DataFrame:
-    """One shard's rows of an index, for work that goes over pairs of examples and pairs of classes."""
+    """Return one shard's rows of an index, for work that goes over pairs of examples and pairs of classes."""
     rows, classes = index["rows"].astype(float), index["classes"].astype(float)
-    # Roughly the seconds of the complexity measures on the bundled datasets. Only the ratios matter.
+    # The costs are roughly the seconds that the complexity measures take. Only their ratios matter.
     costs = 0.02 + 2.5e-10 * rows**2 * (index["features"] + 100) + 0.0015 * classes * (classes - 1)
     return index.loc[share(costs, shard)]
 
 
 def join(files: Iterable[Path | str], index: pd.DataFrame) -> pd.DataFrame:
-    """The shards' tables as one, in the order of the index."""
+    """Join the shards' tables in the order of the index."""
     parts = [tables.read(file) for file in files]
     # The columns of an empty table have no types, and would spoil those of the rest.
     table = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)

@@ -25,7 +25,7 @@ def read_csv(file: Path | str | BinaryIO) -> pd.DataFrame:
 
 
 def read_pools(real: Path | str, generated: Path | str | None) -> pd.DataFrame:
-    """A table about the real datasets and its twin about the generated ones, with a `pool` column."""
+    """Join a table about the real datasets to the same about the generated ones, with a `pool` column."""
     paths = {"real": real, "generated": generated}
     parts = [read(path).assign(pool=pool) for pool, path in paths.items() if path]
     return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)

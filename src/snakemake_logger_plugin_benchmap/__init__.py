@@ -13,8 +13,8 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from benchmap.errors import ERROR_PREFIX
 from benchmap.files import FULL_DISK, full_disk_advice
 
-# What Snakemake says about a failed job, before and after the record that names its log,
-# and about records that a crash left half-written, which it writes again.
+# Snakemake says these of a failed job, before and after the record that names its log,
+# and of records that a crash left half-written, which it writes again.
 _ECHOES = (
     "RuleException:\nCalledProcessError",
     "Exiting because a job execution failed",
@@ -37,7 +37,7 @@ class LogHandler(LogHandlerBase):
         self._failed_rules: dict[int, str] = {}
         self._script_ends: dict[str, str] = {}
         self._disk_is_full = self._on_slurm = False
-        # Or each line that Snakemake cannot add to its log on a full disk prints a traceback.
+        # On a full disk, each line that Snakemake cannot add to its log would print a traceback.
         logging.raiseExceptions = False
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -92,7 +92,7 @@ class LogHandler(LogHandlerBase):
             self._show("\n".join([*lines, f"{rule} failed.{where}"]))
 
     def _show_full_disk(self, place: Path | str, code: int) -> None:
-        """Once: whatever fails after it fails for the same reason."""
+        """Name a full disk only once, since whatever fails after it fails for the same reason."""
         if not self._disk_is_full:
             self._show(f"{ERROR_PREFIX}{full_disk_advice(OSError(code, os.strerror(code), place))}")
         self._disk_is_full = True

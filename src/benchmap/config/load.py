@@ -47,8 +47,8 @@ def folder_of(source: Source) -> Path:
 
 
 def validated(given: dict[str, Any]) -> Config:
-    """With each ablation checked too, and spelled out."""
-    # Twice, so that defaults get the types that a saved config would give them.
+    """Check a config and each of its ablations, and spell out what the ablations change."""
+    # The config is validated twice, so that defaults get the types that a saved config would give them.
     config, ablations = Config.model_validate(checked(Config, **given).model_dump()), {}
     _check_sizes(config)
     _check_across_keys(config)
@@ -71,7 +71,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _typed_overrides(value: Any, free_form: bool = False) -> Any:
-    """Snakemake hands over every nested value as text."""
+    """Give types to the values of `--config`, since Snakemake hands over every nested one as text."""
     if isinstance(value, Mapping):
         return {key: _typed_overrides(item, free_form or key in FREE_FORM) for key, item in value.items()}
     if isinstance(value, list):
@@ -82,7 +82,7 @@ def _typed_overrides(value: Any, free_form: bool = False) -> Any:
 
 
 def checked(section: type[S], /, **given: Any) -> S:
-    """A section of the config, from the arguments of a public function."""
+    """Make a section of the config from the arguments of a public function."""
     try:
         return section.model_validate(given)
     except ValidationError as error:

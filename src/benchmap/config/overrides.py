@@ -15,7 +15,7 @@ _SHARED = ("outdir", "cache", "ablations")
 
 
 def merge(base: Any, changes: Any) -> Any:
-    """Mappings merge; anything else is replaced. An empty `params` or `search` clears it.
+    """Merge mappings, and replace anything else. An empty `params` or `search` clears it.
 
     >>> merge({"a": {"b": 1, "c": [2]}, "search": {"k": [1]}}, {"a": {"c": [3]}, "search": {}})
     {'a': {'b': 1, 'c': [3]}, 'search': {}}
@@ -29,7 +29,7 @@ def merge(base: Any, changes: Any) -> Any:
 
 
 def ablate(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """A mapping under `learners` changes, adds or removes learners by name."""
+    """Apply an ablation. A mapping under `learners` changes, adds or removes learners by name."""
     for key in changes.keys() & _SHARED:
         raise UserError(f"an ablation cannot change `{key}`.")
     if isinstance(changes.get("learners"), dict):
@@ -38,7 +38,7 @@ def ablate(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def resolved_changes(main: Config, ablated: Config) -> dict[str, Any]:
-    """The sections that differ, spelled out, so that they mean the same beside the resolved config."""
+    """Return the sections that differ in full, so that they mean the same beside the resolved config."""
     before = main.model_dump()
     return {
         key: value
@@ -52,7 +52,7 @@ def ablated(main: Config, name: str) -> Config:
 
 
 def differences(main: Config, other: Config) -> str:
-    """In the config's own terms, such as `evaluate.metric: accuracy → mcc`."""
+    """Say how two configs differ in their own terms, such as `evaluate.metric: accuracy → mcc`."""
     before, after = (config.model_dump(exclude={"ablations"}) for config in (main, other))
     old, new = ({entry["name"]: entry for entry in dump.pop("learners")} for dump in (before, after))
     found = [
@@ -80,7 +80,7 @@ def _differences(before: Any, after: Any, place: str) -> Iterator[str]:
 
 
 def _differ(before: Any, after: Any) -> bool:
-    """Not by ==, since `max_features: 1` is not `max_features: 1.0`."""
+    """Compare as JSON and not by ==, since `max_features: 1` is not `max_features: 1.0`."""
     return json.dumps(before, sort_keys=True, default=repr) != json.dumps(after, sort_keys=True, default=repr)
 
 
@@ -115,7 +115,7 @@ def _by_name(learners: Any, changes: dict[str, Any]) -> list[Any]:
 
 
 def _keeping_members(entry: Any, gone: dict[str, Any]) -> Any:
-    """A learner that leaves the ranking stays what it was inside its combiners."""
+    """Spell out a combiner's removed members, so that they stay what they were inside it."""
     if isinstance(entry, str) and entry in gone:
         return _keeping_members(gone[entry], {name: gone[name] for name in gone.keys() - {entry}})
     if not isinstance(entry, dict) or not entry.get("members"):

@@ -1,4 +1,4 @@
-"""What each stage is told. It arrives as an input file, so that Snakemake reruns a stage when it changes."""
+"""Each stage's settings. They arrive as an input file, so that Snakemake reruns a stage when they change."""
 
 import os
 import time
@@ -67,7 +67,7 @@ class EvaluateSettings(Settings):
 
 
 class FoldsSettings(Settings):
-    """Apart from the learners, so that a new one does not have every dataset read and split again."""
+    """The folds' settings omit the learners, so that a new one does not have every dataset split again."""
 
     seed: int
     generates: bool
@@ -83,7 +83,7 @@ class RetrySettings(Settings):
 
     @classmethod
     def for_folder(cls, outdir: Path) -> Self:
-        """The last request stands, so that a retry that was interrupted goes on."""
+        """Keep the last request unless there is a new one, so that an interrupted retry goes on."""
         before = 0.0
         with suppress(OSError, ValueError):
             before = cls.read(outdir / "settings/retry.json").before

@@ -36,7 +36,7 @@ _FIXES = {
 
 
 class _Loader(yaml.BaseLoader):
-    """Leaves a scalar's tag empty unless one is written."""
+    """A loader that leaves a scalar's tag empty unless one is written."""
 
     DEFAULT_SCALAR_TAG = ""  # type: ignore[misc]
 
@@ -72,7 +72,7 @@ def _as_typed(text: str) -> str:
     if tabbed and re.search(r"(?m)^ [ \t]*[^\s#]", text):
         line = text.count("\n", 0, tabbed.start()) + 1
         raise UserError(f"line {line} is indented with a tab, and others with spaces. Use spaces.")
-    # Two, so that a tab lines up with what follows `- `.
+    # A tab becomes two spaces, so that it lines up with what follows `- `.
     text = re.sub(r"(?m)^\t+", lambda match: "  " * len(match[0]), text)
     blanks = dict.fromkeys("\t\xa0\u2009\u202f\u3000", " ") | {"\u200b": ""}
     text = re.sub(
@@ -94,7 +94,7 @@ def _fault(node: yaml.Node, cause: str) -> UserError:
 
 @dataclass
 class _Reader:
-    """Scalars stay text for the schema to type, so that a column called `no` or `007` keeps its name."""
+    """A reader that leaves scalars as text, so that a column called `no` or `007` keeps its name."""
 
     values: int = 0
     """Read so far, an alias counting as all that it stands for."""
@@ -132,7 +132,7 @@ class _Reader:
         return _path(node) if key in _PATHS else node.value
 
     def marker(self, node: yaml.Node, depth: int) -> Any:
-        """To YAML, NULL is no text and a bare `?` begins a mapping. Here they are how a file marks gaps."""
+        """Read a marker of missing values as text, though to YAML NULL is none and `?` begins a mapping."""
         value = self.value(node, "", free_form=False, depth=depth)
         return node.value if value is None else "?" if value == {"": None} else value
 
@@ -159,13 +159,13 @@ class _Reader:
 
 
 def _lacks_colon(key: yaml.Node, value: yaml.Node) -> bool:
-    """As in `{C:1}` and `{C: 0,5}`."""
+    """Whether a key has no `: ` after it, as in `{C:1}` and `{C: 0,5}`."""
     after = str(key.end_mark.buffer)[key.end_mark.pointer : value.end_mark.pointer + 1]
     return value.value == "" and after.lstrip().startswith((",", "}"))
 
 
 def _check_commas(items: list[yaml.Node]) -> None:
-    """`[0,1]` is two numbers, but `[0,1, 0,5]` and `[1,000]` may have commas inside theirs."""
+    """Refuse `[0,1, 0,5]` and `[1,000]`, whose numbers may hold commas. `[0,1]` is two numbers."""
     tight = [(a, b) for a, b in pairwise(items) if b.start_mark.index == a.end_mark.index + 1]
     doubtful = r"[0-9]+,0[0-9]+" if len(tight) == len(items) - 1 else r"[0-9]+,[0-9]+"
     for first, second in tight:
@@ -183,7 +183,7 @@ def _argument(node: yaml.ScalarNode) -> Any:
 
 
 def _path(node: yaml.ScalarNode) -> str:
-    """With the slashes of Linux, which is also what runs a study on Windows."""
+    """Give a path forward slashes, since Linux also runs a study on Windows."""
     if re.search(r"[\x00-\x1f]", node.value):
         raise _fault(node, f"the path {node.value!r} holds a control character. Write / for each backslash.")
     path = node.value.replace("\\", "/")
@@ -195,7 +195,7 @@ def _path(node: yaml.ScalarNode) -> str:
 
 
 def guess_type(text: str) -> Any:
-    """An unquoted value as its writer meant it.
+    """Return an unquoted value with the type that its writer meant.
 
     >>> [guess_type(text) for text in ["3", "1e-3", "no", "None", "rbf"]]
     [3, 0.001, False, None, 'rbf']

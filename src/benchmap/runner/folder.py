@@ -79,8 +79,7 @@ def _settings_lines(study: Study, stage: str) -> str:
 
 def _learners_changed(study: Study) -> bool:
     """The last run imported and fitted the learners, and so found files that the settings cannot know of."""
-    path, settings = study.outdir / "evaluate/sources.json", study.settings["evaluate"]
-    assert isinstance(settings, EvaluateSettings)
+    path, settings = study.outdir / "evaluate/sources.json", study.settings_of(EvaluateSettings)
     with suppress(ValueError, KeyError, TypeError):
         sources = read_sources(path).values() if path.exists() else []
         is_edited = not all(each.is_current() for each in sources)

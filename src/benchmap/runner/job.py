@@ -20,7 +20,7 @@ from benchmap.progress import OnProgress
 
 
 class _Forgiving(io.FileIO):
-    """Printing never fails: not after `| head`, and not in a learner when the log's disk is full."""
+    """A file whose writes never fail: not after `| head`, nor in a learner when the log's disk is full."""
 
     def write(self, content: Any) -> int:
         try:
@@ -65,7 +65,7 @@ class Terminal:
                 bar.update(task, completed=done, total=total)
                 if not bar.live.is_started:
                     bar.start()
-                    bar.console.show_cursor()  # A killed job could not give it back.
+                    bar.console.show_cursor()  # A killed job could not restore a hidden cursor.
 
         try:
             yield report
@@ -115,7 +115,7 @@ def _redirect(log: Path) -> None:
 
 
 def _fail(text: str) -> NoReturn:
-    """If the log has no room for the reason, the exit status tells the console's logger so."""
+    """End the log with the reason, and exit. If there is no room for it, the exit status says so."""
     sys.stdout.flush()
     sys.stderr.flush()
     unwritten = f"\n{text}\n".encode(errors="replace")

@@ -18,7 +18,7 @@ from benchmap.runner.settings import Study
 
 _OPTIONAL_STAGES = ("online", "bounds", "ordering", "ablations")
 _STORED = [f"{folder}/*-{'[0-9a-f]' * 8}.parquet" for folder in ("datasets", "datasets/layouts", "generate")]
-# Patterns of the files that no rule declares.
+# Jobs write these files too, though no rule declares them.
 _UNDECLARED = ("evaluate/reads/*.json", LAST_RUN, *(f"report/paper/{name}" for name in PAPER_FILES))
 
 
@@ -32,12 +32,11 @@ def refuse_to_replace(main: Study, declared: Iterable[str], is_new: bool) -> Non
         settings = [f"settings/{stage}.json" for stage in [*study.settings, "format"]]
         present += _existing(study, [*declared, *_UNDECLARED, *settings])
         present += _stored_datasets(study)
-    told = main.settings["reruns"]
-    assert isinstance(told, RerunsSettings)
+    inputs = main.settings_of(RerunsSettings)
     # A file is known by its inode, since links and folded case give it several names.
     identities = {_identity(path.lstat()) for path in present}
-    for name in told.checksums:
-        path = (told.folder / expand_home(name)).resolve()
+    for name in inputs.checksums:
+        path = (inputs.folder / expand_home(name)).resolve()
         if _identity(path.stat()) in identities and any(_same_folder(path, each) for each in present):
             raise UserError(
                 f"The config reads {name}, which a run into {main.folder} would replace. "
@@ -110,7 +109,7 @@ def _existing(study: Study, patterns: Iterable[str]) -> list[Path]:
 
 
 def _stored_datasets(study: Study) -> Iterator[Path]:
-    """A name alone does not tell: a user's `sales-20240131.parquet` has the same form."""
+    """Yield the datasets that benchmap stored. A user's `sales-20240131.parquet` has such a name too."""
     indexes = _existing(study, ["datasets/index.csv", "generate/index.csv"])
     listed = {file for index in indexes for file in [*outputs.files_of(index), *outputs.recorded(index)]}
     for path in _existing(study, _STORED):
@@ -119,7 +118,7 @@ def _stored_datasets(study: Study) -> Iterator[Path]:
 
 
 def _is_stored(path: Path) -> bool:
-    from benchmap.datasets import store  # It imports pandas, which most starts can do without.
+    from benchmap.datasets import store  # The store needs pandas, and most runs never get here.
 
     return store.is_ours(path)
 
@@ -134,5 +133,5 @@ def _identity(status: os.stat_result) -> tuple[int, int]:
 
 
 def _same_folder(one: Path, other: Path) -> bool:
-    """A hard link from another folder outlives the file that is replaced."""
+    """Whether two files share a folder. A hard link from another one outlives the file that is replaced."""
     return one.parent.samefile(other.parent)

@@ -13,19 +13,19 @@ _DAY = 24 * 3600
 
 
 def remove_temporaries(outdir: Path, folders: Iterable[str]) -> None:
-    """Under the lock. Only in our own folders: `outdir` may hold a cache, or another study."""
+    """Remove them under the lock, and only in our own folders: `outdir` may hold a cache or another study."""
     within = (path for folder in folders for path in (outdir / folder).rglob(TEMPORARY_NAMES))
     for path in [*outdir.glob(TEMPORARY_NAMES), *within]:
         path.unlink(missing_ok=True)
 
 
 def remove_old_temporaries(cache: Path) -> None:
-    """A young one may be another study's. Listing a large cache is slow, so this happens once a day."""
+    """Remove those over a day old, as a younger one may be another study's. A slow listing happens daily."""
     stamp, yesterday = cache / ".swept", time.time() - _DAY
     if stamp.exists() and stamp.stat().st_mtime > yesterday:
         return
     files = (path for folder in ("cells", "openml") for path in (cache / folder).rglob(TEMPORARY_NAMES))
-    # In a shared cache they may be gone already, or be another user's.
+    # In a shared cache the files may be gone already, or be another user's.
     with suppress(OSError):
         for path in [*files, *(cache / "openml").rglob(".download-*")]:
             with suppress(OSError):

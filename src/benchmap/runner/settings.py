@@ -1,4 +1,4 @@
-"""From a config to what each stage is told, for the study and each of its ablations."""
+"""Turns a config into each stage's settings, for the study and each of its ablations."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from benchmap.config import settings
 from benchmap.config.load import Source, folder_of, load, name_of
@@ -23,9 +23,11 @@ from benchmap.reruns.environment import own_hash
 from benchmap.runner.code import code_hash
 from benchmap.seeds import digest
 
+S = TypeVar("S", bound=settings.Settings)
+
 _WILDCARD = re.compile(r"\{study[^}]*\}")
 _SHARD = re.compile(r"\{scatteritem[^}]*\}")
-# The slow stages that no cell cache covers, each with the stages that it reads.
+# No cell cache covers these slow stages. Each is listed with the stages that it reads.
 SLOW_STAGES = {
     "datasets": [],
     "complexity": ["datasets"],
@@ -41,9 +43,9 @@ class Study:
     cache: Path
     settings: dict[str, settings.Settings]
     generates: bool
-    """If not, `evaluate` need not wait for the complexity measures."""
+    """Whether datasets are generated. If not, `evaluate` need not wait for the complexity measures."""
     ablations: dict[str, "Study"] = field(default_factory=dict)
-    """By their place within `outdir`, which is the rules' wildcard."""
+    """The ablations by their place within `outdir`, which is the rules' wildcard."""
 
     @property
     def studies(self) -> list["Study"]:
@@ -53,16 +55,19 @@ class Study:
         """Return the ablation at `place`, or this study if `place` is empty."""
         return self.ablations.get(place, self)
 
+    def settings_of(self, model: type[S]) -> S:
+        return next(each for each in self.settings.values() if type(each) is model)
+
     def settings_file(self, stage: str) -> Path:
         return self.outdir / f"settings/{stage}.json"
 
     def has(self, part: str) -> bool:
-        """An optional stage, `generated` datasets, or a `table` of scores."""
+        """Whether the study has an optional stage, `generated` datasets, or a `table` of scores."""
         table = getattr(self.settings["compare"], "scores", None)
         return {"generated": self.generates, "table": bool(table)}.get(part, part in self.settings)
 
     def only_with(self, part: str, files: Any) -> Callable[[Any], Any]:
-        """A rule's input function: the file or files, if the job's study has that part."""
+        """Return a rule's input function that gives the files only if the job's study has that part."""
 
         def needed(wildcards: Any) -> Any:
             if not self.at(wildcards.study).has(part):
@@ -73,17 +78,17 @@ class Study:
         return needed
 
     def patterns(self, files: Iterable[str]) -> list[str]:
-        """The rules' files as glob patterns from a study's folder. An ablation's have the same names."""
+        """Return the rules' files as glob patterns from a study's folder. An ablation's have the same names."""
         names = (os.path.relpath(_WILDCARD.sub("", file), self.folder) for file in files)
         ablated = tuple(f"{place[1:]}/" for place in self.ablations)
         return sorted({_SHARD.sub("*-of-*", name) for name in names if not name.startswith(ablated)})
 
     def main_first(self, file: str) -> Callable[[Any], list[str]]:
-        """A rule's input function that has an ablation wait for the main study's file."""
+        """Return a rule's input function that has an ablation wait for the main study's file."""
         return lambda wildcards: [f"{self.folder}/{file}"] if wildcards.study else []
 
     def shared_stages(self) -> dict[str, list[str]]:
-        """For each ablation that has any, the stages whose results must equal the main study's."""
+        """Return the stages whose results must equal the main study's, for each ablation that has any."""
 
         def same(other: Study, stage: str) -> bool:
             ours, theirs = self.settings.get(stage), other.settings.get(stage)
@@ -103,7 +108,7 @@ class Study:
 
     @property
     def folder(self) -> str:
-        """`outdir` for Snakemake, which warns about paths that begin with ./"""
+        """Return `outdir` for Snakemake, which warns about paths that begin with ./"""
         relative = os.path.relpath(self.outdir)
         return str(self.outdir) if relative == "." else relative
 
@@ -134,10 +139,8 @@ def prepare(source: Source, overrides: Mapping[str, Any] | None = None, folder: 
 
 
 def loaded_by(path: Path, folder: Path) -> list[settings.DatasetsSettings]:
-    """What the study and each of its ablations tell the datasets stage."""
-    main = prepare(path, folder=folder)
-    told = [study.settings["datasets"] for study in main.studies]
-    return [each for each in told if isinstance(each, settings.DatasetsSettings)]
+    """Return the settings of the datasets stage, for the study and each of its ablations."""
+    return [each.settings_of(settings.DatasetsSettings) for each in prepare(path, folder=folder).studies]
 
 
 def _study(
@@ -158,7 +161,7 @@ def _study(
 
 
 def _folder_name(ablation: str) -> str:
-    """The name itself, if a shell and Slurm would leave it alone."""
+    """Return the name itself if a shell and Slurm would leave it alone, and else a plain one."""
     plain = re.sub(r"[^A-Za-z0-9_-]+", "_", ablation)[:60]
     return plain if plain == ablation else f"{plain}-{digest(ablation)[:8]}"
 
@@ -189,7 +192,7 @@ def _settings(
     rivals = {"sampled": sampled_rivals(config.learners, config.seed), "sampled_pool": config.select.pool}
 
     def made(stage: str, model: type[settings.Settings], **more: Any) -> dict[str, settings.Settings]:
-        """Each model takes the keys that it declares and ignores the rest."""
+        """Make a stage's settings. Each model takes the keys that it declares and ignores the rest."""
         return {stage: model.model_validate(known | more | {"code": code_hash(stage)})}
 
     stages = {
@@ -218,7 +221,7 @@ def _settings(
 
 
 def _file_checksums(config: Config, folder: Path) -> dict[str, str]:
-    """Of every data file and table of scores that the study or an ablation reads."""
+    """Return the checksum of every data file and table of scores that the study or an ablation reads."""
     found: dict[str, str] = {}
     for name in [None, *config.ablations]:
         with naming(f"ablations.{name}") if name else nullcontext():

@@ -86,8 +86,7 @@ def _run_once(run: Callable[[], object], watcher: Connection) -> None:
 
 def _inputs(study: Study) -> Iterator[Path]:
     """Yield the study's data files, its learners' source, and the files that they read."""
-    settings, recorded = study.settings["evaluate"], study.settings.get("reruns")
-    assert isinstance(settings, EvaluateSettings)
+    settings, recorded = study.settings_of(EvaluateSettings), study.settings.get("reruns")
     if isinstance(recorded, RerunsSettings):
         yield from (recorded.folder / expand_home(name) for name in recorded.checksums)
     # After a failed run, some of these records are missing.
