@@ -5,8 +5,6 @@ import sys
 import pytest
 from studies import ROOT, Study
 
-SLOW_FOLDERS = ("reruns", "workflow")
-
 
 def pytest_configure():
     """Tests and their processes already fill the cores, so threads would only wait for each other."""
@@ -18,8 +16,8 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     """Each of two workers begins with half of the slow tests, so that neither ends alone on one."""
-    slow = [item for item in items if item.path.parent.name in SLOW_FOLDERS]
-    quick = [item for item in items if item.path.parent.name not in SLOW_FOLDERS]
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    quick = [item for item in items if not item.get_closest_marker("slow")]
     items[:] = (
         slow[: len(slow) // 2] + quick[: len(quick) // 2] + slow[len(slow) // 2 :] + quick[len(quick) // 2 :]
     )

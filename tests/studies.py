@@ -56,28 +56,34 @@ class Study:
         return path
 
     def before_job(self, script, code):
-        """Have the process of each job of this script run the code first."""
+        """Have the process of each job whose script matches the pattern run the code first."""
         hook = f"""
             import os, sys
+            from fnmatch import fnmatch
             waiting = [{textwrap.dedent(code)!r}]
             def hook(event, arguments):
-                if event == "exec" and waiting and sys.argv[0].endswith(".{script}.py"):
+                if event == "exec" and waiting and fnmatch(sys.argv[0], "*.snakemake/scripts/*.{script}.py"):
                     exec(waiting.pop(), {{"os": os}})
             sys.addaudithook(hook)
         """
-        self.environment["PYTHONPATH"] = str(self.write("site/sitecustomize.py", hook).parent)
+        path = [str(self.write("site/sitecustomize.py", hook).parent), self.environment.get("PYTHONPATH")]
+        self.environment["PYTHONPATH"] = os.pathsep.join(filter(None, path))
 
-    def start(self, *flags, cores=2, within=".", start_new_session=False):
+    def popen(self, command, within=".", **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        environment = os.environ | self.environment
+        return subprocess.Popen(command, cwd=self.folder / within, env=environment, **pipes, **options)
+
+    def command(self, *words, succeeds=True):
+        """What `benchmap WORDS` prints, with each run of white space as one space."""
+        process = self.popen([BIN / "benchmap", *words])
+        output = process.communicate(timeout=600)[0]
+        assert (process.returncode == 0) == succeeds, output
+        return " ".join(output.split())
+
+    def start(self, *flags, cores=2, config=True, **options):
         command = [BIN / "snakemake", *flags, "-s", ROOT / "Snakefile", "-c", str(cores)]
-        return subprocess.Popen(
-            [*command, "--configfile", self.config],
-            cwd=self.folder / within,
-            env=os.environ | self.environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            start_new_session=start_new_session,
-        )
+        return self.popen([*command, *["--configfile", self.config] * config], **options)
 
     def run(self, *flags, succeeds=True, **options):
         """The lines printed, apart from Snakemake's word about its profile."""

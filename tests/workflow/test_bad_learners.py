@@ -1,5 +1,6 @@
 import subprocess
 
+import pytest
 from studies import BIN, blobs
 
 MODEL = """
@@ -16,6 +17,7 @@ MODEL = """
 """
 
 
+@pytest.mark.slow
 def test_a_kill_is_tried_again_by_the_next_run_and_an_error_on_request(study):
     study.write("needy.py", MODEL)
     study.write("d.csv", blobs().assign(part=["train", "test"] * 15 + ["test", "train"] * 15))

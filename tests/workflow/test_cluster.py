@@ -32,6 +32,7 @@ def test_shards_hold_each_item_once_and_are_within_grahams_bound_of_the_best_spl
     assert max(costs[share].sum() for share in shares) <= (4 / 3 - 1 / 9) * best
 
 
+@pytest.mark.slow
 def test_shards_of_complexity_and_bounds_change_no_byte(study):
     # The cheapest dataset comes first in the index, and it alone has a note.
     study.write("007.csv", blobs(6))
@@ -53,6 +54,7 @@ def test_shards_of_complexity_and_bounds_change_no_byte(study):
         assert (study.results / name).read_bytes() == (study.folder / "whole.txt").read_bytes(), name
 
 
+@pytest.mark.slow
 def test_the_profile_sizes_every_job_that_leaves_the_login_node(study):
     optional = {"online": {}, "bounds": {}, "ordering": {"champion": "knn"}}
     study.configure(datasets={"bundled": ["iris"]}, learners=["knn", "lda"], **optional)

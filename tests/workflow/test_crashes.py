@@ -33,6 +33,7 @@ def lines(output):
     return [line for line in output.splitlines() if line and "specific profile" not in line]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("way", "whom", "said"),
     [
@@ -71,6 +72,7 @@ def test_a_kill_leaves_no_process_even_of_a_job_that_cannot_notice_it(study, way
                     process.kill()
 
 
+@pytest.mark.slow
 def test_what_a_crash_leaves_on_disk_is_repaired(study):
     study.write("d.csv", blobs())
     study.configure(datasets={"files": ["d.csv"], "bundled": "iris"})
@@ -89,6 +91,7 @@ def test_what_a_crash_leaves_on_disk_is_repaired(study):
     assert whole.items() <= study.csv_bytes().items() and not temporary.exists()
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_is_named_in_one_line_and_the_run_resumes(study):
     (study.folder / "small").mkdir()
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]

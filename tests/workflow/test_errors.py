@@ -2,6 +2,7 @@ import pytest
 from studies import blobs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
@@ -19,6 +20,7 @@ def test_bad_input_stops_the_run_with_one_line(study, config, cause):
     assert line.startswith("Error: ") and cause in line
 
 
+@pytest.mark.slow
 def test_a_job_that_dies_names_its_log(study):
     study.before_job("datasets_collect", "os.replace = lambda *_: os._exit(7)")
     study.configure(datasets={"bundled": "iris"})
@@ -27,6 +29,7 @@ def test_a_job_that_dies_names_its_log(study):
     ]
 
 
+@pytest.mark.slow
 def test_results_of_a_newer_format_are_left_alone(study):
     study.write("results/settings/format.json", '{"format": 2}')
     study.configure(datasets={"bundled": "iris"})
@@ -34,12 +37,14 @@ def test_results_of_a_newer_format_are_left_alone(study):
     assert "newer benchmap" in line
 
 
+@pytest.mark.slow
 def test_a_study_of_datasets_alone_finishes(study):
     study.configure(datasets={"bundled": "iris"}, outdir=".")
     assert "needs two learners or more" in " ".join(study.run())
     assert study.table(study.folder / "complexity/measures.csv")["N1"].tolist() == [16 / 150]
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_does_not_stop_the_study(study):
     study.configure(datasets={"bundled": "iris"})
     with study.start("datasets") as process:

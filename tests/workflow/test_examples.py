@@ -29,6 +29,7 @@ def test_every_config_is_valid(config):
     assert prepare(config).outdir == config.with_name("results")
 
 
+@pytest.mark.slow
 def test_init_and_an_own_classifier_run_from_any_folder(benchmap, tmp_path):
     benchmap("init")
     assert (tmp_path / "config.yaml").read_text() == (ROOT / "config.yaml").read_text()
@@ -44,6 +45,7 @@ def test_init_and_an_own_classifier_run_from_any_folder(benchmap, tmp_path):
         assert (tmp_path / "my studies/own_classifier/results" / name).stat().st_size > 500
 
 
+@pytest.mark.slow
 def test_a_table_is_taken_by_its_path_and_an_edit_of_it_is_seen(benchmap, tmp_path):
     table, folder = tmp_path / "t.csv", tmp_path / "my studies/results_table"
     benchmap("run", folder / "claim.yaml", "select")
@@ -61,6 +63,7 @@ def test_a_table_is_taken_by_its_path_and_an_edit_of_it_is_seen(benchmap, tmp_pa
     assert "t.csv: line 2, 007: `9x3` is not a score" in printed
 
 
+@pytest.mark.slow
 def test_ablations_fit_only_what_they_change(benchmap, tmp_path):
     folder = tmp_path / "my studies/ablations"
     printed = benchmap("run", folder / "config.yaml")

@@ -29,6 +29,7 @@ def set_aside(main):
     return list(changed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "has_run"), [("evaluate/scores.csv", True), ("compare/scores.csv", False)])
 def test_a_table_that_the_config_reads_is_kept(study, name, has_run):
     table = study.write(f"results/{name}", TABLE)
@@ -39,6 +40,7 @@ def test_a_table_that_the_config_reads_is_kept(study, name, has_run):
     assert f"The config reads results/{name}" in line and table.read_text() == TABLE
 
 
+@pytest.mark.slow
 def test_a_first_run_among_a_user_s_files_is_refused_however_often_it_is_tried(study):
     names = ["report/paper/main.tex", "report/paper/references.bib", "manifest.json", "settings/format.json"]
     files = [study.write(name, '{"mine": 1}') for name in [*names, "report/paper/figures/logo.pdf"]]
@@ -155,6 +157,7 @@ def test_an_edit_is_noticed_even_if_it_is_undone(study):
             file.write_text(TABLE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "script", "target"),
     [

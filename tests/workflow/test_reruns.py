@@ -47,6 +47,7 @@ def fitted(study):
     return set(timings["learner"]), set(timings["dataset"])
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_computed(study):
     printed = "\n".join(study.run())
     assert "my data é: target `label`" in printed
@@ -78,6 +79,7 @@ def test_only_what_changed_is_computed(study):
     assert fitted(study) == ({"lda", "knn", "Mine"}, {"my data é"})
 
 
+@pytest.mark.slow
 def test_edited_and_damaged_results_are_set_aside_and_made_again(study):
     study.write("depth.json", "1")
     study.write("lib/depth.py", "import json\nDEPTH = json.load(open('depth.json'))")
@@ -109,6 +111,7 @@ def test_edited_and_damaged_results_are_set_aside_and_made_again(study):
     assert fitted(study)[0] == {"Mine"} and study.table("evaluate/scores.csv")["score"].min() > 0.8
 
 
+@pytest.mark.slow
 def test_cores_and_shards_change_no_byte(study):
     learners = ["knn", "mine.Mine", {"name": "cart", "sample": 2}, {"name": "lda", "sample": 2}]
     config = CONFIG | {"generate": {"datasets": 1, "rows": 60}, "learners": learners}
@@ -123,6 +126,7 @@ def test_cores_and_shards_change_no_byte(study):
     assert study.csv_bytes() == first
 
 
+@pytest.mark.slow
 def test_a_second_run_is_refused_and_a_killed_one_resumes(study):
     hold, fits = study.write("hold", ""), study.write("fits", "")
     with study.start() as process:
@@ -150,6 +154,7 @@ def test_the_settings_are_the_same_from_any_folder(study, monkeypatch):
     assert prepare(Path("../study.yaml")).settings == prepare(study.config).settings
 
 
+@pytest.mark.slow
 def test_a_run_from_another_folder_is_not_overlooked(study):
     for name, folder in [("iris", "."), ("wine", "lib"), ("iris", ".")]:
         study.configure(datasets={"bundled": name})

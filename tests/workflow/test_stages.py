@@ -1,10 +1,12 @@
 """A results table, sampled rivals and the optional stages, through the real command."""
 
 import pandas as pd
+import pytest
 
 TABLE = "Data set,=1+1,007\nIris,95.0 ± 1.2,93\nwine,97,-\nglass,70,65\nMean,87.3,79\n"
 
 
+@pytest.mark.slow
 def test_a_learner_meets_a_table_and_sampled_rivals_and_gets_its_world(study):
     study.write("t.csv", TABLE)
     study.configure(

@@ -37,8 +37,8 @@ def used_by(stage: str) -> tuple[list[Path], list[str]]:
     scripts = {"folds": "evaluate_plan"}.get(stage, f"{stage}_")
     own = own_files()
     files = [file for place, file in own.items() if place.startswith(f"benchmap/_workflow/scripts/{scripts}")]
-    # The package imports `api`, whose functions import every stage. No job calls them.
-    modules = {"benchmap.api"}
+    # The package's own file leads to the Python interface and so to every stage, but no job calls that.
+    modules = {"benchmap"}
     for file in files:  # The list grows as the loop goes.
         for module in sorted(_imports(file) - modules):
             modules.add(module)

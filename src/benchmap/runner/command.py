@@ -22,7 +22,7 @@ from benchmap.runner.watch import on_each_save
 def run(words: list[str], *, retry_failed: bool = False, watch: bool = False) -> bool:
     """Run the study that the words of a command line name, and return whether that went well."""
     configs, flags = _split(words)
-    parser, arguments = _parse(flags)
+    parser, arguments = parse(flags)
     os.environ[CONFIG_VARIABLE] = "\n".join(str(config.absolute()) for config in configs)
     if retry_failed:
         os.environ[RETRY_VARIABLE] = "1"
@@ -60,7 +60,8 @@ def _split(words: list[str]) -> tuple[list[Path], list[str]]:
     return configs or [Path("config.yaml")], flags
 
 
-def _parse(flags: list[str]) -> tuple[ArgumentParser, Namespace]:
+def parse(flags: list[str]) -> tuple[ArgumentParser, Namespace]:
+    """Return Snakemake's parser, and the arguments that it makes of the flags."""
     printed = io.StringIO()
     try:
         with redirect_stderr(printed):

@@ -78,7 +78,7 @@ class Study:
         return needed
 
     def patterns(self, files: Iterable[str]) -> list[str]:
-        """Return the rules' files as glob patterns from a study's folder. An ablation's have the same names."""
+        """Return the rules' files as glob patterns from a study's folder, which suit an ablation too."""
         names = (os.path.relpath(_WILDCARD.sub("", file), self.folder) for file in files)
         ablated = tuple(f"{place[1:]}/" for place in self.ablations)
         return sorted({_SHARD.sub("*-of-*", name) for name in names if not name.startswith(ablated)})
