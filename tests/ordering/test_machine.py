@@ -51,7 +51,8 @@ def test_the_champion_wins_on_draws_of_our_own_too(study):
     )
 
 
-def test_a_champion_that_cannot_win_is_not_said_to(study):
+def test_a_champion_that_cannot_win_is_not_said_to(study, monkeypatch):
+    monkeypatch.setattr(machine, "DRAWS", machine.DRAWS | {"search": 1, "final": 1})  # Twins tie on any draw.
     learners = [{"name": name, "estimator": "lda", "preprocess": "none"} for name in ("twin", "lda")]
     found = ordered(study, learners, champion="twin", generations=1)
     assert not found.result["wins"][0] and found.errors["slack"][1] == 0.02 and found.result["norm"][0] == 0
@@ -89,7 +90,8 @@ MEDDLERS = """
 
 
 def test_learners_that_change_global_state_disturb_no_other(study, monkeypatch):
-    monkeypatch.setattr(machine, "DRAWS", dict.fromkeys(machine.DRAWS, 2))
+    monkeypatch.setattr(machine, "DRAWS", {"search": 1, "final": 1, "fresh": 2})
+    monkeypatch.setattr(machine, "POPULATION", 5)
     study.write("meddlers.py", MEDDLERS)
     learners = ["naive_bayes", "meddlers.Left", "meddlers.Right"]
     one, two = (ordered(study, learners, workers, champion="Left", generations=1) for workers in (1, 2))

@@ -67,22 +67,22 @@ class ReadLog:
         finally:
             self._path.unlink(missing_ok=True)
 
-    def watch(self, isolation_key: Hashable) -> None:
+    def watch(self, key: Hashable) -> None:
         """Log what this process opens from now on."""
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event in _EVENTS and not getattr(_thread, "is_unlogged", False):
                 with suppress(TypeError):  # A file descriptor has no name.
                     if event == "open":
-                        self._log(isolation_key, arguments[0], _use(arguments[2]))
+                        self._log(key, arguments[0], _use(arguments[2]))
                     elif event == "os.rename":
-                        self._log(isolation_key, arguments[1], "write")
+                        self._log(key, arguments[1], "write")
                     else:
-                        self._log(isolation_key, _database_file(arguments[0]), "unknown")
+                        self._log(key, _database_file(arguments[0]), "unknown")
 
         def allow(database: Any, action: int, table: Any, _: Any, schema: Any, __: Any) -> int:
             if action in _SQL_WRITES and schema == "main" and not table.startswith("sqlite_"):
-                self._log(isolation_key, _database_file(database), "write")
+                self._log(key, _database_file(database), "write")
             return sqlite3.SQLITE_OK
 
         def watched(database: Any, *arguments: Any, **options: Any) -> sqlite3.Connection:
@@ -95,21 +95,21 @@ class ReadLog:
         sqlite3.connect = sqlite3.dbapi2.connect = watched  # type: ignore[assignment]
         sys.addaudithook(hook)
 
-    def log_named(self, isolation_key: Hashable, arguments: Any) -> None:
+    def log_named(self, key: Hashable, arguments: Any) -> None:
         """Log the files that a learner's arguments name, wherever they are and whatever opens them."""
         if isinstance(arguments, dict | list | tuple):
             for each in arguments.values() if isinstance(arguments, dict) else arguments:
-                self.log_named(isolation_key, each)
+                self.log_named(key, each)
         elif isinstance(arguments, str):
             for file in (self._folder / expand_home(arguments), Path(arguments)):
                 if os.path.isfile(file):  # noqa: PTH113
                     self._named.add(Path(os.path.abspath(file)))  # noqa: PTH100
-                    self._log(isolation_key, file, "unknown")
+                    self._log(key, file, "unknown")
 
-    def read_by(self, isolation_key: Hashable) -> Reads:
+    def read_by(self, key: Hashable) -> Reads:
         """Return all that the key's workers have read, since a learner may keep a file for later cells."""
         self._catch_up()
-        return self._inputs(self._names[repr(isolation_key)])
+        return self._inputs(self._names[repr(key)])
 
     def is_current(self, reads: Reads) -> bool:
         """Whether a cached cell's files are as they were. Each is looked at once in a process."""
@@ -131,7 +131,7 @@ class ReadLog:
                 raise UserError(f"{name}, which a learner reads, was changed during the run. Run it again.")
         return found
 
-    def _log(self, isolation_key: Hashable, opened: Any, use: _Use) -> None:
+    def _log(self, key: Hashable, opened: Any, use: _Use) -> None:
         with _unlogged():
             file = Path(os.path.abspath(os.fsdecode(opened)))  # noqa: PTH100
             if (name := self._name(file)) is None:
@@ -140,13 +140,7 @@ class ReadLog:
             if (name, use, changed) not in self._logged:
                 self._logged.add((name, use, changed))
                 is_older = use in ("read", "update") and changed < self._began
-                entry = [
-                    repr(isolation_key),
-                    name,
-                    use,
-                    None if use == "write" else _checksum(file),
-                    is_older,
-                ]
+                entry = [repr(key), name, use, None if use == "write" else _checksum(file), is_older]
                 with self._path.open("ab", buffering=0) as stream:
                     stream.write(json.dumps(entry).encode() + b"\n")
 
@@ -179,13 +173,13 @@ class ReadLog:
             stream.seek(self._offset)
             lines = [line for line in stream if line.endswith(b"\n")]
         self._offset += sum(map(len, lines))
-        for isolation_key, name, use, sha256, is_older in map(json.loads, lines):
+        for key, name, use, sha256, is_older in map(json.loads, lines):
             if use == "write":
                 self._written.add(name)
                 continue
             if use == "update":
                 self._updatable.add(name)
-            self._names[isolation_key].add(name)
+            self._names[key].add(name)
             self._versions[name].add(sha256)
             if is_older:
                 self._older.add(name)

@@ -22,7 +22,7 @@ def ignore_compiled_code() -> None:
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
         cached = cached_code(loader, name)
-        if not is_users(Path(loader.path)):
+        if not is_users(loader.path):
             return cached
         text = loader.get_data(loader.path)
         if b"numba" in text:
@@ -45,7 +45,7 @@ def _ignore_numba_cache() -> None:
 
     def create_disabled_for_users(cache: Any, function: Any) -> None:
         create(cache, function)
-        if is_users(Path(function.__code__.co_filename)):
+        if is_users(function.__code__.co_filename):
             cache.disable()
 
     Cache.__init__ = create_disabled_for_users

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -22,6 +21,7 @@ from benchmap.seeds import derive
 _SYNONYMS = ("random_state", "random_seed", "seed", "rng")
 _SEED = re.compile(r"(?!(use|fix|set|n|num)_)(\w+_)?(seed|random_state|p?rng)|randomstate|randomseed")
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_is_users = cache(is_users)
 _states_at_import: dict[int, tuple[Any, Any]] = {}
 
 
@@ -118,11 +118,6 @@ def _generators_of_modules() -> Iterator[tuple[str, Any]]:
         held = object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
         if isinstance(file := held.get("__file__"), str) and _is_users(file):
             yield from _generators_in(held, name, name)
-
-
-@cache
-def _is_users(file: str) -> bool:
-    return is_users(Path(file))
 
 
 def _generators_in(held: Mapping[str, Any], place: str, module: str) -> Iterator[tuple[str, Any]]:

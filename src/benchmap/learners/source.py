@@ -22,7 +22,7 @@ from benchmap.learners.recipes import Recipe
 from benchmap.learners.registry import CLASSES, REVISIONS, revisions
 from benchmap.seeds import digest
 
-_OWN_FOLDERS = (Path(__file__).parents[1], Path(sysconfig.get_path("stdlib")))
+_OWN_FOLDERS = (f"{Path(__file__).parents[1]}/", f"{Path(sysconfig.get_path('stdlib'))}/")
 _SITES = {"site-packages", "dist-packages"}
 _version = cache(version)
 
@@ -100,12 +100,13 @@ def _own_parts(name: str) -> dict[str, str]:
     return parts | {f"{library}'s version": _version(library) for library in libraries}
 
 
-def is_users(file: Path) -> bool:
+def is_users(file: Path | str) -> bool:
     """Return whether a file is no part of Python, of benchmap or of an installed package."""
-    file = Path(os.path.abspath(file))  # noqa: PTH100
-    if _SITES & set(file.parts) or any(map(file.is_relative_to, _OWN_FOLDERS)):
+    # Each worker asks this of every loaded module, for which `Path` would be too slow.
+    path = os.path.abspath(file)  # noqa: PTH100
+    if not _SITES.isdisjoint(path.split("/")) or f"{path}/".startswith(_OWN_FOLDERS):
         return False
-    return _site_of(file) is None
+    return _site_of(Path(path)) is None
 
 
 def _find(name: str, folder: Path) -> ModuleSpec | None:

@@ -1,6 +1,7 @@
 """The code that runs inside a worker of the `WorkerPool`, and the messages that it sends."""
 
 import faulthandler
+import gc
 import math
 import os
 import signal
@@ -83,6 +84,7 @@ def serve(
     """Answer each item from the pipe with the work's result, a `WorkerFailure` or `Raised`."""
     # A forked worker inherits the job's handler, which would turn the signal into the work's exception.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.freeze()  # A collection would otherwise scan, and so copy, all that the worker inherited.
     _start_watchdog(parent)
     _limit_threads()
     for descriptor in (1, 2):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner, out_of_fold, shares
-from benchmap.learners.combiners.member import Features, Groups
+from benchmap.learners.combiners.member import Features, Groups, Rng
 from benchmap.learners.constraints import Constraints, between
 
 
@@ -38,9 +38,7 @@ class BayesianAverage(Combiner):
         self.temperature = temperature
         self.random_state = random_state
 
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         members = self._new_members(rng)
         prior = shares(np.ones(len(members)) if self.prior is None else self.prior, "prior", len(members))
         held_out = out_of_fold(members, "predict_proba", features, labels, rng, groups)

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmap.learners.combiners.combiner import Combiner
-from benchmap.learners.combiners.member import Features, Groups
+from benchmap.learners.combiners.member import Features, Groups, Rng
 from benchmap.learners.constraints import Constraints, between, whole
 
 
@@ -40,9 +40,7 @@ class AdaBoost(Combiner):
     def _default_members(self) -> list[Any]:
         return [DecisionTreeClassifier(max_depth=1)]
 
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         self.members_, self.weights_ = [], []
         rivals, emphasis = len(self.classes_) - 1, np.zeros(len(labels))
         for member in self._new_members(rng, self.n_estimators, calibrate=False):

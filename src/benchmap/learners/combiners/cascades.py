@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from benchmap.learners.combiners.combiner import Combiner, out_of_fold
-from benchmap.learners.combiners.member import Features, Groups, groups_at, take
+from benchmap.learners.combiners.member import Features, Groups, Rng, groups_at, take
 from benchmap.learners.constraints import FLAG, Constraints, between, whole
 from benchmap.learners.symbolic.c45 import C45
 
@@ -32,9 +32,7 @@ class CascadeGeneralisation(Combiner):
     def _default_members(self) -> list[Any]:
         return [GaussianNB(), C45()]
 
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         self.members_ = self._new_members(rng)
         for member in self.members_[:-1]:
             member.fit(features, labels, groups=groups)
@@ -91,9 +89,7 @@ class ConfidenceCascade(Combiner):
     def _default_members(self) -> list[Any]:
         return [LogisticRegression(max_iter=1000), KNeighborsClassifier()]
 
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         self.members_, hard = self._new_members(rng), np.ones(len(labels), bool)
         for member in self.members_:
             enough = hard.sum() >= self.min_rows and len(np.unique(labels[hard])) > 1

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state, col
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from benchmap.learners.combiners.member import Features, Groups, Member, groups_at, splits, take
+from benchmap.learners.combiners.member import Features, Groups, Member, Rng, groups_at, splits, take
 from benchmap.learners.constraints import Constraints
 from benchmap.learners.labels import Classes, numbered
 from benchmap.learners.size import size_of
@@ -55,9 +55,7 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return self.classes_[best]
 
     @abstractmethod
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         """Sets `members_`."""
 
     @abstractmethod
@@ -79,9 +77,7 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
             raise ValueError(f"members must be a list of classifiers, not {self.members!r}.")
         return learners
 
-    def _new_members(
-        self, rng: np.random.RandomState, count: int | None = None, calibrate: bool = True
-    ) -> list[Member]:
+    def _new_members(self, rng: Rng, count: int | None = None, calibrate: bool = True) -> list[Member]:
         """One for each learner, or `count` that take the learners in turn."""
         learners = numbered(self, Classes.of(self.classes_))._learners()
         return [
@@ -109,7 +105,7 @@ def out_of_fold(
     method: str,
     features: Features,
     labels: np.ndarray,
-    rng: np.random.RandomState,
+    rng: Rng,
     groups: Groups = None,
 ) -> np.ndarray:
     """By member and row, what `method` gives when fitted without that row. The members share their folds."""

@@ -18,6 +18,7 @@ from benchmap.learners.seeding import seeded
 
 Features: TypeAlias = np.ndarray | pd.DataFrame
 Groups: TypeAlias = np.ndarray | None
+Rng: TypeAlias = np.random.RandomState
 FOLDS = 5
 
 
@@ -28,7 +29,7 @@ def take(features: Features, rows: Any = slice(None), columns: Any = slice(None)
     return np.array(features[rows][:, columns], order="C")
 
 
-def deal(labels: np.ndarray, parts: int, rng: np.random.RandomState) -> list[np.ndarray]:
+def deal(labels: np.ndarray, parts: int, rng: Rng) -> list[np.ndarray]:
     """Disjoint, stratified sets of rows. Unlike StratifiedKFold, it takes classes of any size."""
     shuffled = rng.permutation(len(labels))
     by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
@@ -48,7 +49,7 @@ def groups_or_copies(features: Features, labels: np.ndarray, groups: Groups) -> 
 
 
 def splits(
-    features: Features, labels: np.ndarray, rng: np.random.RandomState, groups: Groups = None
+    features: Features, labels: np.ndarray, rng: Rng, groups: Groups = None
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Return the folds for out-of-fold predictions and for calibration."""
     originals = pd.factorize(groups_or_copies(features, labels, groups))[0]

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import euclidean_distances
 
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner
-from benchmap.learners.combiners.member import Features, Groups
+from benchmap.learners.combiners.member import Features, Groups, Rng
 from benchmap.learners.constraints import Constraints, whole
 from benchmap.learners.preprocessing import preprocessor
 
@@ -42,9 +42,7 @@ class MixtureOfExperts(Combiner):
     def _default_members(self) -> list[Any]:
         return [LogisticRegression(max_iter=1000)]
 
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         kinds = len(self._learners())
         copies = (4 if kinds == 1 else 1) if self.copies is None else self.copies
         if copies * kinds < 2:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmap.learners.combiners.combiner import Combiner
-from benchmap.learners.combiners.member import Features, Groups, deal, groups_at, take
+from benchmap.learners.combiners.member import Features, Groups, Rng, deal, groups_at, take
 from benchmap.learners.constraints import Constraints, between, whole
 
 Part = tuple[np.ndarray, np.ndarray]
@@ -21,20 +21,18 @@ def count_of(share: float, total: int) -> int:
     return max(1, round(share * total))
 
 
-def some_columns(share: float, total: int, rng: np.random.RandomState) -> np.ndarray:
+def some_columns(share: float, total: int, rng: Rng) -> np.ndarray:
     return np.sort(rng.permutation(total)[: count_of(share, total)])
 
 
 class _Resampled(Combiner):
     @abstractmethod
-    def _parts(self, labels: np.ndarray, rng: np.random.RandomState) -> list[Part]: ...
+    def _parts(self, labels: np.ndarray, rng: Rng) -> list[Part]: ...
 
     def _default_members(self) -> list[Any]:
         return [DecisionTreeClassifier()]
 
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         self.parts_ = self._parts(labels, rng)
         self.members_ = self._new_members(rng, len(self.parts_))
         for member, (rows, columns) in zip(self.members_, self.parts_, strict=True):
@@ -67,7 +65,7 @@ class Bagging(_Resampled):
         self.rows = rows
         self.random_state = random_state
 
-    def _parts(self, labels: np.ndarray, rng: np.random.RandomState) -> list[Part]:
+    def _parts(self, labels: np.ndarray, rng: Rng) -> list[Part]:
         size, columns = count_of(self.rows, len(labels)), np.arange(self.n_features_in_)
         return [(rng.randint(len(labels), size=size), columns) for _ in range(self.n_estimators)]
 
@@ -88,7 +86,7 @@ class RandomSubspaces(_Resampled):
         self.columns = columns
         self.random_state = random_state
 
-    def _parts(self, labels: np.ndarray, rng: np.random.RandomState) -> list[Part]:
+    def _parts(self, labels: np.ndarray, rng: Rng) -> list[Part]:
         rows = np.arange(len(labels))
         return [
             (rows, some_columns(self.columns, self.n_features_in_, rng)) for _ in range(self.n_estimators)
@@ -105,5 +103,5 @@ class PartitionAndCombine(_Resampled):
         self.parts = parts
         self.random_state = random_state
 
-    def _parts(self, labels: np.ndarray, rng: np.random.RandomState) -> list[Part]:
+    def _parts(self, labels: np.ndarray, rng: Rng) -> list[Part]:
         return [(rows, np.arange(self.n_features_in_)) for rows in deal(labels, self.parts, rng)]

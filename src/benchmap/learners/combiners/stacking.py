@@ -8,7 +8,7 @@ from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from benchmap.learners.combiners.combiner import Combiner
-from benchmap.learners.combiners.member import Features, Groups, splits
+from benchmap.learners.combiners.member import Features, Groups, Rng, splits
 
 
 class _Final(LogisticRegression):
@@ -32,9 +32,7 @@ class Stacking(Combiner):
         self.C = C
         self.random_state = random_state
 
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         members = self._new_members(rng)
         self.stack_ = StackingClassifier(
             [(str(number), member) for number, member in enumerate(members)],

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchmap.learners.combiners.combiner import LEAST_PROBABILITY, Combiner, out_of_fold, shares
-from benchmap.learners.combiners.member import Features, Groups, take
+from benchmap.learners.combiners.member import Features, Groups, Rng, take
 from benchmap.learners.combiners.resampling import some_columns
 from benchmap.learners.constraints import Constraints, between, one_of
 
@@ -49,9 +49,7 @@ class Voting(Combiner):
         self.columns = columns
         self.random_state = random_state
 
-    def _fit(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> None:
+    def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
         if self.weights is not None and self.rule != "weighted":
             raise ValueError(f"weights go with the rule weighted, not {self.rule}.")
         self.members_ = self._new_members(rng, calibrate=self.rule not in _BY_LABELS)
@@ -66,9 +64,7 @@ class Voting(Combiner):
             )
         self.weights_ = shares(weights, "weights", len(self.members_))
 
-    def _log_odds(
-        self, features: Features, labels: np.ndarray, groups: Groups, rng: np.random.RandomState
-    ) -> np.ndarray:
+    def _log_odds(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> np.ndarray:
         """The best weights for members that err independently. One no better than chance has no say."""
         seed, right = rng.randint(2**31 - 1), np.empty(len(self.members_))
         for number, (member, columns) in enumerate(zip(self.members_, self.columns_, strict=True)):
