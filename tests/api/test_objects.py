@@ -228,7 +228,14 @@ def test_objects_score_as_their_twins_by_path_and_are_checked_alike(study):
         learners.append({"name": f"{name} object", "estimator": model, **keys})
         learners.append({"name": f"{name} path", "estimator": path, "params": params, **keys})
     for kind, member in {"object": notebook()["Mine"], "path": "twin.Mine"}.items():
-        learners.append({"name": f"member {kind}", "estimator": "bagging", "members": [member]})
+        learners.append(
+            {
+                "name": f"member {kind}",
+                "estimator": "bagging",
+                "members": [member],
+                "params": {"n_estimators": 2},
+            }
+        )
 
     def evaluate(learners):
         given = {"datasets": {"files": [Path("d.csv")]}, "evaluate": {"folds": 2, "repeats": 1}}

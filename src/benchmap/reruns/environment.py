@@ -6,10 +6,12 @@ import platform
 import re
 import sys
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from benchmap.files import checksum
 from benchmap.seeds import digest
@@ -21,8 +23,6 @@ _SOURCES = (".py", ".html", ".css", ".js", ".tex", ".bib")
 _NAMED_FILE = re.compile(r"""(?m)^\s*(?:include|script|conda):\s*["']([^"']+)["']""")
 _LOGGER = "snakemake_logger_plugin_benchmap"
 _REQUIREMENT = re.compile(r"\s*([\w.-]+)\s*(?:\[([^\]]*)\])?")
-
-SearchPath = tuple[str, ...]
 
 
 def workflow_folder() -> Path:
@@ -85,81 +85,69 @@ def _processor() -> str:
     return named[1] if named else platform.processor()
 
 
-def search_path(folder: Path) -> SearchPath:
-    """Return the folders where a learner finds packages, with those that its module may add itself."""
+class _Package(NamedTuple):
+    version: str
+    requirements: list[str]
+    modules: set[str]
+    origin: dict[str, Any]
+    """The origin is empty unless the package was installed from a folder or an address."""
+
+
+def packages(modules: set[str], folder: Path) -> tuple[dict[str, str], list[str]]:
+    """Return the versions of benchmap, of the packages that hold `modules`, and of all they require.
+
+    Return also those that came from a folder or an address, which a version may not find.
+    """
+    # A learner's module may add a folder of the study to the path by itself.
     within = sorted({str(found.parent) for found in folder.glob("*/*.dist-info")})
-    return (str(folder), *sys.path, *within)
-
-
-def packages(modules: Iterable[str], path: SearchPath) -> dict[str, str]:
-    """Return the versions of benchmap, of the packages that hold `modules`, and of all they require."""
-    found = dict(_with_requirements("benchmap", path))
-    providers = _providers(path)
-    for name in {name for module in modules for name in providers.get(module, [])}:
-        found |= _with_requirements(name, path)
+    installed, providers = dict[str, _Package](), dict[str, list[str]]()
+    for place in reversed([str(folder), *sys.path, *within]):
+        here = _installed_in(place)
+        installed |= here
+        providers |= {m: names for m in modules if (names := [n for n in here if m in here[n].modules])}
+    needed = _with_requirements(["benchmap", *chain(*providers.values())], installed) - {"benchmap"}
     # The files of an editable package are recorded as a learner's own code.
-    editable = {name for name in found if _origin(name, path).get("dir_info", {}).get("editable")}
-    return {name: found[name] for name in sorted(found) if name == "benchmap" or name not in editable}
-
-
-def unpublished(names: Iterable[str], path: SearchPath) -> list[str]:
-    """Return the packages that came from a folder or an address, which a version may not find."""
-    return [name for name in names if name != "benchmap" and _origin(name, path)]
-
-
-def _origin(name: str, path: SearchPath) -> dict:
-    package = _distribution(name, path)
-    return json.loads((package and package.read_text("direct_url.json")) or "{}")
-
-
-def _distribution(name: str, path: SearchPath) -> metadata.Distribution | None:
-    return next(iter(metadata.distributions(name=name, path=list(path))), None)
-
-
-def _providers(path: SearchPath) -> dict[str, list[str]]:
-    """Map each top-level module to the packages that hold it, in the first folder that has any."""
-    return {module: names for folder in reversed(path) for module, names in _providers_in(folder).items()}
+    names = sorted(name for name in needed if not installed[name].origin.get("dir_info", {}).get("editable"))
+    versions = {name: installed[name].version for name in sorted([*names, "benchmap"])}
+    return versions, [name for name in names if installed[name].origin]
 
 
 @cache
-def _providers_in(folder: str) -> dict[str, list[str]]:
-    """Map a folder's modules to their packages. `metadata.packages_distributions` would take seconds."""
-    found: dict[str, list[str]] = {}
+def _installed_in(folder: str) -> dict[str, _Package]:
+    """Read a folder's packages once each. `metadata.packages_distributions` would take seconds."""
+    found: dict[str, _Package] = {}
+    project = workflow_folder() / "pyproject.toml"
     for package in metadata.distributions(path=[folder]):
+        about = package.metadata
+        name, requirements = (
+            _normalised(about["Name"] or ""),
+            about.get_all("Requires-Dist") or package.requires,
+        )
+        if name == "benchmap" and project.is_file():
+            # A clone's metadata dates from its installation, and can lack what was added since.
+            requirements = tomllib.loads(project.read_text(encoding="utf-8"))["project"]["dependencies"]
         listed = package.read_text("RECORD") or package.read_text("top_level.txt") or ""
-        name = package.name
-        for module in set(re.findall(r"(?m)^\w+(?=/|\.py,|\.[\w.-]*so,|$)", listed)):
-            found.setdefault(module, []).append(name)
+        modules = set(re.findall(r"(?m)^\w+(?=/|\.py,|\.[\w.-]*so,|$)", listed))
+        origin = json.loads(package.read_text("direct_url.json") or "{}")
+        found.setdefault(name, _Package(about["Version"], requirements or [], modules, origin))
     return found
 
 
-def _with_requirements(root: str, path: SearchPath) -> dict[str, str]:
-    """Return the versions of a package and its requirements. Absent ones are for other platforms."""
-    found, seen, waiting = {}, set(), [(root, "")]
+def _with_requirements(roots: list[str], installed: dict[str, _Package]) -> set[str]:
+    """Return the packages and their requirements. Those that are not installed are for other platforms."""
+    seen, waiting = set(), [(root, "") for root in roots]
     while waiting:
         name, extra = waiting.pop()
-        name = re.sub(r"[-_.]+", "-", name).lower()
-        if (name, extra) in seen or not (package := _installed(name, path)):
+        if (name, extra) in seen or name not in installed:
             continue
         seen.add((name, extra))
-        found[name], requirements = package
-        for requirement in requirements:
+        for requirement in installed[name].requirements:
             only_for = re.findall(r"extra\s*==\s*['\"]([^'\"]*)", requirement)
             if extra in (only_for or [""]) and (wanted := _REQUIREMENT.match(requirement)):
-                waiting += [(wanted[1], part) for part in ["", *re.findall(r"[\w.-]+", wanted[2] or "")]]
-    return found
+                extras = ["", *re.findall(r"[\w.-]+", wanted[2] or "")]
+                waiting += [(_normalised(wanted[1]), each) for each in extras]
+    return {name for name, _ in seen}
 
 
-def _installed(name: str, path: SearchPath) -> tuple[str, list[str]] | None:
-    return next(filter(None, (_installed_in(name, folder) for folder in path)), None)
-
-
-@cache
-def _installed_in(name: str, folder: str) -> tuple[str, list[str]] | None:
-    if not (package := _distribution(name, (folder,))):
-        return None
-    project = workflow_folder() / "pyproject.toml"
-    if name == "benchmap" and project.is_file():
-        # A clone's metadata dates from its installation, and can lack what was added since.
-        return package.version, tomllib.loads(project.read_text(encoding="utf-8"))["project"]["dependencies"]
-    return package.version, package.requires or []
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()

@@ -1,6 +1,5 @@
 """The user's own files behind the learners, and where an export has to put them for imports to work."""
 
-import ast
 import os
 import re
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from benchmap.config.schema import Config
 from benchmap.evaluate import reads
-from benchmap.learners.source import Source, is_users
+from benchmap.learners.source import Source, imported_names, is_users
 from benchmap.reruns import environment
 from benchmap.reruns.manifest import File, studies
 
@@ -56,20 +55,9 @@ def imported_modules(config: Config, files: Iterable[Path]) -> set[str]:
     names += [path for learner in learners for path in learner.recipe().paths_in_values()]
     for file in files:
         if file.suffix == ".py" and file.is_file():
-            names += _absolute_imports(file)
+            # The made-up package keeps relative imports from passing for top-level names.
+            names += imported_names(file, package=".".join("_" for _ in file.parts))
     return {name.partition(".")[0] for name in names}
-
-
-def _absolute_imports(file: Path) -> Iterator[str]:
-    try:
-        tree = ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError):
-        return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module
 
 
 def _place(file: Path, folder: Path, imported: set[str]) -> Path:

@@ -28,8 +28,7 @@ def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None
     known = [(name, Path(file), sha256) for name, source in sources for file, sha256 in source.files.items()]
     code, reads = learner_code.own_files(known, opened, settings.config, folder)
     modules = learner_code.imported_modules(settings.config, [folder / file.path for file in code])
-    search_path = environment.search_path(folder)
-    packages = environment.packages(modules, search_path)
+    packages, unpublished = environment.packages(modules, folder)
     record = Manifest(
         format=manifest.FORMAT,
         config=settings.config.model_dump(),
@@ -38,7 +37,7 @@ def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None
         ),
         platform=environment.machine(),
         packages=packages,
-        unpublished=environment.unpublished(packages, search_path),
+        unpublished=unpublished,
         data=_data(settings, [file for file in files if file.name == "index.csv"], reads),
         code=Code(
             benchmap=environment.own_hash(),
