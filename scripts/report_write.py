@@ -1,5 +1,5 @@
 from benchmap.config.settings import ReportSettings
-from benchmap.report.findings import Findings
+from benchmap.report.facts.findings import Findings
 from benchmap.report.stage import write_report
 from benchmap.runner.job import job
 

@@ -16,8 +16,13 @@ from benchmap.config.schema import MEASURES
 from benchmap.datasets import store
 from benchmap.datasets.dataset import Dataset, categories
 from benchmap.evaluate.methods import summarise
+from benchmap.notes import Kind
 from benchmap.online.stage import online_from_cells
-from benchmap.report.findings import Findings
+from benchmap.report.document.inline import TEXT
+from benchmap.report.facts.findings import Findings
+from benchmap.report.render.text import lines
+from benchmap.report.sections.context import Context
+from benchmap.report.sections.outline import document
 from benchmap.runner.settings import prepare
 from benchmap.select.stage import select_from_cells
 
@@ -27,7 +32,7 @@ _FOLDER = tempfile.TemporaryDirectory()
 
 @cache
 def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
-    """Findings and the report's settings. With `table`, the scores are imported and there are no data."""
+    """Return findings and the report's settings. With `table`, scores are imported and there are no data."""
     rng, folder = np.random.default_rng(0), Path(tempfile.mkdtemp(dir=_FOLDER.name))
     names = _names("learner", learners, awkward)
     pools = ["real"] * real + ["generated"] * (0 if table else generated)
@@ -70,11 +75,9 @@ def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
     ablations = dict(zip(_names("ablation", 2, awkward), [changed, main], strict=True))
     found = Findings(
         index=index,
-        notes=pd.DataFrame(
-            {"dataset": index["dataset"][:1], "note": "cut to a stratified subsample"}, dtype="str"
-        ),
-        measure_notes=pd.DataFrame(columns=["dataset", "measure", "note"], dtype="str"),
-        table_notes=pd.DataFrame({"note": ["its values were divided by 100"] * table}, dtype="str"),
+        notes=notes(Kind.SUBSAMPLE, "cut to a stratified subsample", index["dataset"][:1]),
+        measure_notes=notes(Kind.UNDEFINED, "undefined", []),
+        table_notes=notes(Kind.PERCENT, "its values were divided by 100", [None] * table),
         coverage=_coverage(places),
         learners=summarise(settings["evaluate"]),
         scores=cells,
@@ -104,12 +107,27 @@ def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
     return found, settings["report"]
 
 
+def report(found, settings, *figures):
+    """Return the document of these findings."""
+    return document(Context(found, settings), {figure.name: figure for figure in figures})
+
+
+def in_words(blocks):
+    """Return the blocks as the summary prints them, on one line."""
+    return " ".join(" ".join(lines(block for block in blocks if TEXT in block.media)).split())
+
+
+def notes(kind, text, datasets):
+    """Return a table with the same note on each of these datasets."""
+    return pd.DataFrame({"dataset": list(datasets), "note": text, "kind": kind, "columns": None}, dtype="str")
+
+
 def _names(kind, count, awkward):
     return [*AWKWARD[: count * awkward], *(f"{kind}_{number + 1}" for number in range(count))][:count]
 
 
 def _cells(measures, names, rng, table):
-    """The first learner is the best, above all where N1 is high. The last fails once."""
+    """Return the cells. The first learner is the best, above all where N1 is high. The last fails once."""
     folds = product(measures.itertuples(), enumerate(names), range(1 if table else 5))
     skill = rng.normal(0, 0.015, (len(measures), len(names))) - np.linspace(0, 0.09, len(names))
     skill[:, 0] += 0.06 * (measures["N1"] > 0.5) - 0.02
@@ -161,4 +179,5 @@ def _coverage(places):
     for pool in ("real", "generated"):
         own = (places.loc[places["pool"] == pool, ["N1", "N2"]].to_numpy() * 10).astype(int).clip(0, 9)
         table[pool] = np.bincount(own @ [10, 1], minlength=100)
-    return table.assign(note=np.where(table["real"] + table["generated"], None, "not tried"))
+    held = table["real"] + table["generated"]
+    return table.assign(note=np.where(held, None, "not tried"), kind=np.where(held, None, Kind.NOT_TRIED))

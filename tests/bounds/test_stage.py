@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from made_up import in_words
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from studies import blobs
@@ -8,7 +9,7 @@ from studies import blobs
 from benchmap import tables
 from benchmap.bounds.measure import half_splits
 from benchmap.bounds.stage import gaps_and_bounds
-from benchmap.report.gaps import gaps
+from benchmap.report.sections.bounds import blocks
 
 LEARNERS = """
     import os, time
@@ -33,7 +34,7 @@ def run(study, learners, datasets, workers=1, **bounds):
 
 
 def words(table):
-    return " ".join(" ".join(gaps(table)).split())
+    return in_words(blocks(table))
 
 
 def test_rows_depend_on_neither_the_cores_nor_the_rest_of_the_study(study):

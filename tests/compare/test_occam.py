@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from benchmap.compare.occam import COLUMNS, occam
-from benchmap.report.razor import razor
+from benchmap.report.sections.occam import answers
 
 
 def models(seed, slope=0.0):
@@ -47,7 +47,7 @@ def test_the_razor_equals_a_loop_over_all_pairs(seed):
 )
 def test_the_verdict_has_the_right_direction(slope, verdict, words):
     found = occam(models(0, slope), 0.05)
-    assert set(found["verdict"]) == {verdict} and words in " ".join(razor(found, 0.05))
+    assert set(found["verdict"]) == {verdict} and words in " ".join(answers(found, 0.05))
 
 
 def test_models_of_one_size_or_none_give_no_row():

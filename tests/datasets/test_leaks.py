@@ -14,8 +14,9 @@ from benchmap.config import syntax
 from benchmap.datasets import leaks, store, twins
 from benchmap.datasets.sources import bundled, catalogue
 from benchmap.errors import UserError
-from benchmap.report.paper import protocol
-from benchmap.report.paper.scope import Scope
+from benchmap.report.render.latex.inline import tex
+from benchmap.report.sections import protocol
+from benchmap.report.sections.context import Context
 
 ROWS = np.arange(300)
 CODE = pd.Series(ROWS // 100)
@@ -192,7 +193,7 @@ def test_the_methods_say_what_was_grouped_kept_and_doubted(study, monkeypatch):
     index = collected.index.assign(pool="real")
     cells = index.assign(origin="run", status="ok", score=0.5, metric="accuracy")
     found = SimpleNamespace(index=index, notes=collected.notes, scores=cells)
-    said = " ".join(protocol.folds(Scope(found, study.settings["report"]))).replace(r"\benchmapBreak{}", "")
+    said = tex([*protocol.folds(Context(found, study.settings["report"]))]).replace(r"\benchmapBreak{}", "")
     for sentence in [
         "one fold on 4 datasets",
         "In vowel, the rows of each speaker stay in one fold.",

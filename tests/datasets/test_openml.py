@@ -24,9 +24,9 @@ from benchmap.datasets.sources.openml import http as openml_http
 from benchmap.datasets.sources.openml import missing
 from benchmap.datasets.sources.openml.source import OpenMLSource
 from benchmap.errors import UserError
-from benchmap.report.cautions import cautions
-from benchmap.report.paper import protocol
-from benchmap.report.paper.scope import Scope
+from benchmap.report.render.latex.inline import tex
+from benchmap.report.sections import protocol, warnings
+from benchmap.report.sections.context import Context
 from benchmap.runner.settings import prepare
 
 COLLECT = """
@@ -427,12 +427,12 @@ def test_the_report_names_what_is_missing_and_claims_no_whole_suite():
         ("OpenML task 6", None, "OpenML suite 99", "the server stalled", True),
     ]
     found = replace(found, missing=pd.DataFrame(rows, columns=missing.COLUMNS))
-    assert list(cautions(found, settings))[:2] == [
+    assert list(warnings.warnings(Context(found, settings)))[:2] == [
         "Missing from the study: OpenML suite 218. It is private.",
         "Missing from the study: OpenML task 3 (k_r & <b>), OpenML task 6. For each, the server stalled. "
         "The next run tries again.",
     ]
-    said = re.sub(r"~?\\benchmap\w+\{[^}]*\}", "", " ".join(protocol.data(Scope(found, settings))))
+    said = re.sub(r"~?\\benchmap\w+\{[^}]*\}", "", tex([*protocol.data(Context(found, settings))]))
     assert "OpenML's suite 14 supplied tasks." in said
     assert "does not cover all of OpenML's suite 99: it lacks 2 of its tasks." in said
     assert re.search(r"obtain or use OpenML's suite 218, task 3 \(k\\_r \\& .*\) and task 6\.", said)

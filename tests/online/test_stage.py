@@ -10,7 +10,7 @@ from benchmap.config.load import checked
 from benchmap.config.online import Online
 from benchmap.errors import UserError
 from benchmap.online.stage import COLUMNS, POLICIES, online_from_cells
-from benchmap.report.regret import regret
+from benchmap.report.sections.online import answers
 
 IN_METRIC_UNITS = ["loss_per_dataset", "regret_best", "bound_best", "regret_average", "bound_average"]
 BY_HAND = pd.DataFrame({"a": [0.9, 0.5, 0.7], "b": [0.7, 0.6, 0.6], "c": [0.5, 0.4, 0.5]}, ["u", "v", "w"])
@@ -41,7 +41,7 @@ def random_table(datasets=12, learners=5):
 
 def said(table, tmp_path):
     tables.write(run(table).regret, tmp_path / "regret.csv")
-    return " ".join(" ".join(regret(tables.read(tmp_path / "regret.csv"))).split())
+    return " ".join(" ".join(answers(tables.read(tmp_path / "regret.csv"))).split())
 
 
 def test_a_table_worked_by_hand():
@@ -155,7 +155,7 @@ def test_the_pool_decides_the_datasets():
     assert set(rows(generated)["pool"]) == {"generated"}
     empty = run(real, pool="generated").regret
     assert (list(empty), len(empty)) == (COLUMNS, 0)
-    assert "no choice" in " ".join(regret(empty))
+    assert "no choice" in " ".join(answers(empty))
 
 
 def test_the_summary_gives_losses_per_dataset_and_no_empty_guarantee(tmp_path):

@@ -10,7 +10,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import AWKWARD, made_up
+from made_up import AWKWARD, made_up, report
 from matplotlib.backends.backend_agg import RendererAgg
 from numpy.testing import assert_allclose
 
@@ -21,10 +21,12 @@ from benchmap.compare.pools import compare_pools
 from benchmap.compare.power import limits
 from benchmap.compare.results import Results
 from benchmap.generate.grid import Grid
-from benchmap.report.figures import export, gallery, lettering, simplex
-from benchmap.report.figures.picture import Picture
-from benchmap.report.page.assemble import page
-from benchmap.report.paper.assemble import paper_files
+from benchmap.report.document.blocks import Figure
+from benchmap.report.facts.study import Study
+from benchmap.report.figures import gallery, lettering, simplex
+from benchmap.report.figures.style import house_style
+from benchmap.report.render.html.page import page
+from benchmap.report.render.latex.paper import paper_files
 from benchmap.select.stage import select_from_cells
 
 CHAMPION = AWKWARD[0]
@@ -51,12 +53,12 @@ def small():
 
 @cache
 def small_drawings():
-    return gallery.drawings(*small())
+    return gallery.drawings(Study(*small()))
 
 
 def draw(name, found, settings=None):
-    with export.house_style():
-        return gallery.FIGURES[name][1](found, settings or small()[1])
+    with house_style():
+        return gallery.FIGURES[name](Study(found, settings or small()[1]))
 
 
 def with_scores(table, champion=CHAMPION, ablations=0):
@@ -72,7 +74,7 @@ def with_scores(table, champion=CHAMPION, ablations=0):
     pairs = Pairs(results, champion)
     # Not the whole of `compare`, whose bootstraps and Bayesian tests would take most of the time here.
     tables = {
-        "ranks": results.mean_ranks.rename_axis("learner").reset_index(name="mean_rank"),
+        "ranks": results.mean_ranks.rename_axis("learner").reset_index(name="mean_rank").assign(failed=0),
         "pairwise": pairwise(pairs, 0.05, 0.01),
         "limits": limits(pairs, 0.05),
         "means": results.ranks.rename_axis(index="dataset", columns="learner")
@@ -111,7 +113,7 @@ def assert_legible(drawing, smallest=7):
     assert width == (6.5 if drawing.sheet.wide else 3.25)
     assert height <= 7.5
     figure.set_dpi(288)
-    with export.house_style():
+    with house_style():
         renderer = RendererAgg(1, 1, 288)
         boxes = [(text, text.get_window_extent(renderer)) for text in texts(drawing) if text.get_text()]
     for text, box in boxes:
@@ -285,7 +287,7 @@ def test_a_bare_table_gets_only_the_figures_that_it_has_data_for(change, expecte
         compared=compare_pools(cells, None, settings.compare, CHAMPION, 0, ["real"]),
         selected=select_from_cells(cells, cells[:0], None, None, None, settings.select, 0.05, 0),
     )
-    drawn = gallery.drawings(bare, settings)
+    drawn = gallery.drawings(Study(bare, settings))
     assert list(drawn) == expected
     for drawing in drawn.values():
         assert_legible(drawing)
@@ -301,10 +303,12 @@ def test_shortened_names_fit_and_stay_distinct(room):
 
 def test_a_rule_that_is_not_confirmed_is_on_the_page_and_not_in_the_paper():
     names = [name for name in small_drawings() if "spots" in name]
-    sure, unsure = (Picture(name, "select", "Rules", f"Of {name}.", False, b"", "<svg/>") for name in names)
-    assert "Of unconfirmed_spots." in page(*small(), [sure, unsure])
-    files = paper_files(*small(), [sure, unsure])
-    assert "figures/sweet_spots.pdf" in files and files == paper_files(*small(), [sure])
+    sure, unsure = (
+        Figure(name, "Rules", f"Of {name}.", False, b"", "<svg/>", gallery.MEDIA[name]) for name in names
+    )
+    assert "Of unconfirmed_spots." in page(report(*small(), sure, unsure))
+    files = paper_files(report(*small(), sure, unsure))
+    assert "figures/sweet_spots.pdf" in files and files == paper_files(report(*small(), sure))
     found = small()[0]
     none = replace(found.selected, sweet_spots=found.selected.sweet_spots.assign(confirmed=False))
     assert draw("sweet_spots", replace(found, selected=none)) is None
@@ -315,11 +319,11 @@ def test_files_are_vector_repeatable_and_keep_names_as_text():
     found = with_scores(np.random.default_rng(0).random((6, 9)))
     emptied = {name: getattr(found.selected, name)[:0] for name in ("sweet_map", "sdsm", "random_subsets")}
     found = replace(found, regret=None, places=found.places[:0], selected=replace(found.selected, **emptied))
-    pictures = gallery.pictures(found, small()[1])
+    pictures = gallery.figures(Study(found, small()[1]))
     with matplotlib.rc_context({"font.size": 20, "savefig.bbox": "tight", "text.usetex": True}):
-        assert gallery.pictures(found, small()[1]) == pictures
+        assert gallery.figures(Study(found, small()[1])) == pictures
     ids = []
-    for picture in pictures:
+    for picture in pictures.values():
         assert re.search(rb"/MediaBox \[ 0 0 (\S+)", picture.pdf)[1] == (b"468" if picture.wide else b"234")
         assert b"/FontFile2" in picture.pdf
         assert not re.search(rb"/Type3|Date|/Subtype /Image", picture.pdf)

@@ -8,7 +8,7 @@ from html import unescape
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import AWKWARD, made_up
+from made_up import AWKWARD, made_up, report
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
@@ -16,10 +16,11 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
 from benchmap.compare.pools import compare_pools
-from benchmap.report.figures.picture import Picture
-from benchmap.report.page.assemble import page
-from benchmap.report.page.scatter import STEPS, scatter
-from benchmap.report.summary import passages
+from benchmap.report.document.blocks import Bullet, Figure
+from benchmap.report.document.inline import TEXT
+from benchmap.report.render.html.page import page
+from benchmap.report.render.text import plain, summary
+from benchmap.report.sections.scatter import STEPS, scatter
 from benchmap.select.stage import select_from_cells
 
 HOSTILE = ("</script><!--", "__proto__", '"><img src=x onerror=alert(1)>', "dataset")
@@ -55,8 +56,8 @@ def visit(browser, tmp_path):
     """Opens a page from disk. Afterwards, it must have asked for nothing else, and logged nothing."""
     path = tmp_path / "index.html"
 
-    def visit(found, settings, pictures=()):
-        path.write_text(page(found, settings, list(pictures)), encoding="utf-8")
+    def visit(found, settings, figures=()):
+        path.write_text(page(report(found, settings, *figures)), encoding="utf-8")
         browser.get_log("performance")
         browser.get(path.as_uri())
         return browser
@@ -111,13 +112,14 @@ def rescored(found, settings, cells, champion):
     )
 
 
+@pytest.mark.slow
 def test_pointing_names_a_dataset_and_clicking_shows_its_scores_and_rows(visit):
     found, settings = made_up(awkward=True)
     svg = '<svg xmlns="http://www.w3.org/2000/svg" width="200pt" height="90pt"/>'
-    browser = visit(found, settings, [Picture("simplex", "compare", "Odds", AWKWARD[0], False, b"", svg)])
+    browser = visit(found, settings, [Figure("simplex", "Odds", AWKWARD[0], False, b"", svg)])
     assert one(browser, "#figure-simplex img").get_property("naturalWidth") > 0
     assert texts(browser, "#figure-simplex figcaption") == [AWKWARD[0]]
-    assert len(texts(browser, ".panels .hole")) == found.coverage["note"].notna().sum()
+    assert len(texts(browser, ".panels .hole")) == found.coverage["kind"].notna().sum()
 
     for name in (AWKWARD[0], found.index["dataset"].iloc[-1]):
         marker = one(browser, f".marker[aria-label='{name}']")
@@ -135,6 +137,7 @@ def test_pointing_names_a_dataset_and_clicking_shows_its_scores_and_rows(visit):
     assert one(browser, "dialog h2").text == name
 
 
+@pytest.mark.slow
 def test_datasets_at_one_spot_of_three_axes_can_each_be_clicked_and_others_lie_where_they_should(visit):
     found, settings = made_up(awkward=True)
     places = found.places.assign(N1=1.0, N2=0.0, N3=0.5)
@@ -158,6 +161,7 @@ def test_datasets_at_one_spot_of_three_axes_can_each_be_clicked_and_others_lie_w
     assert (across, up) == pytest.approx((2.5, 7.5), abs=0.2)
 
 
+@pytest.mark.slow
 def test_numbers_sort_as_numbers_and_gaps_stay_last(visit):
     found, settings = made_up(awkward=True)
     values = [0.5, 1e-9, np.nan, 0.02, 3e-12, 1.0, 9e-5, np.nan, 0.0, 0.1, 2e-9, 0.003]
@@ -169,11 +173,12 @@ def test_numbers_sort_as_numbers_and_gaps_stay_last(visit):
         named(browser, "#table-brunch thead button", "p").click()
         shown = texts(browser, "#table-brunch td:nth-child(5)")
         assert [float(text.replace("< 1e-300", "0")) for text in shown[:-2]] == expected
-        assert shown[-2:] == ["", ""]
+        assert shown[-2:] == ["–", "–"]
     named(browser, "#table-brunch thead button", "From").send_keys(Keys.ENTER)
     assert texts(browser, "#table-brunch tbody th") == list(brunch["dataset"])
 
 
+@pytest.mark.slow
 def test_an_imported_table_of_losses_with_hostile_names_on_a_narrow_screen(visit):
     found, settings = made_up(awkward=True, table=True)
     datasets = dict(zip(found.scores["dataset"].unique(), HOSTILE, strict=False))
@@ -183,30 +188,33 @@ def test_an_imported_table_of_losses_with_hostile_names_on_a_narrow_screen(visit
     found = rescored(found, settings, cells, "__proto__")
     browser = visit(found, settings)
     assert texts(browser, "#map, img") == []
-    assert texts(browser, "#table-ranks tbody th") == list(found.compared.ranks["learner"][:3])
+    assert texts(browser, "#table-ranks_real tbody th") == list(found.compared.ranks["learner"][:3])
     browser.set_window_size(500, 900)
     try:
         assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
         for name in HOSTILE:
-            named(browser, "#table-scores tbody th", name).click()
+            named(browser, "#table-scores_real tbody th", name).click()
             assert one(browser, "dialog h2").text == name and not one(browser, "dialog figure").is_displayed()
             assert shown_scores(browser) == true_scores(found, name, sign=-1)
             one(browser, "dialog .close").click()
     finally:
         browser.set_window_size(1400, 1000)
-    row = named(browser, "#table-scores tbody th", "__proto__").find_element(By.XPATH, "..")
-    in_matrix = dict(zip(texts(browser, "#table-scores thead th")[2:], row.text.split()[2:], strict=True))
+    row = named(browser, "#table-scores_real tbody th", "__proto__").find_element(By.XPATH, "..")
+    in_matrix = dict(
+        zip(texts(browser, "#table-scores_real thead th")[1:], row.text.split()[1:], strict=True)
+    )
     assert in_matrix == true_scores(found, "__proto__", sign=-1)
 
 
 @pytest.mark.parametrize("learners", [0, 1])
+@pytest.mark.slow
 def test_a_study_with_nothing_to_rank_still_shows_its_datasets(visit, learners):
     found, settings = made_up(awkward=True)
     cells = found.scores[found.scores["learner"].isin(AWKWARD[:learners])]
     found = rescored(found, settings, cells, None)
     browser = visit(replace(found, regret=None, ablated=None, failures=found.failures[:0]), settings)
     assert "Nothing is ranked" in one(browser, "#findings").text
-    named(browser, "#table-index tbody th", "=1+1").click()
+    named(browser, "#table-datasets_real tbody th", "=1+1").click()
     assert shown_scores(browser) == true_scores(found, "=1+1") and len(shown_scores(browser)) == learners
     assert one(browser, ".plot").is_displayed()
 
@@ -214,38 +222,37 @@ def test_a_study_with_nothing_to_rank_still_shows_its_datasets(visit, learners):
 def test_a_study_with_no_datasets_has_no_stages():
     found, settings = made_up(awkward=True, table=True)
     found = replace(rescored(found, settings, found.scores[:0], None), regret=None, ablated=None)
-    assert re.findall('<section id="(.*?)"', page(found, settings, [])) == ["findings", "warnings"]
+    assert re.findall('<section id="(.*?)"', page(report(found, settings))) == ["findings", "warnings"]
 
 
 def test_the_page_says_all_that_the_summary_says_and_the_same_each_time():
     found, settings = made_up(awkward=True)
-    html = page(found, settings, [])
-    assert html == page(found, settings, []) and str(settings.outdir) not in html
-    text, said = words(html), passages(found, settings)
-    bullets = [
-        line.text for lines in said.values() for line in lines if getattr(line, "kind", "") == "bullet"
-    ]
+    html = page(report(found, settings))
+    assert html == page(report(found, settings)) and str(settings.outdir) not in html
+    text, whole = words(html), report(found, settings)
+    bullets = [plain(block.text) for block in whole.blocks_in(TEXT) if isinstance(block, Bullet)]
     assert len(bullets) > 20 and [line for line in bullets if line.replace("`", "") not in text] == []
     assert [line for line in found.selected.audit["disclosure"] if line not in text] == []
-    rows = re.search('id="table-ranks".*?</table>', html, re.DOTALL)[0].split("<tr")[2:]
-    shown = [line for line in said["ranking"] if getattr(line, "kind", "") == "row"]
-    for line, row in zip(shown[1 : 1 + len(rows)], rows, strict=True):
-        learner, rank, _, _, score, failed, *test = map(unescape, re.findall(">([^<>]*)</t[hd]>", row))
-        assert line.split() == " ".join([learner, rank, score + "*" * (failed != "0"), failed, *test]).split()
+    rows = re.search('id="table-ranks_real".*?</table>', html, re.DOTALL)[0].split("<tr")[2:]
+    shown = summary(whole).partition("\nRanking by")[2].splitlines()[2:]
+    for line, row in zip(shown[: len(rows)], rows, strict=True):
+        learner, rank, _, *others = map(words, re.findall("<t[hd].*?</t[hd]>", row))
+        assert line.split() == " ".join([learner, rank, *others]).split()
 
     opening = words(re.search('<section id="findings">.*?</section>', html, re.DOTALL)[0])
-    whole, *_, subset = opening.strip().splitlines()[1:]
+    claim, *_, subset = filter(str.strip, opening.strip().splitlines()[1:])
     audit = found.selected.audit.set_index("method").loc["sdsm"]
-    assert whole.strip().endswith(f"beats every rival (one-sided p = {audit.p_full_pool:.3g}).")
+    assert claim.strip().endswith(f"beats every rival (one-sided p = {audit.p_full_pool:.3g}).")
     assert f"p_selective = {audit.p_selective:.3g}" in subset and "p_naive" not in opening
 
 
 def test_long_tables_are_cut_and_say_so_and_ablations_link_to_their_reports():
     found, settings = made_up(awkward=True, table=True)
-    ablated = replace(found.ablated, ranks=found.ablated.ranks.sample(1234, replace=True, random_state=0))
-    html = page(replace(found, ablated=ablated), settings, [])
+    ranks = found.ablated.ranks.sample(1234, replace=True, random_state=0)
+    ablated = replace(found.ablated, ranks=ranks.assign(learner=[f"l{number}" for number in range(1234)]))
+    html = page(report(replace(found, ablated=ablated), settings))
     assert "first 200 of 1,234 rows" in html
-    assert re.search('id="table-rank-changes".*?</table>', html, re.DOTALL)[0].count("<tr") == 201
+    assert re.search('id="table-rank_changes".*?</table>', html, re.DOTALL)[0].count("<tr") == 201
     assert '<a href="../ablations/1/report/index.html">$x^2$</a>' in html
 
 

@@ -8,14 +8,14 @@ import unicodedata
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 
+import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import AWKWARD, made_up
-from matplotlib.figure import Figure
+from made_up import AWKWARD, made_up, report
 from studies import ROOT, blobs
 
-from benchmap import tables
+from benchmap import outputs, tables
 from benchmap.compare.occam import occam
 from benchmap.compare.pools import compare_pools
 from benchmap.compare.table.imports import from_frame
@@ -24,13 +24,14 @@ from benchmap.datasets.collect import collect
 from benchmap.evaluate.methods import summarise
 from benchmap.learners.registry import BUILT_IN
 from benchmap.ordering.machine import Ordered
-from benchmap.report.figures.picture import Picture
-from benchmap.report.paper import numbers
-from benchmap.report.paper.assemble import paper_files
-from benchmap.report.paper.layout import table_floats
-from benchmap.report.paper.methods import methods
-from benchmap.report.paper.scope import Scope
-from benchmap.report.paper.table import Column, Table
+from benchmap.report.document.blocks import Column, Figure, Table, Words
+from benchmap.report.figures import gallery
+from benchmap.report.render.latex.inline import tex
+from benchmap.report.render.latex.layout import table_floats
+from benchmap.report.render.latex.paper import paper_files
+from benchmap.report.sections import methods, numbers
+from benchmap.report.sections.context import Context
+from benchmap.report.written import PAPER_FILES
 from benchmap.runner.settings import prepare
 from benchmap.select.stage import select_from_cells
 
@@ -70,6 +71,10 @@ def latex(tmp_path):
         return run("pdftotext", "-raw", "main.pdf", "-")
 
     return build
+
+
+def paper(found, settings, *figures):
+    return paper_files(report(found, settings, *figures))
 
 
 def squeezed(text):
@@ -115,10 +120,10 @@ def imported(wide, champion=None, **reading):
 
 
 def picture(name, inches):
-    figure, saved = Figure(figsize=inches), io.BytesIO()
+    figure, saved = matplotlib.figure.Figure(figsize=inches), io.BytesIO()
     figure.savefig(saved, format="pdf")
     caption = f"Ψ(i) ≤ -0.5 for {AWKWARD[0]}. " * 20
-    return Picture(name, "compare", "A [b] & c", caption, inches[0] > 4, saved.getvalue(), "")
+    return Figure(name, "A [b] & c", caption, inches[0] > 4, saved.getvalue(), "")
 
 
 @cache
@@ -135,6 +140,7 @@ def small():
         {"dataset": list("abcd"), "learner": AWKWARD[0], "status": ["ok"] * 3 + ["timeout"], "splits": 10}
     ).assign(
         gap=[0.01, 0.02, 0.3, None],
+        gap_se=0.01,
         bound=[1, 0.4201, 0.2, None],
         vacuous=[True, False, False, None],
         estimated=[True, True, True, None],
@@ -147,8 +153,8 @@ def small():
         pd.DataFrame({"x1": [0.0]}),
     )
     found = replace(found, occam=occam(models, 0.05), bounds=bounds, ordered=ordered)
-    pictures = [picture("tall_one", (6.5, 9)), picture("narrow", (3.25, 2))]
-    return found, settings, paper_files(found, settings, pictures)
+    pictures = [picture("simplex", (6.5, 9)), picture("time", (3.25, 2))]
+    return found, settings, paper(found, settings, *pictures)
 
 
 @cache
@@ -158,7 +164,7 @@ def hostile():
     cells = cells.stack().rename("score").reset_index()
     cells = cells.assign(pool="real", repeat=0, fold=0, metric="score", status="ok", origin="table")
     found, settings = analysed(cells.assign(sd=0.01, test_share=np.nan), holdout=3, given=NAMES[:8:2])
-    return paper_files(found, settings, [])
+    return paper(found, settings)
 
 
 def sheet(files, name):
@@ -186,6 +192,7 @@ def defined(files):
     return dict(re.findall(r"\\newcommand\{\\benchmap(\w+)\}\{(.*)\}", files["macros.tex"].decode()))
 
 
+@pytest.mark.slow
 def test_a_small_study_compiles_with_all_its_tables_and_figures(latex):
     found, _, files = small()
     printed = squeezed(latex(files))
@@ -196,13 +203,28 @@ def test_a_small_study_compiles_with_all_its_tables_and_figures(latex):
         assert squeezed(disclosure).replace("-", "") in printed.replace("-", "")
 
 
+def test_the_runner_knows_the_name_of_every_file_that_the_paper_can_have():
+    found, settings, _ = small()
+    options = settings.select.model_copy(update={"pool": "all", "given": list(AWKWARD[:3])})
+    cells = found.scores
+    drawn = pd.concat([cells.query("learner == @AWKWARD[1]").assign(learner=f"drawn_{n}") for n in range(20)])
+    selected = select_from_cells(cells, drawn, None, None, None, options, 0.05, 0)
+    figures = [Figure(name, name, "", False, b"", "", media) for name, media in gallery.MEDIA.items()]
+    files = paper(
+        replace(found, selected=selected), settings.model_copy(update={"select": options}), *figures
+    )
+    assert {*files, outputs.PAPER_LIST} == {"main.tex", *PAPER_FILES}
+
+
+@pytest.mark.slow
 def test_forty_learners_compile_with_no_table_scaled_or_cell_lost(latex):
     found, settings = made_up(learners=40, real=3, generated=0, awkward=True)
-    printed = squeezed(latex(paper_files(found, settings, [])))
+    printed = squeezed(latex(paper(found, settings)))
     for row in found.compared.means.query("pool == 'real' and not failed").itertuples():
         assert f"{row.score:.3f}±{row.sd:.3f}" in printed
 
 
+@pytest.mark.slow
 def test_any_name_stays_text_in_latex(latex):
     printed = squeezed(latex(hostile()))
     assert [name for name in NAMES if squeezed(name) not in printed] == []
@@ -222,10 +244,11 @@ def test_no_name_is_a_formula_in_a_spreadsheet_and_negative_numbers_stay_numbers
 
 
 @pytest.mark.parametrize("options", ["twocolumn", "12pt"])
+@pytest.mark.slow
 def test_the_files_go_into_another_paper_from_another_folder(latex, options):
     files = {f"my_results/paper/{path}": content for path, content in small()[2].items()}
-    names = ["methods", "tables/scores_real", "tables/subset_edm", "tables/wins_real", "figures/tall_one"]
-    inputs = "".join(f"\\input{{my_results/paper/{name}}}\n" for name in [*names, "figures/narrow"])
+    names = ["methods", "tables/scores_real", "tables/subset_edm", "tables/wins_real", "figures/simplex"]
+    inputs = "".join(f"\\input{{my_results/paper/{name}}}\n" for name in [*names, "figures/time"])
     files["main.tex"] = (
         rf"\documentclass[{options}]{{article}}\usepackage{{lmodern}}\input{{my_results/paper/preamble}}"
         r"\begin{document}\sloppy\tableofcontents\section{\benchmapRival}It wins \benchmapWins{} times, "
@@ -235,13 +258,14 @@ def test_the_files_go_into_another_paper_from_another_folder(latex, options):
     assert f"It wins {defined(small()[2])['Wins']} times" in latex(files)
 
 
+@pytest.mark.slow
 def test_tables_of_a_thousand_rows_or_two_hundred_columns_are_split(latex):
     columns = {
-        "long": [Column("D", [f"row{row}x" for row in range(1000)], words=True), Column("S", ["0.5"] * 1000)],
-        "wide": [Column("D", ["d"] * 60, words=True)]
-        + [Column(f"column{place}x", [r"0.500$\pm$0.010"] * 60) for place in range(200)],
+        "long": [Words("D", [f"row{row}x" for row in range(1000)]), Column("S", ["0.5"] * 1000)],
+        "wide": [Words("D", ["d"] * 60)]
+        + [Column(f"column{place}x", ["0.500±0.010"] * 60) for place in range(200)],
     }
-    parts = [table_floats(Table(name, name, "", each, pd.DataFrame())) for name, each in columns.items()]
+    parts = [table_floats(Table(name, name, each)) for name, each in columns.items()]
     main = r"\documentclass[twocolumn]{article}\usepackage{lmodern}\input{preamble}\begin{document}"
     main += "".join(part.tex + r"\clearpage" for part in parts) + r"\end{document}"
     printed = latex(
@@ -254,6 +278,7 @@ def test_tables_of_a_thousand_rows_or_two_hundred_columns_are_split(latex):
 
 
 @pytest.mark.parametrize("case", ["no datasets", "one learner", "one dataset", "all ties"])
+@pytest.mark.slow
 def test_a_degenerate_study_compiles(latex, tmp_path, case):
     cells = made_up(awkward=True, table=True)[0].scores
     cells = {
@@ -263,7 +288,7 @@ def test_a_degenerate_study_compiles(latex, tmp_path, case):
         "all ties": cells.assign(score=0.5, status="ok"),
     }[case]
     found, settings = analysed(cells)
-    files = paper_files(as_read(found, tmp_path), settings, [])
+    files = paper(as_read(found, tmp_path), settings)
     assert not re.search(r"\b(nan|inf|None|NA)\b", latex(files, references=False))
     assert ("tables/scores_real.tex" in files) == (case != "no datasets")
     # BibTeX fails on a document that cites nothing.
@@ -274,9 +299,9 @@ def test_a_degenerate_study_compiles(latex, tmp_path, case):
 def test_a_rerun_from_the_stages_files_gives_the_same_text(tmp_path):
     found, settings, files = small()
     slower = replace(found, timings=found.timings.assign(fit_seconds=99.0))
-    again = paper_files(as_read(slower, tmp_path), settings, [])
+    again = paper(as_read(slower, tmp_path), settings)
     assert [path for path in again if files[path] != again[path] and ".csv" not in path] == ["main.tex"]
-    assert paper_files(as_read(found, tmp_path), settings, []) == again
+    assert paper(as_read(found, tmp_path), settings) == again
 
 
 @pytest.mark.parametrize("pool", ["real", "generated"])
@@ -303,7 +328,7 @@ def test_a_champion_that_ranks_last_is_not_flattered():
         learner=cells["learner"].map(dict(zip(AWKWARD, ["top", "mid", "mine"], strict=False)))
     )
     found, settings = analysed(cells, champion="mine")
-    files = paper_files(found, settings, [])
+    files = paper(found, settings)
     effect, test, odds = (
         next(table.query("a == 'top' and b == 'mine'").itertuples())
         for table in (found.compared.effects, found.compared.headline, found.compared.bayes.query("headline"))
@@ -357,7 +382,7 @@ def test_ranks_audits_and_side_tables_are_those_of_the_stages():
 
 def test_errors_in_percent_keep_their_sign_and_digits_and_the_lowest_is_bold():
     wide = {"dataset": list("uvw"), "a": [12.25, 5.001, 30.0], "b": [14.5, 5.002, None], "c": [12.25, 9, 31]}
-    files = paper_files(*imported(wide, champion="a", higher_is_better=False, percent=True), [])
+    files = paper(*imported(wide, champion="a", higher_is_better=False, percent=True))
     assert body(files, "scores_real")[:3] == [
         ["u", r"\textbf{0.1225}", r"\textbf{0.1225}", "0.1450"],
         ["v", r"\textbf{0.0500}", "0.0900", r"\underline{0.0500}"],
@@ -375,7 +400,7 @@ def test_errors_in_percent_keep_their_sign_and_digits_and_the_lowest_is_bold():
 @pytest.mark.parametrize("alpha", [0.05, 0.01, 0.0001, 1 / 3])
 def test_rounding_never_moves_a_p_value_across_alpha(alpha):
     for p in [alpha * (1 + sign * 10.0**-power) for sign in (-1, 0, 1) for power in range(1, 15)]:
-        (shown,) = figures_in(numbers.p_value(p, alpha))
+        (shown,) = figures_in(tex(numbers.p_value(p, alpha)))
         assert (shown <= alpha) == (p <= alpha) and shown == pytest.approx(p, rel=5e-3)
 
 
@@ -392,7 +417,8 @@ def described(study, change=lambda found: found, **config):
         learners=summarise(settings["evaluate"]),
         scores=cells,
     )
-    return methods(Scope(change(found), settings["report"])).replace(r"\benchmapBreak{}", "")
+    paragraphs = methods.paragraphs(Context(change(found), settings["report"]))
+    return tex([paragraph.text for paragraph in paragraphs]).replace(r"\benchmapBreak{}", "")
 
 
 def test_the_methods_say_how_each_dataset_was_split_and_each_learner_tuned(study):
@@ -451,6 +477,7 @@ def test_the_methods_disclose_a_joined_table_and_an_unnamed_champion(study):
     )
 
 
+@pytest.mark.slow
 def test_the_bibliography_has_what_was_cited_and_every_entry_can_be(latex):
     def keys(files):
         return set(re.findall(r"@\w+\{benchmap-(\w+)", files["references.bib"].decode()))
@@ -460,12 +487,11 @@ def test_the_bibliography_has_what_was_cited_and_every_entry_can_be(latex):
     config = type(settings.config)(learners="all", datasets={"openml": {"suites": [99]}})
     sources = ["bundled: UCI", "bundled: KEEL", "bundled: PROMISE", "OpenML dataset 31", "own.csv"] * 3
     generate = settings.generate.model_copy(update={"strategy": "pareto"})
-    everything = paper_files(
+    everything = paper(
         replace(found, index=found.index.assign(source=sources)),
         settings.model_copy(update={"config": config, "generate": generate}),
-        [],
     )
-    shipped = (ROOT / "src/benchmap/report/paper/references.bib").read_bytes()
+    shipped = (ROOT / "src/benchmap/report/render/latex/references.bib").read_bytes()
     assert keys(everything) == keys({"references.bib": shipped})
     printed = squeezed(latex(everything))
     assert all(name in printed for name in BUILT_IN)

@@ -3,17 +3,27 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from made_up import made_up
+from made_up import made_up, report
 
 from benchmap.compare.pools import compare_pools
+from benchmap.notes import Kind
+from benchmap.report.document.blocks import Table
+from benchmap.report.document.inline import PAPER
 from benchmap.report.figures import gallery
-from benchmap.report.findings import Findings
-from benchmap.report.page.assemble import page
-from benchmap.report.paper.scope import Scope
-from benchmap.report.paper.subsets import subset_tables
-from benchmap.report.summary import in_brief, passages, summary
+from benchmap.report.render import text as as_text
+from benchmap.report.render.html.page import page
+from benchmap.report.sections.context import Context
+from benchmap.report.sections.outline import document, findings
 from benchmap.runner.settings import prepare
 from benchmap.select.stage import select_from_cells
+
+
+def summary(found, settings, is_ablation=False):
+    return as_text.summary(document(Context(found, settings), {}, is_ablation))
+
+
+def in_brief(found, settings):
+    return [as_text.plain(text) for text in findings(Context(found, settings))]
 
 
 def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **select):
@@ -27,12 +37,14 @@ def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **se
     cells = cells.assign(repeat=0, fold=0, sd=np.nan, origin="run", test_share=0.2)
     baselines, options = index.assign(majority=0.5), settings["compare"]
     searches = ['{"p": [1, 2], "k": [1, 3]}' if name == "tuned" else "{}" for name in scores]
-    findings = Findings(
-        index=index,
-        notes=pd.DataFrame({"dataset": [], "note": []}, dtype="str"),
-        measure_notes=pd.DataFrame(measure_notes, columns=["dataset", "note"], dtype="str"),
-        table_notes=pd.DataFrame(columns=["note"]),
-        coverage=pd.DataFrame(coverage, columns=["real", "generated", "note"]),
+    found = replace(
+        made_up()[0],
+        index=made_up()[0].index[: len(coverage)],
+        notes=made_up()[0].notes[:0],
+        measure_notes=pd.DataFrame(measure_notes, columns=["dataset", "kind"], dtype="str"),
+        coverage=made_up()[0]
+        .coverage[: len(coverage)]
+        .assign(**pd.DataFrame(coverage, columns=["real", "generated", "kind"])),
         learners=pd.DataFrame(
             {"learner": scores.columns, "search": searches, "calibrated": False, "sampled": False}
         ),
@@ -44,12 +56,11 @@ def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **se
         selected=select_from_cells(
             cells, cells[:0], baselines, None, None, settings["select"].select, 0.05, 0
         ),
-        ordered=None,
-        places=pd.DataFrame(),
-        measures=pd.DataFrame(),
-        occam=pd.DataFrame(columns=["pool"]),
+        regret=None,
+        ablated=None,
     )
-    return " ".join(write(findings, settings["report"]).split())
+    settings = settings["report"].model_copy(update={"outdir": made_up()[1].outdir})
+    return " ".join(write(found, settings).split())
 
 
 def noisy(datasets, **levels):
@@ -76,12 +87,16 @@ def test_that_no_subset_wins_is_said_first_everywhere():
     cells = found.scores.assign(score=found.scores["score"] - 0.2 * (found.scores["learner"] == "learner_1"))
     selected = select_from_cells(cells, cells[:0], None, None, None, settings.select, 0.05, 0)
     found, lost = replace(found, selected=selected), "No 5 datasets make learner_1 the best"
-    assert passages(found, settings)["sdsm"][1].text.startswith(lost)
-    assert list(in_brief(found, settings))[-1].startswith(lost)
-    assert re.search(rf"SDSM subset for learner_1[^<]*</h3>\s*<p>{lost}", page(found, settings, []))
-    assert gallery.FIGURES["sdsm"][1](found, settings).caption.startswith(lost)
-    for table in subset_tables(Scope(found, settings)):
-        assert table.caption.startswith("No 5 datasets make") == (table.name in ("audit", "subset_sdsm"))
+    whole = report(found, settings)
+    assert re.search(rf"\nSDSM subset for learner_1.*\n  {lost}", as_text.summary(whole))
+    assert in_brief(found, settings)[-1].startswith(lost)
+    assert re.search(rf"SDSM subset for learner_1[^<]*</h3>\s*<p>{lost}", page(whole))
+    assert gallery.FIGURES["sdsm"](Context(found, settings)).caption.startswith(lost)
+    tables = [block for block in whole.blocks_in(PAPER) if isinstance(block, Table)]
+    assert [each.name for each in tables if as_text.plain(each.caption).startswith(lost)] == [
+        "audit",
+        "subset_sdsm",
+    ]
 
 
 def test_a_cherry_picked_lead_is_called_out(study):
@@ -107,8 +122,8 @@ def test_a_rival_that_always_failed_makes_no_tie(study):
 
 
 def test_coverage_and_qualified_measures_are_said(study):
-    coverage = [(3, 0, None), (0, 1, None), (0, 1, None), (0, 0, "not tried")]
-    notes = [("d0", "undefined: why"), ("d1", "from a stratified subsample"), ("d2", "missing values")]
+    coverage = [(3, 0, None), (0, 1, None), (0, 1, None), (0, 0, Kind.NOT_TRIED)]
+    notes = [("d0", Kind.UNDEFINED), ("d1", Kind.SUBSAMPLE), ("d2", Kind.MISSING_VALUES)]
     text = summary_of(study, noisy(3, alone=0.9), coverage, notes)
     assert "occupy 1 of the 4 bins of N1 × N2; with the generated ones, 3." in text
     assert "measures of d0 are undefined" in text and "measures of d1 come from a subsample" in text
@@ -163,7 +178,7 @@ def test_findings_on_generated_datasets_are_a_warning():
 def test_only_a_mean_with_a_stand_in_is_marked(study):
     scores = pd.DataFrame({"good": [0.9] * 4, "flaky": [0.8, 0.8, 0.8, np.nan]})
     text = summary_of(study, scores)
-    assert "good 1.00 0.9000 0 flaky 2.00 0.7250* 1 0/0/3" in text and "* With the worst score" in text
+    assert "good 1.00 0.9000 0 flaky 2.00 0.7250* 1 0/0/3" in text and "*Not all measured" in text
     assert "*" not in summary_of(study, scores.dropna())
 
 
@@ -178,7 +193,7 @@ def test_a_p_value_just_above_alpha_is_not_rounded_to_it():
     found = replace(found, selected=replace(found.selected, audit=audit))
     text = " ".join(summary(found, settings).split())
     assert all(f"{name} = 0.05004" in text for name in ("p_naive", "p_selective", "p_full_pool"))
-    html = page(found, settings, [])
+    html = page(report(found, settings))
     assert ">0.05004<" in html and ">0.05<" not in html
 
 
@@ -186,3 +201,20 @@ def test_only_the_main_study_lists_the_manifest():
     found, settings = made_up(awkward=True)
     assert "manifest.json" in summary(found, settings)
     assert "manifest.json" not in summary(found, settings, is_ablation=True)
+
+
+def test_warnings_go_by_a_notes_kind_and_not_by_its_wording():
+    found, settings = made_up()
+    assert "Cut down to `max_rows`: dataset_1." in summary(
+        replace(found, notes=found.notes.assign(note="x")), settings
+    )
+    assert "Cut down" not in summary(replace(found, notes=found.notes.assign(kind=Kind.HEADER)), settings)
+
+
+def test_the_warning_on_a_time_out_quotes_the_cell_that_ran_and_not_one_that_was_skipped():
+    found, settings = made_up()
+    cells = found.scores.query("dataset == 'dataset_1' and learner == 'learner_3'")[:2]
+    failures = cells.assign(status="timeout", message=["never begun", "too slow"])
+    timings = pd.concat([found.timings.drop(cells.index), cells.assign(fit_seconds=[np.nan, 60])])
+    text = " ".join(summary(replace(found, failures=failures, timings=timings), settings).split())
+    assert "learner_3 has no score in 2 cells" in text and "failures.csv: too slow" in text

@@ -1,1 +1,1 @@
-"""The study's findings in words."""
+"""The report: facts become one document, which is rendered as text, HTML and LaTeX."""

@@ -1,13 +1,14 @@
-"""The paper's folder, whose files vary from run to run."""
+"""The paper's folder, whose files vary from run to run. The runner imports this module, so keep it light."""
 
 from pathlib import Path
 
 from benchmap import outputs
 from benchmap.files import checksum, replacing, write_text
 
-_POOL_TABLES = ("datasets", "scores", "ranks", "pairwise", "wins", "bayes", "occam")
+_POOL_TABLES = ("ranks", "pairwise", "wins", "bayes", "occam")
 _TABLES = (
     *(f"{name}_{pool}" for name in _POOL_TABLES for pool in ("real", "generated", "all")),
+    *(f"{name}_{pool}" for name in ("datasets", "scores") for pool in ("real", "generated")),
     *(f"subset_{method}" for method in ("edm", "sdsm", "split", "representative", "given")),
     *("learners", "audit", "ablations", "ablation_ranks", "regret", "bounds", "ordering"),
 )
@@ -20,13 +21,13 @@ PAPER_FILES = (
     *(f"tables/{name}.{ending}" for name in _TABLES for ending in ("tex", "csv")),
     *(f"figures/{name}.{ending}" for name in _FIGURES for ending in ("tex", "pdf")),
 )
-"""All that may come with main.tex. A run must know them before the report is made, to replace no user's."""
+"""Every file that may come with main.tex. A run checks them first, so that it replaces no user's file."""
 
 
 def replace_paper(outdir: Path, files: dict[str, bytes]) -> list[str]:
     """Write the paper's files, and return a warning for each file that had to be set aside.
 
-    A table of an earlier run must not stay where a paper would input it. The user's own files do stay.
+    An earlier run's files are removed, so that no paper inputs a stale table. The user's own files stay.
     """
     folder, warnings = outdir / "report/paper", []
     recorded = outputs.recorded(folder / "main.tex")

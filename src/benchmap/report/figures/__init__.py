@@ -1,1 +1,1 @@
-"""The figures, drawn once for both the paper and the page."""
+"""The figures, each drawn with its caption and exported as PDF and SVG."""

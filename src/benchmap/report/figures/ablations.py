@@ -5,27 +5,28 @@ import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 
 from benchmap.ablations.effects import MAIN
-from benchmap.config.settings import ReportSettings
 from benchmap.errors import listing
+from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import SIZE, number, shortened, widest, width
-from benchmap.report.figures.sheet import EDGE, GREY, NARROW, ORANGE, SKY, WIDE, Drawing, Sheet, swatch
+from benchmap.report.figures.sheet import EDGE, NARROW, WIDE, Drawing, Sheet
 from benchmap.report.figures.standing import among_best, left_out
-from benchmap.report.findings import Findings
+from benchmap.report.figures.style import GREY, ORANGE, SKY, swatch
+from benchmap.report.sections import phrases
 
-_MOST_ABLATIONS, _MOST_LEARNERS, _BASE = 10, 48, "mean rank"
+_MOST_ABLATIONS, _BASE = 10, "mean rank"
 _SHADES = LinearSegmentedColormap.from_list("change", [SKY, "#f6f6f6", ORANGE], N=255)
 
 
-def ablations(found: Findings, settings: ReportSettings) -> Drawing | None:
-    if found.ablated is None:
+def ablations(study: Study) -> Drawing | None:
+    if study.found.ablated is None:
         return None
-    ranks, summary = found.ablated.ranks, found.ablated.summary.set_index("ablation")
+    ranks, summary = study.found.ablated.ranks, study.found.ablated.summary.set_index("ablation")
     main = ranks[ranks["ablation"] == MAIN].set_index("learner")["mean_rank"]
     every = ranks.pivot(index="learner", columns="ablation", values="rank_change").astype(float)
     every = every.reindex(index=main.index, columns=summary.index.drop(MAIN))
     if not every.notna().any(axis=None):
         return None
-    names = among_best(list(main.index), str(summary.loc[MAIN, "champion"]), _MOST_LEARNERS)
+    names = among_best(list(main.index), str(summary.loc[MAIN, "champion"]))
     largest = every.abs().max().fillna(0).nlargest(_MOST_ABLATIONS).index
     changes = every.loc[names, every.columns.isin(largest)]
     caption = (
@@ -41,7 +42,7 @@ def ablations(found: Findings, settings: ReportSettings) -> Drawing | None:
     if len(failed := summary.loc[summary["failed_cells"] > 0, "failed_cells"]):
         counts = listing((f"{name} ({count:,})" for name, count in failed.items()), most=4)
         caption += f" Cells failed in {counts}, and a learner ranks last where it failed."
-    caption += left_out(names, list(main.index))
+    caption = phrases.spaced(caption, left_out(names, list(main.index)))
     return Drawing("What the ablations did to the ranks", caption, _grid(main[names], changes))
 
 
@@ -61,7 +62,7 @@ def _grid(main: pd.Series, changes: pd.DataFrame) -> Sheet:
 
     xs, ys = left + across * np.arange(columns + 1), top + down * np.arange(rows + 1)
     values, base = changes.to_numpy(), left - 0.06 - width(_BASE) / 2
-    # Full colour takes a whole rank at least, so that a trifle does not look large.
+    # Full colour takes a whole rank at least, so that a small change does not look large.
     most = max(1, np.nanmax(np.abs(values), initial=0))
     sheet.paper.pcolormesh(xs, ys, values, cmap=_SHADES, vmin=-most, vmax=most, edgecolors="white", lw=0.4)
     sheet.headings(xs[:-1] + across / 2, top, headings, upright, SIZE)

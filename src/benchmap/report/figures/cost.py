@@ -5,39 +5,28 @@ import math
 import numpy as np
 import pandas as pd
 
-from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
+from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, shortened, widest
-from benchmap.report.figures.sheet import (
-    BELOW_AXIS,
-    BLACK,
-    BLUE,
-    EDGE,
-    FAINT,
-    GREY,
-    Drawing,
-    Scale,
-    Sheet,
-    Style,
-    mark,
-)
-from benchmap.report.figures.standing import Standing, among_best, left_out
-from benchmap.report.findings import Findings
-from benchmap.report.views import failures_note, seconds_per_cell
+from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, Drawing, Scale, Sheet
+from benchmap.report.figures.standing import among_best, left_out
+from benchmap.report.figures.style import BLACK, BLUE, FAINT, GREY, Style, mark
+from benchmap.report.sections import phrases
 
 _MOST_NARROW = 14
 _FRONT: Style = {"color": GREY, "lw": 0.8, "linestyle": "--"}
 _CHAMPION = mark("*", BLUE, size=8)
 
 
-def time(found: Findings, settings: ReportSettings) -> Drawing | None:
-    if not (standing := Standing.of(found)):
+def time(study: Study) -> Drawing | None:
+    if not study.ranked:
         return None
-    seconds = seconds_per_cell(found.timings, standing.audit.pool)
-    timed = pd.DataFrame({"rank": standing.ranks}).assign(seconds=seconds.astype(float)).query("seconds > 0")
+    ranked, champion = study.main.mean_ranks, study.audit.champion
+    timed = pd.DataFrame({"rank": ranked}).assign(seconds=study.main.seconds.astype(float))
+    timed = timed[timed["seconds"] > 0]
     if len(timed) < 2:
         return None
-    names, champion = among_best(list(timed.index), standing.champion), standing.champion
+    names = among_best(list(timed.index), champion)
     shown, wide = timed.loc[names], len(names) > _MOST_NARROW
     bottom = EDGE + max(1.8, (len(names) + 1) * LINE)
     key = {"champion": _CHAMPION} if champion in names else {}
@@ -62,21 +51,21 @@ def time(found: Findings, settings: ReportSettings) -> Drawing | None:
     colours = [BLUE if name == champion else BLACK for name in ordered]
     sheet.label_beside(panel, ranks[order], [labels[name] for name in ordered], colours, gap)
 
-    caption = (
-        f"Mean rank on {standing.datasets} against the mean time to fit, tuning included, and predict one "
-        "fold, on a logarithmic scale. Up and left is better. Times depend on the machine and its load."
+    untimed = len(ranked) - len(timed)
+    caption = phrases.spaced(
+        f"Mean rank on {phrases.main_datasets(study)} against the mean time to fit, tuning included, "
+        "and predict one fold, on a logarithmic scale. Up and left is better.",
+        "Times depend on the machine and its load.",
+        "Learners of equal rank are listed from the fastest." * (not shown["rank"].is_unique),
+        f"Left out, for lack of a time: {counted(untimed, 'learner')}." * (untimed > 0),
+        phrases.who_failed(study.main),
+        left_out(names, list(timed.index)),
     )
-    if shown["rank"].duplicated().any():
-        caption += " Learners of equal rank are listed from the fastest."
-    if untimed := len(standing.ranks) - len(timed):
-        caption += f" Left out, for lack of a time: {counted(untimed, 'learner')}."
-    if failures := failures_note(standing.own(found.compared.ranks)):
-        caption += f"{failures} A failure ranks last."
-    return Drawing("Rank against time", caption + left_out(names, list(timed.index)), sheet)
+    return Drawing("Rank against time", caption, sheet)
 
 
 def _logarithmic(logs: np.ndarray, inches: float) -> Scale:
-    """Whole powers of ten, so that there are always two ticks."""
+    """Return a scale between whole powers of ten, so that it always has two ticks."""
     low = math.floor(logs.min())
     high = max(low + 1, math.ceil(logs.max()))
     texts = {power: f"{10.0**power:.{max(0, -power)}f}" for power in range(low, high + 1)}

@@ -9,24 +9,13 @@ from itertools import combinations
 
 import numpy as np
 
-from benchmap.config.settings import ReportSettings
 from benchmap.errors import listing
+from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, shortened, widest
-from benchmap.report.figures.sheet import (
-    BLACK,
-    BLUE,
-    EDGE,
-    FAINT,
-    GREY,
-    RED,
-    Drawing,
-    Scale,
-    Sheet,
-    Style,
-    mark,
-)
+from benchmap.report.figures.sheet import EDGE, Drawing, Scale, Sheet
 from benchmap.report.figures.standing import Standing
-from benchmap.report.findings import Findings
+from benchmap.report.figures.style import BLACK, BLUE, FAINT, GREY, RED, Style, mark
+from benchmap.report.sections import phrases
 
 _AXIS, _MOST_NARROW = 0.34, 12
 _BAR: Style = {"color": BLACK, "lw": 2}
@@ -40,12 +29,13 @@ _MARKS = {
 }
 
 
-def critical_difference(found: Findings, settings: ReportSettings) -> Drawing | None:
-    if not (standing := Standing.of(found)):
+def critical_difference(study: Study) -> Drawing | None:
+    if not study.ranked:
         return None
-    names, ranks = standing.shown, standing.ranks[standing.shown].to_numpy(float)
+    standing = Standing(study)
+    names, ranks = standing.shown, standing.pool.mean_ranks[standing.shown].to_numpy(float)
     joined, wide = runs(names, standing.differ), len(names) > _MOST_NARROW
-    kinds = [_kind(standing, name) for name in names] if standing.controlled else []
+    kinds = [_kind(standing, name) for name in names] if standing.pool.controlled else []
     key = {"no pair differs significantly": _BAR} if joined else {}
     key |= {kind: style for kind, style in _MARKS.items() if kind in kinds}
     rows = _AXIS + 0.05 + min(0.17, max(LINE, 5 / len(names))) * (np.arange(len(names)) + 0.5)
@@ -67,11 +57,11 @@ def critical_difference(found: Findings, settings: ReportSettings) -> Drawing | 
     for (first, last), lane in zip(joined, lanes, strict=True):
         x = start + (lane + 0.8) * lane_width
         sheet.paper.plot([x, x], [rows[first] - 0.03, rows[last] + 0.03], label="bar", **_BAR)
-    return Drawing("Critical-difference diagram", _caption(standing, joined, settings.compare.alpha), sheet)
+    return Drawing("Critical-difference diagram", _caption(standing, joined), sheet)
 
 
 def runs(names: list[str], differ: Callable[[str, str], bool]) -> list[tuple[int, int]]:
-    """The first and last place of each longest run of neighbours in which no pair differs.
+    """Return the first and last place of each longest run of neighbours in which no pair differs.
 
     >>> runs(list("abcd"), lambda one, other: one + other in ("ac", "ad"))
     [(0, 1), (1, 3)]
@@ -84,7 +74,7 @@ def runs(names: list[str], differ: Callable[[str, str], bool]) -> list[tuple[int
 
 
 def _lanes(joined: list[tuple[int, int]]) -> list[int]:
-    """Bars share a lane only with a row between them, lest they read as one."""
+    """Give each bar a lane. Bars share one only if a row lies between them, or they would look like one."""
     lanes: list[int] = []
     for first, _ in joined:
         taken = {lane for lane, (_, last) in zip(lanes, joined, strict=False) if last + 1 >= first}
@@ -115,7 +105,7 @@ def _kind(standing: Standing, name: str) -> str:
     return _BETTER if standing.pairs[name, standing.champion].favours == name else _WORSE
 
 
-def _caption(standing: Standing, joined: list[tuple[int, int]], alpha: float) -> str:
+def _caption(standing: Standing, joined: list[tuple[int, int]]) -> str:
     names = standing.shown
     apart = [
         f"{names[one]} with {names[other]}"
@@ -123,16 +113,16 @@ def _caption(standing: Standing, joined: list[tuple[int, int]], alpha: float) ->
         if not standing.differ(names[one], names[other])
         and not any(first <= one and other <= last for first, last in joined)
     ]
-    text = f"Mean ranks on {standing.datasets}; 1 is best. "
+    text = f"Mean ranks on {phrases.main_datasets(standing.study)}; 1 is best. "
     if joined:
         text += "A bar joins learners of which no two differ significantly; that does not make them equal. "
     else:
         text += "There is no bar, as all neighbours differ significantly. "
-    if standing.controlled:
+    if standing.pool.controlled:
         text += f"Markers compare each learner with the champion, {standing.champion}. "
     if apart:
         which = listing(apart) if len(apart) <= 3 else f"{len(apart):,} pairs (see the pairwise matrix)"
         text += (
             f"Not significantly different either, but with no bar, as it would join a pair that is: {which}. "
         )
-    return text + standing.method(alpha)
+    return text + standing.method()

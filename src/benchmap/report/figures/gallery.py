@@ -3,50 +3,44 @@
 from collections.abc import Callable
 from functools import partial
 
-from benchmap.config.settings import ReportSettings
-from benchmap.report.figures import export
-from benchmap.report.figures.ablations import ablations
-from benchmap.report.figures.cost import time
+from benchmap.report.document.blocks import Figure
+from benchmap.report.document.inline import PAGE, PAPER, TYPESET
+from benchmap.report.facts.study import Study
+from benchmap.report.figures import ablations, cost, export, pairwise, regret, simplex, space, subsets
 from benchmap.report.figures.critical_difference import critical_difference
-from benchmap.report.figures.pairwise import pairwise
-from benchmap.report.figures.picture import Picture
-from benchmap.report.figures.regret import regret
 from benchmap.report.figures.sheet import Drawing
-from benchmap.report.figures.simplex import simplex
-from benchmap.report.figures.space import complexity_map
-from benchmap.report.figures.subsets import audit, sdsm
+from benchmap.report.figures.style import house_style
 from benchmap.report.figures.sweet_spots import sweet_spots
-from benchmap.report.findings import Findings
 
-FIGURES: dict[str, tuple[str, Callable[[Findings, ReportSettings], Drawing | None]]] = {
-    "map": ("generate", complexity_map),
-    "critical_difference": ("compare", critical_difference),
-    "pairwise": ("compare", pairwise),
-    "simplex": ("compare", simplex),
-    "time": ("compare", time),
-    "sdsm": ("select", sdsm),
-    "audit": ("select", audit),
-    "sweet_spots": ("select", partial(sweet_spots, confirmed=True)),
-    "unconfirmed_spots": ("select", partial(sweet_spots, confirmed=False)),
-    "regret": ("online", regret),
-    "ablations": ("ablations", ablations),
+FIGURES: dict[str, Callable[[Study], Drawing | None]] = {
+    "map": space.complexity_map,
+    "critical_difference": critical_difference,
+    "pairwise": pairwise.pairwise,
+    "simplex": simplex.simplex,
+    "time": cost.time,
+    "sdsm": subsets.sdsm,
+    "audit": subsets.audit,
+    "sweet_spots": partial(sweet_spots, confirmed=True),
+    "unconfirmed_spots": partial(sweet_spots, confirmed=False),
+    "regret": regret.regret,
+    "ablations": ablations.ablations,
 }
-"""By name, the stage and what draws it. That gives None for a study without the figure's data."""
-PAGE_ONLY = {"unconfirmed_spots"}
-"""What is worth a look, and no claim for a paper."""
+"""Each function draws the figure of that name, or returns None if the study lacks its data."""
+# The page has its own interactive map. Rules that are not confirmed are no claim for a paper.
+MEDIA = dict.fromkeys(FIGURES, TYPESET) | {"map": PAPER, "unconfirmed_spots": PAGE}
 
 
-def drawings(found: Findings, settings: ReportSettings) -> dict[str, Drawing]:
-    with export.house_style():
-        return {name: drawing for name, (_, draw) in FIGURES.items() if (drawing := draw(found, settings))}
+def drawings(study: Study) -> dict[str, Drawing]:
+    with house_style():
+        return {name: drawing for name, draw in FIGURES.items() if (drawing := draw(study))}
 
 
-def pictures(found: Findings, settings: ReportSettings) -> list[Picture]:
-    drawn, finished = drawings(found, settings), []
-    with export.house_style():
-        pdfs = export.pdfs([drawing.sheet.figure for drawing in drawn.values()])
-        for (name, drawing), pdf in zip(drawn.items(), pdfs, strict=True):
-            stage, sheet = FIGURES[name][0], drawing.sheet
-            svg = export.svg(sheet.figure, name)
-            finished.append(Picture(name, stage, drawing.title, drawing.caption, sheet.wide, pdf, svg))
+def figures(study: Study) -> dict[str, Figure]:
+    """Draw the study's figures, and export each one for the media that show it."""
+    drawn, finished = drawings(study), {}
+    with house_style():
+        pdfs = export.pdfs({name: each.sheet.figure for name, each in drawn.items() if PAPER in MEDIA[name]})
+        for name, each in drawn.items():
+            pdf, svg = pdfs.get(name, b""), export.svg(each.sheet.figure, name) if PAGE in MEDIA[name] else ""
+            finished[name] = Figure(name, each.title, each.caption, each.sheet.wide, pdf, svg, MEDIA[name])
     return finished

@@ -11,9 +11,9 @@ import matplotlib
 from matplotlib.ft2font import FT2Font, LoadFlags
 
 SIZE = 7.0
-"""Points."""
+"""The type size, in points."""
 LINE = 0.125
-"""Inches from one line of text to the next."""
+"""The distance from one line of text to the next, in inches."""
 FONT = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
 _CODE = re.compile(r"⟨([0-9A-F]{4,6})⟩")
 
@@ -27,12 +27,12 @@ def _font() -> FT2Font:
 
 @cache
 def _advance(character: str) -> float:
-    """In ems."""
+    """Return the character's width in ems."""
     return _font().load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
 
 
 def printable(text: str) -> str:
-    """A character that the font lacks becomes its code, since empty boxes would all look alike.
+    """Replace each character that the font lacks by its code, since empty boxes would all look alike.
 
     >>> printable("é森")
     'é⟨68EE⟩'
@@ -43,7 +43,7 @@ def printable(text: str) -> str:
 
 
 def restored(text: str) -> str:
-    """For a browser, which has other fonts to fall back on."""
+    """Undo `printable` for a browser, which has other fonts to fall back on."""
 
     def character(code: re.Match[str]) -> str:
         number = int(code[1], 16)
@@ -65,7 +65,7 @@ def number(value: float, form: str = ".6g") -> str:
 
 
 def shortened(names: Iterable[str], room: float, size: float = SIZE) -> dict[str, str]:
-    """Each name's printable label, no wider than `room`. No two are the same.
+    """Return each name's printable label, no wider than `room`. No two labels are the same.
 
     >>> list(shortened([f"random_forest_depth_{d}_with_100_trees" for d in (3, 5)], 0.9).values())
     ['rando…3_with_…', 'rando…5_with_…']
@@ -90,7 +90,7 @@ def shortened(names: Iterable[str], room: float, size: float = SIZE) -> dict[str
 
 
 def _cut(name: str, room: float, size: float) -> str:
-    """Without its middle, as variants of a learner tend to differ at the end."""
+    """Shorten the name by its middle, as variants of a learner tend to differ at the end."""
     label, kept = name, min(len(name), 100)
     while kept and width(label, size) > room:
         kept -= 1

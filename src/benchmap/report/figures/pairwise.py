@@ -7,24 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from benchmap.config.settings import ReportSettings
+from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import SIZE, shortened, widest
-from benchmap.report.figures.sheet import (
-    BLACK,
-    BLUE,
-    EDGE,
-    NARROW,
-    ORANGE,
-    PALE,
-    WIDE,
-    Drawing,
-    Sheet,
-    Style,
-    mark,
-    swatch,
-)
+from benchmap.report.figures.sheet import EDGE, NARROW, WIDE, Drawing, Sheet
 from benchmap.report.figures.standing import Standing
-from benchmap.report.findings import Findings
+from benchmap.report.figures.style import BLACK, BLUE, ORANGE, PALE, Style, mark, swatch
+from benchmap.report.sections import phrases
 from benchmap.rounding import p_value
 
 _MOST_NARROW, _MOST_WITH_NUMBERS, _MOST_AT_FULL_SIZE = 4, 10, 36
@@ -39,9 +27,10 @@ _MARKS = {
 }
 
 
-def pairwise(found: Findings, settings: ReportSettings) -> Drawing | None:
-    if not (standing := Standing.of(found)):
+def pairwise(study: Study) -> Drawing | None:
+    if not study.ranked:
         return None
+    standing = Standing(study)
     names, count = standing.shown, len(standing.shown)
     cells = defaultdict(list)
     for row, column in permutations(range(count), 2):
@@ -75,12 +64,12 @@ def pairwise(found: Findings, settings: ReportSettings) -> Drawing | None:
         if numbered:
             colour, lowered = "white" if _FILLS[kind] == BLUE else BLACK, y + 0.06 * (kind in _MARKS)
             for (row, column), centre, middle in zip(places, x, lowered, strict=True):
-                p = p_value(standing.pairs[names[row], names[column]].p_adjusted, settings.compare.alpha)
+                p = p_value(standing.pairs[names[row], names[column]].p_adjusted, study.alpha)
                 sheet.write(centre, middle, p, "center", color=colour)
-    if standing.controlled:
+    if standing.pool.controlled:
         place = names.index(standing.champion)
         sheet.paper.add_patch(Rectangle((left, ys[place]), count * across, down, fill=False, lw=0.7))
-    return Drawing("Pairwise tests", _caption(standing, list(cells), numbered, settings), sheet)
+    return Drawing("Pairwise tests", _caption(standing, list(cells), numbered), sheet)
 
 
 def _kind(pair: Any, row: str) -> str:
@@ -90,14 +79,15 @@ def _kind(pair: Any, row: str) -> str:
     return f"{side}, by little" if pair.verdict == "small" else f"row is {side}"
 
 
-def _caption(standing: Standing, kinds: list[str], numbered: bool, settings: ReportSettings) -> str:
-    text = f"Each row's learner against each column's on {standing.datasets}, in order of mean rank. "
+def _caption(standing: Standing, kinds: list[str], numbered: bool) -> str:
+    datasets = phrases.main_datasets(standing.study)
+    text = f"Each row's learner against each column's on {datasets}, in order of mean rank. "
     if kinds != [_UNDECIDED]:
         text += "A triangle points up where the row is significantly better, and down where it is worse. "
     if any("little" in kind for kind in kinds):
-        text += f"It is hollow on a pale cell where the mean difference is below {settings.compare.rope:g}. "
+        text += f"It is hollow on a pale cell where the mean difference is below {standing.study.rope:g}. "
     if numbered:
         text += "Numbers are adjusted p-values. "
-    if standing.controlled:
+    if standing.pool.controlled:
         text += f"The frame marks the champion, {standing.champion}. "
-    return text + standing.method(settings.compare.alpha)
+    return text + standing.method()

@@ -2,27 +2,14 @@
 
 from typing import Any
 
-from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
+from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, widest
-from benchmap.report.figures.sheet import (
-    BELOW_AXIS,
-    BLACK,
-    BLUE,
-    EDGE,
-    GREY,
-    RED,
-    WIDE,
-    Drawing,
-    Scale,
-    Sheet,
-    Style,
-    swatch,
-)
-from benchmap.report.findings import Findings
-from benchmap.report.views import datasets_in
+from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, WIDE, Drawing, Scale, Sheet
+from benchmap.report.figures.style import BLACK, BLUE, GREY, RED, Style, swatch
+from benchmap.report.sections import phrases
 
-# Those that the text quotes whatever the outcome, since the best of many policies may be lucky.
+# The text quotes these policies whatever the outcome, since the best of many may be lucky.
 _QUOTED: dict[str, Style] = {
     "uniform": {"color": BLACK, "linestyle": ":", "lw": 1.2},
     "follow_the_leader": {"color": RED, "linestyle": "--", "lw": 1.2},
@@ -33,8 +20,8 @@ _FEEDBACK = {"full": "Seeing all scores", "bandit": "Seeing only the pick's scor
 _BAND, _TOP = "#d9ebf7", 0.2
 
 
-def regret(found: Findings, settings: ReportSettings) -> Drawing | None:
-    table, curves = found.regret, found.curves
+def regret(study: Study) -> Drawing | None:
+    table, curves = study.found.regret, study.found.curves
     if table is None or curves is None or table.empty:
         return None
     first: Any = next(table.itertuples())
@@ -71,13 +58,11 @@ def regret(found: Findings, settings: ReportSettings) -> Drawing | None:
         sheet.label_beside(panel, ends, policies, [style["color"] for style in styles.values()], 0.23)
         left += across + beside[kind] + y.room
 
-    datasets = datasets_in(first.pool, first.datasets)
+    datasets = phrases.datasets_of(study.pools[first.pool].called, first.datasets)
     caption = (
         f"The total score lost to {first.learner}, which has the best mean score in hindsight, by policies "
         f"that choose among {first.learners:,} learners as {datasets} arrive. Curves are means over "
         f"{counted(first.orders, 'random order')}, in the metric's units; lower is better. Uniform is a "
-        "blind pick. The policy that lost least here need not on other datasets."
+        f"blind pick. {phrases.LUCKY_POLICY}"
     )
-    if first.failed:
-        caption += f" A stand-in takes the place of {counted(first.failed, 'failure')} in those scores."
-    return Drawing("Regret", caption, sheet)
+    return Drawing("Regret", phrases.spaced(caption, phrases.stand_in(first)), sheet)

@@ -18,37 +18,24 @@ from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 
 from benchmap.report.figures.lettering import LINE, number, widest, width
+from benchmap.report.figures.style import FAINT, Style
 
 NARROW, WIDE, EDGE = 3.25, 6.5, 0.04
 BELOW_AXIS = 0.36
 """The room for an axis's ticks and label."""
-# Okabe and Ito's colours. Shape or lightness always repeats what they say.
-BLUE, RED, ORANGE, SKY = "#0072b2", "#d55e00", "#e69f00", "#56b4e9"
-BLACK, GREY, FAINT, PALE = "#000000", "#707070", "#c4c4c4", "#ececec"
 _SAMPLE, _KEY_GAP = 0.22, 0.12
-
-Style = dict[str, Any]
-
-
-def mark(marker: str, colour: str, *, hollow: bool = False, size: float = 4) -> Style:
-    face = "white" if hollow else colour
-    return {"linestyle": "none", "marker": marker, "mec": colour, "mfc": face, "ms": size, "mew": 0.8}
-
-
-def swatch(colour: str) -> Style:
-    return mark("s", colour, size=7) | {"mec": GREY, "mew": 0.3}
 
 
 @dataclass(frozen=True)
 class Scale:
     label: str
     ends: tuple[float, float]
-    """Left and right, or bottom and top."""
+    """The values at the left and the right end, or at the bottom and the top."""
     ticks: dict[float, str]
 
     @classmethod
     def over(cls, label: str, values: ArrayLike, inches: float, *, whole: bool = False) -> Self:
-        """With as many round ticks as fit side by side."""
+        """Return a scale that covers the values, with as many round ticks as fit side by side."""
         low, high = float(np.min(values)), float(np.max(values))
         spare = 0.05 * (high - low) if high - low > 1e-9 else 0.5
         low, high = low - spare, high + spare
@@ -62,7 +49,7 @@ class Scale:
 
     @property
     def room(self) -> float:
-        """What it takes to the left of a panel."""
+        """The width that the ticks and the label take to the left of a panel."""
         return widest(self.ticks.values()) + 0.24
 
     @property
@@ -73,7 +60,7 @@ class Scale:
 
 class Sheet:
     def __init__(self, wide: bool, height: float, key: dict[str, Style] | None = None) -> None:
-        """The key goes below `height`."""
+        """Start a sheet with `height` inches to draw in, and the key below them."""
         self.wide, self.width = wide, WIDE if wide else NARROW
         rows = self._key_rows(key or {})
         self.height = math.ceil(100 * (height + len(rows) * (LINE + 0.02) + 2 * EDGE)) / 100
@@ -100,7 +87,7 @@ class Sheet:
         self.paper.text(x, y, text, ha=align, **style)
 
     def headings(self, places: ArrayLike, y: float, texts: Sequence[str], upright: bool, size: float) -> None:
-        """Above `y`, for the columns of a grid."""
+        """Write the headings of a grid's columns above `y`."""
         turned: Style = {"rotation": 90, "rotation_mode": "anchor"}
         for x, text in zip(np.asarray(places), texts, strict=True):
             if upright:
@@ -109,7 +96,7 @@ class Sheet:
                 self.write(x, y - 0.04, text, size=size, **turned)
 
     def fill(self, shapes: ArrayLike, colour: str, **style: Any) -> None:
-        """Polygons with equally many corners, as one path, which keeps the files small."""
+        """Fill polygons that have equally many corners. One path for all keeps the files small."""
         path = Path.make_compound_path_from_polys(np.asarray(shapes))
         self.paper.add_artist(PathPatch(path, facecolor=colour, joinstyle="round", **style))
 
@@ -127,7 +114,7 @@ class Sheet:
     def label_beside(
         self, panel: Axes, values: ArrayLike, labels: Sequence[str], colours: list[str], gap: float
     ) -> None:
-        """A column of labels to the right of a panel, each tied to its height and clear of the others."""
+        """Write labels to the right of a panel, clear of each other, with a line to each one's value."""
         left, bottom, across, down = panel.get_position().bounds
         edge, (low, high) = (left + across) * self.width, panel.get_ylim()
         bottom, down = (1 - bottom) * self.height, down * self.height

@@ -5,32 +5,32 @@ import pandas as pd
 
 from benchmap.compare.bayes import OUTCOMES, posterior
 from benchmap.compare.results import Results
-from benchmap.config.settings import ReportSettings
+from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, shortened
-from benchmap.report.figures.sheet import BLACK, EDGE, NARROW, RED, Drawing, Sheet, swatch
-from benchmap.report.figures.standing import Standing
-from benchmap.report.findings import Findings
+from benchmap.report.figures.sheet import EDGE, NARROW, Drawing, Sheet
+from benchmap.report.figures.style import BLACK, RED, swatch
+from benchmap.report.sections import phrases
 
 _STEPS, _SIDE, _TOP = 36, 2.7, 0.33
 _SHADES = {0.5: "#08416b", 0.9: "#2f8ac4", 0.99: "#94c8e8", 1.0: "#d9ebf7"}
 _BASE = _TOP + _SIDE * np.sqrt(3) / 2
 CORNERS = np.array([[(NARROW - _SIDE) / 2, _BASE], [NARROW / 2, _TOP], [(NARROW + _SIDE) / 2, _BASE]])
-"""The champion is better, the two are equivalent, the rival is better."""
+"""At these corners the champion is better, the two are equivalent, and the rival is better."""
 
 
-def simplex(found: Findings, settings: ReportSettings) -> Drawing | None:
-    if not (standing := Standing.of(found)):
+def simplex(study: Study) -> Drawing | None:
+    if not study.ranked:
         return None
-    champion, rival = standing.champion, str(standing.ranks.index.drop(standing.champion)[0])
-    table = standing.own(found.compared.bayes)
+    champion, rival = study.audit.champion, study.main.best_rival(study.audit.champion)
+    table = study.main.own(study.found.compared.bayes)
     rows = table[table["headline"].astype(bool) & table[["a", "b"]].isin([champion, rival]).all(axis=1)]
     if rows.empty:
         return None
-    row, results = rows.iloc[0], Results.from_cells(found.scores, None, standing.audit.pool)
+    row, results = rows.iloc[0], Results.from_cells(study.found.scores, None, study.main.name)
     if not np.isclose(row[OUTCOMES].to_numpy(float).sum(), 1):
         return None  # Failures leave the probabilities open, so no one posterior has them.
     way = 1 if row["a"] == champion else -1
-    draws = posterior(results.differences(rows)[0], row["rope"], settings.config.seed)[:, ::way]
+    draws = posterior(results.differences(rows)[0], row["rope"], study.settings.config.seed)[:, ::way]
     better, same, worse = (f"{share:.2f}" for share in row[OUTCOMES].to_numpy(float)[::way])
 
     key = {f"{share:.0%}" if share < 1 else "all draws": swatch(shade) for share, shade in _SHADES.items()}
@@ -49,22 +49,22 @@ def simplex(found: Findings, settings: ReportSettings) -> Drawing | None:
             sheet.write(x, y + line * LINE, text, align)
     caption = (
         f"Bayesian signed-rank test of {champion} against its best-ranked rival, {rival}, on "
-        f"{standing.datasets}. The shades, from the darkest, cover the densest 50%, 90%, 99% and all of the "
-        f"{len(draws):,} posterior draws. The share of draws in each corner's region is its probability: "
-        f"{better} that {champion} is better, {same} that the two are within {row['rope']:g}, and {worse} "
-        f"that {rival} is better."
+        f"{phrases.main_datasets(study)}. The shades, from the darkest, cover the densest 50%, 90%, 99% and "
+        f"all of the {len(draws):,} posterior draws. The share of draws in each corner's region is its "
+        f"probability: {better} that {champion} is better, {same} that the two are within {row['rope']:g}, "
+        f"and {worse} that {rival} is better."
     )
     if row["failed_a"] or row["failed_b"]:
         own, other = [row["failed_a"], row["failed_b"]][::way]
         caption += f" Left out are the datasets on which {champion} failed ({own}) or {rival} did ({other})."
-    if not standing.audit.champion_named:
+    if not study.audit.champion_named:
         caption += f" {champion} was taken for its mean rank, and the test does not allow for that choice."
     return Drawing("Bayesian comparison", caption, sheet)
 
 
 def _regions(draws: np.ndarray) -> dict[str, list[np.ndarray]]:
-    """By shade, the corners of small triangles. They count every draw, where points would hide each other."""
-    # Off the grid's lines, so that a draw on an edge or at a corner falls in exactly one triangle.
+    """Return small triangles by shade. They count every draw, whereas points would hide each other."""
+    # The draws move off the grid's lines, so that each falls in exactly one triangle.
     nudged = draws * (1 - 7e-9) + np.array([1e-9, 2e-9, 4e-9])
     counts = pd.DataFrame((nudged * _STEPS).astype(int)).value_counts().sort_index()
     counts = counts.sort_values(ascending=False, kind="stable")

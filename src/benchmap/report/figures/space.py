@@ -7,25 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
-from benchmap.report.figures.sheet import (
-    BELOW_AXIS,
-    BLACK,
-    BLUE,
-    EDGE,
-    NARROW,
-    ORANGE,
-    WIDE,
-    Drawing,
-    Scale,
-    Sheet,
-    Style,
-    mark,
-    swatch,
-)
-from benchmap.report.findings import Findings
-from benchmap.report.views import occupied
+from benchmap.notes import Kind
+from benchmap.report.facts.study import Study
+from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, NARROW, WIDE, Drawing, Scale, Sheet
+from benchmap.report.figures.style import BLACK, BLUE, ORANGE, Style, mark, swatch
+from benchmap.report.sections import phrases
 
 _POOLS: dict[str, Style] = {
     "real": mark("o", BLUE) | {"mec": "white", "mew": 0.3},
@@ -34,9 +21,9 @@ _POOLS: dict[str, Style] = {
 HOLE, MISSED = "#e2e2e2", "#ababab"
 
 
-def complexity_map(found: Findings, settings: ReportSettings) -> Drawing | None:
-    axes, coverage = list(settings.generate.axes), found.coverage
-    placed = found.places.reindex(columns=["pool", *axes]).dropna()
+def complexity_map(study: Study) -> Drawing | None:
+    axes, coverage = list(study.settings.generate.axes), study.found.coverage
+    placed = study.found.places.reindex(columns=["pool", *axes]).dropna()
     if placed.empty or coverage.empty:
         return None
     planes, counts = list(combinations(axes, 2)), placed["pool"].value_counts()
@@ -56,14 +43,14 @@ def complexity_map(found: Findings, settings: ReportSettings) -> Drawing | None:
         _bins(panel, fill)
         for pool, style in reversed(_POOLS.items()):
             panel.plot(*placed.loc[placed["pool"] == pool, [x, y]].to_numpy(float).T, label=pool, **style)
-    return Drawing("The complexity map", _caption(found, placed, settings), sheet)
+    return Drawing("The complexity map", _caption(study, placed), sheet)
 
 
 def _fills(coverage: pd.DataFrame, plane: tuple[str, str]) -> pd.DataFrame:
-    """A colour for each square. With a third axis, a square stands for all the bins behind it."""
+    """Return each square's colour. With a third axis, a square stands for all the bins behind it."""
     squares = [coverage[f"{axis}_low"] for axis in plane[::-1]]
     held = (coverage["real"] + coverage["generated"] > 0).groupby(squares).any()
-    tried = coverage["note"].fillna("").astype(str).str.startswith("not reached").groupby(squares).any()
+    tried = (coverage["kind"] == Kind.NOT_REACHED).groupby(squares).any()
     return pd.Series(np.select([held, tried], ["white", MISSED], HOLE), held.index).unstack()
 
 
@@ -72,23 +59,21 @@ def _bins(panel: Axes, fill: pd.DataFrame) -> None:
     panel.pcolormesh([*fill.columns, 1], [*fill.index, 1], colours, edgecolors="white", linewidth=0.4)
 
 
-def _caption(found: Findings, placed: pd.DataFrame, settings: ReportSettings) -> str:
-    coverage, axes = found.coverage, list(settings.generate.axes)
-    if settings.generate.projected:
+def _caption(study: Study, placed: pd.DataFrame) -> str:
+    coverage, axes = study.found.coverage, list(study.settings.generate.axes)
+    if study.settings.generate.projected:
         text = (
             "The datasets on a plane through the complexity measures: their first two principal components."
         )
     else:
         text = f"The datasets by the measures {', '.join(axes[:-1])} and {axes[-1]}; higher is harder."
-    real, either = occupied(coverage)
-    text += f" The real ones occupy {real:,} of the {len(coverage):,} bins"
-    text += f"; with the generated ones, {either:,}." if either > real else "."
-    if either < len(coverage):
+    text += f" {phrases.coverage(study)}"
+    if study.occupied[1] < len(coverage):
         text += " A hole is an empty bin, and some may be impossible to fill."
     if len(axes) > 2:
         text += " A square is shaded only if it is empty all along the third axis."
     if off := len(placed) - int(coverage[["real", "generated"]].to_numpy().sum()):
         text += f" Off the grid, and so in no bin: {counted(off, 'dataset')}."
-    if undefined := len(found.places) - len(placed):
+    if undefined := len(study.found.places) - len(placed):
         text += f" Not shown, since a coordinate is undefined: {counted(undefined, 'dataset')}."
     return text

@@ -6,38 +6,15 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.results import TIE
-from benchmap.config.settings import ReportSettings
 from benchmap.errors import counted
-from benchmap.report import selection
+from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, widest
-from benchmap.report.figures.sheet import (
-    BELOW_AXIS,
-    BLACK,
-    BLUE,
-    EDGE,
-    FAINT,
-    GREY,
-    NARROW,
-    RED,
-    Drawing,
-    Scale,
-    Sheet,
-    Style,
-    mark,
-    swatch,
-)
-from benchmap.report.findings import Findings
-from benchmap.report.prose import pool_of
+from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, NARROW, Drawing, Scale, Sheet
+from benchmap.report.figures.style import BLACK, BLUE, FAINT, GREY, RED, Style, mark, swatch
+from benchmap.report.sections import phrases
 from benchmap.rounding import p_value, percent
 from benchmap.select.disclosure import failures, no_win, rival_kind
 
-_METHODS = {
-    "sdsm": "SDSM",
-    "edm": "EDM",
-    "split": "split",
-    "representative": "representative",
-    "given": "given",
-}
 _RISK: Style = mark("s", GREY, size=3) | {"linestyle": ":", "color": GREY}
 _CHOSEN: Style = mark("o", RED, size=10) | {"mfc": "none", "mew": 1}
 _AWARE, _BLIND = mark("D", RED), mark("o", BLUE, hollow=True, size=4.5)
@@ -45,11 +22,10 @@ _NEEDED: Style = {"color": BLACK, "lw": 0.7, "linestyle": "--"}
 _BINS, _HISTOGRAM, _ROW = 30, 0.9, 0.16
 
 
-def sdsm(found: Findings, settings: ReportSettings) -> Drawing | None:
-    levels = found.selected.sdsm
+def sdsm(study: Study) -> Drawing | None:
+    levels, audit = study.found.selected.sdsm, study.audit
     if len(levels) < 2:
         return None
-    audit = selection.audits(found.selected)["sdsm"]
     sure, chosen = bool(levels["guaranteed"].all()), levels[levels["chosen"].astype(bool)].iloc[0]
     bound: Style = mark("o", BLUE, hollow=not sure) | {"linestyle": "-" if sure else "--", "color": BLUE}
     key = {
@@ -67,26 +43,22 @@ def sdsm(found: Findings, settings: ReportSettings) -> Drawing | None:
     panel.plot(levels["level"], levels["bound"], label="bound", **bound)
     panel.plot(chosen["level"], chosen["bound"], label="chosen", clip_on=False, **_CHOSEN)
 
-    caption = (
+    caption = phrases.spaced(
+        no_win(audit),
         f"Structural dataset minimisation for {audit.champion}. At each level, the empirical risk is the "
         f"share of its {counted(audit.rivals, 'sampled rival' if audit.sampled else 'rival')} that the best "
-        "subset found leaves unbeaten. The bound is on the chance that a new rival is unbeaten there, and "
-        f"says nothing of new datasets. It is least at level {chosen['level']}, whose subset is chosen. "
+        f"subset found leaves unbeaten.",
+        f"The bound is least at level {chosen['level']}, whose subset is chosen.",
+        phrases.passed_over_levels(study),
+        phrases.bound_terms(study),
+        audit.disclosure.removeprefix(no_win(audit)).lstrip(),
     )
-    if passed_over := selection.passed_over_levels(levels, audit):
-        caption += f"{passed_over} "
-    if not sure:
-        ties = settings.select.capacity == "ties"
-        reason = "the capacity counts ties" if ties else "the rivals are not random draws"
-        caption += f"The bound is not guaranteed, since {reason}. "
-    lost = no_win(audit)
-    caption = f"{lost} {caption}{str(audit.disclosure).removeprefix(lost).lstrip()}".lstrip()
     return Drawing("The SDSM bound by level", caption, sheet)
 
 
-def audit(found: Findings, settings: ReportSettings) -> Drawing | None:
-    """A histogram for each size of subset, and below it a row for each subset of that size."""
-    audits, random = found.selected.audit, found.selected.random_subsets
+def audit(study: Study) -> Drawing | None:
+    """Draw a histogram for each size of subset, and below it a row for each subset of that size."""
+    audits, random = study.found.selected.audit, study.found.selected.random_subsets
     varied = {
         size: drawn for size, drawn in random.groupby("datasets") if np.ptp(drawn["margin"].to_numpy()) > TIE
     }
@@ -99,7 +71,7 @@ def audit(found: Findings, settings: ReportSettings) -> Drawing | None:
     key |= {"score-aware": _AWARE} if aware else {}
     key |= {"favours nobody": _BLIND} if "representative" in set(audits["method"]) else {}
     sheet = Sheet(False, len(varied) * (_HISTOGRAM + BELOW_AXIS + 0.1) + len(rows) * _ROW, key)
-    left, right, top = EDGE + widest(_METHODS.values()) + 0.06, NARROW - EDGE - 0.47, EDGE
+    left, right, top = EDGE + widest(phrases.SUBSETS.values()) + 0.06, NARROW - EDGE - 0.47, EDGE
     values = [*audits["margin"], first.needed, *pd.concat(varied.values())["margin"]]
     for size, drawn in varied.items():
         own = [row for row in rows if row.datasets == size]
@@ -107,15 +79,13 @@ def audit(found: Findings, settings: ReportSettings) -> Drawing | None:
             f"Margin in {first.scale}, on {counted(own[0].datasets, 'dataset')}", values, right - left
         )
         top = _among_random(sheet, (left, top, right), x, drawn, own)
-    return Drawing(
-        "The subsets among random ones", _caption(rows, random, bool(aware), settings.compare.alpha), sheet
-    )
+    return Drawing("The subsets among random ones", _caption(study, rows, bool(aware)), sheet)
 
 
 def _among_random(
     sheet: Sheet, corner: tuple[float, float, float], x: Scale, drawn: pd.DataFrame, rows: list[Any]
 ) -> float:
-    """Returns where the next panel may begin. The panel's heights are in inches."""
+    """Draw one panel, whose y values are inches, and return where the next may begin."""
     (left, top, right), depth = corner, len(rows) * _ROW + 0.04
     floor = top + _HISTOGRAM
     panel = sheet.panel(left, top, right, floor + depth, x, Scale("", (-depth, _HISTOGRAM), {}))
@@ -129,29 +99,27 @@ def _among_random(
         y = (line + 0.7) * _ROW
         panel.axhline(-y, color=FAINT, lw=0.4)
         panel.plot(row.margin, -y, label=row.method, **_BLIND if row.method == "representative" else _AWARE)
-        sheet.write(left - 0.05, floor + y, _METHODS[row.method], "right")
+        sheet.write(left - 0.05, floor + y, phrases.SUBSETS[row.method], "right")
         sheet.write(NARROW - EDGE, floor + y, percent(row.random_below), "right")
     return floor + depth + BELOW_AXIS + 0.06
 
 
-def _caption(rows: list[Any], random: pd.DataFrame, aware: bool, alpha: float) -> str:
-    first = rows[0]
+def _caption(study: Study, rows: list[Any], aware: bool) -> str:
+    first, random, alpha = rows[0], study.found.selected.random_subsets, study.alpha
     count = random.loc[random["datasets"] == first.datasets, "subsets"].sum()
     text = (
         f"The margin of {first.champion} over its strongest {rival_kind(first)} on each subset, and on "
-        f"{count:,} random subsets of the same size from {pool_of(first)}. On the right is the share of "
-        "those with a smaller margin."
+        f"{count:,} random subsets of the same size from {phrases.main_datasets(study)}. On the right is "
+        "the share of those with a smaller margin."
     )
     if aware:
         text += " Score-aware subsets may flatter it, as they could be chosen after the scores were known."
     tests = "; ".join(
-        f"{_METHODS[row.method]} {p_value(row.p_selective, alpha)} ({p_value(row.p_naive, alpha)})"
+        f"{phrases.SUBSETS[row.method]} {p_value(row.p_selective, alpha)} ({p_value(row.p_naive, alpha)})"
         for row in rows
     )
     text += (
         f" One-sided p that it beats every {rival_kind(first)}, allowing for the choice (and ignoring it): "
         f"{tests}. On all the datasets, p is {p_value(first.p_full_pool, alpha)}."
     )
-    if not first.champion_named:
-        text += f" {first.champion} was itself taken for its mean rank, so these p-values are doubled."
-    return f"{text} {failures(first)}".rstrip()
+    return phrases.spaced(text, phrases.unnamed_champion(first), failures(first))

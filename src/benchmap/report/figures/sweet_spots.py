@@ -6,23 +6,12 @@ from typing import Any
 import pandas as pd
 
 from benchmap.compare.results import TIE
-from benchmap.config.settings import ReportSettings
+from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, number, shortened, width, wrapped
-from benchmap.report.figures.sheet import (
-    BELOW_AXIS,
-    BLUE,
-    EDGE,
-    NARROW,
-    RED,
-    WIDE,
-    Drawing,
-    Scale,
-    Sheet,
-    mark,
-)
-from benchmap.report.figures.standing import Standing, among_best
-from benchmap.report.findings import Findings
-from benchmap.report.selection import spot_failures
+from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, NARROW, WIDE, Drawing, Scale, Sheet
+from benchmap.report.figures.standing import among_best
+from benchmap.report.figures.style import BLUE, RED, mark
+from benchmap.report.sections import phrases
 
 _MOST_PANELS, _HEIGHT = 6, 1.45
 _MARKS = {
@@ -32,14 +21,14 @@ _MARKS = {
 }
 
 
-def sweet_spots(found: Findings, settings: ReportSettings, confirmed: bool) -> Drawing | None:
-    """The rules that are confirmed, or else those that are not."""
-    rules, places = found.selected.sweet_spots, found.selected.sweet_map
+def sweet_spots(study: Study, confirmed: bool) -> Drawing | None:
+    """Draw the rules that are confirmed, or those that are not."""
+    rules, places = study.found.selected.sweet_spots, study.found.selected.sweet_map
     wanted = rules["learner"].isin(places["learner"]) & (rules["confirmed"] == confirmed)
     drawable = {rule.learner: rule for rule in rules[wanted].itertuples()}
-    if not drawable or not (standing := Standing.of(found)):
+    if not drawable or not study.ranked:
         return None
-    names = among_best(list(map(str, drawable)), standing.champion, _MOST_PANELS)
+    names = among_best(list(map(str, drawable)), study.audit.champion, _MOST_PANELS)
     across, wide = 2 if len(names) == 4 else min(3, len(names)), len(names) > 1
     each = ((WIDE if wide else NARROW) - EDGE) / across
     labels = shortened(rules["learner"], each - 0.15 - width("against "))
@@ -60,9 +49,9 @@ def sweet_spots(found: Findings, settings: ReportSettings, confirmed: bool) -> D
         "such a rule over always picking the best learner. "
         f"Wilcoxon–Holm and a permutation test confirm {'each' if confirmed else 'no'} rule shown."
     )
-    caption += "".join(spot_failures(drawable[name]) for name in names)
+    caption = phrases.spaced(caption, *(phrases.spot_failures(drawable[name]) for name in names))
     if len(names) < len(drawable):
-        also = "" if names == list(drawable)[: len(names)] else f", and that of {standing.champion}"
+        also = "" if names == list(drawable)[: len(names)] else f", and that of {study.audit.champion}"
         caption += f" Of {len(drawable)} rules, these are the ones that gain most{also}."
     return Drawing("Sweet spots" if confirmed else "Rules that are not confirmed", caption, sheet)
 

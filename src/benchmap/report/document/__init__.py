@@ -1,0 +1,1 @@
+"""The document model. Its text is plain: only the renderers escape it."""

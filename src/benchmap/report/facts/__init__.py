@@ -1,0 +1,1 @@
+"""Numbers from the stages' tables, with no wording."""

@@ -1,0 +1,87 @@
+"""The stages' tables, read back from their files."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from benchmap import tables
+from benchmap.ablations.effects import Ablated
+from benchmap.compare.pools import Comparison
+from benchmap.datasets.sources.openml import missing as openml_missing
+from benchmap.select.stage import Selection
+
+_CELL = ["dataset", "learner", "repeat", "fold"]
+
+
+@dataclass(frozen=True)
+class Ordering:
+    """The tables of the ordering stage. Its own class would bring scikit-learn, which is slow to import."""
+
+    result: pd.DataFrame
+    world: pd.DataFrame
+    errors: pd.DataFrame
+    dataset: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Findings:
+    index: pd.DataFrame
+    notes: pd.DataFrame
+    measure_notes: pd.DataFrame
+    table_notes: pd.DataFrame
+    coverage: pd.DataFrame
+    learners: pd.DataFrame
+    scores: pd.DataFrame
+    """The cells that were compared."""
+    failures: pd.DataFrame
+    tuning: pd.DataFrame
+    timings: pd.DataFrame
+    compared: Comparison
+    selected: Selection
+    ordered: Ordering | None
+    occam: pd.DataFrame
+    places: pd.DataFrame
+    """Each dataset's coordinates on the map."""
+    measures: pd.DataFrame
+    regret: pd.DataFrame | None = None
+    curves: pd.DataFrame | None = None
+    bounds: pd.DataFrame | None = None
+    ablated: Ablated | None = None
+    baselines: pd.DataFrame | None = None
+    """The majority class's scores, which may stand in for failures."""
+    missing: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=openml_missing.COLUMNS))
+    """The OpenML datasets, tasks and suites that the config names and the study lacks."""
+
+    @property
+    def skipped(self) -> list[bool]:
+        """Whether each failed cell was skipped after another fold's time-out. Such a cell has no time."""
+        cells = self.failures.merge(self.timings[[*_CELL, "fit_seconds"]], "left", _CELL)
+        return list((cells["status"] == "timeout") & cells["fit_seconds"].isna())
+
+    @classmethod
+    def read(
+        cls,
+        real: str,
+        generated: str,
+        real_measures: str,
+        generated_measures: str,
+        compared: list[str],
+        selected: list[str],
+        ordered: list[str],
+        ablated: list[str],
+        **paths: str,
+    ) -> Self:
+        def by_name(paths: list[str]) -> dict[str, Any]:
+            return {Path(path).stem: tables.read(path) for path in paths}
+
+        return cls(
+            tables.read_pools(real, generated),
+            measures=tables.read_pools(real_measures, generated_measures),
+            ablated=Ablated(**by_name(ablated)) if ablated else None,
+            compared=Comparison(**by_name(compared)),
+            selected=Selection(**by_name(selected)),
+            ordered=Ordering(**by_name(ordered)) if ordered else None,
+            **{name: tables.read(path) for name, path in paths.items() if path},
+        )

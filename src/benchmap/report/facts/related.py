@@ -1,0 +1,53 @@
+"""Groups of real datasets that may be near-duplicates. Exact copies already count once, and are left out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from benchmap.compare.sensitivity import name_stems
+from benchmap.report.facts.findings import Findings
+
+_NEAR, _FEWEST_MEASURES = 0.02, 10
+
+
+def named_alike(found: Findings) -> list[list[str]]:
+    """Return the groups with similar names, which the sensitivity analysis merges."""
+    means = found.compared.means
+    real = (
+        pd.Index(means.loc[(means["pool"] == "real") & means["copy_of"].isna(), "dataset"])
+        .unique()
+        .sort_values()
+    )
+    groups = real.groupby(name_stems(real)).values() if len(real) else []
+    return [list(names) for names in groups if len(names) > 1]
+
+
+def measured_alike(found: Findings) -> list[list[str]]:
+    """Return the groups with as many features and classes, and nearly equal complexity measures."""
+    if found.measures.empty:
+        return []
+    measures = found.measures.set_index("dataset").select_dtypes("number")
+    copies = found.compared.means.dropna(subset="copy_of")["dataset"]
+    real = found.index[(found.index["pool"] == "real") & ~found.index["dataset"].isin(copies)]
+    return [
+        list(names.iloc[near])
+        for _, names in real.groupby(["features", "classes"])["dataset"]
+        for near in _neighbourhoods(measures.reindex(names).to_numpy(float))
+    ]
+
+
+def _neighbourhoods(values: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield the rows near each row that is in no group yet. The complete measures narrow the search."""
+    complete = np.isfinite(values).all(axis=0)
+    tree = KDTree(values[:, complete] if complete.any() else np.zeros((len(values), 1)))
+    grouped = np.zeros(len(values), bool)
+    for row, own in enumerate(values):
+        if not grouped[row]:
+            close = np.array(tree.query_ball_point(tree.data[row], _NEAR, p=np.inf, return_sorted=True))
+            distances = np.abs(values[close] - own)
+            near = ~(distances > _NEAR).any(axis=1) & ((distances <= _NEAR).sum(axis=1) >= _FEWEST_MEASURES)
+            if near.sum() > 1:
+                grouped[close[near]] = True
+                yield close[near]

@@ -1,1 +1,0 @@
-"""The experiments section as LaTeX: tables, figures, macros, methods and references."""

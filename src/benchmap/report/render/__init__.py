@@ -1,0 +1,1 @@
+"""The renderers. They know the document model, and nothing about the study."""

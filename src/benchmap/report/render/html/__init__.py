@@ -1,0 +1,1 @@
+"""The document as one offline web page."""

@@ -1,0 +1,1 @@
+"""The document as files for a LaTeX paper."""

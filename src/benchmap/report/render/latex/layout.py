@@ -1,0 +1,175 @@
+"""Tables and figures as floats. A large table is split, since `longtable` cannot span two columns."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from benchmap.report.document.blocks import Figure, Table
+from benchmap.report.document.inline import PAPER, Prose
+from benchmap.report.render.latex.inline import tex
+from benchmap.report.render.latex.widths import least_width, lines, width
+
+# In multiples of the tables' 8 pt: a text width of 5.4 in, and the narrower column of a two-column `article`.
+_PAGE, _COLUMN = 48.5, 28.0
+_GAP, _HANG = 1.0, 0.8
+_WIDEST_WORDS, _WIDEST_HEADING = 15.0, 7.0
+_LINES = 52
+"""So many lines of 9.5 pt, with the rules, fit the 549 pt of the shortest common page."""
+MOST_WAITING = 12
+"""LaTeX stops if some 50 floats wait for a page."""
+
+
+@dataclass(frozen=True)
+class Floats:
+    """The content of one file."""
+
+    path: str
+    label: str
+    title: str
+    tex: str
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class _Column:
+    """A column whose heading and cells are LaTeX."""
+
+    heading: str
+    cells: list[str]
+    words: bool
+
+
+@dataclass(frozen=True)
+class _Sized:
+    column: _Column
+    room: float
+
+    @property
+    def length(self) -> str:
+        """The room in ems. Computer Modern's em is 8.5 pt at this size, and narrower fonts need less."""
+        return f"{self.room * 8 / 8.5:.1f}em"
+
+    def wraps(self, cell: str) -> bool:
+        return self.column.words and width(cell) > self.room
+
+    def heading(self) -> str:
+        text, side = self.column.heading, "raggedright" if self.column.words else "raggedleft"
+        return (
+            text if width(text) <= self.room else rf"\benchmapHeading{{{self.length}}}{{\{side}}}{{{text}}}"
+        )
+
+    def cell(self, row: int) -> str:
+        text = self.column.cells[row]
+        return rf"\benchmapWrap{{{self.length}}}{{{text}}}" if self.wraps(text) else text
+
+    def height(self, row: int) -> int:
+        text = self.column.cells[row]
+        return lines(text, self.room - _HANG) if self.wraps(text) else 1
+
+
+def figure_floats(figure: Figure) -> Floats:
+    label, title = f"benchmap-fig-{figure.name}", tex(figure.title)
+    caption = rf"\caption[{{{title}}}]{{{title}. {tex(Prose(figure.caption))}}}\label{{{label}}}"
+    body = f"\\benchmapFigure{{%\n{caption}}}{{{figure.name}.pdf}}"
+    return Floats(f"figures/{figure.name}", label, title, _float("figure", figure.wide, body))
+
+
+def table_floats(table: Table) -> Floats:
+    label, title, sized = f"benchmap-tab-{table.name}", tex(table.title), _sized(_columns(table))
+    keys, others = sized[: table.keys], sized[table.keys :]
+    bands = _even_runs([each.room + _GAP for each in others], lambda _: _PAGE - _span(keys))
+    wide = len(bands) > 1 or _span(sized) > _COLUMN
+    first = f"{title}. {tex(table.caption)}"
+    later = rf"{title}, continued. The caption of Table~\ref{{{label}}} applies."
+    parts: list[tuple[list[_Sized], range]] = []
+    for band in bands:
+        columns = [*keys, *(others[place] for place in band)]
+        parts += [(columns, rows) for rows in _pages(columns, later if parts else first, later, wide)]
+    floats = []
+    for number, (columns, rows) in enumerate(parts):
+        caption = (
+            rf"\caption[{title}, continued]{{{later}}}"
+            if number
+            else rf"\caption[{title}]{{{first}}}\label{{{label}}}"
+        )
+        body = f"\\benchmapTable{{%\n{caption}}}{{%\n{_tabular(columns, rows, table.footer)}}}"
+        floats.append("\\clearpage\n" * (number > 0 and number % MOST_WAITING == 0))
+        floats.append(_float("table", wide, body))
+    return Floats(f"tables/{table.name}", label, title, "".join(floats), len(parts))
+
+
+def _columns(table: Table) -> list[_Column]:
+    rows = table.rows_in(PAPER)
+    return [
+        _Column(tex(column.heading), [tex(column.cell(row)) for row in rows], column.words)
+        for column in table.columns_in(PAPER)
+    ]
+
+
+def _float(kind: str, wide: bool, body: str) -> str:
+    kind += "*" * wide
+    return f"\\begin{{{kind}}}[tp]\n{body}\n\\end{{{kind}}}\n"
+
+
+def _span(columns: Sequence[_Sized]) -> float:
+    return sum(each.room + _GAP for each in columns) - _GAP
+
+
+def _sized(columns: Sequence[_Column]) -> list[_Sized]:
+    """Give each column its room. Words wrap only as much as it takes to keep the table in one piece."""
+    for widest in (30.0, 24.0, 19.0, _WIDEST_WORDS, 12.0, 9.0):
+        sized = [_Sized(column, _room(column, widest)) for column in columns]
+        if _span(sized) <= _PAGE:
+            return sized
+    return [_Sized(column, _room(column, 12.0)) for column in columns]
+
+
+def _room(column: _Column, widest: float) -> float:
+    cells = set(column.cells)
+    body = max(map(width, cells))
+    if column.words and body > widest:
+        body = max(widest, _HANG + max(map(least_width, cells)))
+    heading = width(column.heading)
+    # A very long heading gets width rather than ever more lines.
+    wanted = max(min(heading, _WIDEST_HEADING, widest / 2.5), min(heading / 5, _WIDEST_WORDS))
+    return math.ceil(10 * max(body, wanted, least_width(column.heading))) / 10
+
+
+def _pages(columns: list[_Sized], first: str, later: str, wide: bool) -> list[range]:
+    heading = max(lines(each.column.heading, each.room) for each in columns)
+    # Captions are in 10 pt on 12, and a one-column page can be as narrow as 345 pt.
+    captions = [1.27 * lines(f"Table 100: {text}", 35 if wide else 23) for text in (first, later)]
+    heights = [max(each.height(row) for each in columns) for row in range(len(columns[0].column.cells))]
+    return _even_runs(heights, lambda page: _LINES - heading - captions[page > 0])
+
+
+def _even_runs(sizes: Sequence[float], room: Callable[[int], float]) -> list[range]:
+    """Split the items into as few runs as fit. None is empty, and the last is about as long as the others."""
+
+    def runs(share: float) -> list[range]:
+        starts, used = [0], 0.0
+        for place, size in enumerate(sizes):
+            if used and used + size > share * room(len(starts) - 1):
+                starts, used = [*starts, place], 0.0
+            used += size
+        return list(map(range, starts, [*starts[1:], len(sizes)]))
+
+    fewest = len(runs(1))
+    return next(found for step in range(10, 21) if len(found := runs(step / 20)) <= fewest)
+
+
+def _tabular(columns: list[_Sized], rows: range, footer: int) -> str:
+    sides = "".join("l" if each.column.words else "r" for each in columns)
+    ruled = len(columns[0].column.cells) - footer
+    body = [
+        "\\midrule\n" * (row == ruled and row > rows.start) + _row([each.cell(row) for each in columns])
+        for row in rows
+    ]
+    return (
+        f"\\begin{{tabular}}{{@{{}}{sides}@{{}}}}\n\\toprule\n{_row([each.heading() for each in columns])}"
+        f"\\midrule\n{''.join(body)}\\bottomrule\n\\end{{tabular}}"
+    )
+
+
+def _row(cells: list[str]) -> str:
+    return f"{' & '.join(cells)} \\\\\n"

@@ -1,0 +1,53 @@
+"""The study, with the formats that depend on its metric and its settings."""
+
+import math
+from functools import cached_property
+
+from benchmap.metrics import METRICS
+from benchmap.report.document.inline import Styled, Text
+from benchmap.report.facts.study import Study
+from benchmap.report.sections import numbers
+from benchmap.rounding import LEAST_P
+
+
+class Context(Study):
+    @property
+    def metric(self) -> str:
+        """The metric's name. An imported table's is unknown."""
+        return METRICS[self.metric_key].title if self.metric_key in METRICS else "score"
+
+    @property
+    def units(self) -> str:
+        way = "Lower is better." if self.sign < 0 else "Higher is better."
+        return way + " Imported percentages are divided by 100." * self.from_percent
+
+    @property
+    def level(self) -> str:
+        return f"{100 * (1 - self.alpha):.12g}%"
+
+    def digits(self, typical: float) -> int:
+        """Return the decimals for scores of this size. An imported table's scores may be of any size."""
+        if self.from_percent or not typical > 0 or self.metric_key in METRICS:
+            return 3 + self.from_percent
+        power = math.floor(math.log10(typical))
+        return max(3 - power, 0) if power > 0 else max(1 - power, 3)
+
+    @cached_property
+    def lead_digits(self) -> int:
+        return self.digits(self.found.scores["score"].dropna().abs().median()) + (not self.from_percent)
+
+    def lead(self, value: float) -> Text:
+        return numbers.lead(value, self.lead_digits)
+
+    def effect(self, value: float) -> Text:
+        """Return a pair's lead, with the digits that keep it on its side of the rope."""
+        return numbers.lead(value, self.lead_digits, self.rope)
+
+    def margin(self, value: float) -> Text:
+        return numbers.lead(value, 2) if self.audit.scale == "ranks" else self.lead(value)
+
+    def p(self, value: float) -> Text:
+        return numbers.p_value(value, self.alpha)
+
+    def p_is(self, value: float) -> Text:
+        return Styled("math", ("p " if value < LEAST_P else "p = ", self.p(value)))

@@ -1,0 +1,123 @@
+"""The paper's methods, written from the config and from what the run did."""
+
+from collections.abc import Iterator
+
+from benchmap.errors import counted, listing
+from benchmap.report.document.blocks import Paragraph
+from benchmap.report.document.inline import PAPER, Text, cite
+from benchmap.report.sections import numbers, phrases, protocol
+from benchmap.report.sections.context import Context
+from benchmap.report.sections.scores import T_TEST
+from benchmap.select.disclosure import failures, no_win
+
+
+def paragraphs(study: Context) -> list[Paragraph]:
+    parts = [
+        [*protocol.data(study), *protocol.learners(study), *protocol.folds(study), *protocol.imported(study)],
+        [*_tests(study)],
+        [*_selection(study), *_side_studies(study)],
+    ]
+    return [Paragraph(sentences, PAPER) for sentences in parts if sentences]
+
+
+def _tests(study: Context) -> Iterator[Text]:
+    compared, ranked = study.found.compared, [pool for pool in study.paper_pools if len(pool.ranks)]
+    if not ranked:
+        return
+    yield "Learners are ranked on each dataset by their mean score", cite("demsar2006"), "."
+    if {"real", "generated"} <= (kinds := {pool.name for pool in ranked}):
+        yield f"Real and generated datasets are tested apart{', and also together' * ('all' in kinds)}."
+    controlled = [pool.controlled for pool in ranked]
+    if compared.ranks["failed"].any():
+        yield (
+            "A learner with a failed run or a gap on a dataset ranks last there, but no learner gains by a "
+            f"failure in a test. {phrases.failure_rule(any(controlled))}"
+        )
+    if note := phrases.copies(compared.means):
+        copies = compared.means.dropna(subset="copy_of").drop_duplicates("dataset").itertuples()
+        which = listing((f"{row.dataset} repeats {row.copy_of}" for row in copies), most=6)
+        yield f"{note} Every test and subset leaves the copies out: {which}."
+    if any(len(pool.ranks) > 2 for pool in ranked):
+        friedman = (
+            "Friedman's test",
+            cite("friedman1937"),
+            " and Iman and Davenport's form of it",
+            cite("iman1980"),
+        )
+        yield "Whether the ranks differ at all is tested by ", friedman, ", corrected for ties."
+    pairs = (
+        f"{study.settings.select.champion} with each rival" if any(controlled) else "all pairs of learners"
+    )
+    pairs += ", or all pairs where it has no scores," * (any(controlled) and not all(controlled))
+    yield [
+        (f"We compare {pairs} by the exact two-sided Wilcoxon signed-rank test", cite("wilcoxon1945")),
+        ("with Holm's correction", cite("holm1979"), " at the level ", numbers.setting(study.alpha), ","),
+        ("and by the Bayesian signed-rank test", cite("benavoli2017")),
+        ("with a region of practical equivalence of ±", numbers.setting(study.rope), "."),
+    ]
+    if len(compared.by_dataset):
+        who = "Within a dataset, learners with scores on the same folds"
+        yield (
+            f"{who} are compared by ",
+            T_TEST,
+            cite("nadeau2003"),
+            ", without adjustment for the number of tests.",
+        )
+
+
+def _selection(study: Context) -> Iterator[Text]:
+    if not (audit := study.audit):
+        return
+    yield no_win(audit)
+    pool = phrases.main_datasets(study)
+    if audit.sealed:
+        yield f"For a plain test, we sealed a random {audit.sealed:,} of the {pool} before any search."
+        pool = f"other {audit.pool_datasets - audit.sealed:,}"
+    yield phrases.unnamed_champion(audit)
+    if audit.datasets < audit.pool_datasets - audit.sealed:
+        yield (
+            f"Subsets of {audit.datasets:,} of the {pool} were chosen with the scores known: for the largest "
+            f"margin of {audit.champion} over its strongest rival (empirical dataset minimisation, EDM), and "
+            "for the least Clopper–Pearson bound",
+            cite("clopper1934"),
+            " on the chance that a new rival is not beaten, with a charge for the freedom to choose "
+            "(structural dataset minimisation, SDSM).",
+        )
+        if audit.learners > 1 and not no_win(audit):
+            yield f"SDSM chose only among the subsets on which {audit.champion} beats every named rival."
+        if "split" in study.audits:
+            yield "Another was chosen on a random half of the rivals, and its bound taken on the rest."
+        yield "A representative subset was chosen without regard to which learner wins."
+    else:
+        yield f"There were too few datasets to choose among, so each automatic subset is the {pool}."
+    if given := study.audits.get("given"):
+        yield f"A given subset of size {given.datasets:,} is treated as if it was chosen by the scores."
+    yield (
+        "Each subset is audited by a sign-flip test of whether an equal learner's best datasets would look "
+        "as good. The whole pool remains the primary evidence."
+    )
+    yield failures(audit)
+
+
+def _side_studies(study: Context) -> Iterator[Text]:
+    found = study.found
+    if found.ablated:
+        count = counted(len(found.ablated.summary) - 1, "ablation")
+        yield f"We repeated the study in {count}, each with only the stated changes."
+    if found.regret is not None and study.online_choice:
+        replayed = f"we replayed the datasets in {found.regret['orders'].iloc[0]:,} random orders"
+        yield (
+            "To measure the regret",
+            cite("cesabianchi2006"),
+            f" of choosing among the learners online, {replayed}.",
+        )
+    if found.bounds is not None and (found.bounds["status"] == "ok").any():
+        yield (
+            "For learners that a few training points determine, we set the gap between test and training "
+            "error on random half splits beside a bound from counting their possible classifiers."
+        )
+    if found.ordered:
+        yield (
+            "The Algorithm Ordering Machine searched Gaussian mixtures for the simplest in which "
+            f"{found.ordered.result['champion'].iloc[0]} wins. Its data enter no other test."
+        )

@@ -1,0 +1,129 @@
+"""The whole document: its opening, its sections in order, and the list of files that ends the summary."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from benchmap.errors import counted
+from benchmap.report.document.blocks import (
+    Block,
+    Bullet,
+    Document,
+    Figure,
+    Heading,
+    Paragraph,
+    Section,
+    Table,
+    Words,
+)
+from benchmap.report.document.inline import PAGE, TEXT, Text, code
+from benchmap.report.sections import (
+    ablations,
+    bounds,
+    datasets,
+    macros,
+    methods,
+    occam,
+    online,
+    ordering,
+    pairs,
+    phrases,
+    ranking,
+    scores,
+    spots,
+    subsets,
+    warnings,
+)
+from benchmap.report.sections.context import Context
+
+_UNRANKED = "Nothing is ranked or selected: that needs two learners or more, and a dataset in the pool."
+_FILES: dict[str, Text] = {
+    "report/index.html": "all this with figures and tables, to open in a browser",
+    "report/paper/main.tex": "the tables, figures and methods paragraph, for your paper",
+    "manifest.json": ["the config, versions and hashes, for", code("benchmap verify")],
+    "datasets/": "the cleaned datasets; notes.csv says what was left out or looks doubtful",
+    "complexity/": "where the real datasets lie in the complexity space",
+    "generate/": "the generated datasets, and the coverage of that space",
+    "evaluate/": "scores.csv, with a row for each fold",
+    "compare/": "ranks, tests, effects and their sensitivity, for real and generated datasets apart",
+    "select/": "subsets.csv and audit.csv, SDSM's levels, and the sweet spots",
+    "online/": "each policy's regret beside its bound, and round by round",
+    "bounds/": "each measured gap beside its bounds",
+    "ordering/": "the world that was found, the errors in it, and one dataset from it",
+    "ablations/": "what each change did, and a folder like this one for each",
+}
+
+
+def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = False) -> Document:
+    """Return the report. Its warnings come early on the page, but last in the text, to stay in view."""
+    cautions, figure = list(warnings.warnings(study)), figures.get
+    on_page: list[Paragraph] = [Bullet(text, PAGE) for text in cautions] or [Paragraph("None.", PAGE)]
+    in_text: list[Block] = (
+        [Heading("Warnings", TEXT), *(Bullet(text, TEXT) for text in cautions)] if cautions else []
+    )
+    comparison = [
+        None if study.audit else Heading(_UNRANKED, TEXT),
+        *ranking.blocks(study),
+        *map(figure, ["critical_difference", "pairwise", "simplex", "time"]),
+        *occam.blocks(study),
+        *pairs.tables(study),
+    ]
+    selection = [*subsets.blocks(study, figures), *spots.blocks(study, figures)] if study.audit else []
+    sections = [
+        Section("findings", "Findings", [Paragraph(text, PAGE) for text in findings(study) if text]),
+        Section("warnings", f"Warnings ({len(cautions)})", on_page),
+        Section("methods", "Methods", methods.paragraphs(study)),
+        Section("datasets", "Datasets", datasets.tables(study), "index notes"),
+        datasets.complexity(study, figure("map")),
+        scores.section(study),
+        Section("compare", "Comparison", comparison, ranking.FILES),
+        Section("select", "Dataset selection", selection, subsets.FILES),
+        Section("online", "Online choice", online.blocks(study, figure("regret")), "regret curves"),
+        Section("bounds", "Bounds", bounds.blocks(study.found.bounds), "bounds"),
+        Section("ordering", "Ordering Machine", ordering.blocks(study), "result world errors"),
+        Section(
+            "ablations", "Ablations", ablations.blocks(study, figure("ablations")), "summary ranks verdicts"
+        ),
+        Section("ending", "", [*in_text, *_files(study, is_ablation)]),
+    ]
+    champion = study.audit.champion if study.audit else None
+    return Document(champion, _sizes(study), sections, dict(macros.macros(study)), datasets.details(study))
+
+
+def findings(study: Context) -> Iterator[Text]:
+    """Yield the findings in a few paragraphs: the whole pool first, and no subset without its audit."""
+    if not study.audit:
+        yield _UNRANKED
+        return
+    yield subsets.claim(study), " (one-sided ", study.p_is(study.audit.p_full_pool), ")."
+    yield [*subsets.provisos(study)]
+    if study.ranked:
+        yield from [ranking.outcome(study), ranking.lead(study)]
+    yield from subsets.in_brief(study)
+
+
+def _sizes(study: Context) -> Text:
+    cells, sampled = study.found.scores, int(study.found.learners["sampled"].sum())
+    counts = (
+        f"{study.sizes['real']} real and {counted(study.sizes['generated'], 'generated dataset')}, "
+        f"{counted(cells['learner'].nunique(), 'learner')}, {counted(len(cells), 'cell')}"
+    )
+    return [
+        counts + (f", and {counted(sampled, 'sampled rival')}." if sampled else "."),
+        phrases.copies(cells),
+    ]
+
+
+def _files(study: Context, is_ablation: bool) -> list[Heading | Table]:
+    found, outdir = study.found, study.settings.outdir
+    optional = {
+        "online/": found.regret,
+        "bounds/": found.bounds,
+        "ordering/": found.ordered,
+        "ablations/": found.ablated,
+    }
+    absent = {folder for folder, tables in optional.items() if tables is None}
+    absent |= {"datasets/", "complexity/", "generate/", "evaluate/"} if found.index.empty else set()
+    absent |= {"manifest.json"} if is_ablation else set()
+    places = {place: what for place, what in _FILES.items() if place not in absent}
+    heading = Heading(f"Files, in {min(os.path.relpath(outdir), str(outdir), key=len)}/", TEXT)
+    return [heading, Table("files", "Files", [Words("", places), Words("", places.values())], media=TEXT)]

@@ -1,0 +1,136 @@
+"""The phrases and sentences that several sections and figures share. One that does not apply is empty."""
+
+from typing import Any
+
+import pandas as pd
+
+from benchmap.errors import counted, listing
+from benchmap.report.document.inline import Styled
+from benchmap.report.facts.pool import Pool
+from benchmap.report.facts.study import Study
+from benchmap.select.disclosure import by_more_than, rival_kind
+
+P, DAGGER = Styled("math", "p"), Styled("superscript", "†")
+NOT_INDEPENDENT = "Generated datasets are not independent draws from the world."
+LUCKY_POLICY = "The policy that lost least here need not on other datasets."
+SUBSETS = {
+    "given": "given",
+    "sdsm": "SDSM",
+    "edm": "EDM",
+    "split": "split-rivals",
+    "representative": "representative",
+}
+
+
+def spaced(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def datasets_of(pool: str, count: int) -> str:
+    """Count a pool's datasets.
+
+    >>> datasets_of("real", 1), datasets_of("all", 43)
+    ('1 real dataset', '43 real and generated datasets')
+    """
+    return counted(count, "real and generated dataset" if pool == "all" else f"{pool} dataset")
+
+
+def the_datasets(pool: Pool) -> str:
+    return (
+        "the real and generated datasets together" if pool.called == "all" else f"the {pool.called} datasets"
+    )
+
+
+def main_datasets(study: Study) -> str:
+    return datasets_of(study.main.called, study.audit.pool_datasets)
+
+
+def coverage(study: Study) -> str:
+    (real, either), axes = study.occupied, " × ".join(study.settings.generate.axes)
+    text = f"The real datasets occupy {real:,} of the {len(study.found.coverage):,} bins of {axes}"
+    return f"{text}; with the generated ones, {either:,}." if either > real else f"{text}."
+
+
+def copies(rows: pd.DataFrame) -> str:
+    """Say how many datasets count, if these cells or means have a copy among them.
+
+    >>> copies(pd.DataFrame({"dataset": list("abc"), "copy_of": [None, "a", "a"]}))
+    'Copies of a dataset count once, so the 3 datasets count as 1.'
+    """
+    datasets = rows.reindex(columns=["dataset", "copy_of"]).drop_duplicates("dataset")
+    if (distinct := int(datasets["copy_of"].isna().sum())) == len(datasets):
+        return ""
+    return f"Copies of a dataset count once, so the {len(datasets):,} datasets count as {distinct:,}."
+
+
+def who_failed(pool: Pool) -> str:
+    failed = pool.ranks[pool.ranks["failed"] > 0].sort_values("failed", ascending=False, kind="stable")
+    who = listing((f"{row.learner} on {counted(row.failed, 'dataset')}" for row in failed.itertuples()), 5)
+    return f"Failed or without a score: {who}. A failure ranks last." if who else ""
+
+
+def failure_rule(controlled: bool) -> str:
+    own = ", and the champion is better only if it still is with its own failures as losses" * controlled
+    return f"A pair is tested on the datasets where both have a score{own}."
+
+
+def record_rule(controlled: bool) -> str:
+    if controlled:
+        return "Wins, ties and losses leave out a rival's failures, and count the champion's as its losses."
+    return "Wins, ties and losses leave out the failures."
+
+
+def wilcoxon(pairs: int) -> str:
+    return (
+        f"the exact two-sided Wilcoxon signed-rank test, with Holm's correction over {counted(pairs, 'pair')}"
+    )
+
+
+def unnamed_champion(audit: Any) -> str:
+    if audit.champion_named:
+        return ""
+    return (
+        f"No champion was named beforehand, so {audit.champion} was taken for its mean rank"
+        f"{' on the unsealed datasets' * bool(audit.sealed)}. To pay for that, the audit's p-values on the "
+        "pool are doubled and its bounds are widened."
+    )
+
+
+def bound_terms(study: Study) -> str:
+    """Say what a subset's bound means, and whether it is guaranteed."""
+    if study.found.selected.sdsm["guaranteed"].all():
+        promise = f"Each bound holds by itself with {100 * (1 - study.settings.select.eta):.12g}% confidence."
+    elif study.audit.sampled:
+        promise = "SDSM's is not guaranteed, since its capacity counts ties."
+    else:
+        promise = "It is not guaranteed, since these rivals were not drawn at random."
+    return (
+        f"The bound is on the chance that a new rival drawn like these is not beaten"
+        f"{by_more_than(study.audit)} on the subset, and says nothing of new datasets. {promise}"
+    )
+
+
+def passed_over_levels(study: Study) -> str:
+    """Say why SDSM's lowest levels have no bound."""
+    levels, audit = study.found.selected.sdsm, study.audit
+    if (without := levels[levels["bound"].isna()]).empty:
+        return ""
+    which = "Level 1" if len(without) == 1 else f"Levels 1 to {len(without)}"
+    none = "the search found no" if without["winnable"].isna().any() else "there is no"
+    return (
+        f"{which} could not be chosen: {none} subset of those datasets on which {audit.champion} beats every "
+        f"{rival_kind(audit)}{by_more_than(audit)}."
+    )
+
+
+def spot_failures(spot: Any) -> str:
+    text = f"its {counted(spot.failed, 'failure')} or the other learners' {spot.rivals_failed}"
+    return f"{spot.learner} gains nothing from {text}." if spot.failed or spot.rivals_failed else ""
+
+
+def stand_in(regret: Any) -> str:
+    """Qualify the best learner in hindsight, from a row of regret.csv."""
+    return (
+        f"For {counted(regret.failed, 'failure')}, the dataset's worst score or the majority class's stands "
+        f"in, so the mean scores do not show that {regret.learner} is the most accurate."
+    ) * bool(regret.failed)

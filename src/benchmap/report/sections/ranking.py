@@ -1,0 +1,245 @@
+"""The ranking, and how far it can be trusted."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from benchmap.errors import counted, listing
+from benchmap.report.document.blocks import Block, Bullet, Column, Heading, Table, Words
+from benchmap.report.document.inline import (
+    PAGE,
+    PAPER,
+    SCREEN,
+    TEXT,
+    TYPESET,
+    Link,
+    Mark,
+    Medium,
+    Only,
+    Styled,
+    Text,
+)
+from benchmap.report.facts.pool import Pool
+from benchmap.report.sections import numbers, phrases
+from benchmap.report.sections.context import Context
+
+FILES = "ranks omnibus pairwise effects bayes by_dataset groups limits sensitivity occam"
+OMNIBUS = {"friedman": "Friedman", "iman_davenport": "Iman–Davenport"}
+_MOST_IN_TEXT = 20
+_STAR = Styled("superscript", "*")
+_CHANGES = {
+    "test": "with the test",
+    "failures": "with failed cells taken as",
+    "without": "without",
+    "merged": "with these likely near-copies merged:",
+}
+
+
+def blocks(study: Context) -> Iterator[Block]:
+    if study.ranked:
+        metric = f"{study.metric}{', lowest first,' * (study.sign < 0)}"
+        yield Heading(f"Ranking by {metric} on {phrases.main_datasets(study)}")
+        yield _ranks(study, study.main, SCREEN)
+        yield Heading("How far the ranking holds")
+        yield from map(Bullet, [lead(study), *_changes(study), *_costs(study)])
+    # With one kind of dataset, the pool `all` would repeat it.
+    media = PAGE if all(study.sizes.values()) else Medium(0)
+    for pool in study.pools.values():
+        if len(pool.ranks) and not (study.ranked and pool is study.main):
+            yield _ranks(study, pool, media)
+
+
+def mean_scores(study: Context, pool: Pool) -> list[Text]:
+    """Return the mean scores, best rank first. A star marks one that has a stand-in for a failure."""
+    scores = study.signed(pool.ranks["mean_score"])
+    digits = study.digits(scores.abs().median())
+    return [
+        Mark.GAP if pd.isna(score) else (numbers.score(score, digits), _STAR if failed else Only(TEXT, " "))
+        for score, failed in zip(scores, pool.ranks["failed"], strict=True)
+    ]
+
+
+def omnibus_basis(pool: Pool) -> str:
+    """Return a phrase to add to the omnibus tests, if failures took datasets or learners from them."""
+    first = pool.omnibus.iloc[0]
+    basis = f", on {counted(first['datasets'], 'dataset')}, as failures do not count towards a difference"
+    return basis if first["failed"] else ""
+
+
+def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
+    ranks, champion = pool.ranks, study.audit.champion if study.audit else None
+    datasets = phrases.datasets_of(pool.called, ranks["datasets"].iloc[0])
+    columns = [
+        Words("Learner", ranks["learner"]),
+        Column("Mean rank", ranks["mean_rank"], numbers.rank),
+        Column("Interval", numbers.intervals(ranks, "rank", numbers.rank), media=TYPESET),
+        Column(f"Mean {study.metric}", mean_scores(study, pool)),
+    ]
+    opening = (
+        f"Over {datasets}; rank 1 is the best, and ties share their mean rank. The {study.level} interval is "
+        f"over the datasets. Scores: {study.units[0].lower()}{study.units[1:]}"
+    )
+    said: list[Text] = [Only(TYPESET, opening), phrases.copies(pool.means)]
+    if ranks["failed"].any():
+        columns.append(Column("No score", ranks["failed"], numbers.whole))
+        said.append("No score: the datasets on which it has none, and ranks last.")
+    if ((ranks["failed"] > 0) & ranks["mean_score"].notna()).any():
+        stand_in = "the worst on that dataset, or the majority class's if known and worse"
+        said.append((_STAR, f"Not all measured: a missing score counts as {stand_in}."))
+    if champion and champion in pool.mean_ranks:
+        columns += _against(study, pool, champion)
+        tests = f"W/T/L: the datasets that it wins, ties and loses. p: {phrases.wilcoxon(len(pool.pairs))}."
+        rules = [phrases.record_rule(pool.controlled), phrases.failure_rule(pool.controlled)]
+        said.append(Only(SCREEN, [tests, *rules * bool(ranks["failed"].any())]))
+    for test, name in OMNIBUS.items():
+        if test in pool.omnibus_p and len(ranks) > 2:
+            said.append((f"{name} test: ", study.p_is(pool.omnibus_p[test]), f"{omnibus_basis(pool)}."))
+    said.append(Only(TYPESET, phrases.NOT_INDEPENDENT * (pool.called != "real")))
+    brief = [row for row, name in enumerate(ranks["learner"]) if row < _MOST_IN_TEXT or name == champion]
+    if more := len(ranks) - len(brief):
+        said.insert(0, Only(TEXT, (f"And {more} more, in ", Link("compare/ranks.csv"), ".")))
+    data = ranks[["learner", "mean_rank", "rank_low", "rank_high", "mean_score", "failed"]]
+    return Table(
+        f"ranks_{pool.name}",
+        f"Mean ranks on {phrases.the_datasets(pool)}",
+        columns,
+        said,
+        files="compare/ranks.csv",
+        data=data.assign(mean_score=study.signed(data["mean_score"])),
+        media=media | PAPER if pool in study.paper_pools else media,
+        rows={TEXT: brief},
+        folded=TEXT not in media,
+        marked=champion,
+    )
+
+
+def _against(study: Context, pool: Pool, champion: str) -> list[Column]:
+    """Return the columns that set each learner against the champion, whose own row stays empty."""
+    pairs = pool.against(champion)
+
+    def by_rank(texts: Any) -> list[Text]:
+        by_rival = dict(zip(pairs.index, texts, strict=True))
+        return [by_rival.get(name, "") for name in pool.ranks["learner"]]
+
+    def verdict(pair: Any) -> str:
+        if pair.verdict == "undecided":
+            return "no significant difference" if pair.datasets else "no dataset to compare on"
+        side = "better" if pair.favours == pair.b else "worse"
+        return f"{side}, by less than {study.rope:g}" if pair.verdict == "small" else side
+
+    return [
+        Column("W/T/L", by_rank(numbers.records(pairs, "losses", "ties", "wins")), media=SCREEN),
+        Column("p", by_rank(map(study.p, pairs["p_adjusted"])), media=SCREEN),
+        Words(f"Against {champion}", by_rank(map(verdict, pairs.itertuples())), media=SCREEN),
+    ]
+
+
+def outcome(study: Context) -> Text:
+    """Sum up the ranking's table in a few sentences."""
+    champion, ranks, best = study.audit.champion, study.main.mean_ranks, study.main.best
+    text = (
+        f"Of {len(ranks)} learners, {listing(best, most=4)} {'has' if len(best) == 1 else 'share'} the best "
+        f"mean rank, {ranks.min():.2f}"
+    )
+    if champion not in best:
+        text += f"; {champion} is in place {(ranks < ranks[champion]).sum() + 1}, at {ranks[champion]:.2f}"
+    pairs, (beaten, ahead) = study.main.against(champion), study.main.decided(champion)
+    small = int((pairs["verdict"] == "small").sum())
+    return [
+        f"{text}. Pair by pair, two-sided and with Holm's correction, {champion} is significantly better "
+        f"than {beaten} of {counted(len(pairs), 'rival')} and worse than {ahead}.",
+        f"Of these differences, {small} {'is' if small == 1 else 'are'} below {study.rope:g}." * (small > 0),
+        phrases.who_failed(study.main),
+        phrases.copies(study.main.means),
+    ]
+
+
+def _best_pair(study: Context) -> Any:
+    return study.main.against(study.audit.champion).loc[study.main.best_rival(study.audit.champion)]
+
+
+def lead(study: Context) -> str:
+    """Describe the champion's lead over its best-ranked rival."""
+    pair = _best_pair(study)
+    if not pair.datasets:
+        return f"{pair.a} and its best-ranked rival, {pair.b}, never both have a score, so neither leads."
+
+    def estimate(name: str) -> str:
+        value, low, high = (pair[name + end] + 0.0 for end in ("", "_low", "_high"))
+        return f"{value:.2g}" + f" ({study.level} interval: {low:.2g} to {high:.2g})" * pd.notna(low)
+
+    text = f"Over the best-ranked rival, {pair.b}, {pair.a} leads by {estimate('effect')}"
+    if pair.failed_a or pair.failed_b:
+        text += (
+            f" on the {counted(pair.datasets, 'dataset')} where both have a score; {pair.a} failed on "
+            f"{pair.failed_a} and {pair.b} on {pair.failed_b}"
+        )
+    if pair.p <= study.alpha and pair.effect_low <= 0 <= pair.effect_high and pd.notna(pair.shift_low):
+        typical = "the typical lead, which is what Wilcoxon's test is about"
+        text += f". That mean is less sure than {typical}: {estimate('shift')}"
+    if pd.notna(pair.a_better):
+        text += (
+            f". The Bayesian test gives {pair.a_better:.2f} for better, {pair.equivalent:.2f} for within "
+            f"{study.rope:g} and {pair.b_better:.2f} for worse"
+        )
+        if pair.a_better + pair.equivalent + pair.b_better < 0.995:
+            text += ", and the failures leave the rest open"
+    return f"{text}."
+
+
+def low_power(study: Context) -> Iterator[str]:
+    limit, pair = study.main.limit, _best_pair(study)
+    if limit.smallest_p_adjusted > study.alpha:
+        yield (
+            f"Low power: with {phrases.main_datasets(study)}, no pair in the ranking could have reached "
+            f"{study.alpha:g}. That takes at least {limit.fewest_datasets}."
+        )
+    needed = pair.datasets_needed
+    if pair.verdict == "undecided" and pd.notna(needed) and needed > study.audit.pool_datasets:
+        yield (
+            f"Low power: the test of {pair.a} against {pair.b} is undecided, which does not make them "
+            f"equal. A difference of that size would need about {needed:,.0f} datasets to show 4 times in 5."
+        )
+
+
+def _changes(study: Context) -> Iterator[Text]:
+    pool, champion = study.main, study.audit.champion
+    changes = pool.own(study.found.compared.sensitivity)
+    own = changes[(changes["claim"] == "pair") & ((changes["a"] == champion) | (changes["b"] == champion))]
+    best = changes[changes["claim"] == "best"]
+    for change, rows in own.groupby("change", sort=False):
+        rivals = listing(rows["b"].where(rows["a"] == champion, rows["a"]).unique(), most=4)
+        yield f"The verdict against {rivals} changes {_CHANGES[str(change)]} {_either(rows['variant'])}."
+    for change, rows in best.groupby("change", sort=False):
+        leaders = _either(rows["b"])
+        yield f"{leaders} has the best mean rank {_CHANGES[str(change)]} {_either(rows['variant'])}."
+    if len(own) + len(best):
+        yield Link("compare/sensitivity.csv"), " lists every change."
+    # Only the pairs that have a Bayesian test were examined for changes.
+    elif pool.against(champion)["headline"].notna().all():
+        failures = "None is lost under another rule for failed cells." * bool(pool.ranks["failed"].any())
+        yield ["No verdict above changes with the test or without any one dataset.", failures]
+
+
+def _either(names: pd.Series, most: int = 3) -> str:
+    distinct = list(names.unique())
+    most += len(distinct) == most + 1
+    return " or ".join(distinct[:most] + [f"any of {len(distinct) - most} more"] * (len(distinct) > most))
+
+
+def _costs(study: Context) -> Iterator[str]:
+    learners, champion = study.found.learners, study.audit.champion
+    named = learners[~learners["sampled"].astype(bool)].set_index("learner")
+    budgets = named["search"].map(lambda search: math.prod(map(len, json.loads(search).values())))
+    if budgets.nunique() > 1:
+        tried = (f"{name} {n}" for name, n in budgets.sort_values(ascending=False, kind="stable").items())
+        yield f"The tuning budgets differ. Settings tried: {listing(tried)}."
+    seconds = study.main.seconds.filter(named.index)
+    if champion in seconds and len(seconds) > 1:
+        yield (
+            f"A cell of {champion} takes {seconds[champion]:.2g} s on average, and one of its median rival "
+            f"{seconds.drop(champion).median():.2g} s."
+        )

@@ -1,0 +1,172 @@
+"""The learners, and each one's score on each dataset."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from benchmap.config.learner import Learner
+from benchmap.learners.registry import look_up
+from benchmap.report.document.blocks import Column, Section, Table, Words
+from benchmap.report.document.inline import PAGE, PAPER, TYPESET, DatasetName, Mark, Only, Styled, Text
+from benchmap.report.facts.pool import Pool
+from benchmap.report.sections import numbers, phrases
+from benchmap.report.sections.context import Context
+from benchmap.report.sections.datasets import names
+
+_MOST_ON_PAGE = 8
+_MARKS = {"worse": Mark.WORSE, "better": Mark.BETTER}
+T_TEST: Text = ("the corrected resampled ", Styled("math", "t"), "-test")
+
+
+def section(study: Context) -> Section:
+    blocks = [_scores(study, pool) for pool in study.paper_pools if pool.name != "all" and len(pool.means)]
+    if study.found.index.empty:
+        return Section("evaluate", "Scores", blocks, "compare/means compare/scores compare/notes")
+    failed = study.found.failures
+    columns = [names(failed), Words("Learner", failed["learner"])]
+    columns += [Column(name.capitalize(), failed[name], numbers.whole) for name in ("repeat", "fold")]
+    columns += [Words(name.capitalize(), failed[name]) for name in ("status", "message")]
+    blocks += [_learners(study)] if study.fitted else []
+    blocks.append(Table("failures", "Failed cells", columns, files="evaluate/failures.csv", folded=True))
+    return Section("evaluate", "Scores", blocks, "scores learners failures tuning timings compare/means")
+
+
+def _scores(study: Context, pool: Pool) -> Table:
+    grid, ranks = ScoreGrid(study, pool.tested_means), pool.mean_ranks
+    learners = list(grid.cells["learner"].unique())
+    columns = grid.columns(list(grid.cells["dataset"].unique()), learners)
+    if len(ranks):
+        columns[0].values.append("Mean rank")
+        for name, column in zip(learners, columns[1:], strict=True):
+            column.values.append((numbers.rank(ranks[name]), grid.blank))
+    shown = {*(ranks.index if len(ranks) else learners)[:_MOST_ON_PAGE], study.audit and study.audit.champion}
+    for name, column in zip(learners, columns[1:], strict=True):
+        column.media = TYPESET if name in shown else PAPER
+    hint: Text = [
+        f"Of {len(learners)} learners, these are the champion and the best ranked."
+        * (not shown >= {*learners}),
+        "Click a dataset for every learner's score and rank.",
+    ]
+    return Table(
+        f"scores_{pool.name}",
+        f"Scores on {phrases.the_datasets(pool)}",
+        columns,
+        [grid.legend(learners), phrases.copies(pool.means), Only(PAGE, hint)],
+        files="compare/means.csv" if len(ranks) else "compare/scores.csv",
+        data=grid.cells.assign(mean_rank=grid.cells["learner"].map(ranks)),
+        media=TYPESET,
+        footer=int(len(ranks) > 0),
+    )
+
+
+class ScoreGrid:
+    """Mean scores as cells of a table: with their spread, the best in bold, and the marks of the t-tests."""
+
+    def __init__(self, study: Context, tested_means: pd.DataFrame) -> None:
+        self.study, self.cells = study, tested_means.assign(score=study.signed(tested_means["score"]))
+        self.rows = {(row.dataset, row.learner): row for row in self.cells.itertuples()}
+        sizes = self.cells["score"].abs().groupby(self.cells["dataset"]).median()
+        self.digits = {name: study.digits(size) for name, size in sizes.items()}
+        self.best = {row.dataset: self._printed(row) for row in self.rows.values() if row.best}
+        self.blank: Text = Mark.BLANK if self.cells["mark"].notna().any() else ""
+
+    def columns(self, datasets: Sequence[str], learners: Sequence[str]) -> list[Column]:
+        return [
+            Words("Dataset", map(DatasetName, datasets)),
+            *(
+                Column((name, self.blank), [self._cell(self.rows[each, name]) for each in datasets])
+                for name in learners
+            ),
+        ]
+
+    def _printed(self, row: Any) -> str:
+        return numbers.spelt(row.score, self.digits[row.dataset])
+
+    def _rounds_to_best(self, row: Any) -> bool:
+        return not (row.best or row.failed) and self._printed(row) == self.best.get(row.dataset)
+
+    def _cell(self, row: Any) -> Text:
+        if row.failed:
+            return Mark.GAP, self.blank
+        score = numbers.score(row.score, self.digits[row.dataset])
+        if row.best:
+            score = Styled("bold", score)
+        elif self._rounds_to_best(row):
+            score = Only(PAGE, score), Only(PAPER, Styled("underline", score))
+        spread = () if pd.isna(row.sd) else ("±", numbers.score(row.sd, self.digits[row.dataset], row.score))
+        return score, spread, _MARKS.get(row.mark, self.blank)
+
+    def legend(self, learners: Sequence[str]) -> Text:
+        """Explain what these learners' cells hold, and nothing else."""
+        study, cells, scores = (
+            self.study,
+            self.cells[self.cells["learner"].isin(learners)],
+            self.study.found.scores,
+        )
+        own = scores[scores["dataset"].isin(list(self.digits)) & scores["learner"].isin(learners)]
+        given, reference = bool(own["sd"].notna().any()), cells["against"].iloc[0]
+        if own.dropna(subset="score").duplicated(["dataset", "learner"]).any():
+            spread = ", or the spread that the imported table gives" * given
+            said: list[Text] = [f"Mean {study.metric} ± its standard deviation over the folds{spread}."]
+        else:
+            said = [f"Each cell is the {study.metric}{' ± the imported spread' * given}."]
+        said += [study.units, "Bold: the best of all learners on that dataset." * bool(cells["best"].any())]
+        if any(map(self._rounds_to_best, cells.itertuples())):
+            said.append(Only(PAPER, "Underlined: equal to the best only after rounding."))
+        if cells["mark"].notna().any():
+            why = ", which has the best mean rank," * (reference != study.settings.select.champion)
+            said += [Mark.WORSE, "worse and", Mark.BETTER, f"better than {reference}{why} by", T_TEST]
+            said.append(
+                ("at the level ", numbers.setting(study.alpha), ", not adjusted for the number of tests.")
+            )
+            if (cells["mark"].isna() & ~cells["failed"] & (cells["learner"] != reference)).any():
+                said.append("There is no test where the two do not both have scores on the same folds.")
+        if cells["failed"].any():
+            said.append("A dash: no score, for a failed run or a gap. It ranks last.")
+        if own["origin"].nunique() > 1:
+            said.append("Some learners' scores are imported, and come from other folds.")
+        return said
+
+
+def _learners(study: Context) -> Table:
+    learners = sorted(study.settings.config.learners, key=lambda learner: learner.name)
+    data = pd.DataFrame(
+        [(learner.name, look_up(learner.estimator).import_path, _settings(learner)) for learner in learners],
+        columns=["learner", "estimator", "settings"],
+    )
+    columns: list[Column] = [Words(name.capitalize(), data[name]) for name in data if data[name].ne("").any()]
+    columns.append(
+        Column("Seconds per cell", data["learner"].map(study.pools["all"].seconds), numbers.significant, PAGE)
+    )
+    caption: Text = [
+        "Arguments that are not listed have their defaults.",
+        Only(
+            PAGE,
+            "The time to tune, fit and predict is a mean over the cells of all datasets, real and generated.",
+        ),
+    ]
+    title, files = "The learners that were run", "evaluate/learners.csv"
+    return Table("learners", title, columns, caption, files=files, data=data, media=TYPESET, folded=True)
+
+
+def _settings(learner: Learner) -> str:
+    verb = "drawn from" if learner.sample else "tuned over"
+    fixed = learner.recipe().params
+    space = learner.search or (look_up(learner.estimator).space if learner.sample else {})
+    said = [f"{key} = {_value(value)}" for key, value in fixed.items() if key not in learner.search]
+    said += [
+        f"{key} {verb} {', '.join(map(_value, values)) if isinstance(values, list) else values}"
+        for key, values in space.items()
+        if key not in learner.params
+    ]
+    members = [
+        f"{member.name} ({own})" if (own := _settings(member)) else member.name for member in learner.members
+    ]
+    said += [f"members: {', '.join(members)}"] * bool(members)
+    return "; ".join(["sampled rivals, not ranked"] * bool(learner.sample) + said)
+
+
+def _value(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, ensure_ascii=False)

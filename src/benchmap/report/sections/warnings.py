@@ -1,0 +1,84 @@
+"""What a reader should know before trusting a study's numbers."""
+
+from collections.abc import Iterator
+
+from benchmap.datasets.overview import absences
+from benchmap.errors import counted, listing
+from benchmap.notes import Kind
+from benchmap.report.document.inline import Link, Text, code
+from benchmap.report.facts.findings import Findings
+from benchmap.report.facts.related import measured_alike, named_alike
+from benchmap.report.sections.context import Context
+from benchmap.report.sections.ranking import low_power
+
+_ON_DATASETS: dict[Kind, Text] = {
+    Kind.SUBSAMPLE: ["Cut down to", code("max_rows")],
+    Kind.DUPLICATE: "Counted once, being the same data or nearly",
+    Kind.OPENML_STATUS: "Deactivated or still in preparation on OpenML",
+    Kind.TARGET_COPY: "With a column that copies the target",
+    Kind.IDENTIFIER: "With an identifier that predicts the class",
+    Kind.TWINS_APART: "With copied rows on both sides of their given folds",
+    Kind.SIMILAR_CLASSES: "With class labels that may be one label spelt in two ways",
+}
+_ON_MEASURES = {Kind.UNDEFINED: "are undefined", Kind.SUBSAMPLE: "come from a subsample"}
+_FAILURES = Link("evaluate/failures.csv")
+
+
+def warnings(study: Context) -> Iterator[Text]:
+    found, settings = study.found, study.settings
+    yield from absences(found.missing)
+    if settings.scores:
+        yield from (f"{settings.scores.path}: {note}" for note in found.table_notes["note"])
+    yield from _cells(found)
+    if calibrated := listing(study.calibrated):
+        yield f"Calibrated in each training fold, as log loss needs probabilities: {calibrated}."
+    if study.ranked:
+        yield from low_power(study)
+    if study.audit and study.main.called != "real":
+        yield "These findings rest on generated datasets, which are not independent draws from the world."
+    for sign, groups in {"names": named_alike(found), "shape and complexity": measured_alike(found)}.items():
+        if groups:
+            listed = listing(sorted({f"({listing(names, most=4)})" for names in groups}), most=6)
+            suspects = f"Possibly near-duplicates, going by their {sign}: {listed}."
+            yield f"{suspects} The tests count each as independent evidence."
+    for kind, warning in _ON_DATASETS.items():
+        if affected := listing(found.notes.loc[found.notes["kind"] == kind, "dataset"].unique()):
+            yield warning, f": {affected}."
+    for kind, state in _ON_MEASURES.items():
+        if affected := listing(
+            found.measure_notes.loc[found.measure_notes["kind"] == kind, "dataset"].unique()
+        ):
+            yield f"Some measures of {affected} {state}: see ", Link("complexity/notes.csv"), "."
+    empty = int(found.coverage["kind"].notna().sum())
+    if empty and found.coverage["generated"].sum() < settings.generate.datasets:
+        yield (
+            f"The generator left {counted(empty, 'hole')} empty: ",
+            Link("generate/coverage.csv"),
+            " says why.",
+        )
+
+
+def _cells(found: Findings) -> Iterator[Text]:
+    of_sampled = ~found.failures["learner"].isin(found.scores["learner"].unique())
+    if len(failed := found.failures[of_sampled]):
+        who = f"{counted(len(failed), 'cell')}: {listing(failed['learner'].unique(), most=4)}"
+        yield f"Sampled rivals failed in {who}. A failure gives the champion no lead. See ", _FAILURES, "."
+    for learner, failed in found.failures.assign(skipped=found.skipped)[~of_sampled].groupby("learner"):
+        skipped = failed["skipped"]
+        fate = f"{learner} {'has no score' if skipped.any() else 'failed'} in {counted(len(failed), 'cell')}"
+        where, first = listing(failed["dataset"].unique(), most=4), failed["message"].iloc[skipped.argmin()]
+        yield f"{fate}, and ranks last on {where}. The first, of ", _FAILURES, f": {first}"
+    if len(found.failures):
+        debug, retry = code("benchmap debug DATASET LEARNER"), code("--retry-failed")
+        yield [debug, "shows why a cell fails, and", retry, "fits them again."]
+    for learner, cells in found.tuning.dropna(subset="failed_settings").groupby("learner"):
+        yield (
+            f"{learner} skipped failing settings in {counted(len(cells), 'cell')}: see ",
+            Link("evaluate/tuning.csv"),
+            ".",
+        )
+    if len(undefined := found.scores[(found.scores["status"] == "ok") & found.scores["score"].isna()]):
+        yield (
+            f"Some test folds of {listing(undefined['dataset'].unique())} hold one class only. The metric is "
+            "undefined there, so they are left out for every learner."
+        )
