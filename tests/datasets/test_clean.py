@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from studies import blobs, load
 
+from benchmap.datasets import warnings
 from benchmap.datasets.clean import subsample
 from benchmap.datasets.dataset import content_hash
-from benchmap.datasets.warnings import doubts
 from benchmap.errors import UserError
 from benchmap.notes import Kind, Note
 
@@ -63,10 +63,10 @@ def test_doubtful_columns_and_rows_stay_with_a_warning(study):
     frame = blobs().assign(id=range(60), flat=1)
     kept = load(study.write("d.csv", frame)).frame
     assert kept.shape == frame.shape
-    assert [note.text.rpartition(": ")[2] for note in doubts(kept)] == ["`flat`", "`id`"]
+    assert [note.text.rpartition(": ")[2] for note in warnings.notes(kept)] == ["`flat`", "`id`"]
 
     frame = pd.concat([blobs(), blobs().head(2), blobs().head(1).assign(label="C0")])
-    notes = "|".join(note.text for note in doubts(load(study.write("d.csv", frame)).frame))
+    notes = "|".join(note.text for note in warnings.notes(load(study.write("d.csv", frame)).frame))
     assert "`C0` (1)" in notes and "different classes: `C0`, `c0`" in notes and "2 repeated rows" in notes
 
 
@@ -91,7 +91,7 @@ def test_spellings_of_labels_are_merged_or_kept_and_always_reported(study, writt
     labels = written.split() * 5
     dataset = load(study.write("d.csv", pd.DataFrame({"x": range(len(labels)), "y": labels})), **options)
     assert list(dataset.frame["target"].cat.categories) == classes.split()
-    assert said in "|".join(note.text for note in [*dataset.notes, *doubts(dataset.frame)])
+    assert said in "|".join(note.text for note in [*dataset.notes, *warnings.notes(dataset.frame)])
 
 
 def test_many_numbered_classes_must_be_declared(study):
@@ -105,7 +105,7 @@ def test_many_numbered_classes_must_be_declared(study):
 def test_repeated_rows_are_counted_as_pandas_counts_them():
     cells = np.random.default_rng(0).choice([0, 1, np.nan], size=(200, 4))
     frame = pd.DataFrame(cells, columns=["a", "b", "c", "target"]).fillna({"target": 2})
-    assert Note(Kind.REPEATED_ROWS, f"{frame.duplicated().sum()} repeated rows") in doubts(frame)
+    assert Note(Kind.REPEATED_ROWS, f"{frame.duplicated().sum()} repeated rows") in warnings.notes(frame)
 
 
 @pytest.mark.parametrize("levels", [["0", "0", "0", "1", "2", "3+"], [*map(str, range(1, 23)), "X", "Y"]])

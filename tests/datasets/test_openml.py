@@ -20,8 +20,7 @@ from scipy.io import arff as scipy_arff
 from benchmap import unfinished
 from benchmap.config.schema import OpenML
 from benchmap.datasets.collect import collect
-from benchmap.datasets.sources.openml import http as openml_http
-from benchmap.datasets.sources.openml import missing
+from benchmap.datasets.sources.openml import http, missing
 from benchmap.datasets.sources.openml.source import OpenMLSource
 from benchmap.errors import UserError
 from benchmap.report.render.latex.inline import tex
@@ -43,7 +42,7 @@ def waits(monkeypatch):
     """The sleeps between attempts. They move a clock of their own, and take no time."""
     slept = []
     clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: sum(slept), time=lambda: 0)
-    monkeypatch.setattr(openml_http, "time", clock)
+    monkeypatch.setattr(http, "time", clock)
     return slept
 
 
@@ -227,7 +226,7 @@ def test_a_fault_is_tried_three_times_and_named_and_leaves_nothing_behind(replay
     ],
 )
 def test_a_server_that_stalls_or_drips_is_given_up_on(replay, suite, monkeypatch, path, upto, then):
-    monkeypatch.setattr(openml_http, "_WAITS", ())
+    monkeypatch.setattr(http, "_WAITS", ())
     replay.replies[path] = Reply(replay.replies[path], upto=upto, then=then)
     with pytest.raises(UserError, match=r"stalled.*`datasets.openml.timeout`"):
         suite(timeout=0.7)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmap.complexity.subject import Subject, Undefined
-from benchmap.notes import Kind, Note
+from benchmap.notes import Kind
 
 _CUT_OFF = 2.0**-26
 """R's pseudo-inverse drops singular values below this share of the largest."""
@@ -30,11 +30,11 @@ def f1v(subject: Subject) -> float:
             "may be too high: like ECoL, it ignores a direction in which classes differ but barely vary; "
             "columns in very different units can cause that"
         )
-        subject.remarks.append(Note(Kind.DEPENDS_ON_UNITS, text))
+        subject.remark(Kind.DEPENDS_ON_UNITS, text)
     finite = [ratio for ratio in ratios if ratio < np.inf]
     if 0 < len(finite) < len(ratios):
-        subject.remarks.append(
-            Note(Kind.SKIPPED_PAIRS, "pairs of classes that differ only where neither varies are left out")
+        subject.remark(
+            Kind.SKIPPED_PAIRS, "pairs of classes that differ only where neither varies are left out"
         )
     return float(1 / (1 + np.mean(finite or ratios)))
 

@@ -7,7 +7,7 @@ import numpy as np
 from benchmap.complexity import svm
 from benchmap.complexity.encoding import NUMERIC, Encoded, interpolate
 from benchmap.complexity.subject import Subject, Undefined
-from benchmap.notes import Kind, Note
+from benchmap.notes import Kind
 
 MOST_ROWS = 10_000
 _ON_THE_PLANE = 1e-6
@@ -54,7 +54,7 @@ def _pairs(subject: Subject) -> list[_Pair]:
     subject.remark_on_subsample(rows)
     if not all(pair.standardised for pair in pairs):
         text = "depends on units: like ECoL, it standardises no pair of classes that has a constant column"
-        subject.remarks.append(Note(Kind.DEPENDS_ON_UNITS, text))
+        subject.remark(Kind.DEPENDS_ON_UNITS, text)
     return pairs
 
 

@@ -69,12 +69,8 @@ class Space:
     def graphs(self, k: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each class, which of its rows the k-nearest-neighbour graph joins, and their distances."""
         matrix = self.points.matrix
-        limit = np.concatenate(
-            [
-                np.partition(matrix[start : start + _BLOCK_ROWS], k)[:, k].copy()
-                for start in range(0, len(matrix), _BLOCK_ROWS)
-            ]
-        )
+        blocks = np.split(matrix, range(_BLOCK_ROWS, len(matrix), _BLOCK_ROWS))
+        limit = np.concatenate([np.partition(block, k)[:, k].copy() for block in blocks])
         return [
             (_kernels.join(matrix, limit, k, rows.start, rows.stop), matrix[rows, rows])
             for rows in self.examples.classes()

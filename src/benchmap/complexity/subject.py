@@ -74,15 +74,16 @@ class Subject:
             raise Undefined(f"it compares every pair of classes, and there are more than {MOST_CLASSES}")
         return combinations(classes, 2)
 
+    def remark(self, kind: Kind, text: str) -> None:
+        self.remarks.append(Note(kind, text))
+
     def remark_on_lone_rows(self, treatment: str) -> None:
         if lone := int((self.examples.sizes == 1).sum()):
-            self.remarks.append(Note(Kind.LONE_ROWS, f"classes of one row ({lone:,}) {treatment}"))
+            self.remark(Kind.LONE_ROWS, f"classes of one row ({lone:,}) {treatment}")
 
     def remark_on_subsample(self, rows: int) -> None:
         if rows < self.rows:
-            self.remarks.append(
-                Note(Kind.SUBSAMPLE, f"from a stratified subsample of {rows:,} of the {self.rows:,} rows")
-            )
+            self.remark(Kind.SUBSAMPLE, f"from a stratified subsample of {rows:,} of the {self.rows:,} rows")
 
     @cached_property
     def _encoded(self) -> Encoded:

@@ -64,11 +64,8 @@ def _solve(points: np.ndarray, signs: np.ndarray) -> np.ndarray | None:
         if not length > 1e-10:
             break
         length *= 0.995
-        plane, slack, dual = (
-            plane + length * plane_step,
-            slack + length * slack_step,
-            dual + length * dual_step,
-        )
+        plane = plane + length * plane_step
+        slack, dual = slack + length * slack_step, dual + length * dual_step
     return plane[:-1] / scale if gap < _ACCEPTED_GAP else None
 
 

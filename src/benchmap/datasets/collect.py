@@ -15,14 +15,12 @@ import pandas as pd
 from benchmap import unfinished
 from benchmap.config.schema import DataFile
 from benchmap.config.settings import DatasetsSettings
-from benchmap.datasets import duplicates, leaks, store, twins
+from benchmap.datasets import duplicates, leaks, store, twins, warnings
 from benchmap.datasets.clean import clean, sampled_rows, subsample
 from benchmap.datasets.dataset import Dataset
 from benchmap.datasets.readers import formats
-from benchmap.datasets.sources import bundled
-from benchmap.datasets.sources import files as user_files
-from benchmap.datasets.sources.openml import missing as openml_missing
-from benchmap.datasets.warnings import doubts
+from benchmap.datasets.sources import bundled, files
+from benchmap.datasets.sources.openml import missing
 from benchmap.errors import UserError, naming
 from benchmap.notes import Kind
 from benchmap.progress import OnProgress, no_progress
@@ -41,24 +39,24 @@ class Collection:
 
 
 def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -> Collection:
-    missing: list[dict[str, Any]] = []
-    files, public = settings.datasets.files, list(_public_loaders(settings, missing))
-    total = len(files) + len(public)
+    skipped: list[dict[str, Any]] = []
+    own_files, public = len(settings.datasets.files), list(_public_loaders(settings, skipped))
+    total = own_files + len(public)
     # Local files go first, so that a fault in one shows before the long downloads.
     rows = _own_rows(settings, lambda done: on_progress(done, total))
-    for done, load in enumerate(public, start=len(files)):
+    for done, load in enumerate(public, start=own_files):
         on_progress(done, total)
         if dataset := load():
             rows.append(_saved(_Checked.of(dataset), settings))
     on_progress(total, total)
-    if missing and not rows:
-        first = openml_missing.label(missing[0]["source"], missing[0]["dataset"])
+    if skipped and not rows:
+        first = missing.label(skipped[0]["source"], skipped[0]["dataset"])
         raise UserError(
-            f"No dataset is left to go on with. The first, {first}: {missing[0]['reason']}. "
+            f"No dataset is left to go on with. The first, {first}: {skipped[0]['reason']}. "
             "Check the network and `datasets.openml`."
         )
 
-    if any(row["temporary"] for row in missing):
+    if any(row["temporary"] for row in skipped):
         unfinished.record(settings.outdir, "datasets", "some downloads failed")
     _tell_names_apart(rows)
     _check_files_differ(rows)
@@ -78,14 +76,14 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     return Collection(
         index,
         pd.DataFrame(noted, columns=["dataset", "note", "kind", "columns"]),
-        pd.DataFrame(missing, columns=openml_missing.COLUMNS),
+        pd.DataFrame(skipped, columns=missing.COLUMNS),
     )
 
 
 def load_file(
     file: DataFile, folder: Path, source: str | None = None, keeps_every_row: bool = False
 ) -> Dataset:
-    path = user_files.resolve(file, folder)
+    path = files.resolve(file, folder)
     name = file.name or Path(path.stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path).stem
     with naming(file.path):
         return clean(formats.read(path, file, keeps_every_row), file, name, source=source or file.path)
@@ -122,7 +120,7 @@ def _own_rows(settings: DatasetsSettings, on_file: Callable[[int], None]) -> lis
 
 
 def _public_loaders(
-    settings: DatasetsSettings, missing: list[dict[str, Any]]
+    settings: DatasetsSettings, skipped: list[dict[str, Any]]
 ) -> Iterator[Callable[[], Dataset | None]]:
     wanted = settings.datasets
     for name in wanted.bundled:
@@ -130,7 +128,7 @@ def _public_loaders(
     if wanted.openml.datasets or wanted.openml.tasks or wanted.openml.suites:
         from benchmap.datasets.sources.openml.source import OpenMLSource
 
-        yield from OpenMLSource(wanted.openml, settings.cache, missing).loaders()
+        yield from OpenMLSource(wanted.openml, settings.cache, skipped).loaders()
 
 
 def _saved(checked: _Checked, settings: DatasetsSettings) -> dict[str, Any]:
@@ -139,7 +137,7 @@ def _saved(checked: _Checked, settings: DatasetsSettings) -> dict[str, Any]:
     with naming(whole.name):
         dataset = twins.grouped(subsample(whole, *cut), checked.copied_rows[sampled_rows(whole, *cut)])
     found = {
-        "notes": [*dataset.notes, *doubts(dataset.frame), *leaks.notes(checked.leaks)],
+        "notes": [*dataset.notes, *warnings.notes(dataset.frame), *leaks.notes(checked.leaks)],
         "fingerprint": duplicates.fingerprint(whole.frame),
     }
     return store.save(dataset, settings.outdir, "datasets") | found

@@ -20,11 +20,7 @@ def overview(index: pd.DataFrame, notes: pd.DataFrame, missing: pd.DataFrame) ->
     for dataset, note in zip(notes["dataset"], notes["note"], strict=True):
         noted[dataset].append(f"    - {note}")
     for entry in index[~bundled].itertuples():
-        sizes = [
-            counted(entry.rows, "row"),
-            counted(entry.features, "feature"),
-            counted(entry.classes, "class"),
-        ]
+        sizes = map(counted, (entry.rows, entry.features, entry.classes), ("row", "feature", "class"))
         lines.append(f"  {entry.dataset}: target `{entry.target}`, {', '.join(sizes)}")
         lines += noted[entry.dataset]
     return "\n".join([*lines, *(f"  {line}" for line in absences(missing))])

@@ -17,7 +17,7 @@ _TINY_CLASS = 5
 _DECIMAL = re.compile(r"[0-9]{1,9}(\.[0-9]*)?")
 
 
-def doubts(frame: pd.DataFrame) -> Iterator[Note]:
+def notes(frame: pd.DataFrame) -> Iterator[Note]:
     sizes = frame[TARGET].value_counts(sort=False)
     if tiny := [f"`{label}` ({size})" for label, size in sizes.items() if size < _TINY_CLASS]:
         yield Note(Kind.TINY_CLASSES, f"classes of fewer than {_TINY_CLASS} rows: {listing(tiny)}")

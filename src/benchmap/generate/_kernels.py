@@ -122,12 +122,8 @@ def score_labellings(
                 far[trailing_zeros(found), i] = distances[i, place]
                 found &= found - one
             place += 1
-    scores, near, friend, enemy = (
-        np.empty((lanes, 4)),
-        distances[:, 0].copy(),
-        np.empty(count),
-        np.empty(count),
-    )
+    scores, near = np.empty((lanes, 4)), distances[:, 0].copy()
+    friend, enemy = np.empty(count), np.empty(count)
     for k in range(lanes):
         bit, borderline, errors = one << np.uint64(k), 0, 0
         for i in range(count):

@@ -1,22 +1,22 @@
 """A radial basis function network, from scikit-learn's parts."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from benchmap.learners.classifier import Classifier
 from benchmap.learners.constraints import Constraints, between, whole
 
 
-class RbfNetwork(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class RbfNetwork(Classifier):
     """Gaussian units at k-means centres, and a logistic output layer (Moody and Darken 1989).
 
     Each class gets up to `centres` units. Their standard deviation is `width` times the root mean square of
@@ -28,26 +28,19 @@ class RbfNetwork(ClassifierMixin, BaseEstimator):
 
     _parameter_constraints: ClassVar[Constraints] = {"centres": [whole(1)], "width": [between(0)]}
 
-    def __init__(
-        self, centres: int = 10, width: float = 1.0, C: float = 30.0, random_state: Any = None
-    ) -> None:
-        self.centres = centres
-        self.width = width
-        self.C = C
-        self.random_state = random_state
+    centres: int = 10
+    width: float = 1.0
+    C: float = 30.0
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, rng = np.unique(y), check_random_state(self.random_state)
-        found = []
-        for rows in (X[y == label] for label in self.classes_):
+        X, y = self._training_data(X, y)
+        found, rng = [], check_random_state(self.random_state)
+        for rows in (X[y == label] for label in range(len(self.classes_))):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # Repeated rows give fewer centres.
-                found.append(
-                    KMeans(min(self.centres, len(rows)), random_state=rng).fit(rows).cluster_centers_
-                )
+                clusters = KMeans(min(self.centres, len(rows)), random_state=rng).fit(rows)
+            found.append(clusters.cluster_centers_)
         self.centres_ = np.unique(np.vstack(found), axis=0)
         nearest = np.sort(cdist(self.centres_, self.centres_, "sqeuclidean"), axis=1)[:, 1:3]
         self.sigma_ = self.width * (np.sqrt(nearest.mean()) if nearest.size else 1.0)
@@ -56,12 +49,8 @@ class RbfNetwork(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return self.output_.predict_proba(self._activations(validate_data(self, X, reset=False)))
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        activations = self._activations(self._test_data(X))
+        return self.output_.predict_proba(activations)
 
     def _activations(self, points: np.ndarray) -> np.ndarray:
         return np.exp(-cdist(points, self.centres_, "sqeuclidean") / (2 * self.sigma_**2))

@@ -1,16 +1,15 @@
 """The nearest-neighbour rule on a fixed number of well-chosen training points."""
 
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from benchmap.jit import kernel
+from benchmap.learners.classifier import Classifier
 from benchmap.learners.constraints import SEED, Constraints, whole
 
 _MOST_CANDIDATES, _MOST_JUDGES = 500, 4000
@@ -18,7 +17,8 @@ _MOST_SWEEPS = 3
 _SHARPNESS = 8.0
 
 
-class EditedNeighbours(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class EditedNeighbours(Classifier):
     """Keeps `d` training points, and predicts the class of the nearest. Ties go to the first class.
 
     The points are added greedily and then swapped, to lower a smoothed training error: a sigmoid of
@@ -42,20 +42,13 @@ class EditedNeighbours(ClassifierMixin, BaseEstimator):
     (['a', 'b'], 2)
     """
 
-    _parameter_constraints: ClassVar[Constraints] = {
-        "d": [whole(1)],
-        "random_state": [SEED],
-    }
+    _parameter_constraints: ClassVar[Constraints] = {"d": [whole(1)], "random_state": [SEED]}
 
-    def __init__(self, d: int = 20, random_state: int | np.random.RandomState | None = None) -> None:
-        self.d = d
-        self.random_state = random_state
+    d: int = 20
+    random_state: int | np.random.RandomState | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self._validate_params()
-        features, targets = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(targets)
-        self.classes_, labels = np.unique(targets, return_inverse=True)
+        features, labels = self._training_data(X, y)
         self.support_ = np.arange(len(labels)) if len(labels) <= self.d else self._choose(features, labels)
         self.points_, self.point_classes_ = features[self.support_], labels[self.support_]
         self.size_ = len(self.support_)
@@ -74,8 +67,7 @@ class EditedNeighbours(ClassifierMixin, BaseEstimator):
         return self.classes_[nearest]
 
     def _class_distances(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        features = validate_data(self, X, dtype=np.float64, reset=False)
+        features = self._test_data(X)
         distances = np.full((len(features), len(self.classes_)), np.inf)
         for label in np.unique(self.point_classes_):
             points = self.points_[self.point_classes_ == label]

@@ -1,18 +1,19 @@
 """The support point machine: a weighted vote of training points, by any similarity."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import combinations
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils import check_random_state, gen_batches
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from benchmap.learners.classifier import Classifier
 from benchmap.learners.compression.margin_program import solve
 from benchmap.learners.constraints import SEED, Constraints, between, one_of, whole
 
@@ -26,7 +27,8 @@ _DRAWS = 50
 _ROUNDING = 1e-12
 
 
-class SupportPointMachine(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class SupportPointMachine(Classifier):
     """f(x) = sign Σ yᵢ αᵢ s(xᵢ, x), with weights αᵢ on the simplex and the widest soft margin (Gat 2015).
 
     There is one such machine for each pair of classes, and they vote.
@@ -70,21 +72,12 @@ class SupportPointMachine(ClassifierMixin, BaseEstimator):
         "random_state": [SEED],
     }
 
-    def __init__(
-        self,
-        similarity: str | Callable[[np.ndarray, np.ndarray], ArrayLike] = "rbf",
-        gamma: float | None = None,
-        nu: float = 0.3,
-        d: int | None = None,
-        max_rows: int | None = 1000,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.similarity = similarity
-        self.gamma = gamma
-        self.nu = nu
-        self.d = d
-        self.max_rows = max_rows
-        self.random_state = random_state
+    similarity: str | Callable[[np.ndarray, np.ndarray], ArrayLike] = "rbf"
+    gamma: float | None = None
+    nu: float = 0.3
+    d: int | None = None
+    max_rows: int | None = 1000
+    random_state: int | np.random.RandomState | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         return self._fit(X, y, None)
@@ -98,8 +91,7 @@ class SupportPointMachine(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """For two classes f(x). For more, each class's votes, plus a fraction of its summed f for ties."""
-        check_is_fitted(self)
-        features = validate_data(self, X, dtype=np.float64, reset=False)
+        features = self._test_data(X)
         if len(self.classes_) == 1:
             return np.zeros(len(features))
         batches = gen_batches(len(features), 2048)
@@ -120,10 +112,7 @@ class SupportPointMachine(ClassifierMixin, BaseEstimator):
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
 
     def _fit(self, X: ArrayLike, y: ArrayLike, class_sizes: np.ndarray | None) -> Self:
-        self._validate_params()
-        features, targets = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(targets)
-        self.classes_, labels = np.unique(targets, return_inverse=True)
+        features, labels = self._training_data(X, y)
         rng = check_random_state(self.random_state)
         members = self._members(labels, rng)
         self.class_sizes_ = np.array([len(rows) for rows in members]) if class_sizes is None else class_sizes

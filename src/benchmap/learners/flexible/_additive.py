@@ -104,11 +104,8 @@ class AdditiveTerm:
         """Fit the partial residuals in the form with the least RSS / (room − price · df)²."""
         rss = np.vdot(partial, partial)
         forms = [Form(0.0, 0.0, np.zeros((len(partial), 1))), self._line(partial)]
-        if (
-            self._smoother
-            and room > price
-            and (spline := self._smoother.fit_by_gcv(partial, rss, room, price))
-        ):
+        spline = self._smoother and room > price and self._smoother.fit_by_gcv(partial, rss, room, price)
+        if spline:
             forms.append(spline)
 
         def gcv(form: Form) -> float:

@@ -31,12 +31,8 @@ def smooth(
         b = factor[i, 2] + gram[i, 2] + weight * roughness[i, 2]
         c = gram[i, 3] + weight * roughness[i, 3]
         inverse = 1 / pivot
-        factor[i, 0], factor[i, 1], factor[i, 2], factor[i, 3] = (
-            inverse,
-            a * inverse,
-            b * inverse,
-            c * inverse,
-        )
+        factor[i, 0] = inverse
+        factor[i, 1], factor[i, 2], factor[i, 3] = a * inverse, b * inverse, c * inverse
         factor[i + 1, 0] -= a * a * inverse
         factor[i + 1, 1] -= a * b * inverse
         factor[i + 1, 2] -= a * c * inverse

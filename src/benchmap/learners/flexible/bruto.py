@@ -1,5 +1,6 @@
 """Adaptive backfitting of an additive spline model as a classifier."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from benchmap.learners.flexible._additive import AdditiveTerm
 from benchmap.learners.flexible.discriminant import FlexibleDiscriminant
 
 
+@dataclass(eq=False, repr=False)
 class Bruto(FlexibleDiscriminant):
     """BRUTO (Hastie and Tibshirani 1990, "Generalized Additive Models") in flexible discriminant analysis.
 
@@ -30,9 +32,8 @@ class Bruto(FlexibleDiscriminant):
         "max_sweeps": [whole(1)],
     }
 
-    def __init__(self, cost: float = 2.0, max_sweeps: int = 20) -> None:
-        self.cost = cost
-        self.max_sweeps = max_sweeps
+    cost: float = 2.0
+    max_sweeps: int = 20
 
     def _fit_regression(self, X: np.ndarray, responses: np.ndarray) -> None:
         self._lows, self._ranges = X.min(axis=0), np.ptp(X, axis=0)

@@ -6,16 +6,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
+
+from benchmap.learners.classifier import Classifier
 
 # A direction whose squared correlation is this near 0 is dropped. One this near 1 has no spread within the
 # classes, and is held back from 1 so that it cannot drown the other directions in rounding error.
 _MARGIN = 1e-9
 
 
-class FlexibleDiscriminant(ClassifierMixin, BaseEstimator, ABC):
+class FlexibleDiscriminant(Classifier, ABC):
     """Regress scores of the classes on the features, then run LDA on the fitted values.
 
     Hastie, Tibshirani and Buja (1994), "Flexible discriminant analysis by optimal scoring".
@@ -31,10 +31,7 @@ class FlexibleDiscriminant(ClassifierMixin, BaseEstimator, ABC):
         """The fitted responses, a row for each row of `X`."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self._validate_params()
-        rows, labels = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
+        rows, codes = self._training_data(X, y)
         priors = np.bincount(codes) / len(codes)
         scores = _class_scores(priors)
         responses = scores[codes]
@@ -50,13 +47,7 @@ class FlexibleDiscriminant(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
-        return softmax(self._regression(rows) @ self._slopes + self._offsets, axis=1)
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        return softmax(self._regression(self._test_data(X)) @ self._slopes + self._offsets, axis=1)
 
     def _feature_names(self) -> list[str]:
         check_is_fitted(self)

@@ -1,5 +1,6 @@
 """Multivariate adaptive regression splines as a classifier."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from benchmap.learners.flexible._forward import Term, evaluate, grow
 from benchmap.learners.flexible.discriminant import FlexibleDiscriminant
 
 
+@dataclass(eq=False, repr=False)
 class Mars(FlexibleDiscriminant):
     """MARS (Friedman 1991, "Multivariate adaptive regression splines") in flexible discriminant analysis.
 
@@ -34,13 +36,10 @@ class Mars(FlexibleDiscriminant):
         "threshold": [between(0, 1, closed="left")],
     }
 
-    def __init__(
-        self, degree: int = 1, max_terms: int | None = None, penalty: float = 2.0, threshold: float = 0.001
-    ) -> None:
-        self.degree = degree
-        self.max_terms = max_terms
-        self.penalty = penalty
-        self.threshold = threshold
+    degree: int = 1
+    max_terms: int | None = None
+    penalty: float = 2.0
+    threshold: float = 0.001
 
     def _fit_regression(self, X: np.ndarray, responses: np.ndarray) -> None:
         # Powers of two keep products of hinges within range, and change no digit.

@@ -1,15 +1,32 @@
 """The inner loops of the classifiers that have a weight for each column.
 
-Each takes the arrays of a CSR matrix and visits its rows in `order`. It writes a row's scores, which start
-at zero, and then learns the row unless `labels` is empty.
+Each visits the rows of a stream in `order`. It writes a row's scores, which start at zero, and then learns
+the row unless `labels` is empty.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy import sparse
 
 from benchmap.jit import kernel
 
 FLOOR = 1e-150
 """The least multiplicative weight. One that underflowed to zero could never recover."""
+
+
+class Stream(NamedTuple):
+    """The arrays of a CSR matrix, the order in which to visit its rows, and their labels."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    order: np.ndarray
+    labels: np.ndarray
+
+    @classmethod
+    def of(cls, rows: sparse.csr_array, order: np.ndarray, labels: np.ndarray) -> "Stream":
+        return cls(rows.indptr, rows.indices, rows.data, order, labels)
 
 
 @kernel
@@ -26,15 +43,9 @@ def _add_weights(present: np.ndarray, weights: np.ndarray, scores: np.ndarray) -
 
 @kernel(error_model="numpy")
 def winnow(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    order: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    threshold: float,
-    promotion: float,
-    scores: np.ndarray,
+    stream: Stream, weights: np.ndarray, threshold: float, promotion: float, scores: np.ndarray
 ) -> None:
+    starts, columns, _, order, labels = stream
     machines = weights.shape[1]
     for t, i in enumerate(order):
         present = columns[starts[i] : starts[i + 1]]
@@ -49,16 +60,10 @@ def winnow(
 
 @kernel(error_model="numpy")
 def weighted_majority(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    order: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    all_absent: np.ndarray,
-    beta: float,
-    scores: np.ndarray,
+    stream: Stream, weights: np.ndarray, all_absent: np.ndarray, beta: float, scores: np.ndarray
 ) -> None:
     """Expert j repeats attribute j and expert `width` + j denies it. `all_absent` scores an empty row."""
+    starts, columns, _, order, labels = stream
     width, machines = len(weights) // 2, weights.shape[1]
     for t, i in enumerate(order):
         present = columns[starts[i] : starts[i + 1]]
@@ -84,15 +89,9 @@ def weighted_majority(
 
 @kernel(error_model="numpy")
 def sleeping_experts(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    order: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    beta: float,
-    only_mistakes: bool,
-    scores: np.ndarray,
+    stream: Stream, weights: np.ndarray, beta: float, only_mistakes: bool, scores: np.ndarray
 ) -> None:
+    starts, columns, _, order, labels = stream
     classes = weights.shape[1]
     for t, i in enumerate(order):
         awake = columns[starts[i] : starts[i + 1]]
@@ -125,16 +124,8 @@ def _norm(theta: np.ndarray, m: int, p: float) -> float:
 
 
 @kernel(error_model="numpy")
-def p_norm(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    order: np.ndarray,
-    labels: np.ndarray,
-    theta: np.ndarray,
-    p: float,
-    scores: np.ndarray,
-) -> None:
+def p_norm(stream: Stream, theta: np.ndarray, p: float, scores: np.ndarray) -> None:
+    starts, columns, values, order, labels = stream
     machines = theta.shape[1]
     # The norm costs a look at every column, and a single machine learns from the sign alone.
     needs_norm = p != 2 and (machines > 1 or len(labels) == 0)
@@ -176,11 +167,8 @@ def _dot(left: np.ndarray, right: np.ndarray) -> float:
 
 @kernel(error_model="numpy")
 def newton(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    order: np.ndarray,
-    signs: np.ndarray,
+    stream: Stream,
+    positive: int,
     weights: np.ndarray,
     root: np.ndarray,
     step: float,
@@ -192,13 +180,15 @@ def newton(
     `root` is S with S Sᵀ = A⁻¹, or one row for a diagonal S. Potter's update of S keeps A⁻¹ positive
     definite, which Sherman and Morrison's update of A⁻¹ itself fails to do on unscaled features.
     """
+    starts, columns, values, order, labels = stream
     width = len(weights)
     for t, i in enumerate(order):
         for e in range(starts[i], starts[i + 1]):
             scores[t] += weights[columns[e]] * values[e]
-        if signs[t] * scores[t] >= 1:
+        sign = 1.0 if labels[i] == positive else -1.0
+        if sign * scores[t] >= 1:
             continue
-        slope = 2 * (scores[t] - signs[t])
+        slope = 2 * (scores[t] - sign)
         if len(root) < width:
             for e in range(starts[i], starts[i + 1]):
                 j, gradient = columns[e], slope * values[e]

@@ -1,11 +1,13 @@
 """Reading numbers as Boolean attributes. A zero gives none, so sparse rows stay sparse."""
 
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from benchmap.learners.streaming.base import canonical
+from benchmap.learners.constraints import Constraints, whole
+from benchmap.learners.streaming.base import OnlineClassifier, canonical
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,24 @@ class Cuts:
         where = np.append(cut_row, row[plain]), np.append(attribute, uncut)
         shape = rows.shape[0], int(sizes.sum()) + rows.shape[1] - len(self.columns)
         return canonical(sparse.coo_array((np.ones(len(where[0])), where), shape=shape))
+
+
+class BooleanClassifier(OnlineClassifier):
+    """A classifier of Boolean attributes. `fit` cuts real values into `bins`, and `partial_fit` does not."""
+
+    bins: int
+    _parameter_constraints: ClassVar[Constraints] = OnlineClassifier._parameter_constraints | {
+        "bins": [whole(1)]
+    }
+
+    def _nests_cuts(self) -> bool:
+        return True
+
+    def _read(self, X: Any, first: bool, survey: bool) -> Any:
+        rows = super()._read(X, first, survey)
+        if first:
+            self.cuts_ = Cuts.at_quantiles(rows, self.bins, self._nests_cuts()) if survey else Cuts.none()
+        return self.cuts_.attributes(rows)
 
 
 def _next_larger(ordered: np.ndarray, positions: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ calls. Only mistakes add to a model, so its memory does not depend on the vocabu
 
 from abc import abstractmethod
 from collections.abc import Hashable
+from dataclasses import dataclass
 from math import comb
 from typing import Any, ClassVar
 
@@ -16,26 +17,24 @@ from sklearn.utils import Tags, check_array
 from benchmap.learners.constraints import FLAG, Constraints, whole
 from benchmap.learners.streaming import _terms
 from benchmap.learners.streaming._terms import NONE, TERMS, THRESHOLD, Batch, Table
-from benchmap.learners.streaming.attributes import Cuts
-from benchmap.learners.streaming.base import OnlineClassifier, canonical, machines
+from benchmap.learners.streaming.attributes import BooleanClassifier
+from benchmap.learners.streaming.base import canonical, machines
 from benchmap.learners.streaming.examples import Examples, are_sets
 
 _MOST_WEIGHTS = 2**26
 
 
-class _Concept(OnlineClassifier):
+class _Concept(BooleanClassifier):
     """A table of terms with a row of `weights_` each, and `vocabulary_`, the attributes that they use."""
 
     k: int
     halve: bool
-    bins: int
 
     _parameter_constraints: ClassVar[Constraints] = {
-        **OnlineClassifier._parameter_constraints,
+        **BooleanClassifier._parameter_constraints,
         "k": [whole(1)],
         "halve": [FLAG],
         "max_attributes": [whole(1), None],
-        "bins": [whole(1)],
     }
 
     def __sklearn_tags__(self) -> Tags:
@@ -49,6 +48,10 @@ class _Concept(OnlineClassifier):
     ) -> tuple[int, int]:
         """Run the kernel until the table is full; returns the rows done and the room needed."""
 
+    def _nests_cuts(self) -> bool:
+        # With longer terms, nested attributes would multiply the cost by a power of `bins`.
+        return self.k == 1
+
     def _read(self, X: Any, first: bool, survey: bool) -> Examples:
         if first:
             self.takes_sets_ = are_sets(X)
@@ -58,13 +61,8 @@ class _Concept(OnlineClassifier):
         if self.takes_sets_:
             return Examples.of_sets(X)
         if not first and sparse.issparse(X) and X.shape[-1] > self.n_features_in_:
-            rows = canonical(check_array(X, accept_sparse="csr"))
-        else:
-            rows = super()._read(X, first, survey)
-        if first:
-            # With longer terms, nested attributes would multiply the cost by a power of `bins`.
-            self.cuts_ = Cuts.at_quantiles(rows, self.bins, nested=self.k == 1) if survey else Cuts.none()
-        return Examples.of_matrix(self.cuts_.attributes(rows))
+            return Examples.of_matrix(self.cuts_.attributes(canonical(check_array(X, accept_sparse="csr"))))
+        return Examples.of_matrix(super()._read(X, first, survey))
 
     def _start(self, width: int, classes: int) -> None:
         self.vocabulary_: dict[Hashable, int] = {}
@@ -104,6 +102,7 @@ class _Concept(OnlineClassifier):
         _terms.index(self._keys[: self._counts[TERMS]], self._slots)
 
 
+@dataclass(eq=False, repr=False)
 class KDnf(_Concept):
     """A monotone k-DNF: `Disjunction` over the conjunctions of up to `k` true attributes (Blum 1992).
 
@@ -115,23 +114,13 @@ class KDnf(_Concept):
     [1, 0]
     """
 
-    def __init__(
-        self,
-        k: int = 2,
-        halve: bool = True,
-        max_attributes: int | None = None,
-        bins: int = 3,
-        passes: int = 5,
-        average: bool = True,
-        random_state: Any = 0,
-    ) -> None:
-        self.k = k
-        self.halve = halve
-        self.max_attributes = max_attributes
-        self.bins = bins
-        self.passes = passes
-        self.average = average
-        self.random_state = random_state
+    k: int = 2
+    halve: bool = True
+    max_attributes: int | None = None
+    bins: int = 3
+    passes: int = 5
+    average: bool = True
+    random_state: Any = 0
 
     def _start(self, width: int, classes: int) -> None:
         super()._start(width, classes)
@@ -152,6 +141,7 @@ class KDnf(_Concept):
         return _terms.dnf(batch, sizes, order, labels, self._table(), int(self.k), kept, found, scores)
 
 
+@dataclass(eq=False, repr=False)
 class Disjunction(KDnf):
     """An OR of attributes: Winnow with weights that are made when they are first needed (Blum 1992).
 
@@ -166,25 +156,12 @@ class Disjunction(KDnf):
     ['spam', 'ham']
     """
 
-    k = 1
-
-    def __init__(
-        self,
-        halve: bool = True,
-        max_attributes: int | None = None,
-        bins: int = 8,
-        passes: int = 10,
-        average: bool = True,
-        random_state: Any = 0,
-    ) -> None:
-        self.halve = halve
-        self.max_attributes = max_attributes
-        self.bins = bins
-        self.passes = passes
-        self.average = average
-        self.random_state = random_state
+    k: ClassVar[int] = 1  # type: ignore[misc]
+    bins: int = 8
+    passes: int = 10
 
 
+@dataclass(eq=False, repr=False)
 class KCnf(_Concept):
     """A monotone k-CNF: Winnow over clauses that grow from positive examples, after Blum (1992).
 
@@ -208,21 +185,12 @@ class KCnf(_Concept):
     # A false positive doubles a followed weight that was below 1, which limits false positives. Each adds
     # less than 1 to the total weight, of which a missed positive removes at least 1/2 (1/4).
 
-    def __init__(
-        self,
-        k: int = 2,
-        halve: bool = True,
-        bins: int = 3,
-        passes: int = 3,
-        average: bool = True,
-        random_state: Any = 0,
-    ) -> None:
-        self.k = k
-        self.halve = halve
-        self.bins = bins
-        self.passes = passes
-        self.average = average
-        self.random_state = random_state
+    k: int = 2
+    halve: bool = True
+    bins: int = 3
+    passes: int = 3
+    average: bool = True
+    random_state: Any = 0
 
     def _start(self, width: int, classes: int) -> None:
         super()._start(width, classes)

@@ -1,17 +1,29 @@
 """Classifiers that treat each attribute as an expert's advice."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from benchmap.learners.constraints import FLAG, Constraints, between, whole
+from benchmap.learners.constraints import FLAG, Constraints, between
 from benchmap.learners.streaming import _kernels
-from benchmap.learners.streaming.attributes import Cuts
-from benchmap.learners.streaming.base import OnlineClassifier, machines, with_constant
+from benchmap.learners.streaming._kernels import Stream
+from benchmap.learners.streaming.attributes import BooleanClassifier
+from benchmap.learners.streaming.base import machines, with_constant
 
 
-class WeightedMajority(OnlineClassifier):
+class _Experts(BooleanClassifier):
+    _parameter_constraints: ClassVar[Constraints] = BooleanClassifier._parameter_constraints | {
+        "beta": [between(0, 1)]
+    }
+
+    def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
+        return with_constant(super()._read(X, first, survey))
+
+
+@dataclass(eq=False, repr=False)
+class WeightedMajority(_Experts):
     """Weighted majority (Littlestone and Warmuth 1994).
 
     The experts are the d attributes, their negations and the two constants, so N = 2d + 2. When their
@@ -23,26 +35,11 @@ class WeightedMajority(OnlineClassifier):
     [1]
     """
 
-    _parameter_constraints: ClassVar[Constraints] = {
-        **OnlineClassifier._parameter_constraints,
-        "beta": [between(0, 1)],
-        "bins": [whole(1)],
-    }
-
-    def __init__(
-        self, beta: float = 0.9, bins: int = 8, passes: int = 10, average: bool = True, random_state: Any = 0
-    ) -> None:
-        self.beta = beta
-        self.bins = bins
-        self.passes = passes
-        self.average = average
-        self.random_state = random_state
-
-    def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
-        rows = super()._read(X, first, survey)
-        if first:
-            self.cuts_ = Cuts.at_quantiles(rows, self.bins, nested=True) if survey else Cuts.none()
-        return with_constant(self.cuts_.attributes(rows))
+    beta: float = 0.9
+    bins: int = 8
+    passes: int = 10
+    average: bool = True
+    random_state: Any = 0
 
     def _start(self, width: int, classes: int) -> None:
         self.weights_ = np.full((2 * width, machines(classes)), 1 / (2 * width))
@@ -52,13 +49,13 @@ class WeightedMajority(OnlineClassifier):
         # Added in the kernel's order, or where the stream is split could decide a tie.
         all_absent = np.cumsum(deny - repeat, axis=0)[-1]
         scores = np.zeros((len(order), self.weights_.shape[1]))
-        _kernels.weighted_majority(
-            rows.indptr, rows.indices, order, labels, self.weights_, all_absent, float(self.beta), scores
-        )
+        stream = Stream.of(rows, order, labels)
+        _kernels.weighted_majority(stream, self.weights_, all_absent, float(self.beta), scores)
         return scores
 
 
-class SleepingExperts(OnlineClassifier):
+@dataclass(eq=False, repr=False)
+class SleepingExperts(_Experts):
     """Sleeping experts (Cohen and Singer 1996; Freund, Schapire, Singer and Warmuth 1997).
 
     An expert is an attribute with a class, awake when the attribute is true; one more for each class never
@@ -75,38 +72,20 @@ class SleepingExperts(OnlineClassifier):
     [[0.333, 0.667], [0.417, 0.583]]
     """
 
-    _parameter_constraints: ClassVar[Constraints] = {
-        **OnlineClassifier._parameter_constraints,
-        "beta": [between(0, 1)],
-        "only_mistakes": [FLAG],
-        "bins": [whole(1)],
+    _parameter_constraints: ClassVar[Constraints] = _Experts._parameter_constraints | {
+        "only_mistakes": [FLAG]
     }
 
-    def __init__(
-        self,
-        beta: float = 0.9,
-        only_mistakes: bool = True,
-        bins: int = 8,
-        passes: int = 10,
-        average: bool = True,
-        random_state: Any = 0,
-    ) -> None:
-        self.beta = beta
-        self.only_mistakes = only_mistakes
-        self.bins = bins
-        self.passes = passes
-        self.average = average
-        self.random_state = random_state
+    beta: float = 0.9
+    only_mistakes: bool = True
+    bins: int = 8
+    passes: int = 10
+    average: bool = True
+    random_state: Any = 0
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the awake weight."""
         return self._scores(X)
-
-    def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
-        rows = super()._read(X, first, survey)
-        if first:
-            self.cuts_ = Cuts.at_quantiles(rows, self.bins, nested=True) if survey else Cuts.none()
-        return with_constant(self.cuts_.attributes(rows))
 
     def _start(self, width: int, classes: int) -> None:
         self.weights_ = np.full((width, classes), 1 / (width * classes))
@@ -114,16 +93,8 @@ class SleepingExperts(OnlineClassifier):
 
     def _run(self, rows: sparse.csr_array, order: np.ndarray, labels: np.ndarray) -> np.ndarray:
         shares = np.zeros((len(order), self.weights_.shape[1]))
-        _kernels.sleeping_experts(
-            rows.indptr,
-            rows.indices,
-            order,
-            labels,
-            self.weights_,
-            float(self.beta),
-            bool(self.only_mistakes),
-            shares,
-        )
+        stream = Stream.of(rows, order, labels)
+        _kernels.sleeping_experts(stream, self.weights_, float(self.beta), bool(self.only_mistakes), shares)
         if len(labels):
             self.loss_ += float(np.sum(1 - shares[np.arange(len(order)), labels[order]]))
         return shares

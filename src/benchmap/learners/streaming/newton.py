@@ -1,5 +1,6 @@
 """The online Newton step."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,12 +9,14 @@ from scipy.optimize import brentq
 
 from benchmap.learners.constraints import FLAG, Constraints, between
 from benchmap.learners.streaming import _kernels
+from benchmap.learners.streaming._kernels import Stream
 from benchmap.learners.streaming.base import OnlineClassifier, machines, with_constant
 
 _MOST_ENTRIES = 2**27
 """A gibibyte of curvature."""
 
 
+@dataclass(eq=False, repr=False)
 class OnlineNewton(OnlineClassifier):
     """The online Newton step (Hazan, Agarwal and Kale 2007) on the loss max(0, 1 − y w·x)².
 
@@ -39,25 +42,14 @@ class OnlineNewton(OnlineClassifier):
         "fit_intercept": [FLAG],
     }
 
-    def __init__(
-        self,
-        step: float = 10.0,
-        ridge: float = 100.0,
-        radius: float | None = None,
-        diagonal: bool = False,
-        fit_intercept: bool = True,
-        passes: int = 5,
-        average: bool = True,
-        random_state: Any = 0,
-    ) -> None:
-        self.step = step
-        self.ridge = ridge
-        self.radius = radius
-        self.diagonal = diagonal
-        self.fit_intercept = fit_intercept
-        self.passes = passes
-        self.average = average
-        self.random_state = random_state
+    step: float = 10.0
+    ridge: float = 100.0
+    radius: float | None = None
+    diagonal: bool = False
+    fit_intercept: bool = True
+    passes: int = 5
+    average: bool = True
+    random_state: Any = 0
 
     def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
         rows = super()._read(X, first, survey)
@@ -77,21 +69,11 @@ class OnlineNewton(OnlineClassifier):
         scores = np.zeros((self.weights_.shape[1], len(order)))
         radius = np.inf if self.radius is None else float(self.radius)
         for machine, root in enumerate(self._roots):
-            signs = np.where(labels[order] == (1 if len(scores) == 1 else machine), 1.0, -1.0)
+            positive = 1 if len(scores) == 1 else machine
             weights, done = self.weights_[:, machine].copy(), 0
             while done < len(order):
-                done += _kernels.newton(
-                    rows.indptr,
-                    rows.indices,
-                    rows.data,
-                    order[done:],
-                    signs[done:],
-                    weights,
-                    root,
-                    float(self.step),
-                    radius,
-                    scores[machine, done:],
-                )
+                stream, rest = Stream.of(rows, order[done:], labels), scores[machine, done:]
+                done += _kernels.newton(stream, positive, weights, root, float(self.step), radius, rest)
                 # The margin spares a point that is on the sphere from being projected again by rounding.
                 if np.linalg.norm(weights) > radius:
                     weights = _project(weights, root, radius * (1 - 1e-12))

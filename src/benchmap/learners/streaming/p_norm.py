@@ -1,5 +1,6 @@
 """The p-norm algorithm, which ranges from the perceptron to Winnow."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,9 +8,11 @@ from scipy import sparse
 
 from benchmap.learners.constraints import FLAG, Constraints, between
 from benchmap.learners.streaming import _kernels
+from benchmap.learners.streaming._kernels import Stream
 from benchmap.learners.streaming.base import OnlineClassifier, machines, with_constant
 
 
+@dataclass(eq=False, repr=False)
 class PNorm(OnlineClassifier):
     """The p-norm algorithm (Grove, Littlestone and Schuurmans 2001; Gentile 2003).
 
@@ -31,19 +34,11 @@ class PNorm(OnlineClassifier):
         "fit_intercept": [FLAG],
     }
 
-    def __init__(
-        self,
-        p: float = 3.0,
-        fit_intercept: bool = True,
-        passes: int = 10,
-        average: bool = True,
-        random_state: Any = 0,
-    ) -> None:
-        self.p = p
-        self.fit_intercept = fit_intercept
-        self.passes = passes
-        self.average = average
-        self.random_state = random_state
+    p: float = 3.0
+    fit_intercept: bool = True
+    passes: int = 10
+    average: bool = True
+    random_state: Any = 0
 
     def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
         rows = super()._read(X, first, survey)
@@ -55,7 +50,5 @@ class PNorm(OnlineClassifier):
     def _run(self, rows: sparse.csr_array, order: np.ndarray, labels: np.ndarray) -> np.ndarray:
         self._require("fit_intercept", rows.shape[1] == len(self.weights_), "what it was at the start")
         scores = np.zeros((len(order), self.weights_.shape[1]))
-        _kernels.p_norm(
-            rows.indptr, rows.indices, rows.data, order, labels, self.weights_, float(self.p), scores
-        )
+        _kernels.p_norm(Stream.of(rows, order, labels), self.weights_, float(self.p), scores)
         return scores

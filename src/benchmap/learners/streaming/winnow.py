@@ -1,17 +1,20 @@
 """Littlestone's Winnow."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from benchmap.learners.constraints import Constraints, between, whole
+from benchmap.learners.constraints import Constraints, between
 from benchmap.learners.streaming import _kernels
-from benchmap.learners.streaming.attributes import Cuts
-from benchmap.learners.streaming.base import OnlineClassifier, machines
+from benchmap.learners.streaming._kernels import Stream
+from benchmap.learners.streaming.attributes import BooleanClassifier
+from benchmap.learners.streaming.base import machines
 
 
-class Winnow(OnlineClassifier):
+@dataclass(eq=False, repr=False)
+class Winnow(BooleanClassifier):
     """Winnow (Littlestone 1988), with weights that start at 1.
 
     An example is positive if the weights of its true attributes sum to more than d, the number of columns
@@ -25,30 +28,15 @@ class Winnow(OnlineClassifier):
     """
 
     _parameter_constraints: ClassVar[Constraints] = {
-        **OnlineClassifier._parameter_constraints,
+        **BooleanClassifier._parameter_constraints,
         "promotion": [between(1)],
-        "bins": [whole(1)],
     }
 
-    def __init__(
-        self,
-        promotion: float = 1.2,
-        bins: int = 8,
-        passes: int = 10,
-        average: bool = True,
-        random_state: Any = 0,
-    ) -> None:
-        self.promotion = promotion
-        self.bins = bins
-        self.passes = passes
-        self.average = average
-        self.random_state = random_state
-
-    def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
-        rows = super()._read(X, first, survey)
-        if first:
-            self.cuts_ = Cuts.at_quantiles(rows, self.bins, nested=True) if survey else Cuts.none()
-        return self.cuts_.attributes(rows)
+    promotion: float = 1.2
+    bins: int = 8
+    passes: int = 10
+    average: bool = True
+    random_state: Any = 0
 
     def _start(self, width: int, classes: int) -> None:
         self.weights_ = np.ones((width, machines(classes)))
@@ -56,14 +44,6 @@ class Winnow(OnlineClassifier):
 
     def _run(self, rows: sparse.csr_array, order: np.ndarray, labels: np.ndarray) -> np.ndarray:
         scores = np.zeros((len(order), self.weights_.shape[1]))
-        _kernels.winnow(
-            rows.indptr,
-            rows.indices,
-            order,
-            labels,
-            self.weights_,
-            self.threshold_,
-            float(self.promotion),
-            scores,
-        )
+        stream = Stream.of(rows, order, labels)
+        _kernels.winnow(stream, self.weights_, self.threshold_, float(self.promotion), scores)
         return scores

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import assert_all_finite, check_array, column_or_1d
+from sklearn.utils import Tags, assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from benchmap.learners.classifier import Classifier
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,29 @@ class Columns:
         return f"{self.names[feature]} {sign} {str(float(threshold)).removesuffix('.0')}"
 
 
-def checked(model: Any, X: Any, reset: bool) -> pd.DataFrame | np.ndarray:
-    """A DataFrame as it is, or an array of floats. The model records or checks the columns' names."""
-    if not isinstance(X, pd.DataFrame):
-        if not reset and model.columns_.nominal.any():
-            raise ValueError("X must be a DataFrame, because the model was fitted on nominal columns.")
-        return validate_data(model, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
-    if X.empty:
-        raise ValueError(f"X has the shape {X.shape}, but needs at least one row and one column.")
-    return validate_data(model, X, reset=reset, skip_check_array=True)
+class SymbolicClassifier(Classifier):
+    """A classifier of numeric and nominal columns, either of which may have gaps."""
+
+    columns_: Columns
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _test_data(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return encode(self._checked(X, reset=False), self.columns_)
+
+    def _checked(self, X: Any, reset: bool) -> pd.DataFrame | np.ndarray:
+        """Return a DataFrame as it is, and anything else as floats. Record or check the columns' names."""
+        if not isinstance(X, pd.DataFrame):
+            if not reset and self.columns_.nominal.any():
+                raise ValueError("X must be a DataFrame, because the model was fitted on nominal columns.")
+            return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+        if X.empty:
+            raise ValueError(f"X has the shape {X.shape}, but needs at least one row and one column.")
+        return validate_data(self, X, reset=reset, skip_check_array=True)
 
 
 def read_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -45,11 +45,8 @@ def extended(
     It stops sooner if no condition gains, or if the best would leave fewer than `least` positive rows.
     """
     found, sums, size = bins.found, bins.weights, 0
-    covered, labels, weights = (
-        np.empty(len(rows), np.int64),
-        np.empty(len(rows), np.int64),
-        np.empty(len(rows)),
-    )
+    covered, labels = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    weights = np.empty(len(rows))
     met = leading_met(table.codes, start, rows)
     for i in range(len(rows)):
         covered[size], labels[size], weights[size] = rows[i], positive[rows[i]], 1.0

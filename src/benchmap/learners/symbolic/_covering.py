@@ -24,23 +24,21 @@ class Candidate:
     bits: float
 
 
+@dataclass
 class Covering:
-    """Separates the `positive` rows of a table from the others. Sets of rows are arrays of flags."""
+    """A search that separates the `positive` rows of a table from the others. Sets of rows are flags."""
 
-    def __init__(
-        self,
-        table: Table,
-        positive: np.ndarray,
-        possible_conditions: int,
-        false_positive_share: float,
-        folds: int,
-        least: float,
-        random: np.random.RandomState,
-    ) -> None:
-        self.table, self.positive, self.bins = table, positive, bins_for(table, classes=2)
-        self.rows, self.positives = np.arange(len(positive)), int(np.count_nonzero(positive))
-        self.possible_conditions, self.false_positive_share = possible_conditions, false_positive_share
-        self.folds, self.least, self.random = folds, least, random
+    table: Table
+    positive: np.ndarray
+    possible_conditions: int
+    false_positive_share: float
+    folds: int
+    least: float
+    random: np.random.RandomState
+
+    def __post_init__(self) -> None:
+        self.bins = bins_for(self.table, classes=2)
+        self.rows, self.positives = np.arange(len(self.positive)), int(np.count_nonzero(self.positive))
 
     def learn(self, optimisations: int) -> list[Candidate]:
         rules = self.completed([])

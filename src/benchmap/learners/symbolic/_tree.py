@@ -240,11 +240,7 @@ def reachable(nodes: np.ndarray) -> np.ndarray:
 
 @kernel
 def add_votes(
-    nodes: np.ndarray,
-    counts: np.ndarray,
-    thresholds: np.ndarray,
-    matrix: np.ndarray,
-    votes: np.ndarray,
+    nodes: np.ndarray, counts: np.ndarray, thresholds: np.ndarray, matrix: np.ndarray, votes: np.ndarray
 ) -> None:
     """Add each row's class probabilities to `votes`. A nominal test has a threshold of NaN."""
     stack, shares = np.empty(len(nodes), np.int64), np.empty(len(nodes))
@@ -259,10 +255,8 @@ def add_votes(
                 if np.isnan(value):
                     for i in range(nodes[node, CHILDREN]):
                         child = nodes[node, FIRST_CHILD] + i
-                        stack[size], shares[size] = (
-                            child,
-                            share * _weight_and_errors(counts[child])[0] / total,
-                        )
+                        stack[size] = child
+                        shares[size] = share * _weight_and_errors(counts[child])[0] / total
                         size += 1
                     continue
                 threshold = thresholds[node]

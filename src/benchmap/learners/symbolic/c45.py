@@ -1,16 +1,15 @@
 """The C4.5 decision tree."""
 
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from benchmap.learners.constraints import FLAG, Constraints, between, whole
 from benchmap.learners.symbolic import _tree
-from benchmap.learners.symbolic._columns import checked, encode, learn_columns, read_labels, read_weights
+from benchmap.learners.symbolic._columns import SymbolicClassifier, learn_columns, read_labels, read_weights
 from benchmap.learners.symbolic._splits import LEAF, Part
 from benchmap.learners.symbolic._table import GAP, Table, bins_for, ranked
 from benchmap.learners.symbolic._tree import BRANCH, CHILDREN, CUT, FEATURE, FIRST_CHILD, FULL, Tree
@@ -19,7 +18,8 @@ _MANY_LEVELS = 0.3
 """Levels per row from which a feature's gain is too flattering to count towards the average."""
 
 
-class C45(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class C45(SymbolicClassifier):
     """C4.5, release 8: gain ratio, a branch per level, fractional rows for gaps, error-based pruning.
 
     Quinlan (1993), *C4.5: Programs for Machine Learning*; Quinlan (1996), "Improved use of continuous
@@ -60,29 +60,16 @@ class C45(ClassifierMixin, BaseEstimator):
         "subtree_raising": [FLAG],
     }
 
-    def __init__(
-        self,
-        confidence: float = 0.25,
-        min_samples_leaf: float = 2,
-        max_depth: int | None = None,
-        prune: bool = True,
-        subtree_raising: bool = True,
-    ) -> None:
-        self.confidence = confidence
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.prune = prune
-        self.subtree_raising = subtree_raising
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+    confidence: float = 0.25
+    min_samples_leaf: float = 2
+    max_depth: int | None = None
+    prune: bool = True
+    subtree_raising: bool = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A weight of 2 is two rows. Weights that average less than 1, as boosting's do, are scaled up."""
         self._validate_params()
-        X = checked(self, X, reset=True)
+        X = self._checked(X, reset=True)
         self.classes_, labels = read_labels(y, len(X))
         weights = read_weights(sample_weight, len(X))
         if not weights.all():
@@ -103,17 +90,12 @@ class C45(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The class shares of each row's leaf. At a gap, those of all branches, by training weight."""
-        check_is_fitted(self)
-        matrix = encode(checked(self, X, reset=False), self.columns_)
+        matrix = self._test_data(X)
         votes = np.zeros((matrix.shape[1], len(self.classes_)))
         # Copies, because a memory-mapped model is read-only, which to numba is another type.
         nodes, counts, thresholds = map(np.array, (*self.tree_, self.thresholds_))
         _tree.add_votes(nodes, counts, thresholds, matrix, votes)
         return votes / votes.sum(axis=1, keepdims=True)
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def describe(self) -> str:
         """A line per branch. A leaf shows its class, its training weight and, after a slash, its errors."""

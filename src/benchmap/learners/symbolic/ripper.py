@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from benchmap.learners.constraints import SEED, Constraints, between, whole
-from benchmap.learners.symbolic._columns import checked, encode, learn_columns, read_labels
+from benchmap.learners.symbolic._columns import SymbolicClassifier, learn_columns, read_labels
 from benchmap.learners.symbolic._covering import Covering
 from benchmap.learners.symbolic._table import Table, ranked
 
@@ -30,7 +29,8 @@ class Rule:
     probabilities: np.ndarray
 
 
-class Ripper(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class Ripper(SymbolicClassifier):
     """RIPPER: an ordered list of rules, from the rarest class on, kept short by description length.
 
     Cohen (1995), "Fast effective rule induction". X is a numeric array or a DataFrame, whose category,
@@ -64,27 +64,15 @@ class Ripper(ClassifierMixin, BaseEstimator):
         "random_state": [SEED],
     }
 
-    def __init__(
-        self,
-        folds: int = 3,
-        min_weight: float = 2,
-        optimisations: int = 2,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.folds = folds
-        self.min_weight = min_weight
-        self.optimisations = optimisations
-        self.random_state = random_state
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+    folds: int = 3
+    min_weight: float = 2
+    optimisations: int = 2
+    random_state: int | np.random.RandomState | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         self._validate_params()
         random = check_random_state(self.random_state)
-        X = checked(self, X, reset=True)
+        X = self._checked(X, reset=True)
         self.classes_, labels = read_labels(y, len(X))
         self.columns_, matrix = learn_columns(X)
         table = ranked(matrix, self.columns_.nominal)
@@ -112,8 +100,7 @@ class Ripper(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The class shares among the training rows that the first rule to hold decided."""
-        check_is_fitted(self)
-        matrix = encode(checked(self, X, reset=False), self.columns_)
+        matrix = self._test_data(X)
         probabilities = np.empty((matrix.shape[1], len(self.classes_)))
         for rule in reversed(self.rules_):
             rows = np.arange(matrix.shape[1])
@@ -122,10 +109,6 @@ class Ripper(ClassifierMixin, BaseEstimator):
                 rows = rows[(low <= values) & (values <= high)]
             probabilities[rows] = rule.probabilities
         return probabilities
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def describe(self) -> str:
         """A line per rule, with the training rows that it decides and, after a slash, its errors."""

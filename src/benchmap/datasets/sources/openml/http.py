@@ -20,9 +20,9 @@ from benchmap.datasets.sources.openml.missing import UnavailableError
 _WAITS = (1, 4)
 """Seconds before the second attempt and the third."""
 _LONGEST_PAUSE = 60
-_PATIENCE = 3
-"""After this many downloads in a row have failed, the next get one attempt of `_HASTY_SECONDS`."""
-_HASTY_SECONDS = 5
+_MOST_FAILURES = 3
+"""After this many downloads in a row have failed, the next get one attempt of `_FAIL_FAST_SECONDS`."""
+_FAIL_FAST_SECONDS = 5
 _CONNECT_SECONDS = 4
 _BLOCK = 16_384
 
@@ -68,7 +68,7 @@ class Server:
     """Until when the server wants no requests, and the status with which it said so."""
 
     def retrying(self, download: Callable[[], _Result]) -> _Result:
-        waits = iter(() if self._hasty else _WAITS)
+        waits = iter(() if self._failing_fast else _WAITS)
         while True:
             try:
                 return download()
@@ -103,19 +103,19 @@ class Server:
                 stream.write(block)
 
     @property
-    def _hasty(self) -> bool:
-        return self._failures >= _PATIENCE
+    def _failing_fast(self) -> bool:
+        return self._failures >= _MOST_FAILURES
 
     @property
     def _seconds(self) -> float:
-        return min(self.timeout, _HASTY_SECONDS) if self._hasty else self.timeout
+        return min(self.timeout, _FAIL_FAST_SECONDS) if self._failing_fast else self.timeout
 
     def _get(self, session: requests.Session, url: str, **settings: Any) -> requests.Response:
         if earlier := self._unreachable.get(_host(url)):
             raise earlier.with_traceback(None)
         until, status = self._pause
         if (left := until - time.monotonic()) > 0:
-            if self._hasty:
+            if self._failing_fast:
                 raise _BusyError(status)
             time.sleep(left)
         # The limit on reading only ends a thread that `_in_time` has given up on.

@@ -13,8 +13,7 @@ from benchmap.config.schema import DataFile, OpenML
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import Dataset, RawTable
 from benchmap.datasets.readers import arff
-from benchmap.datasets.sources.openml import cache as openml_cache
-from benchmap.datasets.sources.openml import splits as openml_splits
+from benchmap.datasets.sources.openml import cache, splits
 from benchmap.datasets.sources.openml.cache import Record
 from benchmap.datasets.sources.openml.client import Client
 from benchmap.datasets.sources.openml.http import Server
@@ -32,10 +31,10 @@ class _DiskError(UserError):
 
 
 class OpenMLSource:
-    def __init__(self, options: OpenML, cache: Path, missing: list[dict[str, Any]]) -> None:
+    def __init__(self, options: OpenML, cache_folder: Path, missing: list[dict[str, Any]]) -> None:
         """`missing` gains a row of missing.csv for each id that is skipped."""
-        self.options, self.cache, self.missing = options, cache, missing
-        self._pinned = pinned(cache) if options.skip_unavailable else {}
+        self.options, self.cache_folder, self.missing = options, cache_folder, missing
+        self._pinned = pinned(cache_folder) if options.skip_unavailable else {}
         self._server = Server(options.timeout)
         self._client = Client(options, self._server)
         self._name: str | None = None
@@ -77,13 +76,13 @@ class OpenMLSource:
             return task | self._fetch_file(
                 task["url"],
                 folder / "datasplits.arff",
-                lambda path: openml_splits.read(path.read_bytes(), len(table.frame), task),
+                lambda path: splits.read(path.read_bytes(), len(table.frame), task),
             )
 
         task = self._cached("task", task_id, fetch)
         name, table = tables.get(task["dataset"]) or self._table(task["dataset"])
         table.target = task["target"]
-        table.folds = openml_splits.read(self._content("task", task_id, task), len(table.frame), task)
+        table.folds = splits.read(self._content("task", task_id, task), len(table.frame), task)
         return clean(table, DataFile(path=name), name, f"OpenML task {task_id}")
 
     def _unless_missing(
@@ -139,7 +138,7 @@ class OpenMLSource:
     def _fetch_dataset(self, dataset_id: int, folder: Path) -> Record:
         record = self._server.retrying(partial(self._client.dataset, dataset_id, folder))
         self._name, path, md5 = record["name"], folder / "dataset.arff", record["stated_md5"]
-        if openml_cache.holds(path, md5):
+        if cache.holds(path, md5):
             return record | {"file": path.name, "md5": md5}
         return record | self._fetch_file(record["url"], path, partial(_check_data, md5))
 
@@ -156,24 +155,25 @@ class OpenMLSource:
         return {"file": path.name, "md5": checksum(path, "md5")}
 
     def _content(self, kind: str, number: int, record: Record) -> bytes:
-        return (openml_cache.folder(self.options, self.cache, kind, number) / record["file"]).read_bytes()
+        return (cache.folder(self.options, self.cache_folder, kind, number) / record["file"]).read_bytes()
 
     def _cached(self, kind: str, number: int, fetch: Callable[[int, Path], Record]) -> Record:
         """What `fetch` gave for this id. It is called again only if the copy no longer checks out."""
-        folder = openml_cache.folder(self.options, self.cache, kind, number)
-        if record := openml_cache.read(folder):
+        folder = cache.folder(self.options, self.cache_folder, kind, number)
+        if record := cache.read(folder):
             return record
         try:
             folder.mkdir(parents=True, exist_ok=True)
             # The kernel frees the lock however its holder ends. A task's is taken before its dataset's.
             with FileLock(folder / ".lock"):
-                if not (record := openml_cache.read(folder)):
+                if not (record := cache.read(folder)):
                     _remove_leftovers(folder)
-                    openml_cache.write(folder, record := fetch(number, folder))
+                    cache.write(folder, record := fetch(number, folder))
                 return record
         except OSError as error:
             raise _DiskError(
-                f"cannot write to {self.cache}: {error.strerror}. Make room there, or choose another `cache`."
+                f"cannot write to {self.cache_folder}: {error.strerror}. "
+                "Make room there, or choose another `cache`."
             ) from None
 
 
@@ -189,7 +189,7 @@ def _check_data(md5: str | None, path: Path) -> None:
 
 def _remove_leftovers(folder: Path) -> None:
     """Of a download that was killed."""
-    for path in folder.glob(f".*{openml_cache.SCRATCH}"):
+    for path in folder.glob(f".*{cache.SCRATCH}"):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
         else:
