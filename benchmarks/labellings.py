@@ -4,7 +4,7 @@ import numpy as np
 from problexity.classification import n1, n2
 from timing import race
 
-from benchmap.generate import clouds
+from benchmap.generate import start_points
 from benchmap.generate.labellings import Scorer
 
 ROWS, OURS, THEIRS = 300, 20_000, 10
@@ -18,7 +18,7 @@ def labellings(points: np.ndarray, regions: int, rng: np.random.Generator) -> np
 
 
 def compare(features: int, regions: int) -> None:
-    points = clouds.draw("uniform", features, ROWS, seed=0).points
+    points = start_points.draw("uniform", features, ROWS, seed=0).points
     tried = labellings(points, regions, np.random.default_rng(0))
     rivals = {
         "benchmap": lambda: Scorer(points).score(tried),

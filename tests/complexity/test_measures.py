@@ -11,7 +11,7 @@ from sklearn.datasets import make_classification
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from benchmap.complexity import linearity, measure, network, space, subject
+from benchmap.complexity import context, linearity, measure, network, space
 from benchmap.complexity.examples import Examples
 from benchmap.config.schema import MEASURES
 from benchmap.errors import UserError
@@ -199,7 +199,7 @@ def test_an_empty_value_has_its_reason(features, labels, undefined):
 
 
 def test_what_would_exhaust_the_machine_is_left_empty(monkeypatch):
-    monkeypatch.setattr(subject, "MOST_ADDED_CELLS", 1000)
+    monkeypatch.setattr(context, "MOST_ADDED_CELLS", 1000)
     found = measure([[row, f"id{row}"] for row in range(50)], np.arange(50) % 2)
     assert "identifiers" in found.attrs["notes"]["F1"] and found["T2"] == 51 / 50 and found["N1"] == 1
     found = measure(np.arange(700.0), np.arange(700) // 2)

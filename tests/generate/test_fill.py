@@ -71,8 +71,10 @@ def test_the_emptiest_corner_comes_first_and_empty_bins_say_why(study):
 
 
 def test_workers_and_the_number_asked_for_change_no_dataset(study):
-    few, more = (fill(study, workers=n - 1, datasets=n, rows=60, bins=4).index["sha256"] for n in (2, 3))
-    assert len(few) == 2 and set(few) < set(more)
+    top_count, more = (
+        fill(study, workers=n - 1, datasets=n, rows=60, bins=4).index["sha256"] for n in (2, 3)
+    )
+    assert len(top_count) == 2 and set(top_count) < set(more)
 
 
 def test_a_projection_can_be_redone_from_its_table(study):

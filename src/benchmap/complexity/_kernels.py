@@ -128,10 +128,10 @@ def _count_below(values: np.ndarray, limit: float) -> int:
 
 
 @kernel(inline="always")
-def _lot(a: int | np.int64, b: int) -> np.uint64:
+def _edge_hash(a: int | np.int64, b: int) -> np.uint64:
     """A scrambled number for an edge, which orders equal ones. Their rows' order would follow the classes."""
-    lot = np.uint64((min(a, b) << 32) + max(a, b)) * np.uint64(0x9E3779B97F4A7C15)
-    return (lot ^ (lot >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = np.uint64((min(a, b) << 32) + max(a, b)) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
 
 
 @kernel
@@ -142,14 +142,16 @@ def _grow_tree(
 
     `waiting` lists the rows outside the tree and `reach` their distances to it. The last place is freed.
     """
-    best, least, least_lot = 0, np.inf, np.uint64(0)
+    best, least, least_hash = 0, np.inf, np.uint64(0)
     for k in range(len(waiting)):
         own = np.int64(waiting[k])
         distance = row[waiting[k]]
-        if distance <= reach[k] and (distance < reach[k] or _lot(own, latest) < _lot(own, parent[own])):
+        if distance <= reach[k] and (
+            distance < reach[k] or _edge_hash(own, latest) < _edge_hash(own, parent[own])
+        ):
             reach[k], parent[own] = distance, latest
-        if reach[k] <= least and (reach[k] < least or _lot(own, parent[own]) < least_lot):
-            best, least, least_lot = k, reach[k], _lot(own, parent[own])
+        if reach[k] <= least and (reach[k] < least or _edge_hash(own, parent[own]) < least_hash):
+            best, least, least_hash = k, reach[k], _edge_hash(own, parent[own])
     joined, last = np.int64(waiting[best]), len(waiting) - 1
     waiting[best], reach[best] = waiting[last], reach[last]
     return int(joined)

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from benchmap.complexity.subject import Subject, Undefined
+from benchmap.complexity.context import Context, Undefined
 from benchmap.notes import Kind
 
 _CUT_OFF = 2.0**-26
 """R's pseudo-inverse drops singular values below this share of the largest."""
 
 
-def f1(subject: Subject) -> float:
-    classes = _classes(subject)
+def f1(context: Context) -> float:
+    classes = _classes(context)
     means, residuals = zip(*map(_centred, classes), strict=True)
-    sizes, offsets = subject.examples.sizes, np.array(means) - means[0]
-    between = sizes @ (offsets - sizes @ offsets / subject.rows) ** 2
+    sizes, offsets = context.examples.sizes, np.array(means) - means[0]
+    between = sizes @ (offsets - sizes @ offsets / context.rows) ** 2
     within = np.sum([(residual**2).sum(axis=1) for residual in residuals], axis=0)
     varies = between + within > 0
     if not varies.any():
@@ -21,46 +21,46 @@ def f1(subject: Subject) -> float:
     return float((within[varies] / (between + within)[varies]).min())
 
 
-def f1v(subject: Subject) -> float:
-    classes = [_centred(columns) for columns in _classes(subject)]
-    ratios, blind = zip(*(_fisher_ratio(*a, *b) for a, b in subject.pairs(classes)), strict=True)
-    subject.remark_on_lone_rows("have no spread")
-    if any(blind):
+def f1v(context: Context) -> float:
+    classes = [_centred(columns) for columns in _classes(context)]
+    ratios, drops_direction = zip(*(_fisher_ratio(*a, *b) for a, b in context.pairs(classes)), strict=True)
+    context.remark_on_lone_rows("have no spread")
+    if any(drops_direction):
         text = (
             "may be too high: like ECoL, it ignores a direction in which classes differ but barely vary; "
             "columns in very different units can cause that"
         )
-        subject.remark(Kind.DEPENDS_ON_UNITS, text)
+        context.remark(Kind.DEPENDS_ON_UNITS, text)
     finite = [ratio for ratio in ratios if ratio < np.inf]
     if 0 < len(finite) < len(ratios):
-        subject.remark(
+        context.remark(
             Kind.SKIPPED_PAIRS, "pairs of classes that differ only where neither varies are left out"
         )
     return float(1 / (1 + np.mean(finite or ratios)))
 
 
-def f2(subject: Subject) -> float:
-    ranges = [(columns.min(axis=1), columns.max(axis=1)) for columns in _classes(subject)]
+def f2(context: Context) -> float:
+    ranges = [(columns.min(axis=1), columns.max(axis=1)) for columns in _classes(context)]
     volumes = []
-    for (a_low, a_high), (b_low, b_high) in subject.pairs(ranges):
+    for (a_low, a_high), (b_low, b_high) in context.pairs(ranges):
         overlap = np.maximum(0, np.minimum(a_high, b_high) - np.maximum(a_low, b_low))
         span = np.maximum(a_high, b_high) - np.minimum(a_low, b_low)
         volumes.append(np.prod(overlap[span > 0] / span[span > 0]))
     return float(np.mean(volumes))
 
 
-def f3(subject: Subject) -> float:
-    return _overlapping_share(subject, rounds=1)
+def f3(context: Context) -> float:
+    return _overlapping_share(context, rounds=1)
 
 
-def f4(subject: Subject) -> float:
-    return _overlapping_share(subject, rounds=subject.width)
+def f4(context: Context) -> float:
+    return _overlapping_share(context, rounds=context.width)
 
 
-def _classes(subject: Subject) -> list[np.ndarray]:
+def _classes(context: Context) -> list[np.ndarray]:
     """For each class, a row for each encoded column."""
-    matrix = subject.encoded().matrix
-    return [np.ascontiguousarray(matrix[rows].T) for rows in subject.examples.classes()]
+    matrix = context.encoded().matrix
+    return [np.ascontiguousarray(matrix[rows].T) for rows in context.examples.classes()]
 
 
 def _centred(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -99,8 +99,8 @@ def _project(root: np.ndarray, difference: np.ndarray) -> tuple[float, float, in
     return float((along**2 / spreads[kept]).sum()), along @ along / (difference @ difference or 1), kept.sum()
 
 
-def _overlapping_share(subject: Subject, rounds: int) -> float:
-    return float(np.mean([_left_after(rounds, a, b) for a, b in subject.pairs(_classes(subject))]))
+def _overlapping_share(context: Context, rounds: int) -> float:
+    return float(np.mean([_left_after(rounds, a, b) for a, b in context.pairs(_classes(context))]))
 
 
 def _left_after(rounds: int, a: np.ndarray, b: np.ndarray) -> float:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmap.complexity import svm
+from benchmap.complexity.context import Context, Undefined
 from benchmap.complexity.encoding import NUMERIC, Encoded, interpolate
-from benchmap.complexity.subject import Subject, Undefined
 from benchmap.notes import Kind
 
 MOST_ROWS = 10_000
@@ -24,22 +24,22 @@ class _Pair:
     standardised: bool
 
 
-def l1(subject: Subject) -> float:
-    slack = np.mean([np.maximum(0, -pair.margins).mean() for pair in _pairs(subject)])
+def l1(context: Context) -> float:
+    slack = np.mean([np.maximum(0, -pair.margins).mean() for pair in _pairs(context)])
     return float(slack / (1 + slack))
 
 
-def l2(subject: Subject) -> float:
-    return float(np.mean([_error(pair.margins) for pair in _pairs(subject)]))
+def l2(context: Context) -> float:
+    return float(np.mean([_error(pair.margins) for pair in _pairs(context)]))
 
 
-def l3(subject: Subject) -> float:
-    encoded, errors = subject.encoded(), []
-    for number, pair in enumerate(_pairs(subject)):
+def l3(context: Context) -> float:
+    encoded, errors = context.encoded(), []
+    for number, pair in enumerate(_pairs(context)):
         rows, sizes = encoded.matrix[np.concatenate(pair.classes)], np.array(list(map(len, pair.classes)))
-        points, labels = interpolate(rows, encoded.origin, sizes, subject.rng("L3", number))
+        points, labels = interpolate(rows, encoded.origin, sizes, context.rng("L3", number))
         errors.append(_error(pair.plane(points - pair.centre) * (1 - 2 * labels)))
-    subject.remark_on_lone_rows("interpolate to that row")
+    context.remark_on_lone_rows("interpolate to that row")
     return float(np.mean(errors))
 
 
@@ -48,23 +48,23 @@ def _error(margins: np.ndarray) -> float:
     return float(np.where(np.abs(margins) < _ON_THE_PLANE, 0.5, margins < 0).mean())
 
 
-def _pairs(subject: Subject) -> list[_Pair]:
-    subject.encoded()
-    pairs, rows = subject.shared(_fit_all)
-    subject.remark_on_subsample(rows)
+def _pairs(context: Context) -> list[_Pair]:
+    context.encoded()
+    pairs, rows = context.shared(_fit_all)
+    context.remark_on_subsample(rows)
     if not all(pair.standardised for pair in pairs):
         text = "depends on units: like ECoL, it standardises no pair of classes that has a constant column"
-        subject.remark(Kind.DEPENDS_ON_UNITS, text)
+        context.remark(Kind.DEPENDS_ON_UNITS, text)
     return pairs
 
 
-def _fit_all(subject: Subject) -> tuple[list[_Pair], int]:
-    examples, encoded = subject.examples, subject.encoded()
-    if subject.rows > MOST_ROWS:
-        classes = examples.subsample(MOST_ROWS, subject.rng("linearity"))
+def _fit_all(context: Context) -> tuple[list[_Pair], int]:
+    examples, encoded = context.examples, context.encoded()
+    if context.rows > MOST_ROWS:
+        classes = examples.subsample(MOST_ROWS, context.rng("linearity"))
     else:
         classes = [np.arange(rows.start, rows.stop) for rows in examples.classes()]
-    return [_fit(encoded, a, b) for a, b in subject.pairs(classes)], sum(map(len, classes))
+    return [_fit(encoded, a, b) for a, b in context.pairs(classes)], sum(map(len, classes))
 
 
 def _fit(encoded: Encoded, a: np.ndarray, b: np.ndarray) -> _Pair:

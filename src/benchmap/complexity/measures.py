@@ -7,14 +7,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from benchmap.complexity import features, linearity, neighbourhood, network, shape
+from benchmap.complexity.context import Context, Undefined
 from benchmap.complexity.examples import Examples
-from benchmap.complexity.subject import Subject, Undefined
 from benchmap.errors import UserError, suggest
 from benchmap.notes import Kind, Note
 from benchmap.seeds import whole
 
 RANDOM = frozenset({"L3", "N4"})
-_FORMULAS: dict[str, Callable[[Subject], float]] = {
+_FORMULAS: dict[str, Callable[[Context], float]] = {
     "F1": features.f1,
     "F1v": features.f1v,
     "F2": features.f2,
@@ -35,8 +35,8 @@ _FORMULAS: dict[str, Callable[[Subject], float]] = {
     "T2": shape.t2,
     "T3": shape.t3,
     "T4": shape.t4,
-    "C1": lambda subject: shape.c1(subject.examples.sizes),
-    "C2": lambda subject: shape.c2(subject.examples.sizes),
+    "C1": lambda context: shape.c1(context.examples.sizes),
+    "C2": lambda context: shape.c2(context.examples.sizes),
 }
 
 
@@ -59,7 +59,7 @@ def measure(
     {'Hubs': 'undefined: the graph joins no two rows that differ'}
     """
     names = known(_FORMULAS if isinstance(measures, str) and measures == "all" else measures)
-    values, notes = evaluate(Subject(Examples.of(X, y), whole(seed)), names)
+    values, notes = evaluate(Context(Examples.of(X, y), whole(seed)), names)
     result = pd.Series(values, dtype=float)
     result.attrs["notes"] = {name: note.text for name, note in notes.items()}
     return result
@@ -73,18 +73,18 @@ def known(names: Iterable[str] | str) -> list[str]:
     return names
 
 
-def evaluate(subject: Subject, names: Iterable[str]) -> tuple[dict[str, float], dict[str, Note]]:
+def evaluate(context: Context, names: Iterable[str]) -> tuple[dict[str, float], dict[str, Note]]:
     """Return the values of the named measures, and one note for each measure that has remarks."""
     values, notes = {}, {}
     for name in names:
-        subject.remarks.clear()
+        context.remarks.clear()
         try:
-            values[name] = _FORMULAS[name](subject)
+            values[name] = _FORMULAS[name](context)
         except Undefined as reason:
-            values[name], subject.remarks = math.nan, [Note(Kind.UNDEFINED, f"undefined: {reason}")]
-        if subject.remarks:
-            kinds = [note.kind for note in subject.remarks]
+            values[name], context.remarks = math.nan, [Note(Kind.UNDEFINED, f"undefined: {reason}")]
+        if context.remarks:
+            kinds = [note.kind for note in context.remarks]
             # The report warns of subsamples, so that kind wins when a note joins several remarks.
             kind = Kind.SUBSAMPLE if Kind.SUBSAMPLE in kinds else kinds[0]
-            notes[name] = Note(kind, "; ".join(dict.fromkeys(note.text for note in subject.remarks)))
+            notes[name] = Note(kind, "; ".join(dict.fromkeys(note.text for note in context.remarks)))
     return values, notes

@@ -2,51 +2,51 @@
 
 import numpy as np
 
+from benchmap.complexity.context import Context, Undefined
 from benchmap.complexity.encoding import NUMERIC, interpolate
-from benchmap.complexity.subject import Subject, Undefined
 
 
-def n1(subject: Subject) -> float:
+def n1(context: Context) -> float:
     """Identical rows allow many trees. In this one, identical rows of several classes each touch an enemy,
     and other edges meet the first copy that avoids joining two classes.
     """
-    node, labels, parent = subject.examples.copy_of, subject.examples.labels, subject.space.sweep.parent
+    node, labels, parent = context.examples.copy_of, context.examples.labels, context.space.sweep.parent
     holds = np.zeros((node.max() + 1, labels.max() + 1), bool)
     holds[node, labels] = True
     mixed = holds.sum(axis=1) > 1
     crosses = ~(holds[node] & holds[node[parent]]).any(axis=1)
     touched = np.zeros(len(holds), bool)
     touched[node[crosses]] = touched[node[parent[crosses]]] = True
-    return float(mixed[node].sum() + (touched & ~mixed).sum()) / subject.rows
+    return float(mixed[node].sum() + (touched & ~mixed).sum()) / context.rows
 
 
-def n2(subject: Subject) -> float:
-    sweep = subject.space.sweep
+def n2(context: Context) -> float:
+    sweep = context.space.sweep
     has_friend = np.isfinite(sweep.friend)
     friends, enemies = sweep.friend[has_friend].sum(), sweep.enemy[has_friend].sum()
     if not has_friend.any():
         raise Undefined("every row is alone in its class")
     if not friends + enemies:
         raise Undefined("every row has both a friend and an enemy at distance 0")
-    subject.remark_on_lone_rows("are left out of both sums")
+    context.remark_on_lone_rows("are left out of both sums")
     return float(friends / (friends + enemies))
 
 
-def n3(subject: Subject) -> float:
-    return float(subject.space.sweep.error.mean())
+def n3(context: Context) -> float:
+    return float(context.space.sweep.error.mean())
 
 
-def n4(subject: Subject) -> float:
-    examples, space = subject.examples, subject.space
+def n4(context: Context) -> float:
+    examples, space = context.examples, context.space
     origin = np.where(examples.categorical, np.arange(len(examples.categorical)), NUMERIC)
-    points, labels = interpolate(space.points.rows, origin, examples.sizes, subject.rng("N4"))
-    subject.remark_on_lone_rows("interpolate to that row")
-    return space.errors(points, labels) / subject.rows
+    points, labels = interpolate(space.points.rows, origin, examples.sizes, context.rng("N4"))
+    context.remark_on_lone_rows("interpolate to that row")
+    return space.errors(points, labels) / context.rows
 
 
-def t1(subject: Subject) -> float:
-    return subject.space.spheres() / subject.rows
+def t1(context: Context) -> float:
+    return context.space.spheres() / context.rows
 
 
-def lsc(subject: Subject) -> float:
-    return 1 - int(subject.space.sweep.local_set.sum()) / subject.rows**2
+def lsc(context: Context) -> float:
+    return 1 - int(context.space.sweep.local_set.sum()) / context.rows**2

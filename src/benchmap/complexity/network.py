@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg.blas import dsymv
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from benchmap.complexity.context import Context, Undefined
 from benchmap.complexity.space import KEPT_ROWS, Space
-from benchmap.complexity.subject import Subject, Undefined
 from benchmap.jit import kernel
 
 MOST_ROWS = KEPT_ROWS
@@ -24,20 +24,20 @@ class _Graph:
     degrees: np.ndarray
 
 
-def density(subject: Subject) -> float:
-    graph = _graph(subject)
+def density(context: Context) -> float:
+    graph = _graph(context)
     return 1 - int(graph.degrees.sum()) / (graph.rows * (graph.rows - 1))
 
 
-def cls_coef(subject: Subject) -> float:
-    graph = _graph(subject)
+def cls_coef(context: Context) -> float:
+    graph = _graph(context)
     triples = int(graph.degrees @ (graph.degrees - 1))
     closed = sum(_closed_triples(joined, _packed(joined)) for joined, _ in graph.classes)
     return 1 - closed / triples if triples else 1.0
 
 
-def hubs(subject: Subject) -> float:
-    graph = _graph(subject)
+def hubs(context: Context) -> float:
+    graph = _graph(context)
     strongest, vector = 0.0, None
     for joined, distances in graph.classes:
         for weights in _components(distances * joined):
@@ -51,18 +51,18 @@ def hubs(subject: Subject) -> float:
     return float(1 - vector.sum() / vector.max() / graph.rows)
 
 
-def _graph(subject: Subject) -> _Graph:
-    graph = subject.shared(_build)
-    subject.remark_on_subsample(graph.rows)
+def _graph(context: Context) -> _Graph:
+    graph = context.shared(_build)
+    context.remark_on_subsample(graph.rows)
     return graph
 
 
-def _build(subject: Subject) -> _Graph:
-    examples = subject.examples
-    if subject.rows > MOST_ROWS:
-        space = Space(examples.take(examples.subsample(MOST_ROWS, subject.rng("network"))), keep=True)
+def _build(context: Context) -> _Graph:
+    examples = context.examples
+    if context.rows > MOST_ROWS:
+        space = Space(examples.take(examples.subsample(MOST_ROWS, context.rng("network"))), keep=True)
     else:
-        space = subject.space
+        space = context.space
     rows = len(space.examples.values)
     classes = space.graphs(k=rows * 15 // 100)
     degrees = [np.bitwise_count(_packed(joined)).sum(axis=1, dtype=int) for joined, _ in classes]

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from benchmap.complexity.subject import Subject, Undefined
+from benchmap.complexity.context import Context, Undefined
 
 
-def t2(subject: Subject) -> float:
-    return subject.width / subject.rows
+def t2(context: Context) -> float:
+    return context.width / context.rows
 
 
-def t3(subject: Subject) -> float:
-    subject.encoded()
-    return subject.shared(_principal_components) / subject.rows
+def t3(context: Context) -> float:
+    context.encoded()
+    return context.shared(_principal_components) / context.rows
 
 
-def t4(subject: Subject) -> float:
-    subject.encoded()
-    return subject.shared(_principal_components) / subject.width
+def t4(context: Context) -> float:
+    context.encoded()
+    return context.shared(_principal_components) / context.width
 
 
 def c1(sizes: np.ndarray) -> float:
@@ -29,12 +29,12 @@ def c2(sizes: np.ndarray) -> float:
     return 0.0 if np.ptp(sizes) == 0 else float(1 - 1 / ratio)
 
 
-def _principal_components(subject: Subject) -> int:
+def _principal_components(context: Context) -> int:
     """How many hold 95% of the variance."""
-    matrix = subject.encoded().matrix
+    matrix = context.encoded().matrix
     centred = matrix - matrix[0]
     centred -= centred.mean(axis=0)
-    products = centred.T @ centred if subject.width <= subject.rows else centred @ centred.T
+    products = centred.T @ centred if context.width <= context.rows else centred @ centred.T
     if not products.trace():
         raise Undefined("every feature is constant")
     shares = np.cumsum(np.linalg.eigvalsh(products)[::-1]) / products.trace()

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmap.complexity.context import Context
 from benchmap.complexity.examples import Examples
 from benchmap.complexity.measures import evaluate
-from benchmap.complexity.subject import Subject
 from benchmap.datasets import store
 from benchmap.errors import naming
 from benchmap.notes import Note
@@ -58,4 +58,4 @@ def _measure_file(
 ) -> tuple[str, dict[str, float], dict[str, Note]]:
     dataset, file = entry
     with naming(f"dataset `{dataset}`"):
-        return dataset, *evaluate(Subject(Examples.of(*store.load(outdir / file))), names)
+        return dataset, *evaluate(Context(Examples.of(*store.load(outdir / file))), names)

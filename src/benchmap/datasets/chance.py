@@ -23,7 +23,7 @@ _MOST_TYPICAL, _MOST_COMPARISONS = 100, 10**9
 class _Column:
     codes: np.ndarray
     """From 0, with one for the gaps."""
-    trust: np.ndarray
+    own_weight: np.ndarray
     """For each code, how far a row's own copies show that the value is common: near 0 for a real number."""
 
 
@@ -36,13 +36,13 @@ def chances(distinct: pd.DataFrame, counts: np.ndarray, correlated: bool) -> Ite
     """For each distinct row, the chance of agreeing with it in ever more columns. The last is for all."""
     chance, so_far = np.ones(len(counts)), np.zeros(len(counts), int)
     earlier: list[np.ndarray] = []
-    for column in sorted(_columns(distinct, counts), key=lambda column: len(column.trust)):
+    for column in sorted(_columns(distinct, counts), key=lambda column: len(column.own_weight)):
         refined = joined(so_far, column.codes)
         pairs = counts @ chance * (counts.sum() - 1) / 2
         # A column that parts none of many pairs follows from the earlier ones, as a total does.
         if refined.max() == so_far.max() and pairs >= _PAIRS_FOR_A_RULE:
             continue
-        share = (_of_others(column.codes, counts) + counts * column.trust[column.codes]) / counts.sum()
+        share = (_of_others(column.codes, counts) + counts * column.own_weight[column.codes]) / counts.sum()
         if correlated and len(earlier) < _MOST_PREDICTED:
             share = _predicted(column.codes, share, earlier, counts)
             earlier.append(column.codes)

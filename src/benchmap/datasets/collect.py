@@ -58,15 +58,15 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
 
     if any(row["temporary"] for row in skipped):
         unfinished.record(settings.outdir, "datasets", "some downloads failed")
-    _tell_names_apart(rows)
+    _disambiguate_names(rows)
     _check_files_differ(rows)
     notes = {row["dataset"]: row["notes"] for row in rows}
-    prints = {row["dataset"]: row["fingerprint"] for row in rows}
-    for name, note in duplicates.notes(prints):
+    fingerprints = {row["dataset"]: row["fingerprint"] for row in rows}
+    for name, note in duplicates.notes(fingerprints):
         notes[name].append(note)
-    stands_for = {name: first for first, *others in duplicates.groups(prints) for name in others}
+    copy_of = {name: first for first, *others in duplicates.groups(fingerprints) for name in others}
     for row in rows:
-        row["copy_of"] = stands_for.get(row["dataset"])
+        row["copy_of"] = copy_of.get(row["dataset"])
     index = store.index(rows, settings.outdir, "datasets")
     noted = [
         (name, note.text, note.kind.value, _as_json(note.columns))
@@ -147,7 +147,7 @@ def _as_json(columns: tuple[str, ...]) -> str | None:
     return json.dumps(columns, ensure_ascii=False) if columns else None
 
 
-def _tell_names_apart(rows: list[dict[str, Any]]) -> None:
+def _disambiguate_names(rows: list[dict[str, Any]]) -> None:
     """Datasets whose names print the same get their sources added."""
     shared = Counter(normalize("NFC", row["dataset"]) for row in rows)
     for row in rows:

@@ -55,7 +55,7 @@ _TO_PYTHON = {".": str.maketrans("", "", f"{_SPACES},"), ",": str.maketrans(",",
 # Units go, and the minus signs of typesetters and accountants become ordinary ones.
 _UNIT = re.compile(r"\s*([%$€£¥₹])\s*")
 _NEGATIVE = re.compile(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$")
-_DRESSED = re.compile(r"[%$€£¥₹−–(]|-$")
+_HAS_SYMBOLS = re.compile(r"[%$€£¥₹−–(]|-$")
 _WHOLE_LABEL = re.compile(r"\+?(-?[0-9]+)(?:[.,](?:0|00|0000+))?")
 _SCIENTIFIC_LABEL = re.compile(r"-?[0-9]\.[0-9]+[eE][-+][0-9]+")
 _SAMPLE_CELLS = 200_000
@@ -242,7 +242,7 @@ def _number_or_nan(text: str) -> float:
 
 
 def _bare(cell: str) -> str:
-    if not _DRESSED.search(cell):
+    if not _HAS_SYMBOLS.search(cell):
         return cell
     return _NEGATIVE.sub(r"-\1\2", _UNIT.sub("", cell).replace("−", "-").replace("–", "-"))
 

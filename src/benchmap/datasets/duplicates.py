@@ -41,10 +41,10 @@ def fingerprint(frame: pd.DataFrame) -> Fingerprint:
     return Fingerprint((*frame.shape, *sorted(classes.tolist())), sample)
 
 
-def notes(prints: dict[str, Fingerprint]) -> Iterator[tuple[str, Note]]:
+def notes(fingerprints: dict[str, Fingerprint]) -> Iterator[tuple[str, Note]]:
     """Each dataset that has a copy, with a note that names it."""
-    for names in groups(prints):
-        exact = len({prints[name].whole for name in names}) == 1
+    for names in groups(fingerprints):
+        exact = len({fingerprints[name].whole for name in names}) == 1
         for name in names if len(names) > 1 else ():
             others = list(islice((other for other in names if other != name), _MOST_NAMED))
             more = f" and {rest:,} more" if (rest := len(names) - 1 - len(others)) else ""
@@ -53,7 +53,7 @@ def notes(prints: dict[str, Fingerprint]) -> Iterator[tuple[str, Note]]:
             yield name, Note(Kind.DUPLICATE, text)
 
 
-def groups(prints: dict[str, Fingerprint]) -> list[list[str]]:
+def groups(fingerprints: dict[str, Fingerprint]) -> list[list[str]]:
     """Each group of copies, by name. The first stands for the others.
 
     A dataset is compared with one other at most: the first to have had most of its rows.
@@ -61,9 +61,9 @@ def groups(prints: dict[str, Fingerprint]) -> list[list[str]]:
     found: dict[str, list[str]] = defaultdict(list)
     by_whole: dict[tuple[int, ...], str] = {}
     by_row: dict[int, str] = {}
-    for name, own in sorted(prints.items()):
+    for name, own in sorted(fingerprints.items()):
         owners = Counter(by_row[row] for row in own.sample if row in by_row)
-        near = [other for other, _ in owners.most_common(1) if _nearly_equal(own, prints[other])]
+        near = [other for other, _ in owners.most_common(1) if _nearly_equal(own, fingerprints[other])]
         first = by_whole.setdefault(own.whole, near[0] if near else name)
         found[first].append(name)
         if first == name:

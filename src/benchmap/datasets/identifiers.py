@@ -90,11 +90,17 @@ def _whole_numbers(column: pd.Series) -> np.ndarray | None:
 
 def _is_called(column: pd.Series, usual: frozenset[str]) -> bool:
     """By the last word, as in `patientID`, or by a first `id`, as in `id_patient`."""
-    said = words(str(column.name)) or [""]
+    name_words = words(str(column.name)) or [""]
     # `cost_per_patient`, `lines_of_code` and `price_index` are measurements.
-    if said[-2:-1] in (["per"], ["of"]) or (said[-1] == "index" and not usual.issuperset(said)):
-        return said[0] == "id"
-    return said[-1] in usual or said[0] == "id" or bool(_ID_WITHOUT_A_SPACE.fullmatch(said[-1]))
+    if name_words[-2:-1] in (["per"], ["of"]) or (
+        name_words[-1] == "index" and not usual.issuperset(name_words)
+    ):
+        return name_words[0] == "id"
+    return (
+        name_words[-1] in usual
+        or name_words[0] == "id"
+        or bool(_ID_WITHOUT_A_SPACE.fullmatch(name_words[-1]))
+    )
 
 
 def _avoids_ties(values: np.ndarray, ties: int) -> bool:

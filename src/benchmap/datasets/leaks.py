@@ -25,7 +25,7 @@ WORDS = {
     Kind.TARGET_COPY: ("copies the target", "copy the target"),
     Kind.IDENTIFIER: ("is an identifier that predicts the class", "are identifiers that predict the class"),
 }
-_ERRORS_LEFT, _ERRORS_LEFT_BY_NAMESAKE, _ERRORS_LEFT_BY_FINER = 0.08, 0.25, 0.02
+_ERRORS_LEFT, _ERRORS_LEFT_IF_SAME_NAME, _ERRORS_LEFT_BY_FINER = 0.08, 0.25, 0.02
 """The share of the majority class's errors that a copy may leave."""
 _FEW_ERRORS, _FEW_ERRORS_IN_A_CLASS = 0.03, 0.05
 _LEAST_FILLED = 0.2
@@ -42,23 +42,23 @@ def find(dataset: Dataset, copies: np.ndarray) -> dict[str, Kind]:
         once = np.unique(equal_rows(frame), return_index=True)[1]
         frame, groups, copies = frame.iloc[once], groups[once], copies[once]
     labels, classes = pd.factorize(frame[TARGET])
-    table = _Table(labels, len(classes), groups, copies, frame.shape[1] - 1)
+    target = _Labels(labels, len(classes), groups, copies, frame.shape[1] - 1)
     columns = {dataset.renamed.get(str(name), str(name)): c for name, c in frame.items() if name != TARGET}
     found: dict[str, Kind] = {}
     marking, target_words = defaultdict(list), set(identifiers.words(dataset.target))
     for name, column in columns.items():
         codes, values = identifiers.coded(column)
-        views = list(table.views(codes, values))
-        is_namesake = target_words and target_words <= set(identifiers.words(name))
-        errors_left = _ERRORS_LEFT_BY_NAMESAKE if is_namesake else _ERRORS_LEFT
-        if any(table.is_copy(counts, errors_left) for counts in views):
+        count_tables = list(target.count_tables(codes, values))
+        has_target_name = target_words and target_words <= set(identifiers.words(name))
+        errors_left = _ERRORS_LEFT_IF_SAME_NAME if has_target_name else _ERRORS_LEFT
+        if any(target.is_copy(counts, errors_left) for counts in count_tables):
             found[name] = Kind.TARGET_COPY
-        elif table.is_predicted_by(column, codes, values):
+        elif target.is_predicted_by(column, codes, values):
             found[name] = Kind.IDENTIFIER
-        elif table.is_told_by(codes, values):
+        elif target.is_finer_copy(codes, values):
             found[name] = Kind.TARGET_COPY if len(values) <= 5 * len(classes) else Kind.IDENTIFIER
         else:
-            for label in {label for counts in views for label in table.marked_classes(counts)}:
+            for label in {label for counts in count_tables for label in target.marked_classes(counts)}:
                 marking[label].append(name)
     # One mark may be a trait, as feathers are of birds. A mark for every class is a one-hot copy.
     for label, names in marking.items():
@@ -70,28 +70,28 @@ def find(dataset: Dataset, copies: np.ndarray) -> dict[str, Kind]:
 
 def notes(leaks: dict[str, Kind]) -> Iterator[Note]:
     """For the leaks that stay: those of a public dataset, and those under `keep`."""
-    said = {
+    texts = {
         Kind.TARGET_COPY: "columns that copy the target",
         Kind.IDENTIFIER: "identifiers that predict the class",
     }
     for kind, names in _by_kind(leaks).items():
-        yield Note(kind, f"{said[kind]}: {quoted(names)}", tuple(names))
+        yield Note(kind, f"{texts[kind]}: {quoted(names)}", tuple(names))
 
 
 def refusal(files: list[tuple[DataFile, dict[str, Kind]]]) -> UserError:
     """One message for all files, each with its leaks."""
-    said = []
+    texts = []
     for file, leaks in files:
         causes = [f"{quoted(names)} {WORDS[kind][len(names) > 1]}" for kind, names in _by_kind(leaks).items()]
         drop, keep = (_yaml_list([*listed, *leaks]) for listed in (file.drop, file.keep))
-        said.append(f"{file.path}: {', and '.join(causes)}. Write `drop: {drop}` or `keep: {keep}`.")
-    said += [
+        texts.append(f"{file.path}: {', and '.join(causes)}. Write `drop: {drop}` or `keep: {keep}`.")
+    texts += [
         "The line goes in the file's entry under `datasets.files`, beside its `path`.",
         "Keep a column only if it is known before the class is; the paper will name it.",
     ]
     if any(Kind.IDENTIFIER in leaks.values() for _, leaks in files):
-        said.append("A column of subjects with several rows each belongs under `group` instead.")
-    return UserError(" ".join(said))
+        texts.append("A column of subjects with several rows each belongs under `group` instead.")
+    return UserError(" ".join(texts))
 
 
 def _by_kind(leaks: dict[str, Kind]) -> dict[Kind, list[str]]:
@@ -120,7 +120,7 @@ def _is_named_after(name: str, target: str, label: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _Table:
+class _Labels:
     """What each column is checked against. A column comes as `codes` into its sorted `values`."""
 
     labels: np.ndarray
@@ -129,7 +129,7 @@ class _Table:
     copies: np.ndarray
     columns: int
 
-    def views(self, codes: np.ndarray, values: np.ndarray) -> Iterator[np.ndarray]:
+    def count_tables(self, codes: np.ndarray, values: np.ndarray) -> Iterator[np.ndarray]:
         """Rows by value and class: as filled against empty, with gaps as a value, and without them."""
         if (codes < 0).any():
             yield self._counts((codes < 0).astype(int))
@@ -153,7 +153,7 @@ class _Table:
         by_class = 1 - (right[sizes > 0] / sizes[sizes > 0]).mean()
         few = errors <= _FEW_ERRORS * rows and by_class <= _FEW_ERRORS_IN_A_CLASS
         close = few or errors <= errors_left * majority_errors
-        return bool(close and self._is_beyond_luck(sizes, rows - len(sizes)))
+        return bool(close and self._is_beyond_chance(sizes, rows - len(sizes)))
 
     def marked_classes(self, counts: np.ndarray) -> list[int]:
         """The class that a column of two values tells from all the others."""
@@ -164,7 +164,7 @@ class _Table:
         likely = set(counts.argmax(axis=1).tolist())
         return [label for label in likely if self.is_copy(np.column_stack([counts[:, label], rest[label]]))]
 
-    def is_told_by(self, codes: np.ndarray, values: np.ndarray) -> bool:
+    def is_finer_copy(self, codes: np.ndarray, values: np.ndarray) -> bool:
         """Whether values finer than the classes tell the class as codes do, and not by their size."""
         numeric, rows = values.dtype == float, np.flatnonzero(codes >= 0)
         if not self.classes < len(values) <= len(rows) / 2 or len(rows) < len(codes) / 2:
@@ -185,7 +185,7 @@ class _Table:
             (not numeric or changes > max(2 * self.classes, len(values) / 4))
             and later_rows >= len(values)
             and len(rows) - counts.max(axis=1).sum() < _ERRORS_LEFT_BY_FINER * majority_errors
-            and self._is_beyond_luck(sizes, later_rows)
+            and self._is_beyond_chance(sizes, later_rows)
         )
 
     def is_predicted_by(self, column: pd.Series, codes: np.ndarray, values: np.ndarray) -> bool:
@@ -217,12 +217,12 @@ class _Table:
         # In a small file, even one block for each class falls short of that test.
         in_blocks = (first != second).sum() < np.count_nonzero(ours + theirs) <= len(first) / 4
         significant = gain >= least_kappa * (1 - chance) and gain**2 >= _LEAST_Z**2 * variance
-        return bool((in_blocks or significant) and self._is_beyond_luck(ours + theirs, len(first)))
+        return bool((in_blocks or significant) and self._is_beyond_chance(ours + theirs, len(first)))
 
     def _counts(self, codes: np.ndarray) -> np.ndarray:
         cells = (codes.max() + 1) * self.classes
         return np.bincount(codes * self.classes + self.labels, minlength=cells).reshape(-1, self.classes)
 
-    def _is_beyond_luck(self, sizes: np.ndarray, rows: int) -> bool:
+    def _is_beyond_chance(self, sizes: np.ndarray, rows: int) -> bool:
         """Whether one of this many random columns would match so many rows in under 1 table of 100."""
         return bool(rows * entr(sizes / sizes.sum()).sum() > math.log(100 * self.columns))

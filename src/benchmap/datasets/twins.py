@@ -13,7 +13,7 @@ from benchmap.datasets.dataset import DECLARED, GROUP, TARGET, Dataset, given_fo
 from benchmap.errors import UserError, counted
 from benchmap.notes import Kind, Note
 
-_FAR, _LEVEL = 4, 0.001
+_LEAST_RATIO, _LEVEL = 4, 0.001
 """Twins are copies if they are this many times as common as by chance, and significantly so."""
 _MOST_WEIGHT = 10
 _UNLIKELY, _LEAST_SHARE = 0.01, 0.05
@@ -51,18 +51,18 @@ def grouped(dataset: Dataset, copies: np.ndarray) -> Dataset:
     if not (twinned := int((np.bincount(copies)[copies] > 1).sum())):
         return dataset
     layout = pd.DataFrame(index=dataset.frame.index) if dataset.layout is None else dataset.layout
-    said = f"{counted(twinned, 'row')} repeat far beyond chance"
+    text = f"{counted(twinned, 'row')} repeat far beyond chance"
     if len((given := given_folds(layout)).columns):
         layout = layout.assign(**{GROUP: copies})
         if any(joined(copies, folds.to_numpy() + 1).max() > copies.max() for _, folds in given.items()):
-            found = Note(Kind.TWINS_APART, f"{said}, and the given folds part some, which rewards memory")
+            found = Note(Kind.TWINS_APART, f"{text}, and the given folds part some, which rewards memory")
         else:
-            found = Note(Kind.TWINS, f"{said}; equal rows stay in one inner fold")
+            found = Note(Kind.TWINS, f"{text}; equal rows stay in one inner fold")
     else:
         before = layout[GROUP].to_numpy() if GROUP in layout else np.arange(len(layout))
         groups = _merged(before, copies) if GROUP in layout else copies
         layout = pd.DataFrame({GROUP: groups, DECLARED: layout.get(DECLARED, before)})
-        found = Note(Kind.TWINS, f"{said}; equal rows stay in one fold")
+        found = Note(Kind.TWINS, f"{text}; equal rows stay in one fold")
     return replace(dataset, layout=layout, notes=(*dataset.notes, found))
 
 
@@ -92,7 +92,7 @@ def _copies(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
     blank = (distinct.isna() | (distinct == 0)).all(axis="columns").to_numpy()
     _, cells, sizes = np.unique(joined(codes, labels), return_index=True, return_counts=True)
 
-    def far(expected: np.ndarray) -> bool:
+    def exceeds_chance(expected: np.ndarray) -> bool:
         unlikely = expected < _UNLIKELY
         # Copies can hide among many twins by chance, so the rows that are due none are also tested alone.
         many_unlikely = counts[unlikely & (counts > 1)].sum() >= _LEAST_SHARE * len(codes)
@@ -109,15 +109,15 @@ def _copies(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
     for correlated in (False, True):
         for chance in chances(distinct, counts, correlated):
             expected = np.where(blank, counts - 1, chance * (len(codes) - 1))
-            if counts @ np.minimum(expected, 1) < 1 and far(expected):
+            if counts @ np.minimum(expected, 1) < 1 and exceeds_chance(expected):
                 break
-        if not far(expected):
+        if not exceeds_chance(expected):
             return None
-    if not far(expected := np.maximum(expected, twins_by_neighbours(distinct, counts))):
+    if not exceeds_chance(expected := np.maximum(expected, twins_by_neighbours(distinct, counts))):
         return None
     # A row that is very common by chance would tilt the fold that it went to.
     large = counts >= np.clip(_COMMON_SHARE * len(codes), *_COMMON_ROWS)
-    common = large & (counts <= _FAR / 2 * expected)
+    common = large & (counts <= _LEAST_RATIO / 2 * expected)
     return pd.factorize(np.where(common[codes], -1 - np.arange(len(codes)), codes))[0]
 
 
@@ -136,5 +136,7 @@ def _exceeds(counts: np.ndarray, expected: np.ndarray, parts: np.ndarray) -> boo
     due = total(expected / (1 + expected))
     # A model of chance that fits badly falls short in every class. Oversampling singles some out.
     others = np.argsort(-due)[:2, None]
-    stands_out = ((seen * due[others] > _FAR * due * seen[others]) & (2 * due[others] >= due)).any(axis=0)
-    return bool((significant & (seen > np.where(stands_out, _FAR / 2, _FAR) * due)).any())
+    stands_out = ((seen * due[others] > _LEAST_RATIO * due * seen[others]) & (2 * due[others] >= due)).any(
+        axis=0
+    )
+    return bool((significant & (seen > np.where(stands_out, _LEAST_RATIO / 2, _LEAST_RATIO) * due)).any())

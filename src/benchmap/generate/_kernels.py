@@ -41,7 +41,7 @@ def refresh(matrix: np.ndarray, points: np.ndarray, span: np.ndarray, rows: np.n
 @kernel
 def update_nearest(matrix: np.ndarray, labels: np.ndarray, changed: np.ndarray, nearest: Nearest) -> None:
     """Only a changed row, or one whose neighbour changed, has to look at all the others again."""
-    is_changed, everyone = np.zeros(len(labels), np.bool_), np.arange(len(labels))
+    is_changed, all_rows = np.zeros(len(labels), np.bool_), np.arange(len(labels))
     for i in changed:
         is_changed[i] = True
     rows, distances = nearest
@@ -52,7 +52,7 @@ def update_nearest(matrix: np.ndarray, labels: np.ndarray, changed: np.ndarray, 
             rows[FRIEND, i] = rows[ENEMY, i] = i
             distances[FRIEND, i] = distances[ENEMY, i] = 1.0
         for k in range(len(labels) if afresh else len(changed)):
-            j = everyone[k] if afresh else changed[k]
+            j = all_rows[k] if afresh else changed[k]
             side = np.int64(labels[i] != labels[j])
             if matrix[i, j] < distances[side, i] and i != j:
                 rows[side, i], distances[side, i] = j, matrix[i, j]
@@ -69,14 +69,14 @@ def borderline_share(parent: np.ndarray, labels: np.ndarray) -> float:
 
 
 @kernel
-def sum_and_top(values: np.ndarray, few: int) -> tuple[float, float]:
-    """The sum of all the values, and of the `few` largest."""
-    top, total = np.zeros(few), 0.0
+def sum_and_top(values: np.ndarray, top_count: int) -> tuple[float, float]:
+    """The sum of all the values, and of the `top_count` largest."""
+    top, total = np.zeros(top_count), 0.0
     for value in values:
         total += value
         if value > top[0]:
             place = 1
-            while place < few and top[place] < value:
+            while place < top_count and top[place] < value:
                 top[place - 1] = top[place]
                 place += 1
             top[place - 1] = value
@@ -97,7 +97,7 @@ def add_moments(
 
 @kernel
 def score_labellings(
-    labellings: np.ndarray, parent: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, few: int
+    labellings: np.ndarray, parent: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, top_count: int
 ) -> np.ndarray:
     """N1, N2, N3 and the outliers' weight for up to 64 two-class labellings, each a bit of a row's word.
 
@@ -131,7 +131,10 @@ def score_labellings(
             friend[i], enemy[i] = second if error else first, first if error else second
             borderline += touched[i] & bit != 0
             errors += error
-        (friends, top_friends), (enemies, top_enemies) = sum_and_top(friend, few), sum_and_top(enemy, few)
+        (friends, top_friends), (enemies, top_enemies) = (
+            sum_and_top(friend, top_count),
+            sum_and_top(enemy, top_count),
+        )
         scores[k, 0], scores[k, 1] = borderline / count, friends / (friends + enemies)
         scores[k, 2], scores[k, 3] = errors / count, max(top_friends / friends, top_enemies / enemies)
     return scores

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmap.complexity.space import distances, scaled, spanning_tree
 from benchmap.generate import _kernels
-from benchmap.generate.goal import outlying_rows
+from benchmap.generate.targets import outlying_rows
 
 SCORES = ("N1", "N2", "N3", "outliers")
 """The last is the greater share that the outlying rows have in N2's two sums."""
@@ -21,6 +21,6 @@ class Scorer:
 
     def score(self, labellings: np.ndarray) -> np.ndarray:
         """A row of `SCORES` for each row of `labellings`, which holds booleans."""
-        cloud = self._parent, self._neighbours, self._sorted, outlying_rows(len(self.distances))
+        start = self._parent, self._neighbours, self._sorted, outlying_rows(len(self.distances))
         batches = np.split(labellings, range(64, len(labellings), 64))
-        return np.concatenate([_kernels.score_labellings(batch, *cloud) for batch in batches])
+        return np.concatenate([_kernels.score_labellings(batch, *start) for batch in batches])

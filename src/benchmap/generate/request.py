@@ -16,9 +16,9 @@ from benchmap.config.load import checked
 from benchmap.config.schema import Generate
 from benchmap.datasets.dataset import TARGET
 from benchmap.errors import UserError, naming
-from benchmap.generate import clouds
-from benchmap.generate.aim import aim
-from benchmap.generate.goal import Frame, Goal
+from benchmap.generate import start_points
+from benchmap.generate.search import search
+from benchmap.generate.targets import Spec, TargetBox
 from benchmap.seeds import whole
 
 _DEFAULTS = Generate()
@@ -59,28 +59,27 @@ def at(
     if not isinstance(tolerance, Real) or not 0 < tolerance < math.inf:
         raise UserError("`tolerance` must be a number above 0.")
     seed = whole(seed)
-    frame = Frame(tuple(wanted), shape.rows, shape.classes, shape.balance)
-    goal = Goal(frame, np.array(list(wanted.values())), tolerance)
+    spec = Spec(tuple(wanted), shape.rows, shape.classes, shape.balance)
+    box = TargetBox(spec, np.array(list(wanted.values())), tolerance)
     starts = []
     if start is not None:
         with naming("start"):
             if not isinstance(start, tuple | list) or len(start) != 2:
                 raise UserError("it must be a pair of X and y.")
-            if not (cloud := clouds.real("start", *start, frame.rows, frame.classes, seed)):
-                raise UserError(f"it needs {clouds.needs(frame.rows)}.")
-        starts.append(cloud)
-    obstacle = goal.obstacle()
+            if not (points := start_points.real("start", *start, spec.rows, spec.classes, seed)):
+                raise UserError(f"it needs {start_points.requirement(spec.rows)}.")
+        starts.append(points)
+    reason = box.why_impossible()
     with threadpool_limits(1):
-        attempt = aim(goal, starts, seed, natural=start is None, restarts=2 if obstacle else _RESTARTS)
+        attempt = search(box, starts, seed, natural=start is None, restarts=2 if reason else _RESTARTS)
     if attempt.miss:
-        cause = f" None exists: {obstacle}." if obstacle else ""
+        cause = f" None exists: {reason}." if reason else ""
         cause += " A lower `balance` allows higher C1 and C2." if {"C1", "C2"} & wanted.keys() else ""
-        warnings.warn(
-            f"No dataset was found at {wanted}: {attempt.describe(frame.axes)}.{cause}", stacklevel=2
-        )
-    reached = pd.Series(attempt.reading.coordinates, index=frame.axes)[list(dict(target))]
-    reached.attrs = attempt.draft.history()
-    dataset = attempt.draft.frame()
+        nearest = attempt.describe(spec.axes)
+        warnings.warn(f"No dataset was found at {wanted}: {nearest}.{cause}", stacklevel=2)
+    reached = pd.Series(attempt.measurement.coordinates, index=spec.axes)[list(dict(target))]
+    reached.attrs = attempt.candidate.history()
+    dataset = attempt.candidate.to_frame()
     return Placed(dataset.drop(columns=TARGET), dataset[TARGET], reached)
 
 

@@ -35,8 +35,8 @@ class Lda(LinearDiscriminantAnalysis):
         # Standardising leaves a constant column as rounding error around 0, beside columns of size 1.
         size = np.abs(X).max(axis=0)
         constant = np.ptp(X, axis=0) <= 8 * np.finfo(X.dtype).eps * size.clip(min(1, size.max()))
-        telling = ~constant & ((X - means[labels]).std(axis=0) < _LEAST_SPREAD * spread)
-        flat = constant | telling
+        separating = ~constant & ((X - means[labels]).std(axis=0) < _LEAST_SPREAD * spread)
+        flat = constant | separating
         if flat.all():
             self.coef_, self.intercept_ = np.zeros_like(means), np.log(self.priors_)
             self.scalings_ = np.zeros((X.shape[1], 0))
@@ -46,6 +46,6 @@ class Lda(LinearDiscriminantAnalysis):
         if flat.any():
             self.means_, self.xbar_ = means, self.priors_ @ means
             self.coef_[:, flat], self.scalings_[flat] = 0, 0
-            centred = (means - self.xbar_)[:, telling]
-            self.coef_[:, telling] = weights = centred / (_LEAST_SPREAD * spread[telling]) ** 2
-            self.intercept_ -= (weights * (centred / 2 + self.xbar_[telling])).sum(axis=1)
+            centred = (means - self.xbar_)[:, separating]
+            self.coef_[:, separating] = weights = centred / (_LEAST_SPREAD * spread[separating]) ** 2
+            self.intercept_ -= (weights * (centred / 2 + self.xbar_[separating])).sum(axis=1)

@@ -12,7 +12,7 @@ from benchmap.jit import kernel
 from benchmap.learners.classifier import Classifier
 from benchmap.learners.constraints import SEED, Constraints, whole
 
-_MOST_CANDIDATES, _MOST_JUDGES = 500, 4000
+_MOST_CANDIDATES, _MOST_SCORED_ROWS = 500, 4000
 _MOST_SWEEPS = 3
 _SHARPNESS = 8.0
 
@@ -76,14 +76,14 @@ class EditedNeighbours(Classifier):
 
     def _choose(self, features: np.ndarray, labels: np.ndarray) -> np.ndarray:
         shuffled = check_random_state(self.random_state).permutation(len(labels))
-        judges = np.sort(shuffled[: max(_MOST_JUDGES, 2 * self.d)])
+        scored_rows = np.sort(shuffled[: max(_MOST_SCORED_ROWS, 2 * self.d)])
         # Each class gets a candidate before any gets a second.
         is_first = np.isin(np.arange(len(labels)), np.unique(labels[shuffled], return_index=True)[1])
         candidates = np.sort(
             np.r_[shuffled[is_first], shuffled[~is_first]][: max(_MOST_CANDIDATES, 2 * self.d)]
         )
-        distances = cdist(features[candidates], features[judges])
-        alike = labels[candidates, None] == labels[judges]
+        distances = cdist(features[candidates], features[scored_rows])
+        alike = labels[candidates, None] == labels[scored_rows]
         return np.sort(candidates[_search(distances, alike, self.d)])
 
 
@@ -93,7 +93,7 @@ def _search(distances: np.ndarray, alike: np.ndarray, d: int) -> list[int]:
     distances = (distances / (distances.max() or 1) + 1e-12).astype(np.float32)
     to_own, to_other = np.where(alike, distances, 2), np.where(alike, 2, distances)
 
-    def best_beside(others: list[int]) -> int:
+    def best_addition(others: list[int]) -> int:
         own, other = to_own[others].min(axis=0, initial=2), to_other[others].min(axis=0, initial=2)
         losses = _losses(to_own, to_other, own, other)
         losses[others] = np.inf
@@ -101,11 +101,11 @@ def _search(distances: np.ndarray, alike: np.ndarray, d: int) -> list[int]:
 
     kept: list[int] = []
     while len(kept) < d:
-        kept.append(best_beside(kept))
+        kept.append(best_addition(kept))
     for _ in range(_MOST_SWEEPS):
         before = list(kept)
         for slot in range(d):
-            kept[slot] = best_beside(kept[:slot] + kept[slot + 1 :])
+            kept[slot] = best_addition(kept[:slot] + kept[slot + 1 :])
         if kept == before:
             break
     return kept
@@ -117,9 +117,9 @@ def _losses(to_own: np.ndarray, to_other: np.ndarray, own: np.ndarray, other: np
     losses = np.zeros(len(to_own))
     for candidate in range(len(to_own)):
         total = 0.0
-        for judge in range(len(own)):
-            near = min(own[judge], to_own[candidate, judge])
-            far = min(other[judge], to_other[candidate, judge])
+        for row in range(len(own)):
+            near = min(own[row], to_own[candidate, row])
+            far = min(other[row], to_other[candidate, row])
             lag = _SHARPNESS * (near - far)
             total += lag / (near + far + abs(lag))
         losses[candidate] = total

@@ -89,10 +89,10 @@ class BooleanClassifier(OnlineClassifier):
     def _nests_cuts(self) -> bool:
         return True
 
-    def _read(self, X: Any, first: bool, survey: bool) -> Any:
-        rows = super()._read(X, first, survey)
+    def _read(self, X: Any, first: bool, whole_set: bool) -> Any:
+        rows = super()._read(X, first, whole_set)
         if first:
-            self.cuts_ = Cuts.at_quantiles(rows, self.bins, self._nests_cuts()) if survey else Cuts.none()
+            self.cuts_ = Cuts.at_quantiles(rows, self.bins, self._nests_cuts()) if whole_set else Cuts.none()
         return self.cuts_.attributes(rows)
 
 

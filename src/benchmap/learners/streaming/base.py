@@ -34,7 +34,7 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         labels = self._labels(y)
-        rows = self._read(X, first=True, survey=True)
+        rows = self._read(X, first=True, whole_set=True)
         classes = unique_labels(labels)
         codes = _codes(labels, classes, rows)
         self._begin(rows, classes)
@@ -63,7 +63,7 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
         if not first and not np.array_equal(known, self.classes_):
             raise ValueError(f"`classes` was {self.classes_} and cannot change to {known}.")
         labels = self._labels(y)
-        rows = self._read(X, first=first, survey=False)
+        rows = self._read(X, first=first, whole_set=False)
         codes = _codes(labels, known, rows)
         if first:
             self._begin(rows, known)
@@ -108,7 +108,7 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _run(self, rows: Any, order: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The scores of the rows in `order`. If there are `labels`, learn each row after scoring it."""
 
-    def _read(self, X: Any, first: bool, survey: bool) -> Any:
+    def _read(self, X: Any, first: bool, whole_set: bool) -> Any:
         """The rows as `_run` takes them. `survey` says that they are the whole training set."""
         matrix = validate_data(self, X, reset=first, accept_sparse="csr", dtype=np.float64)
         return canonical(matrix)
@@ -138,7 +138,7 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        rows = self._read(X, first=False, survey=False)
+        rows = self._read(X, first=False, whole_set=False)
         return self._run(rows, np.arange(rows.shape[0]), np.empty(0, np.int64))
 
 

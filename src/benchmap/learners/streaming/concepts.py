@@ -52,7 +52,7 @@ class _Concept(BooleanClassifier):
         # With longer terms, nested attributes would multiply the cost by a power of `bins`.
         return self.k == 1
 
-    def _read(self, X: Any, first: bool, survey: bool) -> Examples:
+    def _read(self, X: Any, first: bool, whole_set: bool) -> Examples:
         if first:
             self.takes_sets_ = are_sets(X)
         if are_sets(X) != self.takes_sets_:
@@ -62,7 +62,7 @@ class _Concept(BooleanClassifier):
             return Examples.of_sets(X)
         if not first and sparse.issparse(X) and X.shape[-1] > self.n_features_in_:
             return Examples.of_matrix(self.cuts_.attributes(canonical(check_array(X, accept_sparse="csr"))))
-        return Examples.of_matrix(super()._read(X, first, survey))
+        return Examples.of_matrix(super()._read(X, first, whole_set))
 
     def _start(self, width: int, classes: int) -> None:
         self.vocabulary_: dict[Hashable, int] = {}

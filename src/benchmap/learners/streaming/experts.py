@@ -18,8 +18,8 @@ class _Experts(BooleanClassifier):
         "beta": [between(0, 1)]
     }
 
-    def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
-        return with_constant(super()._read(X, first, survey))
+    def _read(self, X: Any, first: bool, whole_set: bool) -> sparse.csr_array:
+        return with_constant(super()._read(X, first, whole_set))
 
 
 @dataclass(eq=False, repr=False)

@@ -40,8 +40,8 @@ class PNorm(OnlineClassifier):
     average: bool = True
     random_state: Any = 0
 
-    def _read(self, X: Any, first: bool, survey: bool) -> sparse.csr_array:
-        rows = super()._read(X, first, survey)
+    def _read(self, X: Any, first: bool, whole_set: bool) -> sparse.csr_array:
+        rows = super()._read(X, first, whole_set)
         return with_constant(rows) if self.fit_intercept else rows
 
     def _start(self, width: int, classes: int) -> None:

@@ -122,18 +122,18 @@ def best_test(
     for weight in weights:
         total += weight
     sides = np.empty((3, bins.weights.shape[1]))
-    scores, gains, voters = [], 0.0, 0
+    scores, gains, counted = [], 0.0, 0
     for feature in range(len(table.codes)):
         count = tally(table.codes[feature], table.sizes[feature], rows, labels, weights, bins)
         scores.append(score(bins, count, table.nominal[feature], total, least, classes, sides))
         if scores[feature].gain > -np.inf and averaged[feature]:
             gains += scores[feature].gain
-            voters += 1
+            counted += 1
     best, ratio = LEAF, 0.0
-    for feature in range(len(scores) if voters else 0):
-        mine = scores[feature]
-        if mine.gain >= gains / voters - _NEARLY_AVERAGE and mine.ratio > ratio + ROUNDING:
-            best, ratio = feature, mine.ratio
+    for feature in range(len(scores) if counted else 0):
+        own = scores[feature]
+        if own.gain >= gains / counted - _NEARLY_AVERAGE and own.ratio > ratio + ROUNDING:
+            best, ratio = feature, own.ratio
     if best == LEAF or table.nominal[best]:
         return best, 0
     # The threshold is the largest value of the whole training set that does not pass the midpoint.

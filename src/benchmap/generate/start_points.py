@@ -19,7 +19,7 @@ _JITTER = 1e-3
 
 
 @dataclass(frozen=True)
-class Cloud:
+class StartPoints:
     name: str
     points: np.ndarray
     """In random order, scaled to [0, 1], and with no tied distances."""
@@ -61,7 +61,7 @@ _NATURAL = (
 )
 
 
-def natural(rows: int, seed: int, target: Mapping[str, float]) -> list[Cloud]:
+def natural(rows: int, seed: int, target: Mapping[str, float]) -> list[StartPoints]:
     """T2 and T3 count features against rows, so a target on those decides how many features there are."""
     kinds = list(_NATURAL)
     if "T2" in target:
@@ -74,14 +74,16 @@ def natural(rows: int, seed: int, target: Mapping[str, float]) -> list[Cloud]:
     return [draw(kind, max(features, 1), _POOL * rows, seed) for kind, features in kinds]
 
 
-def draw(kind: str, features: int, rows: int, seed: int) -> Cloud:
+def draw(kind: str, features: int, rows: int, seed: int) -> StartPoints:
     rng = np.random.default_rng(derive(seed, "cloud", kind, features, rows))
-    return Cloud(f"{kind} in {features} dimensions", scaled(_DISTRIBUTIONS[kind](rng, (rows, features))))
+    return StartPoints(
+        f"{kind} in {features} dimensions", scaled(_DISTRIBUTIONS[kind](rng, (rows, features)))
+    )
 
 
 def real(
     name: str, X: pd.DataFrame | ArrayLike, y: ArrayLike, rows: int, classes: int, seed: int
-) -> Cloud | None:
+) -> StartPoints | None:
     """The distinct, complete rows of the first continuous columns, or None if those are too few."""
     values, categorical = as_numbers(X)
     labels = as_codes(y, X, len(values))
@@ -98,10 +100,10 @@ def real(
     chosen = rng.permutation(distinct)[: _POOL * rows]
     # Recorded values are rounded, and the ties among their distances would mislead the incremental measures.
     jittered = scaled(points[chosen]) + rng.normal(0, _JITTER, (len(chosen), points.shape[1]))
-    return Cloud(name, jittered, _merged(labels[chosen], classes))
+    return StartPoints(name, jittered, _merged(labels[chosen], classes))
 
 
-def needs(rows: int) -> str:
+def requirement(rows: int) -> str:
     return f"{rows:,} distinct rows, complete in two numeric columns of {FEWEST_VALUES} values or more"
 
 

@@ -23,7 +23,7 @@ class Undefined(Exception):
     """The dataset has no value of a measure. The message is the reason."""
 
 
-class Subject:
+class Context:
     def __init__(self, examples: Examples, seed: int = 0) -> None:
         self.examples, self.seed = examples, seed
         self.rows = len(examples.values)
@@ -39,7 +39,7 @@ class Subject:
         self.seed = seed
         return self
 
-    def shared(self, build: Callable[["Subject"], T]) -> T:
+    def shared(self, build: Callable[["Context"], T]) -> T:
         """`build(self)`, for a family of measures that all need it."""
         if build not in self._shared:
             self._shared[build] = build(self)

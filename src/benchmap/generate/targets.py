@@ -8,10 +8,10 @@ from itertools import repeat
 
 import numpy as np
 
+from benchmap.complexity.context import Context
 from benchmap.complexity.examples import Examples
 from benchmap.complexity.measures import evaluate
 from benchmap.complexity.projection import Projection
-from benchmap.complexity.subject import Subject
 
 OUTLYING_ROWS, OUTLYING_WEIGHT = 0.05, 0.25
 """Where N2 is an axis, no 5% of the rows may supply more than a quarter of either of its sums."""
@@ -22,14 +22,14 @@ def outlying_rows(rows: int) -> int:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Measurement:
     coordinates: np.ndarray
     violation: float
     """How far the rules are from being kept. Zero if they are."""
 
 
 @dataclass(frozen=True)
-class Frame:
+class Spec:
     """The axes, and the shape of the datasets that are placed on them."""
 
     axes: tuple[str, ...]
@@ -57,44 +57,47 @@ class Frame:
         lacking = sum(max(0, self.smallest_class - size) for size in sizes)
         return lacking / self.rows + (max(0.0, outliers - OUTLYING_WEIGHT) if "N2" in self.axes else 0.0)
 
-    def check(self, points: np.ndarray, labels: np.ndarray) -> Reading:
+    def check(self, points: np.ndarray, labels: np.ndarray) -> Measurement:
         """By the ordinary measures, with nothing taken from the search."""
-        subject = Subject(Examples.sorted(points, np.zeros(points.shape[1], bool), labels))
-        sides = np.sort([subject.space.sweep.friend, subject.space.sweep.enemy]).clip(max=1)
+        context = Context(Examples.sorted(points, np.zeros(points.shape[1], bool), labels))
+        sides = np.sort([context.space.sweep.friend, context.space.sweep.enemy]).clip(max=1)
         outliers = (
             sides[:, -outlying_rows(self.rows) :].sum(axis=1) / sides.sum(axis=1).clip(min=1e-300)
         ).max()
-        return Reading(
-            self.coordinates(evaluate(subject, self.measures)[0]),
+        return Measurement(
+            self.coordinates(evaluate(context, self.measures)[0]),
             self.violation(np.bincount(labels, minlength=self.classes).tolist(), outliers),
         )
 
 
 @dataclass(frozen=True)
-class Goal:
-    frame: Frame
+class TargetBox:
+    spec: Spec
     centre: np.ndarray
-    reach: float
+    tolerance: float
     """A dataset has arrived when it is nearer than this to the centre on every axis."""
 
-    def miss(self, reading: Reading, within: float, doubt: Iterable[float] = repeat(0.0)) -> float:
+    def miss(
+        self, measurement: Measurement, within: float, uncertainty: Iterable[float] = repeat(0.0)
+    ) -> float:
         """The distance to the box of `within` times the reach, plus any violation of the rules."""
-        offsets = (reading.coordinates - self.centre).tolist()
+        offsets = (measurement.coordinates - self.centre).tolist()
         gaps = [
-            abs(offset) - within * self.reach - slack for offset, slack in zip(offsets, doubt, strict=False)
+            abs(offset) - within * self.tolerance - slack
+            for offset, slack in zip(offsets, uncertainty, strict=False)
         ]
         if any(map(math.isnan, gaps)):
             return math.inf
-        return math.hypot(*(max(0.0, gap) for gap in gaps)) + 2 * reading.violation
+        return math.hypot(*(max(0.0, gap) for gap in gaps)) + 2 * measurement.violation
 
-    def obstacle(self) -> str | None:
+    def why_impossible(self) -> str | None:
         """Why no dataset can lie here, if that can be proved.
 
         A row whose nearest neighbour is an enemy is borderline, so N3 ≤ N1, and all other rows have f ≤ e.
         By the rule on outliers, borderline rows supply at most s = max(1/4, 5 N1) of Σf. So Σe ≥ (1 - s) Σf.
         """
         low, high = (
-            dict(zip(self.frame.axes, self.centre + way * self.reach, strict=True)) for way in (-1, 1)
+            dict(zip(self.spec.axes, self.centre + way * self.tolerance, strict=True)) for way in (-1, 1)
         )
         if "N1" not in high:
             return None

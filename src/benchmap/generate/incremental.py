@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmap.complexity import shape
+from benchmap.complexity.context import Context
 from benchmap.complexity.examples import Examples
 from benchmap.complexity.measures import RANDOM, evaluate
 from benchmap.complexity.space import distances, scaled, spanning_tree
-from benchmap.complexity.subject import Subject
 from benchmap.generate import _kernels
-from benchmap.generate.draft import Draft
-from benchmap.generate.goal import Frame, Reading, outlying_rows
+from benchmap.generate.candidate import Candidate
+from benchmap.generate.targets import Measurement, Spec, outlying_rows
 
 _BY_NEIGHBOURS = {"N1", "N2", "N3", "LSC"}
 _BY_SIZES = {"C1": shape.c1, "C2": shape.c2}
@@ -21,7 +21,7 @@ _DRAWS = 6
 
 @dataclass
 class _State:
-    draft: Draft
+    candidate: Candidate
     span: np.ndarray
     nearest: _kernels.Nearest
     parent: np.ndarray | None
@@ -29,119 +29,119 @@ class _State:
     values: dict[str, float]
 
 
-class Gauge:
+class IncrementalMeasures:
     """`read` tries a draft, and `accept` makes it the one that later changes start from."""
 
-    def __init__(self, frame: Frame) -> None:
-        self.frame = frame
-        self._tracked = set() if frame.projection else INCREMENTAL & set(frame.measures)
-        self._ordinary = [name for name in frame.measures if name not in self._tracked]
-        self._draws = range(1, 2 if frame.projection else 1 + _DRAWS)
-        self._few = outlying_rows(frame.rows)
-        self._everyone = np.arange(frame.rows)
-        self._stale = self._everyone
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self._tracked = set() if spec.projection else INCREMENTAL & set(spec.measures)
+        self._ordinary = [name for name in spec.measures if name not in self._tracked]
+        self._draws = range(1, 2 if spec.projection else 1 + _DRAWS)
+        self._top_count = outlying_rows(spec.rows)
+        self._all_rows = np.arange(spec.rows)
+        self._stale = self._all_rows
         """The rows in which the matrix of distances differs from the accepted draft's."""
 
     def redraw(self) -> None:
         """New points for L3 and N4. A search would learn any that it kept. It never sees those of seed 0."""
         self._draws = range(self._draws.stop, self._draws.stop + len(self._draws))
 
-    def read(self, draft: Draft, changed: np.ndarray | None = None) -> Reading:
+    def measure(self, candidate: Candidate, changed: np.ndarray | None = None) -> Measurement:
         """`changed` lists the rows that differ from the accepted draft. Without it, everything is new."""
-        self.glance(draft, changed)
+        self.estimate(candidate, changed)
         return self.finish()
 
-    def glance(self, draft: Draft, changed: np.ndarray | None) -> Reading:
+    def estimate(self, candidate: Candidate, changed: np.ndarray | None) -> Measurement:
         """The cheap part of `read`. Measures that are not yet known keep the accepted draft's values."""
-        self._tried = state = self._fresh(draft) if changed is None else self._copy(draft)
-        self._sizes = np.bincount(draft.labels, minlength=self.frame.classes).tolist()
+        self._trial = state = self._fresh(candidate) if changed is None else self._copy(candidate)
+        self._sizes = np.bincount(candidate.labels, minlength=self.spec.classes).tolist()
         if min(self._sizes) == 0:
-            return self._reading()
+            return self._measurement()
         for name in self._tracked & _BY_SIZES.keys():
             state.values[name] = _BY_SIZES[name](np.array(self._sizes))
         if "F1" in self._tracked:
             state.values["F1"] = self._f1(changed)
         if self._tracked & _BY_NEIGHBOURS:
             self._update_neighbourhood(changed)
-        return self._reading()
+        return self._measurement()
 
-    def finish(self) -> Reading:
+    def finish(self) -> Measurement:
         """The rest of `read`: a new spanning tree if points moved, and the measures with no short cut."""
-        state, draft = self._tried, self._tried.draft
+        state, candidate = self._trial, self._trial.candidate
         if min(self._sizes) == 0:
-            return self._reading()
+            return self._measurement()
         if "N1" in self._tracked and state.parent is None:
             state.parent = spanning_tree(self._matrix)
-            state.values["N1"] = _kernels.borderline_share(state.parent, draft.labels)
+            state.values["N1"] = _kernels.borderline_share(state.parent, candidate.labels)
         if self._ordinary:
             examples = Examples.sorted(
-                draft.points * draft.units, np.zeros(len(draft.units), bool), draft.labels
+                candidate.points * candidate.units, np.zeros(len(candidate.units), bool), candidate.labels
             )
-            subject = Subject(examples)
-            state.values |= evaluate(subject, (name for name in self._ordinary if name not in RANDOM))[0]
+            context = Context(examples)
+            state.values |= evaluate(context, (name for name in self._ordinary if name not in RANDOM))[0]
             for name in RANDOM.intersection(self._ordinary):
-                drawn = [evaluate(subject.with_seed(seed), [name])[0][name] for seed in self._draws]
+                drawn = [evaluate(context.with_seed(seed), [name])[0][name] for seed in self._draws]
                 state.values[name] = float(np.mean(drawn))
-        return self._reading()
+        return self._measurement()
 
-    def _reading(self) -> Reading:
-        values = self._tried.values if min(self._sizes) else dict.fromkeys(self.frame.measures, np.nan)
-        return Reading(
-            self.frame.coordinates(values), self.frame.violation(self._sizes, values.get("outliers", 0))
+    def _measurement(self) -> Measurement:
+        values = self._trial.values if min(self._sizes) else dict.fromkeys(self.spec.measures, np.nan)
+        return Measurement(
+            self.spec.coordinates(values), self.spec.violation(self._sizes, values.get("outliers", 0))
         )
 
-    def doubt(self, changed: np.ndarray) -> list[float]:
+    def uncertainty(self, changed: np.ndarray) -> list[float]:
         """For each axis, about how far `finish` could move it from where `glance` put it."""
-        new_tree = 2 * len(changed) / self.frame.rows if self._tried.parent is None else 0.0
+        new_tree = 2 * len(changed) / self.spec.rows if self._trial.parent is None else 0.0
         return [
-            new_tree if axis == "N1" else 0.0 if axis in self._tracked else np.inf for axis in self.frame.axes
+            new_tree if axis == "N1" else 0.0 if axis in self._tracked else np.inf for axis in self.spec.axes
         ]
 
     def accept(self) -> None:
-        self._accepted, self._stale = self._tried, self._everyone[:0]
+        self._accepted, self._stale = self._trial, self._all_rows[:0]
 
-    def _fresh(self, draft: Draft) -> _State:
-        rows, features = draft.points.shape
+    def _fresh(self, candidate: Candidate) -> _State:
+        rows, features = candidate.points.shape
         nearest = _kernels.Nearest(np.zeros((2, rows), int), np.zeros((2, rows)))
-        moments = np.zeros((3, self.frame.classes, features))
-        values = dict.fromkeys(self.frame.measures, np.nan)
-        return _State(draft, np.zeros(features), nearest, None, moments, values)
+        moments = np.zeros((3, self.spec.classes, features))
+        values = dict.fromkeys(self.spec.measures, np.nan)
+        return _State(candidate, np.zeros(features), nearest, None, moments, values)
 
-    def _copy(self, draft: Draft) -> _State:
+    def _copy(self, candidate: Candidate) -> _State:
         old = self._accepted
         nearest = _kernels.Nearest(old.nearest.rows.copy(), old.nearest.distances.copy())
-        return _State(draft, old.span, nearest, old.parent, old.moments.copy(), old.values.copy())
+        return _State(candidate, old.span, nearest, old.parent, old.moments.copy(), old.values.copy())
 
     def _f1(self, changed: np.ndarray | None) -> float:
-        draft, moments = self._tried.draft, self._tried.moments
+        candidate, moments = self._trial.candidate, self._trial.moments
         if changed is None:
-            changed = self._everyone
+            changed = self._all_rows
         else:
             _kernels.add_moments(
-                moments, self._accepted.draft.points, self._accepted.draft.labels, changed, -1.0
+                moments, self._accepted.candidate.points, self._accepted.candidate.labels, changed, -1.0
             )
-        _kernels.add_moments(moments, draft.points, draft.labels, changed, 1.0)
+        _kernels.add_moments(moments, candidate.points, candidate.labels, changed, 1.0)
         counts, sums, squares = moments
         within = (squares - sums**2 / counts).sum(axis=0)
-        return float((within / (squares.sum(axis=0) - sums.sum(axis=0) ** 2 / self.frame.rows)).min())
+        return float((within / (squares.sum(axis=0) - sums.sum(axis=0) ** 2 / self.spec.rows)).min())
 
     def _update_neighbourhood(self, changed: np.ndarray | None) -> None:
-        state, rows = self._tried, self.frame.rows
-        points, labels = state.draft.points, state.draft.labels
-        moved = changed is None or points is not self._accepted.draft.points
+        state, rows = self._trial, self.spec.rows
+        points, labels = state.candidate.points, state.candidate.labels
+        moved = changed is None or points is not self._accepted.candidate.points
         if moved:
             span = _kernels.spans(points)
             # Distances are in units of the columns' ranges, so a new range changes them all.
             if span.tobytes() != state.span.tobytes():
                 changed = None
             state.span, state.parent = span, None
-        if changed is None or self._stale is self._everyone:
+        if changed is None or self._stale is self._all_rows:
             self._matrix = distances(scaled(points))
         else:
             outdated = np.concatenate([self._stale, changed]) if moved else self._stale
             _kernels.refresh(self._matrix, points, state.span, outdated)
-        changed = self._everyone if changed is None else changed
-        self._stale = changed if moved else self._everyone[:0]
+        changed = self._all_rows if changed is None else changed
+        self._stale = changed if moved else self._all_rows[:0]
 
         _kernels.update_nearest(self._matrix, labels, changed, state.nearest)
         friend, enemy = state.nearest.distances
@@ -149,8 +149,8 @@ class Gauge:
         if "N1" in self._tracked and state.parent is not None:
             values["N1"] = _kernels.borderline_share(state.parent, labels)
         if "N2" in self._tracked:
-            friends, top_friends = _kernels.sum_and_top(friend, self._few)
-            enemies, top_enemies = _kernels.sum_and_top(enemy, self._few)
+            friends, top_friends = _kernels.sum_and_top(friend, self._top_count)
+            enemies, top_enemies = _kernels.sum_and_top(enemy, self._top_count)
             values["N2"] = friends / (friends + enemies)
             values["outliers"] = max(top_friends / friends, top_enemies / enemies)
         if "N3" in self._tracked:

@@ -7,60 +7,61 @@ import numpy as np
 import pandas as pd
 
 from benchmap.datasets.dataset import TARGET, categories
-from benchmap.generate.clouds import Cloud
+from benchmap.generate.start_points import StartPoints
 
 HISTORY = ("start", "relabelled", "replaced", "moved", "mean_distance", "max_distance")
-GRAIN = 3e-5
+JITTER = 3e-5
 """Rows that are drawn together get this much jitter, lest rounding or float32 later make them identical."""
 
 
 @dataclass(frozen=True)
-class Draft:
-    cloud: Cloud
+class Candidate:
+    start: StartPoints
     chosen: np.ndarray
     """The cloud's row that each row began as."""
     points: np.ndarray
     labels: np.ndarray
-    travel: np.ndarray
+    displacement: np.ndarray
     """How far each row is from where it began: the mean over columns, in units of the cloud's ranges."""
     units: np.ndarray
     """What each column is multiplied by. Of the measures only T3 and T4 notice."""
 
     @classmethod
-    def of(cls, cloud: Cloud, labels: np.ndarray) -> Self:
+    def of(cls, start: StartPoints, labels: np.ndarray) -> Self:
         """The cloud's first rows, unmoved."""
-        rows, features = len(labels), cloud.points.shape[1]
-        return cls(cloud, np.arange(rows), cloud.points[:rows], labels, np.zeros(rows), np.ones(features))
+        rows, features = len(labels), start.points.shape[1]
+        return cls(start, np.arange(rows), start.points[:rows], labels, np.zeros(rows), np.ones(features))
 
     @property
-    def homes(self) -> np.ndarray:
-        return self.cloud.points[self.chosen]
+    def origins(self) -> np.ndarray:
+        return self.start.points[self.chosen]
 
     def relabelled(self, rows: np.ndarray, label: int) -> Self:
         labels = self.labels.copy()
         labels[rows] = label
-        return type(self)(self.cloud, self.chosen, self.points, labels, self.travel, self.units)
+        return type(self)(self.start, self.chosen, self.points, labels, self.displacement, self.units)
 
     def moved(self, rows: np.ndarray | slice, places: np.ndarray) -> Self:
-        points, travel = self.points.copy(), self.travel.copy()
+        points, displacement = self.points.copy(), self.displacement.copy()
         points[rows] = places
-        travel[rows] = np.abs(places - self.cloud.points[self.chosen[rows]]).sum(axis=1) / places.shape[1]
-        return type(self)(self.cloud, self.chosen, points, self.labels, travel, self.units)
+        offsets = places - self.start.points[self.chosen[rows]]
+        displacement[rows] = np.abs(offsets).sum(axis=1) / places.shape[1]
+        return type(self)(self.start, self.chosen, points, self.labels, displacement, self.units)
 
     def replaced(self, row: np.ndarray, spare: int) -> Self:
         chosen = self.chosen.copy()
         chosen[row] = spare
-        return replace(self, chosen=chosen).moved(row, self.cloud.points[[spare]])
+        return replace(self, chosen=chosen).moved(row, self.start.points[[spare]])
 
-    def frame(self) -> pd.DataFrame:
+    def to_frame(self) -> pd.DataFrame:
         columns = [f"x{column + 1}" for column in range(self.points.shape[1])]
         labels = categories(pd.Series([f"c{label + 1}" for label in self.labels]))
         return pd.DataFrame(self.points * self.units, columns=columns).assign(**{TARGET: labels})
 
     def history(self) -> dict[str, object]:
         """The start, the shares of the rows that were changed, and how far the rows were moved."""
-        own = self.cloud.labels
+        own = self.start.labels
         relabelled = np.nan if own is None else (own[self.chosen] != self.labels).mean()
-        replaced, moved = (self.chosen >= len(self.chosen)).mean(), (self.travel > 0).mean()
-        figures = map(float, [relabelled, replaced, moved, self.travel.mean(), self.travel.max()])
-        return dict(zip(HISTORY, [self.cloud.name, *figures], strict=True))
+        replaced, moved = (self.chosen >= len(self.chosen)).mean(), (self.displacement > 0).mean()
+        figures = map(float, [relabelled, replaced, moved, self.displacement.mean(), self.displacement.max()])
+        return dict(zip(HISTORY, [self.start.name, *figures], strict=True))
