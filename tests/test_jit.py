@@ -1,12 +1,16 @@
 import errno
 import importlib
 import os
+import pickle
 import sys
 import tempfile
 from pathlib import Path
 
 import numba
 import pytest
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+from numba.cpython.unsafe.numbers import trailing_zeros
 from studies import ROOT
 
 SOURCES = {
@@ -90,6 +94,20 @@ def test_kernels_run_where_nothing_can_be_written(toy, monkeypatch, owner, name,
     monkeypatch.setattr(owner, name, refuse)
     assert [call(), call()] == [(22, False), (22, False)]
     assert list(toy.glob("__pycache__/*")) == []
+
+
+def test_numba_has_the_private_attributes_that_we_replace():
+    """Setting one that numba has renamed would raise nothing, and leave its own cache in use."""
+    dispatcher = numba.njit(cache=True)(garbled)
+    assert isinstance(dispatcher._cache, FunctionCache)
+    assert {"load", "save"} <= set(dir(dispatcher._cache._cache_file))
+    assert Path(dispatcher._cache.cache_path).is_dir() and callable(FunctionCache.save_overload)
+
+
+def test_numbas_private_functions_do_what_we_use_them_for():
+    assert pickle.loads(dumps(lambda: 7))() == 7
+    count = numba.njit(lambda word: trailing_zeros(word))
+    assert [count(word) for word in (1, 12, 2**62)] == [0, 2, 62]
 
 
 def test_every_kernel_goes_through_it():

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import spearmanr
 from sklearn.decomposition import PCA
 
-from benchmap.complexity import measure
+from benchmap.complexity import linearity, measure
 from benchmap.complexity.projection import Projection
 from benchmap.complexity.survey import Survey, survey
 from benchmap.config.schema import MEASURES
@@ -26,6 +26,14 @@ def test_the_stage_saves_what_measure_gives_with_any_number_of_workers(study):
         dict(one.notes.query("dataset == 'hepatitis'")[["measure", "note"]].to_numpy())
         == direct.attrs["notes"]
     )
+
+
+def test_a_note_that_joins_remarks_is_a_subsample_if_any_of_them_is(study, monkeypatch):
+    index = study.collect(datasets={"bundled": "hepatitis"}).index
+    monkeypatch.setattr(linearity, "MOST_ROWS", 100)
+    notes = survey(index, study.results, ["F1", "L2"]).notes
+    assert notes["kind"].tolist() == ["missing_values", "subsample"]
+    assert notes["note"].str.startswith("missing values").all()
 
 
 def test_correlations_are_spearmans_over_the_datasets_that_have_both():

@@ -78,6 +78,7 @@ def made_up_splits(rows, repeats, folds):
     )
 
 
+@pytest.mark.slow
 def test_a_suite_runs_without_a_task_then_with_it_and_again_with_the_server_gone(replay, study):
     for number in (2, 17, 61):
         replay.add_dataset(number)

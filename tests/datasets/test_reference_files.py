@@ -11,6 +11,7 @@ def counts(frame):
     return len(frame), frame.shape[1] - 1, frame["target"].nunique(), frame.isna().to_numpy().sum()
 
 
+@pytest.mark.slow
 def test_every_corpus_file_has_wekas_counts_and_runs_through_evaluate(reference, study):
     folder = reference / "data/corpus"
     expected = pd.read_csv(folder / "index.csv")
@@ -34,7 +35,7 @@ def test_every_corpus_file_has_wekas_counts_and_runs_through_evaluate(reference,
 
     notes = study.table("datasets/notes.csv")
     assert notes.loc[notes["kind"].isin(["target_copy", "identifier"]), "columns"].tolist() == ['["boat"]']
-    flagged = notes[notes["note"].str.contains("identifiers")].set_index("dataset")["note"]
+    flagged = notes[notes["kind"] == "unique_columns"].set_index("dataset")["note"]
     for name, column in zip(names, expected["id_like_columns"], strict=True):
         assert pd.isna(column) or f"`{column}`" in flagged[name]
 

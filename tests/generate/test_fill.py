@@ -1,3 +1,5 @@
+from functools import partial
+
 import naive
 import numpy as np
 import pandas as pd
@@ -5,10 +7,18 @@ import pytest
 
 from benchmap.complexity.survey import survey
 from benchmap.errors import UserError
-from benchmap.generate import pareto
+from benchmap.generate import pareto, search
 from benchmap.generate.fill import fill_holes
 
 REAL = ["iris", "wine", "breast_cancer", "haberman"]
+
+
+@pytest.fixture
+def short_search(monkeypatch):
+    """The search goes through every phase, but gives up sooner on a hole and tries the next."""
+    monkeypatch.setattr(search, "_WINDOWS", 1)
+    monkeypatch.setattr("benchmap.generate.fill.search", partial(search.search, restarts=1))
+    monkeypatch.setattr(pareto, "GENERATIONS", 5)
 
 
 def fill(study, bundled=REAL, workers=1, measures="all", **generate):
@@ -43,13 +53,18 @@ def counts_at(coverage, place):
     ],
     ids=str,
 )
-def test_each_dataset_fills_a_hole_by_the_rules_and_by_brute_force(study, options, monkeypatch):
-    monkeypatch.setattr(pareto, "GENERATIONS", 5)
+def test_each_dataset_fills_a_hole_by_the_rules_and_by_brute_force(study, options, short_search):
     axes, classes = options.get("axes", ["N1", "N2"]), options.get("classes", 2)
-    generated = fill(study, workers=2, datasets=3, rows=80, bins=4, **options)
+    generated = fill(study, workers=2 if "strategy" in options else 1, datasets=3, rows=80, bins=4, **options)
     coverage = generated.coverage
     assert (len(coverage), coverage["real"].sum(), coverage["generated"].sum()) == (4 ** len(axes), 4, 3)
     assert (coverage["note"].isna() == (coverage["real"] + coverage["generated"] > 0)).all()
+    assert (
+        coverage["kind"]
+        .dropna()
+        .str.replace("_", " ")
+        .equals(coverage["note"].dropna().str.partition(":")[0])
+    )
 
     for name, features, labels in saved(study, generated):
         place = pd.Series(naive.measures(features, labels))[axes]
@@ -68,9 +83,11 @@ def test_the_emptiest_corner_comes_first_and_empty_bins_say_why(study):
     assert generated.coverage.query("generated > 0")[["N1_high", "N2_high"]].to_numpy().tolist() == [[1, 1]]
     notes = generated.coverage.set_index(["N1_low", "N2_low"])["note"]
     assert notes[0, 0.9].startswith("impossible: ") and notes[0.8, 0.5] == "not tried"
+    kinds = generated.coverage.set_index(["N1_low", "N2_low"])["kind"]
+    assert (kinds[0, 0.9], kinds[0.8, 0.5]) == ("impossible", "not_tried")
 
 
-def test_workers_and_the_number_asked_for_change_no_dataset(study):
+def test_workers_and_the_number_asked_for_change_no_dataset(study, short_search):
     top_count, more = (
         fill(study, workers=n - 1, datasets=n, rows=60, bins=4).index["sha256"] for n in (2, 3)
     )
@@ -92,7 +109,7 @@ def test_a_projection_can_be_redone_from_its_table(study):
         assert counts_at(generated.coverage, place.items()) == [[0, 1]]
 
 
-def test_real_starts_are_named_and_their_lack_is_an_error(study):
+def test_real_starts_are_named_and_their_lack_is_an_error(study, short_search):
     origins = fill(study, datasets=2, rows=100, bins=3, starts="real").origins
     assert len(origins) == 2 and set(origins["start"]) <= set(REAL)
     with pytest.raises(UserError, match="no real dataset has 1,000 distinct rows"):

@@ -42,9 +42,10 @@ def test_the_scorer_of_labellings_equals_brute_force(kind, features):
     points = start_points.draw(kind, features, 70, seed=0).points
     labellings, distances = np.random.default_rng(0).random((70, 70)) < 0.3, naive.gower(points)
     for labels, scores in zip(labellings, Scorer(points).score(labellings), strict=True):
-        expected, sides = naive.neighbourhood(distances, labels), naive.friends_and_enemies(distances, labels)
+        friend, enemy = sides = naive.friends_and_enemies(distances, labels)
+        n1, n2 = naive.borderline_share(distances, labels), friend.sum() / (friend.sum() + enemy.sum())
         outliers = max(np.sort(side)[-4:].sum() / side.sum() for side in sides)
-        assert scores == pytest.approx([expected["N1"], expected["N2"], expected["N3"], outliers])
+        assert scores == pytest.approx([n1, n2, (enemy < friend).mean(), outliers])
 
 
 def test_the_pareto_search_goes_beyond_what_as_many_random_labellings_reach():

@@ -42,8 +42,8 @@ def test_edited_is_the_nearest_neighbour_rule_on_its_d_points(d, classes):
 
 def test_the_compiled_losses_are_the_smoothed_errors_with_each_candidate_added():
     rng = np.random.default_rng(0)
-    (to_own, to_other), (own, other) = rng.random((2, 5, 30)), rng.random((2, 30))
-    near, far = np.minimum(own, to_own), np.minimum(other, to_other)
+    (to_own, to_other), (own, other) = rng.random((2, 5, 30), np.float32), rng.random((2, 30), np.float32)
+    near, far = np.minimum(own, to_own, dtype=float), np.minimum(other, to_other, dtype=float)
     lag = 8 * (near - far) / (near + far)
     assert _losses(to_own, to_other, own, other) == pytest.approx((lag / (1 + np.abs(lag))).sum(axis=1))
 

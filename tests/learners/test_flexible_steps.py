@@ -90,7 +90,7 @@ def scipy_spline(x, responses, weight):
     return make_smoothing_spline(values, means, w=counts, lam=weight)
 
 
-@pytest.mark.parametrize("weight", [0.1, 100, 1e5])
+@pytest.mark.parametrize("weight", [0.1, 100.0, 1e5])
 def test_the_smoother_is_scipys_with_straight_ends(wave, weight):
     x, responses = wave
     smoother = Smoother(x, spline_knots(x))
@@ -107,7 +107,7 @@ def test_the_smoother_is_scipys_with_straight_ends(wave, weight):
     assert form.df == pytest.approx(np.trace(hat) - 1)
 
 
-@pytest.mark.parametrize("room", [1, 0.5, 0.2])
+@pytest.mark.parametrize("room", [1.0, 0.5, 0.2])
 def test_the_chosen_smoothness_has_the_least_gcv_on_a_fine_grid(wave, room):
     x, responses = wave
     smoother, total, price = Smoother(x, spline_knots(x)), np.sum(responses**2), 2 / len(x)
