@@ -25,7 +25,7 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """numba's `njit`, as `@kernel` or `@kernel(error_model="numpy")`, cached where that is possible."""
+    """Compile with numba's `njit`, and cache where possible. Use it as `@kernel` or with njit's options."""
     if function is None:
         return functools.partial(kernel, **options)
     compiled = numba.njit(**options)(function)
@@ -47,7 +47,7 @@ class _Cache(FunctionCache):
 
 
 class _SealedFiles:
-    """A file for each signature and processor, headed by a checksum of its content and its source."""
+    """The cache keeps a file per signature and processor, headed by a checksum of its content and source."""
 
     def __init__(self, stem: Path, stamp: bytes) -> None:
         self._stem, self._stamp = stem, stamp
@@ -74,7 +74,7 @@ class _SealedFiles:
 
 
 def _stamp(module: str) -> bytes:
-    """Covers the module and all that it imports from its own package, directly or not."""
+    """Hash the module and everything that it imports from its own package, directly or not."""
     package, waiting = module.partition(".")[0], [module]
     sources = {__name__: Path(__file__).read_bytes()}
     while waiting:
@@ -89,7 +89,7 @@ def _stamp(module: str) -> bytes:
 
 @functools.cache
 def _imports(source: bytes) -> list[str]:
-    """What the top level imports: a kernel can see nothing else."""
+    """List the modules that the top level imports, since a kernel can see no others."""
     names = []
     for node in ast.parse(source).body:
         if isinstance(node, ast.Import):

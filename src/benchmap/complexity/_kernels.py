@@ -12,7 +12,7 @@ from benchmap.jit import kernel
 
 _TILE, _BAND = 1024, 16
 _ZERO = np.zeros(1, np.int64)
-"""A literal 0 has a type of its own, and whatever it is passed to would be compiled a second time."""
+"""numba gives a literal 0 a type of its own, and would compile the kernels that take it twice."""
 _BITS_OF_INFINITY = np.float64(np.inf).view(np.int64)
 
 
@@ -20,7 +20,7 @@ class Points(NamedTuple):
     rows: np.ndarray
     """Numeric columns scaled to [0, 1], categorical ones as codes, and NaN for gaps."""
     columns: np.ndarray
-    """The same, transposed."""
+    """The transpose of `rows`."""
     has_gaps: bool
     matrix: np.ndarray
     """All their distances, or an empty array if they are too many to keep."""
@@ -28,7 +28,7 @@ class Points(NamedTuple):
 
 @kernel(error_model="numpy")
 def _fill(point: np.ndarray, columns: np.ndarray, has_gaps: bool, start: int, out: np.ndarray) -> None:
-    """The distances from `point` to the rows from `start` on, added left to right as ECoL adds them.
+    """Write the distances from `point` to the rows from `start` on, summed left to right as in ECoL.
 
     Scaled numbers differ by at most 1 and codes by at least 1, so one formula serves both.
     """
@@ -62,7 +62,7 @@ def _fill(point: np.ndarray, columns: np.ndarray, has_gaps: bool, start: int, ou
 
 @kernel
 def distances(queries: np.ndarray, columns: np.ndarray, has_gaps: bool, out: np.ndarray) -> None:
-    """A row of `out` for each query. One tile of the columns serves them all while it is in the cache."""
+    """Fill a row of `out` for each query. Each tile of columns serves them all while it is cached."""
     for start in range(0, columns.shape[1], _TILE):
         for i in range(len(queries)):
             _fill(queries[i], columns, has_gaps, start, out[i, start : start + _TILE])
@@ -70,7 +70,7 @@ def distances(queries: np.ndarray, columns: np.ndarray, has_gaps: bool, out: np.
 
 @kernel
 def mutual_distances(rows: np.ndarray, columns: np.ndarray, has_gaps: bool, out: np.ndarray) -> None:
-    """The upper triangle is computed, and mirrored a narrow band at a time."""
+    """Compute the upper triangle of the distances, and mirror it a narrow band at a time."""
     for band in range(0, len(rows), _BAND):
         end = min(band + _BAND, len(rows))
         for start in range(band, len(rows), _TILE):
@@ -85,7 +85,7 @@ def mutual_distances(rows: np.ndarray, columns: np.ndarray, has_gaps: bool, out:
 
 @kernel
 def _row(points: Points, i: int, start: int, out: np.ndarray) -> np.ndarray:
-    """The distances from row `i` to `len(out)` rows from `start` on, which include it."""
+    """Return the distances from row `i` to `len(out)` rows from `start` on, which include it."""
     if len(points.matrix):
         return points.matrix[i, start : start + len(out)]
     for offset in range(0, len(out), _TILE):
@@ -129,7 +129,7 @@ def _count_below(values: np.ndarray, limit: float) -> int:
 
 @kernel(inline="always")
 def _edge_hash(a: int | np.int64, b: int) -> np.uint64:
-    """A scrambled number for an edge, which orders equal ones. Their rows' order would follow the classes."""
+    """Hash an edge, to order edges of equal length. Ordering them by row would follow the classes."""
     mixed = np.uint64((min(a, b) << 32) + max(a, b)) * np.uint64(0x9E3779B97F4A7C15)
     return (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
 
@@ -138,7 +138,7 @@ def _edge_hash(a: int | np.int64, b: int) -> np.uint64:
 def _grow_tree(
     row: np.ndarray, latest: int, waiting: np.ndarray, reach: np.ndarray, parent: np.ndarray
 ) -> int:
-    """One step of Prim's method after `latest`, whose distances are `row`. Returns the next row to join.
+    """Take one step of Prim's method after `latest`, whose distances are `row`. Return the next row.
 
     `waiting` lists the rows outside the tree and `reach` their distances to it. The last place is freed.
     """
@@ -168,7 +168,7 @@ class Sweep(NamedTuple):
     """What one pass over the distances finds for each row."""
 
     parent: np.ndarray
-    """In the minimum spanning tree. The first row is its own."""
+    """Its parent in the minimum spanning tree. The first row is its own parent."""
     friend: np.ndarray
     """The distance to the nearest other row of its class."""
     enemy: np.ndarray
@@ -188,7 +188,7 @@ def sweep(
     reach: np.ndarray,
     found: Sweep,
 ) -> None:
-    """Prim's method visits each row once, so the neighbours are read off the same distances."""
+    """Build the spanning tree by Prim's method, and read each row's neighbours off the same distances."""
     out = np.empty(len(labels))
     i = origin = _ZERO[0]
     for left in range(len(waiting), -1, -1):
@@ -211,7 +211,7 @@ def sweep(
 
 @kernel
 def errors(block: np.ndarray, labels: np.ndarray, bounds: np.ndarray) -> float:
-    """The errors of the nearest neighbour on new points. A tie counts by its share of enemies."""
+    """Count the errors of the nearest neighbour on new points. A tie counts by its share of enemies."""
     total = 0.0
     for i in range(len(labels)):
         row = block[i]
@@ -222,7 +222,7 @@ def errors(block: np.ndarray, labels: np.ndarray, bounds: np.ndarray) -> float:
 
 @kernel
 def radii(enemy: np.ndarray, nearest_enemy: np.ndarray) -> np.ndarray:
-    """Mutual nearest enemies meet halfway, and any other sphere grows until it touches its enemy's."""
+    """Return the spheres' radii. Mutual nearest enemies meet halfway, and others touch their enemy's."""
     radius, chain = np.full(len(enemy), -1.0), np.empty(len(enemy), np.int64)
     for first in range(len(enemy)):
         i, length = first, 0
@@ -237,7 +237,7 @@ def radii(enemy: np.ndarray, nearest_enemy: np.ndarray) -> np.ndarray:
 
 @kernel
 def cover(points: Points, start: int, radius: np.ndarray) -> int:
-    """The spheres in a greedy cover of one class, which begins at `start`. No sphere holds an enemy."""
+    """Count the spheres in a greedy cover of the class that begins at `start`. None holds an enemy."""
     size = len(radius)
     out, other = np.empty(size), np.empty(size)
     holds, left = np.empty(size, np.int64), np.ones(size, np.bool_)
@@ -261,7 +261,7 @@ def cover(points: Points, start: int, radius: np.ndarray) -> int:
 
 @kernel
 def join(matrix: np.ndarray, limit: np.ndarray, k: int, start: int, stop: int) -> np.ndarray:
-    """Which rows of one class are joined: those of which either is among the other's `k` nearest.
+    """Return which rows of one class are joined: those where either is among the other's `k` nearest.
 
     `limit` is each row's distance to its k-th nearest. Of the rows tied there, friends get their share.
     """

@@ -1,4 +1,4 @@
-"""A dataset under measurement: what several measures need is computed once, when the first one asks."""
+"""A dataset with the intermediate results that several measures share, each computed on first use."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -28,19 +28,19 @@ class Context:
         self.examples, self.seed = examples, seed
         self.rows = len(examples.values)
         self.remarks: list[Note] = []
-        """What a reader of the measure now being computed should know."""
+        """The notes on the measure that is being computed."""
         self._shared: dict[Callable[..., Any], Any] = {}
 
     def rng(self, *purpose: object) -> np.random.Generator:
         return np.random.default_rng(derive(self.seed, *purpose))
 
     def with_seed(self, seed: int) -> Self:
-        """Itself, with other random points from now on. What has been computed stays."""
+        """Change the seed for later random points. What has been computed stays."""
         self.seed = seed
         return self
 
     def shared(self, build: Callable[["Context"], T]) -> T:
-        """`build(self)`, for a family of measures that all need it."""
+        """Return `build(self)`, computed once for all the measures that need it."""
         if build not in self._shared:
             self._shared[build] = build(self)
         return self._shared[build]

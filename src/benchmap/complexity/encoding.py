@@ -38,7 +38,7 @@ class Encoded:
 
 
 def kept_levels(examples: Examples) -> list[np.ndarray | None]:
-    """The levels that get a column: all of the first categorical feature's, and all but one of the others'.
+    """Return the levels that get a column: all of the first categorical feature, all but one of the rest.
 
     A feature with one level is one constant column, and does not count as the first.
     """
@@ -58,7 +58,7 @@ def kept_levels(examples: Examples) -> list[np.ndarray | None]:
 def interpolate(
     rows: np.ndarray, origin: np.ndarray, sizes: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As many new points as `rows`, each between two rows of one class, and their classes.
+    """Draw as many points as `rows`, each between two rows of one class. Return them and their classes.
 
     `rows` are grouped by class, in groups of `sizes`. Each category is copied from a row of its own.
     """

@@ -60,7 +60,7 @@ class Examples:
         return (slice(start, stop) for start, stop in pairwise(self.bounds.tolist()))
 
     def subsample(self, rows: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """About `rows` row numbers, class by class and in proportion. No class is cut below two rows."""
+        """Draw about `rows` row numbers, class by class and in proportion. No class is cut below two rows."""
         quotas = np.minimum(self.sizes, np.maximum(2, self.sizes * rows // len(self.values)))
         return [
             start + np.sort(rng.choice(size, quota, replace=False))
@@ -74,12 +74,12 @@ class Examples:
 
 @lru_cache(maxsize=256)
 def _fixed_shuffle(count: int) -> np.ndarray:
-    """NumPy promises that this older generator's stream will never change."""
+    """Return a permutation from NumPy's legacy generator, whose stream is promised never to change."""
     return np.random.RandomState(count).permutation(count)
 
 
 def as_numbers(X: pd.DataFrame | ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """The features in the form of `Examples.values`, and which of them are categorical."""
+    """Return the features in the form of `Examples.values`, and which of them are categorical."""
     try:
         features = pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X).infer_objects()
     except (TypeError, ValueError):
@@ -122,7 +122,7 @@ def _as_column(column: pd.Series) -> tuple[np.ndarray, bool]:
 
 
 def _unboxed(column: pd.Series) -> pd.Series:
-    """Numbers and dates that are held as objects, in their own types."""
+    """Convert numbers and dates that are held as objects to their own types."""
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()
     known = column.dropna().astype(object)
@@ -141,7 +141,7 @@ def _unboxed(column: pd.Series) -> pd.Series:
 
 
 def _by_value(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order that sorts the rows, and in that order a number that identical rows share."""
+    """Return the order that sorts the rows, and in that order a number that identical rows share."""
     keys = np.where(np.isnan(values), np.inf, values)
     order = np.argsort(keys[:, 0])
     first = keys[order, 0]

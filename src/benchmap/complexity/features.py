@@ -58,20 +58,20 @@ def f4(context: Context) -> float:
 
 
 def _classes(context: Context) -> list[np.ndarray]:
-    """For each class, a row for each encoded column."""
+    """Return each class's data, with a row for each encoded column."""
     matrix = context.encoded().matrix
     return [np.ascontiguousarray(matrix[rows].T) for rows in context.examples.classes()]
 
 
 def _centred(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The means and the residuals. Going by way of the first row leaves a constant column exactly zero."""
+    """Return the means and residuals. Subtracting the first row makes a constant column exactly zero."""
     offsets = columns - columns[:, :1]
     shift = offsets.mean(axis=1, keepdims=True)
     return (columns[:, :1] + shift)[:, 0], offsets - shift
 
 
 def _fisher_ratio(a_mean: np.ndarray, a: np.ndarray, b_mean: np.ndarray, b: np.ndarray) -> tuple[float, bool]:
-    """δᵀW⁺δ for two classes, and whether the pseudo-inverse dropped a part of δ."""
+    """Return δᵀW⁺δ for two classes, and whether the pseudo-inverse dropped a part of δ."""
     total = a.shape[1] + b.shape[1]
     root = np.hstack([part * np.sqrt(part.shape[1] / max(part.shape[1] - 1, 1) / total) for part in (a, b)])
     difference = a_mean - b_mean
@@ -88,7 +88,7 @@ def _fisher_ratio(a_mean: np.ndarray, a: np.ndarray, b_mean: np.ndarray, b: np.n
 
 
 def _project(root: np.ndarray, difference: np.ndarray) -> tuple[float, float, int]:
-    """δᵀW⁺δ for W = root rootᵀ, the share of δ² in the directions that W⁺ keeps, and their number."""
+    """Return δᵀW⁺δ for W = root rootᵀ, the share of δ² in the directions that W⁺ keeps, and its rank."""
     if len(root) <= root.shape[1]:
         spreads, directions = np.linalg.eigh(root @ root.T)
     else:
@@ -104,7 +104,7 @@ def _overlapping_share(context: Context, rounds: int) -> float:
 
 
 def _left_after(rounds: int, a: np.ndarray, b: np.ndarray) -> float:
-    """The share of rows left when, in each round, the column that sets most rows apart removes them."""
+    """Return the share of rows left when, in each round, the best column removes those it separates."""
     total = a.shape[1] + b.shape[1]
     unused = np.ones(len(a), bool)
     for _ in range(rounds):

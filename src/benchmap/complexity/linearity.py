@@ -16,7 +16,7 @@ _ON_THE_PLANE = 1e-6
 @dataclass(frozen=True)
 class _Pair:
     classes: tuple[np.ndarray, np.ndarray]
-    """Their row numbers."""
+    """The row numbers of the two classes."""
     plane: svm.Hyperplane
     centre: np.ndarray
     margins: np.ndarray
@@ -44,7 +44,7 @@ def l3(context: Context) -> float:
 
 
 def _error(margins: np.ndarray) -> float:
-    """A point on the hyperplane is half an error."""
+    """Return the error rate, in which a point on the hyperplane counts as half an error."""
     return float(np.where(np.abs(margins) < _ON_THE_PLANE, 0.5, margins < 0).mean())
 
 

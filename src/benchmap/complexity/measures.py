@@ -43,7 +43,7 @@ _FORMULAS: dict[str, Callable[[Context], float]] = {
 def measure(
     X: pd.DataFrame | ArrayLike, y: ArrayLike, measures: Iterable[str] | str = "all", *, seed: int = 0
 ) -> pd.Series:
-    """The complexity of a labelled dataset: all 22 measures, or those named. Higher is harder.
+    """Measure the complexity of a labelled dataset by all 22 measures, or those named. Higher is harder.
 
     Columns of text, booleans or pandas categories are categorical, and gaps are allowed. The order of the
     rows and the names of the classes change nothing. `seed` fixes the points that L3 and N4 interpolate,

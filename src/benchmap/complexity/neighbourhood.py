@@ -7,8 +7,10 @@ from benchmap.complexity.encoding import NUMERIC, interpolate
 
 
 def n1(context: Context) -> float:
-    """Identical rows allow many trees. In this one, identical rows of several classes each touch an enemy,
-    and other edges meet the first copy that avoids joining two classes.
+    """Return the share of rows that the minimum spanning tree joins to another class.
+
+    Identical rows allow many trees. In this one, identical rows of several classes each touch an enemy, and
+    other edges meet the first copy that avoids joining two classes.
     """
     node, labels, parent = context.examples.copy_of, context.examples.labels, context.space.sweep.parent
     holds = np.zeros((node.max() + 1, labels.max() + 1), bool)

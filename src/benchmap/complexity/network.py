@@ -70,14 +70,14 @@ def _build(context: Context) -> _Graph:
 
 
 def _packed(joined: np.ndarray) -> np.ndarray:
-    """Each row as bits in 64-bit words."""
+    """Pack each row's bits into 64-bit words."""
     packed = np.packbits(joined, axis=1)
     return np.pad(packed, [(0, 0), (0, -packed.shape[1] % 8)]).view(np.uint64)
 
 
 @kernel
 def _closed_triples(joined: np.ndarray, words: np.ndarray) -> int:
-    """Six times the triangles: for each edge, both ways, the neighbours that its ends share."""
+    """Return six times the triangles, by counting the neighbours that the ends of each edge share."""
     shared, earlier = 0, np.empty(len(joined), np.int64)
     for i in range(len(joined)):
         count = 0
@@ -92,7 +92,7 @@ def _closed_triples(joined: np.ndarray, words: np.ndarray) -> int:
 
 @kernel(inline="always")
 def _set_bits(word: np.uint64) -> int:
-    """The compiler knows this idiom, and puts the processor's own instruction in its place."""
+    """Count a word's set bits. The compiler replaces this idiom by the processor's own instruction."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
     word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
@@ -100,7 +100,7 @@ def _set_bits(word: np.uint64) -> int:
 
 
 def _components(weights: np.ndarray) -> Iterator[np.ndarray]:
-    """The weights within each connected part that has an edge."""
+    """Yield the weights within each connected part that has an edge."""
     linked = weights > 0
     unseen = np.asarray(linked.any(axis=1))
     while unseen.any():

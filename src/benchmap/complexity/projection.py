@@ -27,7 +27,7 @@ class Projection:
 
     @classmethod
     def of(cls, measures: pd.DataFrame) -> Self:
-        """The measures share a scale, so they are not standardised. That would inflate the near-constant."""
+        """Fit the plane. The measures share a scale, and standardising would inflate near-constant ones."""
         known = measures.dropna(axis="columns", how="all").clip(upper=1).astype(float)
         centre = known.mean().to_numpy()
         centred = np.nan_to_num(known.to_numpy() - centre)
@@ -44,7 +44,7 @@ class Projection:
         return cls(tuple(known), centre, weights, offset, singular[:2] ** 2 / (singular**2).sum())
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """The coordinates for values of `measures`. An undefined value counts as the centre."""
+        """Return the coordinates for values of `measures`. An undefined value counts as the centre."""
         return self.offset + np.nan_to_num(np.minimum(values, 1) - self.centre) @ self.weights
 
     def table(self) -> pd.DataFrame:

@@ -30,7 +30,7 @@ def c2(sizes: np.ndarray) -> float:
 
 
 def _principal_components(context: Context) -> int:
-    """How many hold 95% of the variance."""
+    """Count the principal components that hold 95% of the variance."""
     matrix = context.encoded().matrix
     centred = matrix - matrix[0]
     centred -= centred.mean(axis=0)

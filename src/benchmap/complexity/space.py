@@ -13,27 +13,27 @@ _BLOCK_ROWS = 32
 
 
 def scaled(values: np.ndarray, categorical: np.ndarray | bool = False) -> np.ndarray:
-    """Numeric columns mapped onto [0, 1]."""
+    """Map the numeric columns onto [0, 1]."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     return np.where(categorical, values, (values - low) / np.where(high > low, high - low, 1.0))
 
 
 def distances(points: np.ndarray) -> np.ndarray:
-    """All distances between points that are scaled already."""
+    """Return all distances between points that are scaled already."""
     matrix, has_gaps = np.empty((len(points), len(points))), bool(np.isnan(points).any())
     _kernels.mutual_distances(np.ascontiguousarray(points), np.ascontiguousarray(points.T), has_gaps, matrix)
     return matrix
 
 
 def spanning_tree(matrix: np.ndarray) -> np.ndarray:
-    """Each row's parent in the minimum spanning tree. The first row is its own."""
+    """Return each row's parent in the minimum spanning tree. The first row is its own."""
     parent = np.zeros(len(matrix), int)
     _kernels.spanning_tree(matrix, *_outside_the_tree(len(matrix)), parent)
     return parent
 
 
 def _outside_the_tree(rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every row but the first, and its distance to a tree that has not seen it yet."""
+    """Return the start of Prim's method: every row but the first, at an infinite distance."""
     return np.arange(1, rows, dtype=np.uint32), np.full(rows - 1, np.inf)
 
 
@@ -54,7 +54,7 @@ class Space:
         return found
 
     def errors(self, queries: np.ndarray, labels: np.ndarray) -> float:
-        """How many of the labelled `queries` the nearest row would get wrong."""
+        """Count the labelled `queries` that the nearest row would get wrong."""
         total, buffer = 0.0, np.empty((_BLOCK_ROWS, len(self.points.rows)))
         for start in range(0, len(queries), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
@@ -67,7 +67,7 @@ class Space:
         return sum(_kernels.cover(self.points, rows.start, radius[rows]) for rows in self.examples.classes())
 
     def graphs(self, k: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each class, which of its rows the k-nearest-neighbour graph joins, and their distances."""
+        """Return for each class which rows the k-nearest-neighbour graph joins, and their distances."""
         matrix = self.points.matrix
         blocks = np.split(matrix, range(_BLOCK_ROWS, len(matrix), _BLOCK_ROWS))
         limit = np.concatenate([np.partition(block, k)[:, k].copy() for block in blocks])

@@ -25,7 +25,7 @@ class Survey:
 
     @property
     def correlations(self) -> pd.DataFrame:
-        """Spearman's, for each pair of measures, over the datasets that have both. It needs three."""
+        """Spearman's correlation of each pair of measures, over the three or more datasets that have both."""
         values = self.measures.drop(columns="dataset").astype(float)
         matrix, known = values.round(12).corr("spearman", min_periods=3), values.notna()
         rows = [(a, b, matrix.loc[a, b], (known[a] & known[b]).sum()) for a, b in combinations(values, 2)]
@@ -39,7 +39,7 @@ def survey(
     workers: int = 1,
     on_progress: OnProgress = no_progress,
 ) -> Survey:
-    """The named measures of every dataset in an index."""
+    """Compute the named measures of every dataset in an index."""
     entries = list(zip(index["dataset"], index["file"], strict=True))
     rows, notes = [], []
     on_progress(0, len(entries))

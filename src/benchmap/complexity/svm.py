@@ -23,7 +23,7 @@ class Hyperplane:
 
 
 def fit(points: np.ndarray, signs: np.ndarray) -> Hyperplane | None:
-    """The hyperplane for labels of +1 and -1, or None if rounding error keeps it out of reach."""
+    """Fit the hyperplane to labels of +1 and -1. Return None if rounding error prevents convergence."""
     centred = points - points.mean(axis=0)
     if points.shape[1] <= len(points):
         weights = _solve(centred, signs)
@@ -87,7 +87,7 @@ class _Newton:
         self.factor, self.failed = lapack.dpotrf(system)
 
     def step(self, change: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        """The direction that changes each slack × dual by `change`, and how far it can be followed."""
+        """Return the direction that changes each slack × dual by `change`, and how far it can be followed."""
         share = change / self.dual
         pull = self.weight * (self.infeasible + share[0] - share[1])
         plane_step = lapack.dpotrs(self.factor, self.gradient + self.signed @ pull)[0]

@@ -1,4 +1,4 @@
-"""How likely a new row is to equal each row of a table, if the rows were drawn independently.
+"""Estimates the chance that a new row equals each row of a table, if the rows were drawn independently.
 
 The chance is a product over the columns. Each factor is conditioned on the earlier columns that predict it,
 as judged by the other distinct rows alone, so that a copied row cannot vouch for itself.
@@ -14,7 +14,7 @@ _FEW_VALUES = 10
 _PAIRS_FOR_A_RULE = 5
 _MOST_PREDICTED, _MOST_PREDICTORS, _SAMPLED_ROWS = 100, 8, 2000
 _LEAST_GAIN = 3.0
-"""In log likelihood, for a column to count as a predictor."""
+"""A column counts as a predictor if it adds this much log likelihood."""
 _OPEN_INDICATORS = 8
 _MOST_TYPICAL, _MOST_COMPARISONS = 100, 10**9
 
@@ -22,18 +22,18 @@ _MOST_TYPICAL, _MOST_COMPARISONS = 100, 10**9
 @dataclass(frozen=True)
 class _Column:
     codes: np.ndarray
-    """From 0, with one for the gaps."""
+    """The codes start from 0, and gaps have one of their own."""
     own_weight: np.ndarray
-    """For each code, how far a row's own copies show that the value is common: near 0 for a real number."""
+    """How much a row's own copies count towards each code's frequency. It is near 0 for a real number."""
 
 
 def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Codes from 0 for the pairs of two columns of such codes."""
+    """Return a code from 0 for each different pair of values in two columns of codes."""
     return pd.factorize(first.astype(np.int64) * (int(second.max()) + 1) + second)[0]
 
 
 def chances(distinct: pd.DataFrame, counts: np.ndarray, correlated: bool) -> Iterator[np.ndarray]:
-    """For each distinct row, the chance of agreeing with it in ever more columns. The last is for all."""
+    """Yield each distinct row's chance of being matched in the first column, the first two, and so on."""
     chance, so_far = np.ones(len(counts)), np.zeros(len(counts), int)
     earlier: list[np.ndarray] = []
     for column in sorted(_columns(distinct, counts), key=lambda column: len(column.own_weight)):
@@ -51,7 +51,7 @@ def chances(distinct: pd.DataFrame, counts: np.ndarray, correlated: bool) -> Ite
 
 
 def twins_by_neighbours(distinct: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
-    """The twins that the most repeated rows are due, going by the rows that differ in one or two columns.
+    """Estimate the twins of the most repeated rows from the rows that differ in one or two columns.
 
     Where columns stray from a typical row independently, the rows that stray in one column, times those
     that stray in another, over those that stray in both, is the number that stray in none.
@@ -68,7 +68,7 @@ def twins_by_neighbours(distinct: pd.DataFrame, counts: np.ndarray) -> np.ndarra
 
 
 def _columns(distinct: pd.DataFrame, counts: np.ndarray) -> Iterator[_Column]:
-    """Indicators that exclude each other, as one-hot columns do, become one column."""
+    """Yield the columns as codes. Indicators that exclude each other, as one-hot ones do, are merged."""
     merged: list[np.ndarray] = []
     for _, column in distinct.items():
         codes, values = pd.factorize(column, sort=True, use_na_sentinel=False)
@@ -87,7 +87,7 @@ def _columns(distinct: pd.DataFrame, counts: np.ndarray) -> Iterator[_Column]:
 
 
 def _filled(values: np.ndarray) -> np.ndarray:
-    """How closely the sorted numbers around each one fill the column's finest steps. Gaps come last."""
+    """Return how densely the numbers around each sorted value fill the finest step. Gaps come last."""
     numbers = values[~np.isnan(values)]
     with np.errstate(over="ignore"):
         filled = np.diff(numbers).min() / np.gradient(numbers)
@@ -95,20 +95,20 @@ def _filled(values: np.ndarray) -> np.ndarray:
 
 
 def _of_categories(codes: np.ndarray, counts: np.ndarray) -> _Column:
-    """Where most values occur once, as names do, a value that recurs is no sign of a common one."""
+    """Weigh a row's own copies less in a column where most values occur once, as names do."""
     sizes = np.bincount(codes, counts)
     return _Column(codes, np.full(len(sizes), (sizes != 1).mean()))
 
 
 def _of_others(codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """How many rows have each distinct row's code, apart from its own copies."""
+    """Count the rows that have each distinct row's code, apart from its own copies."""
     return np.bincount(codes, counts)[codes] - counts
 
 
 def _predicted(
     codes: np.ndarray, share: np.ndarray, earlier: list[np.ndarray], counts: np.ndarray
 ) -> np.ndarray:
-    """`share`, conditioned on one earlier column after another for as long as that predicts better."""
+    """Condition `share` on one earlier column after another, for as long as that predicts better."""
     rows = np.random.default_rng(0).permutation(len(codes))[:_SAMPLED_ROWS]
     own, sizes, weights = codes[rows], counts[rows], counts[rows] / counts[rows].mean()
     candidates = [column[rows] for column in earlier]
@@ -125,7 +125,7 @@ def _predicted(
 
 
 def _given(context: np.ndarray, codes: np.ndarray, prior: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The share of each row's value among the other rows of its context, drawn towards `prior`."""
+    """Return the share of each row's value among the other rows of its context, shrunk towards `prior`."""
     weight = 2 * counts.mean()
     return (_of_others(joined(context, codes), counts) + weight * prior) / (
         _of_others(context, counts) + weight

@@ -1,4 +1,4 @@
-"""From a raw table to a dataset. Nothing is dropped on a guess, and whatever goes is reported."""
+"""Turns a raw table into a dataset. Nothing is dropped on a guess, and whatever is dropped gets a note."""
 
 import re
 import unicodedata
@@ -103,7 +103,7 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
 
 
 def sampled_rows(dataset: Dataset, most_rows: int | None, seed: int) -> np.ndarray:
-    """At most `most_rows` rows, in their order, with the classes' shares kept and no class lost."""
+    """Choose at most `most_rows` rows, in their order, keeping every class and the classes' shares."""
     limits.check_rows(min(len(dataset.frame), most_rows or len(dataset.frame)))
     if most_rows is None or len(dataset.frame) <= most_rows:
         return np.arange(len(dataset.frame))
@@ -119,7 +119,7 @@ def sampled_rows(dataset: Dataset, most_rows: int | None, seed: int) -> np.ndarr
 
 
 def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
-    """The dataset cut to its `sampled_rows`."""
+    """Cut the dataset to its `sampled_rows`, and note that."""
     if len(kept := sampled_rows(dataset, most_rows, seed)) == len(dataset.frame):
         return dataset
     frame = dataset.frame.iloc[kept].reset_index(drop=True)
@@ -143,7 +143,7 @@ def _fold_name(name: str) -> str:
 
 
 def _column(frame: pd.DataFrame, name: str, key: str) -> str:
-    """The column called `name`, or the only one that differs from it in case or spacing."""
+    """Return the column called `name`, or the only one that differs from it in case or spacing."""
     if name in frame:
         return name
     alike = [column for column in frame if _fold_name(column) == _fold_name(name)]
@@ -166,7 +166,7 @@ def _find_target(table: RawTable, options: DataFile, taken: set[str | None]) -> 
 
 
 def _rows_about_the_table(frame: pd.DataFrame, target: str) -> dict[int, str]:
-    """A row of units under the header, and totals at the foot, by line."""
+    """Find a row of units under the header and totals at the foot. Return what each line holds."""
     if len(frame) < 10:
         return {}
     found = {}

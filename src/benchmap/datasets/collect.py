@@ -91,7 +91,7 @@ def load_file(
 
 @dataclass(frozen=True)
 class _Checked:
-    """Leaks are looked for in all the rows, so that `max_rows` cannot hide one."""
+    """A dataset with its copies and leaks, found in all its rows so that `max_rows` cannot hide any."""
 
     whole: Dataset
     copied_rows: np.ndarray
@@ -104,7 +104,7 @@ class _Checked:
 
 
 def _own_rows(settings: DatasetsSettings, on_file: Callable[[int], None]) -> list[dict[str, Any]]:
-    """The user's files, saved. One message names the leaks of all of them."""
+    """Save the user's files and return their rows of the index. One error names the leaks of all files."""
     wanted, rows, leaking = settings.datasets, [], []
     for done, file in enumerate(wanted.files):
         on_file(done)
@@ -132,7 +132,7 @@ def _public_loaders(
 
 
 def _saved(checked: _Checked, settings: DatasetsSettings) -> dict[str, Any]:
-    """Copies are recognised by all their rows, since `max_rows` may keep other rows of each."""
+    """Subsample and save a dataset. The fingerprint covers all rows, as copies may be cut differently."""
     whole, cut = checked.whole, (settings.datasets.max_rows, settings.seed)
     with naming(whole.name):
         dataset = twins.grouped(subsample(whole, *cut), checked.copied_rows[sampled_rows(whole, *cut)])
@@ -148,7 +148,7 @@ def _as_json(columns: tuple[str, ...]) -> str | None:
 
 
 def _disambiguate_names(rows: list[dict[str, Any]]) -> None:
-    """Datasets whose names print the same get their sources added."""
+    """Add the source to the names of datasets that would otherwise print the same."""
     shared = Counter(normalize("NFC", row["dataset"]) for row in rows)
     for row in rows:
         if shared[normalize("NFC", row["dataset"])] > 1 and not row["source"].startswith("bundled:"):
@@ -161,7 +161,7 @@ def _disambiguate_names(rows: list[dict[str, Any]]) -> None:
 
 
 def _check_files_differ(rows: list[dict[str, Any]]) -> None:
-    """A file's name holds only the start of the hash, which two of many namesakes may share."""
+    """Refuse two datasets that would share a file, whose name holds only the start of the hash."""
     by_file: dict[str, dict[str, Any]] = {}
     for row in rows:
         if (other := by_file.setdefault(row["file"], row))["sha256"] != row["sha256"]:

@@ -1,4 +1,4 @@
-"""Giving columns their types: numbers, dates as numbers, or categories."""
+"""Gives each column a type: numbers, dates as numbers, or categories."""
 
 import datetime
 import decimal
@@ -35,7 +35,7 @@ MISSING_NUMBER = frozenset(
     ]
 )
 _MAY_BE_A_CLASS = ("none", "nil", "missing", "unknown", "undefined", "nd", "n.d.", "-", "--")
-"""Even beside numbered classes."""
+"""These words may be labels even when the other classes are numbers."""
 _ARROW_GAPS = pyarrow.array(MISSING_TEXT, pyarrow.large_string())
 
 _SPACES = " \xa0\u202f\u2009'’"
@@ -112,7 +112,7 @@ class TextColumns:
         return self._labels(column, as_written=False)
 
     def labels(self, name: str, as_written: bool) -> pd.Series:
-        """The column as categories, with 1.0 and 1 being the same one."""
+        """Return the column as categories, in which 1.0 and 1 are the same."""
         return self._labels(Values(name, self.frame[name]), as_written)
 
     def _labels(self, column: Values, as_written: bool) -> pd.Series:
@@ -145,7 +145,7 @@ class TextColumns:
             self.notes.append(Note(Kind.MISSING_VALUES, text))
 
     def _plain_numbers(self, cells: pd.Series) -> pd.Series | None:
-        """The fast way, for a column of bare numbers with the file's decimal mark."""
+        """Parse a column of bare numbers quickly with Arrow. Return None if it holds anything else."""
         text, mark, missing = pyarrow.array(cells.array), self._file_mark, self.options.missing
         gaps = _ARROW_GAPS if missing is None else pyarrow.array(["", *missing], text.type)
         text = compute.if_else(compute.is_in(text, gaps), pyarrow.scalar(None, text.type), text)
@@ -194,13 +194,13 @@ class TextColumns:
 
     @cached_property
     def _file_mark(self) -> str | None:
-        """The decimal mark, unless the file shows both or only its form suggests a comma."""
+        """The file's decimal mark. It is None if the file shows both, or only its form suggests a comma."""
         if self.options.decimal or len(self._marks_shown) == 1:
             return self.options.decimal or self._marks_shown[0]
         return None if self._marks_shown or self.likely_decimal == "," else "."
 
     def _decimal_mark(self, example: str, fitting: list[str]) -> str | None:
-        """1,250 may be a fraction or over a thousand. Beside decimal points, 1,2 may be a list."""
+        """Choose a column's decimal mark, or None if in doubt: 1,250 may be a fraction and 1,2 a list."""
         if fitting == ["."] or (fitting == [","] and "." not in self._marks_shown):
             return fitting[0]
         if len(fitting) == 2:
@@ -215,7 +215,7 @@ class TextColumns:
 
 
 def _check_units(column: Values, values: Iterable[str]) -> None:
-    """5% beside 0.05, or $5 beside €5, would be wrong once the signs are gone."""
+    """Refuse mixed units, such as 5% beside 0.05 or $5 beside €5, since the signs will be removed."""
     examples: dict[str, str] = {}
     for value in values:
         if re.search("[1-9]", value):
@@ -229,7 +229,7 @@ def _check_units(column: Values, values: Iterable[str]) -> None:
 
 
 def _marked(texts: list[str], markers: list[str]) -> set[str]:
-    """Those that are one of the user's markers. -999 is also -999.0."""
+    """Return the texts that equal one of the user's markers for gaps. -999 also matches -999.0."""
     numbers = {number for number in map(_number_or_nan, markers) if not np.isnan(number)}
     return {text for text in texts if text in markers or (numbers and _number_or_nan(text) in numbers)}
 
@@ -255,7 +255,7 @@ def _as_label(cell: str) -> str:
 
 @dataclass
 class TypedColumns:
-    """The same for a file that declares its types."""
+    """Types the columns of a file that declares its own types."""
 
     frame: pd.DataFrame
     missing: list[str]
@@ -286,7 +286,7 @@ class TypedColumns:
         return self.labels(name, as_written=False)
 
     def labels(self, name: str, as_written: bool) -> pd.Series:
-        """Categories that the file declares are always taken as written."""
+        """Return the column as categories. Those that the file declares are always taken as written."""
         cells = self.frame[name]
         if cells.dtype == object and (nested := sum(map(types.is_list_like, cells))):
             raise UserError(
@@ -300,7 +300,7 @@ class TypedColumns:
 
 
 def as_text(value: object) -> str:
-    """A cell as a person would write it.
+    """Return a cell as a person would write it.
 
     >>> [as_text(value) for value in [1.0, 0.1, " a ", None]]
     ['1', '0.1', 'a', '']

@@ -21,7 +21,7 @@ NEVER_TESTED = -1
 @dataclass
 class RawTable:
     frame: pd.DataFrame
-    """Indexed by each row's line in the file, for messages."""
+    """The cells. The index holds each row's line in the file, for messages."""
     untyped: bool = False
     """Whether every cell is still the text that the file holds."""
     decimal: str | None = None
@@ -49,8 +49,8 @@ class Dataset:
     frame: pd.DataFrame
     """Features (float64, or categories of text), then `target` (categories of text)."""
     layout: pd.DataFrame | None = None
-    """Row for row: the `group` that it shares a fold with, a column of given test folds for each repeat,
-    or both. Where benchmap made or merged the groups, `declared` has those that the user asked for."""
+    """For each row, the `group` that it shares a fold with, its given test fold in each repeat, or both.
+    Where benchmap made or merged the groups, `declared` has those that the user asked for."""
     notes: tuple[Note, ...] = ()
     kept: tuple[str, ...] = ()
     """The columns under `keep`, as the file calls them."""
@@ -59,7 +59,7 @@ class Dataset:
 
 
 def given_folds(layout: pd.DataFrame) -> pd.DataFrame:
-    """It has no columns if the folds are left to benchmap."""
+    """Return the layout's columns of given folds. There are none if benchmap makes the folds."""
     return layout.drop(columns=[GROUP, DECLARED], errors="ignore")
 
 
@@ -68,13 +68,13 @@ def quoted(names: Iterable[object]) -> str:
 
 
 def categories(values: pd.Series) -> pd.Series:
-    """Text as categories whose levels are the values that occur, sorted."""
+    """Convert text to categories whose levels are the values that occur, sorted."""
     codes, found = values.array.factorize()
     return recoded(codes, list(map(str, found)), values.index).rename(values.name)
 
 
 def recoded(codes: np.ndarray, texts: list[str | None], index: pd.Index) -> pd.Series:
-    """The same from each row's position in `texts`. None and the position -1 are gaps."""
+    """Build sorted categories from each row's position in `texts`. None and the position -1 are gaps."""
     levels = sorted({text for text in texts if text is not None})
     position: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
     new_codes = np.array([*(position.get(text, -1) for text in texts), -1])[codes]
@@ -83,12 +83,12 @@ def recoded(codes: np.ndarray, texts: list[str | None], index: pd.Index) -> pd.S
 
 @lru_cache(maxsize=64)
 def _levels(levels: tuple[str, ...]) -> pd.CategoricalDtype:
-    """Thousands of columns of genotypes share a few of these."""
+    """Cache the type, because thousands of columns of genotypes may share the same levels."""
     return pd.CategoricalDtype(pd.Index(levels, dtype="str"))
 
 
 def content_hash(frame: pd.DataFrame) -> str:
-    """The SHA-256 of names, types and values, whichever file they came from."""
+    """Return the SHA-256 of names, types and values, whichever file they came from."""
     content = hashlib.sha256()
     for name, column in frame.items():
         if isinstance(column.array, pd.Categorical):
@@ -103,7 +103,7 @@ def content_hash(frame: pd.DataFrame) -> str:
 
 
 def distinct_names(names: list[str], notes: list[Note]) -> list[str]:
-    """Column names with gaps filled in and repeats numbered."""
+    """Return column names with gaps filled in and repeats numbered."""
     wanted = [name or f"x{position + 1}" for position, name in enumerate(names)]
     reserved, chosen, last_number = set(wanted), dict[str, None](), dict[str, int]()
     for name in wanted:

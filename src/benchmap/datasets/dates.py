@@ -1,4 +1,4 @@
-"""Dates as days since 1970."""
+"""Reads dates as days since 1970."""
 
 import re
 
@@ -22,7 +22,7 @@ def days(moments: pd.Series) -> pd.Series:
 
 
 def read(column: Values, texts: list[str], day_first: bool | None) -> dict[str, float] | None:
-    """The day of each of the column's `texts`, or None if they are mostly no dates."""
+    """Return the day of each of the column's `texts`, or None if they are mostly no dates."""
     dates = [text for text in texts if _DATE.fullmatch(text)]
     if not dates or column.count(dates) < 0.8 * column.count(texts):
         return None
@@ -45,7 +45,7 @@ def read(column: Values, texts: list[str], day_first: bool | None) -> dict[str, 
 
 
 def example(found: dict[str, float]) -> str:
-    """How a date was understood, if its order or its century is not written out."""
+    """Say how a date was understood, if its order or its century is not written out."""
     text, day = next(iter(found.items()))
     return f", with `{text}` as {np.datetime64(int(day // 1), 'D')}" if _YEAR_LAST.fullmatch(text) else ""
 

@@ -1,4 +1,4 @@
-"""Recognising the same data under other names, column names, label spellings and orders."""
+"""Recognises the same data under other names, column names, label spellings and orders."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Fingerprint:
 
 
 def fingerprint(frame: pd.DataFrame) -> Fingerprint:
-    """Hashes are added up, since a sum does not depend on the order."""
+    """Fingerprint a dataset. Hashes are summed, so the order of rows and columns does not matter."""
     rows, loose_rows = np.zeros((2, len(frame)), np.uint64)
     for _, column in frame.drop(columns=TARGET).items():
         cells = _cell_hashes(column)
@@ -42,7 +42,7 @@ def fingerprint(frame: pd.DataFrame) -> Fingerprint:
 
 
 def notes(fingerprints: dict[str, Fingerprint]) -> Iterator[tuple[str, Note]]:
-    """Each dataset that has a copy, with a note that names it."""
+    """Yield each dataset that has a copy, with a note that names it."""
     for names in groups(fingerprints):
         exact = len({fingerprints[name].whole for name in names}) == 1
         for name in names if len(names) > 1 else ():
@@ -54,7 +54,7 @@ def notes(fingerprints: dict[str, Fingerprint]) -> Iterator[tuple[str, Note]]:
 
 
 def groups(fingerprints: dict[str, Fingerprint]) -> list[list[str]]:
-    """Each group of copies, by name. The first stands for the others.
+    """Group the names of the datasets that are copies. The first of a group represents the others.
 
     A dataset is compared with one other at most: the first to have had most of its rows.
     """
@@ -72,7 +72,7 @@ def groups(fingerprints: dict[str, Fingerprint]) -> list[list[str]]:
 
 
 def _nearly_equal(one: Fingerprint, other: Fingerprint) -> bool:
-    """Whether nearly all rows are in both, and in classes that correspond."""
+    """Return whether nearly all rows are in both, and in classes that correspond."""
     pairs = Counter((label, other.sample[row]) for row, label in one.sample.items() if row in other.sample)
     sizes, other_sizes = Counter(one.sample.values()), Counter(other.sample.values())
     shares = [count / max(sizes[ours], other_sizes[theirs]) for (ours, theirs), count in pairs.items()]
@@ -81,7 +81,7 @@ def _nearly_equal(one: Fingerprint, other: Fingerprint) -> bool:
 
 
 def _cell_hashes(column: pd.Series) -> np.ndarray:
-    """Codes count as numbers, whether or not they were declared categories."""
+    """Hash each cell. Numeric codes hash as numbers, whether or not they were declared as categories."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return _number_hashes(column.to_numpy(float))
     levels = column.cat.categories
@@ -92,7 +92,7 @@ def _cell_hashes(column: pd.Series) -> np.ndarray:
 
 
 def _number_hashes(values: np.ndarray) -> np.ndarray:
-    """In single precision, which is all that some formats keep."""
+    """Hash numbers in single precision, which is all that some formats keep."""
     with np.errstate(over="ignore"):
         single = np.where(np.isnan(values), np.nan, values).astype(np.float32) + np.float32(0)
     return hash_array(single.view(np.uint32).astype(np.uint64) + np.uint64(1))

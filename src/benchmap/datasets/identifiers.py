@@ -1,4 +1,4 @@
-"""Telling a column that names rows or subjects from one that measures them."""
+"""Tells a column that identifies rows or subjects from one that measures them."""
 
 import re
 
@@ -25,13 +25,13 @@ _ID_WITHOUT_A_SPACE = re.compile(rf"(?:{'|'.join(sorted(_OF_ROWS))}|user|custome
 
 
 def coded(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's place among the values that occur, or -1 for a gap, and those values in order."""
+    """Return each row's place among the values that occur, or -1 for a gap, and those values in order."""
     codes, values = pd.factorize(column.to_numpy() if column.dtype == float else column.array, sort=True)
     return codes, np.asarray(values)
 
 
 def names_each_row(column: pd.Series) -> bool:
-    """Whether nearly every row has a text of its own, or a whole number that was handed out."""
+    """Return whether nearly every row has a text of its own, or a whole number that was assigned to it."""
     if isinstance(column.array, pd.Categorical):
         codes = column.array.codes[column.array.codes >= 0]
         return _nearly_unique(len(pd.unique(codes)), len(codes), len(column))
@@ -51,7 +51,7 @@ def names_each_row(column: pd.Series) -> bool:
 
 
 def names_subjects(column: pd.Series) -> bool:
-    """Whether it is called an id, a patient or the like, and has many values, which may recur."""
+    """Return whether the column is called an id, a patient or the like, and has many values."""
     return (
         _is_called(column, _OF_SUBJECTS)
         and (column.dtype != float or _whole_numbers(column) is not None)
@@ -60,7 +60,7 @@ def names_subjects(column: pd.Series) -> bool:
 
 
 def order(values: np.ndarray) -> np.ndarray | None:
-    """Each sorted value's rank. Texts have one if they are a few stems with serial numbers, as `P7` is."""
+    """Rank the sorted values. Texts have an order only if they are stems with serial numbers, like `P7`."""
     if values.dtype == float:
         return np.arange(len(values))
     if len({_DIGITS.sub("", text) for text in values}) > max(2, len(values) / 10):
@@ -70,7 +70,7 @@ def order(values: np.ndarray) -> np.ndarray | None:
 
 
 def words(name: str) -> list[str]:
-    """Those of a column's name.
+    """Split a column's name into words.
 
     >>> words("patientID"), words("row_no2")
     (['patient', 'id'], ['row', 'no'])
@@ -89,7 +89,7 @@ def _whole_numbers(column: pd.Series) -> np.ndarray | None:
 
 
 def _is_called(column: pd.Series, usual: frozenset[str]) -> bool:
-    """By the last word, as in `patientID`, or by a first `id`, as in `id_patient`."""
+    """Test a column's name by its last word, as in `patientID`, or by a first `id`, as in `id_patient`."""
     name_words = words(str(column.name)) or [""]
     # `cost_per_patient`, `lines_of_code` and `price_index` are measurements.
     if name_words[-2:-1] in (["per"], ["of"]) or (
@@ -104,7 +104,7 @@ def _is_called(column: pd.Series, usual: frozenset[str]) -> bool:
 
 
 def _avoids_ties(values: np.ndarray, ties: int) -> bool:
-    """Measurements that often lie a few steps apart also tie. Numbers that are handed out do not."""
+    """Return whether the numbers tie too seldom for measurements that lie this close together."""
     steps = np.diff(values)
     expected = max((steps <= reach * steps.min()).sum() / (2 * reach) for reach in (1, 4))
     return expected >= _FEWEST_MISSED_TIES and ties <= expected / 20

@@ -1,4 +1,4 @@
-"""Columns that give the class away: copies of the target, and identifiers that predict it."""
+"""Finds columns that reveal the class: copies of the target, and identifiers that predict it."""
 
 import math
 import re
@@ -34,7 +34,7 @@ _GAP_NUMBERS = frozenset([-1, -9, -99, -999, -9999, 99, 999, 9999])
 
 
 def find(dataset: Dataset, copies: np.ndarray) -> dict[str, Kind]:
-    """The kind of each leaking column, by its name in the file. `copies` is from `twins.copied_rows`."""
+    """Return the kind of each leaking column, by its name in the file. `copies` is `twins.copied_rows`."""
     layout, frame = dataset.layout, dataset.frame
     groups = layout[GROUP].to_numpy() if layout is not None and GROUP in layout else np.arange(len(frame))
     if copies.max() + 1 < len(copies):
@@ -69,7 +69,7 @@ def find(dataset: Dataset, copies: np.ndarray) -> dict[str, Kind]:
 
 
 def notes(leaks: dict[str, Kind]) -> Iterator[Note]:
-    """For the leaks that stay: those of a public dataset, and those under `keep`."""
+    """Yield a note on each kind of leak that stays, in a public dataset or under `keep`."""
     texts = {
         Kind.TARGET_COPY: "columns that copy the target",
         Kind.IDENTIFIER: "identifiers that predict the class",
@@ -79,7 +79,7 @@ def notes(leaks: dict[str, Kind]) -> Iterator[Note]:
 
 
 def refusal(files: list[tuple[DataFile, dict[str, Kind]]]) -> UserError:
-    """One message for all files, each with its leaks."""
+    """Build one error that names the leaks of all the files, and the config lines to write."""
     texts = []
     for file, leaks in files:
         causes = [f"{quoted(names)} {WORDS[kind][len(names) > 1]}" for kind, names in _by_kind(leaks).items()]
@@ -99,7 +99,7 @@ def _by_kind(leaks: dict[str, Kind]) -> dict[Kind, list[str]]:
 
 
 def _yaml_list(names: list[str]) -> str:
-    """On one line, whatever the names hold.
+    """Write the names as a YAML list on one line, whatever they hold.
 
     >>> print(_yaml_list(["id", "no", "a, b"]))
     [id, "no", "a, b"]
@@ -114,14 +114,14 @@ def _yaml_list(names: list[str]) -> str:
 
 
 def _is_named_after(name: str, target: str, label: str) -> bool:
-    """As `species_setosa` and `is_setosa` are."""
+    """Return whether a column is named after a class, as `species_setosa` and `is_setosa` are."""
     name, target, label = (re.sub(r"[\W_]+", "", text.casefold()) for text in (name, target, label))
     return name in (target + label, "is" + label)
 
 
 @dataclass(frozen=True)
 class _Labels:
-    """What each column is checked against. A column comes as `codes` into its sorted `values`."""
+    """The labels that each column is checked against. A column comes as `codes` into its sorted `values`."""
 
     labels: np.ndarray
     classes: int
@@ -130,7 +130,7 @@ class _Labels:
     columns: int
 
     def count_tables(self, codes: np.ndarray, values: np.ndarray) -> Iterator[np.ndarray]:
-        """Rows by value and class: as filled against empty, with gaps as a value, and without them."""
+        """Yield counts by value and class: filled against empty, with gaps as a value, and without gaps."""
         if (codes < 0).any():
             yield self._counts((codes < 0).astype(int))
         if len(values) <= 2 * self.classes + 10:
@@ -141,7 +141,7 @@ class _Labels:
                 yield filled
 
     def is_copy(self, counts: np.ndarray, errors_left: float = _ERRORS_LEFT) -> bool:
-        """Whether each class has one value of its own, but for a few errors."""
+        """Return whether each class has one value of its own, but for a few errors."""
         sizes, rows = counts.sum(axis=0), counts.sum()
         is_own = counts.argmax(axis=1)[counts.argmax(axis=0)] == np.arange(len(sizes))
         right = counts.max(axis=0) * is_own
@@ -156,7 +156,7 @@ class _Labels:
         return bool(close and self._is_beyond_chance(sizes, rows - len(sizes)))
 
     def marked_classes(self, counts: np.ndarray) -> list[int]:
-        """The class that a column of two values tells from all the others."""
+        """Return the class that a column of two values tells from all the others."""
         counts = counts[counts.any(axis=1)]
         if len(counts) != 2 or self.classes == 2:
             return []
@@ -165,7 +165,7 @@ class _Labels:
         return [label for label in likely if self.is_copy(np.column_stack([counts[:, label], rest[label]]))]
 
     def is_finer_copy(self, codes: np.ndarray, values: np.ndarray) -> bool:
-        """Whether values finer than the classes tell the class as codes do, and not by their size."""
+        """Return whether a column with more values than classes gives the class by code, and not by size."""
         numeric, rows = values.dtype == float, np.flatnonzero(codes >= 0)
         if not self.classes < len(values) <= len(rows) / 2 or len(rows) < len(codes) / 2:
             return False
@@ -189,7 +189,7 @@ class _Labels:
         )
 
     def is_predicted_by(self, column: pd.Series, codes: np.ndarray, values: np.ndarray) -> bool:
-        """Whether it is an identifier, and rows that are neighbours in its order share their class."""
+        """Return whether the column is an identifier, and neighbours in its order share their class."""
         of_rows = identifiers.names_each_row(column)
         if not (of_rows or identifiers.names_subjects(column)):
             return False
@@ -209,7 +209,7 @@ class _Labels:
         return self._agree(self.labels[one[usable]], self.labels[other[usable]], least)
 
     def _agree(self, first: np.ndarray, second: np.ndarray, least_kappa: float) -> bool:
-        """By Cohen's kappa and its variance under independence."""
+        """Test the agreement of two lists of labels by Cohen's kappa and its variance under independence."""
         ours, theirs = (np.bincount(side, minlength=self.classes) / len(side) for side in (first, second))
         chance = ours @ theirs
         gain = (first == second).mean() - chance
@@ -224,5 +224,5 @@ class _Labels:
         return np.bincount(codes * self.classes + self.labels, minlength=cells).reshape(-1, self.classes)
 
     def _is_beyond_chance(self, sizes: np.ndarray, rows: int) -> bool:
-        """Whether one of this many random columns would match so many rows in under 1 table of 100."""
+        """Return whether any of this many random columns would match so many rows in under 1% of tables."""
         return bool(rows * entr(sizes / sizes.sum()).sum() > math.log(100 * self.columns))

@@ -1,4 +1,4 @@
-"""How large a dataset may be. Readers check as soon as a size is known, and cleaning checks exactly."""
+"""The limits on a dataset's size. Readers check them as soon as they can, and cleaning checks exactly."""
 
 from dataclasses import dataclass
 

@@ -45,7 +45,7 @@ def save(dataset: Dataset, outdir: Path, stage: str) -> dict[str, Any]:
 
 
 def index(rows: Iterable[dict[str, Any]], outdir: Path, stage: str) -> pd.DataFrame:
-    """The index of the saved datasets. Files that an earlier run saved and this one did not are removed."""
+    """Return the index of the saved datasets, and remove the files that only an earlier run saved."""
     table = pd.DataFrame(sorted(rows, key=lambda row: row["dataset"]), columns=INDEX_COLUMNS)
     listed = {outdir / file for file in [*table["file"], *table["layout"].dropna()]}
     for folder in (outdir / stage, outdir / stage / "layouts"):
@@ -56,7 +56,7 @@ def index(rows: Iterable[dict[str, Any]], outdir: Path, stage: str) -> pd.DataFr
 
 
 def load(path: Path) -> tuple[pd.DataFrame, pd.Series]:
-    """The features and the labels."""
+    """Return the features and the labels."""
     frame = read(path)
     return frame.drop(columns=TARGET), frame[TARGET]
 

@@ -22,7 +22,7 @@ _LARGEST_MERGED = 0.8
 
 
 def equal_rows(frame: pd.DataFrame) -> np.ndarray:
-    """A code for each row, from 0 in order of appearance, which equal rows share. A gap equals a gap."""
+    """Number the rows from 0 in order of appearance, giving equal rows one code. A gap equals a gap."""
     rows, codes = np.arange(len(frame)), np.zeros(len(frame), int)
     for _, column in frame.items():
         codes = joined(codes, column.array[rows].factorize()[0] + 1)
@@ -36,7 +36,7 @@ def equal_rows(frame: pd.DataFrame) -> np.ndarray:
 
 
 def copied_rows(frame: pd.DataFrame) -> np.ndarray:
-    """A code for each row, which its copies share, even if each has an identifier of its own."""
+    """Return a code for each row, which its copies share, even if each has an identifier of its own."""
     features, labels = frame.drop(columns=TARGET), pd.factorize(frame[TARGET])[0]
     numbering = [name for name, column in features.items() if identifiers.names_each_row(column)]
     for left_out in [numbering, []] if 0 < len(numbering) < features.shape[1] else [[]]:
@@ -46,7 +46,7 @@ def copied_rows(frame: pd.DataFrame) -> np.ndarray:
 
 
 def grouped(dataset: Dataset, copies: np.ndarray) -> Dataset:
-    """The dataset with a layout that keeps each row's copies together. Given folds stay as they are."""
+    """Give the dataset a layout that keeps each row's copies together. Given folds stay as they are."""
     copies = pd.factorize(copies)[0]
     if not (twinned := int((np.bincount(copies)[copies] > 1).sum())):
         return dataset
@@ -67,7 +67,7 @@ def grouped(dataset: Dataset, copies: np.ndarray) -> Dataset:
 
 
 def _merged(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    """Groups that share a copied row become one."""
+    """Merge the groups that share a copied row."""
     nodes = groups.max() + copies.max() + 2
     links = sparse.coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)), (nodes, nodes))
     merged = pd.factorize(connected_components(links, directed=False)[1][groups], sort=True)[0]
@@ -82,7 +82,7 @@ def _merged(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
 
 
 def _copies(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
-    """None if chance accounts for the twins."""
+    """Return a code for each row, which its copies share, or None if chance accounts for the twins."""
     codes = equal_rows(features)
     _, first, counts = np.unique(codes, return_index=True, return_counts=True)
     if len(counts) in (1, len(codes)):
@@ -94,7 +94,7 @@ def _copies(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
 
     def exceeds_chance(expected: np.ndarray) -> bool:
         unlikely = expected < _UNLIKELY
-        # Copies can hide among many twins by chance, so the rows that are due none are also tested alone.
+        # Copies can hide among many twins by chance, so the rows that expect none are also tested alone.
         many_unlikely = counts[unlikely & (counts > 1)].sum() >= _LEAST_SHARE * len(codes)
         return (
             _exceeds(counts, expected, np.zeros(len(counts), int))
@@ -122,7 +122,7 @@ def _copies(features: pd.DataFrame, labels: np.ndarray) -> np.ndarray | None:
 
 
 def _exceeds(counts: np.ndarray, expected: np.ndarray, parts: np.ndarray) -> bool:
-    """Whether the rows of some part, such as an oversampled class, have far more twins than expected.
+    """Return whether some part of the rows, such as an oversampled class, has far too many twins.
 
     Each row's twins are weighed against its own expectation, so that a few common rows do not decide.
     """

@@ -23,21 +23,21 @@ class Values:
         self._rows = np.bincount(self._codes + 1)[1:].tolist()
 
     def count(self, values: Iterable[object]) -> int:
-        """The rows that hold one of these."""
+        """Count the rows that hold one of the values."""
         wanted = set(values)
         return sum(rows for value, rows in zip(self.distinct, self._rows, strict=True) if value in wanted)
 
     def line(self, value: object) -> int:
-        """Where it first stands."""
+        """Return the first line that holds the value."""
         return self._lines[np.argmax(self._codes == self.distinct.index(value))]
 
     def numbers(self, meaning: Mapping[str, float]) -> pd.Series:
-        """Values with no meaning are gaps."""
+        """Convert the column to numbers. Values that `meaning` lacks become gaps."""
         numbers = np.array([meaning.get(value, np.nan) for value in self.distinct], float)
         return pd.Series(numbers[self._codes], self._lines)
 
     def categories(self, texts: list[str | None], notes: list[Note], as_written: bool) -> pd.Series:
-        """`texts` has a name for each distinct value, or None for a gap."""
+        """Convert the column to categories. `texts` names each distinct value, or has None for a gap."""
         if not as_written and (usual := _usual_spellings(texts, self._rows)):
             changes = listing((f"`{text}` as `{usual[text]}`" for text in sorted(usual)), most=4)
             text = f"in `{self.name}`, read {changes} (`categorical` keeps them apart)"
@@ -47,12 +47,12 @@ class Values:
 
 
 def plain(text: str) -> str:
-    """A word without its case, spacing, letter widths and closing full stop."""
+    """Return a word without its case, spacing, letter widths and closing full stop."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().removesuffix(".").split())
 
 
 def _usual_spellings(texts: list[str | None], rows: list[int]) -> dict[str, str]:
-    """For each rarer spelling of a word, the commonest. Nothing where case may carry meaning."""
+    """Map each rarer spelling of a word to the commonest. Map none if case may carry meaning."""
     words = defaultdict[str, Counter[str]](Counter)
     for text, times in zip(texts, rows, strict=True):
         if text is not None:

@@ -40,7 +40,7 @@ def refresh(matrix: np.ndarray, points: np.ndarray, span: np.ndarray, rows: np.n
 
 @kernel
 def update_nearest(matrix: np.ndarray, labels: np.ndarray, changed: np.ndarray, nearest: Nearest) -> None:
-    """Only a changed row, or one whose neighbour changed, has to look at all the others again."""
+    """Update the nearest friends and enemies. A row is searched afresh only if it or they changed."""
     is_changed, all_rows = np.zeros(len(labels), np.bool_), np.arange(len(labels))
     for i in changed:
         is_changed[i] = True
@@ -48,7 +48,7 @@ def update_nearest(matrix: np.ndarray, labels: np.ndarray, changed: np.ndarray, 
     for i in range(len(labels)):
         afresh = is_changed[i] or is_changed[rows[FRIEND, i]] or is_changed[rows[ENEMY, i]]
         if afresh:
-            # A row with no friend or no enemy keeps the greatest distance. Such a draft is unbalanced anyway.
+            # A row with no friend or no enemy keeps the greatest distance. That breaks the balance anyway.
             rows[FRIEND, i] = rows[ENEMY, i] = i
             distances[FRIEND, i] = distances[ENEMY, i] = 1.0
         for k in range(len(labels) if afresh else len(changed)):
@@ -70,7 +70,7 @@ def borderline_share(parent: np.ndarray, labels: np.ndarray) -> float:
 
 @kernel
 def sum_and_top(values: np.ndarray, top_count: int) -> tuple[float, float]:
-    """The sum of all the values, and of the `top_count` largest."""
+    """Return the sum of all the values, and of the `top_count` largest."""
     top, total = np.zeros(top_count), 0.0
     for value in values:
         total += value
@@ -87,7 +87,7 @@ def sum_and_top(values: np.ndarray, top_count: int) -> tuple[float, float]:
 def add_moments(
     moments: np.ndarray, points: np.ndarray, labels: np.ndarray, rows: np.ndarray, sign: float
 ) -> None:
-    """`moments` holds the count, the sum and the sum of squares of each class in each column."""
+    """Add the rows to `moments`: the count, sum and sum of squares of each class in each column."""
     for i in rows:
         for c in range(points.shape[1]):
             moments[0, labels[i], c] += sign
@@ -99,7 +99,7 @@ def add_moments(
 def score_labellings(
     labellings: np.ndarray, parent: np.ndarray, neighbours: np.ndarray, distances: np.ndarray, top_count: int
 ) -> np.ndarray:
-    """N1, N2, N3 and the outliers' weight for up to 64 two-class labellings, each a bit of a row's word.
+    """Compute N1, N2, N3 and the outliers' weight of up to 64 two-class labellings, one to a bit.
 
     `neighbours` and `distances` list the other rows, nearest first. The nearest is a row's friend or its
     enemy, and the other of the two is the first in the list whose class differs from the nearest's.

@@ -1,4 +1,4 @@
-"""A dataset in the making, and where each of its rows came from."""
+"""A candidate dataset of the search, with the origin of each of its rows."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,24 +11,24 @@ from benchmap.generate.start_points import StartPoints
 
 HISTORY = ("start", "relabelled", "replaced", "moved", "mean_distance", "max_distance")
 JITTER = 3e-5
-"""Rows that are drawn together get this much jitter, lest rounding or float32 later make them identical."""
+"""Rows that are moved together get this much noise, so that float32 cannot make them identical."""
 
 
 @dataclass(frozen=True)
 class Candidate:
     start: StartPoints
     chosen: np.ndarray
-    """The cloud's row that each row began as."""
+    """The row of the start that each row began as."""
     points: np.ndarray
     labels: np.ndarray
     displacement: np.ndarray
-    """How far each row is from where it began: the mean over columns, in units of the cloud's ranges."""
+    """How far each row is from its origin: the mean over columns, in units of the start's ranges."""
     units: np.ndarray
-    """What each column is multiplied by. Of the measures only T3 and T4 notice."""
+    """The factor of each column. It affects only T3 and T4."""
 
     @classmethod
     def of(cls, start: StartPoints, labels: np.ndarray) -> Self:
-        """The cloud's first rows, unmoved."""
+        """Make a candidate from the start's first rows, unmoved."""
         rows, features = len(labels), start.points.shape[1]
         return cls(start, np.arange(rows), start.points[:rows], labels, np.zeros(rows), np.ones(features))
 
@@ -59,7 +59,7 @@ class Candidate:
         return pd.DataFrame(self.points * self.units, columns=columns).assign(**{TARGET: labels})
 
     def history(self) -> dict[str, object]:
-        """The start, the shares of the rows that were changed, and how far the rows were moved."""
+        """Return the start, the shares of the rows that were changed, and how far the rows were moved."""
         own = self.start.labels
         relabelled = np.nan if own is None else (own[self.chosen] != self.labels).mean()
         replaced, moved = (self.chosen >= len(self.chosen)).mean(), (self.displacement > 0).mean()

@@ -81,7 +81,7 @@ def fill_holes(
 
 
 def _placed(measures: pd.DataFrame, spec: Spec) -> pd.DataFrame:
-    """The datasets, with their coordinates on as many of the axes as have been measured."""
+    """Return the datasets with their coordinates on those axes that have been measured."""
     if spec.projection is None:
         return measures.filter(["dataset", *spec.axes])
     coordinates = spec.projection(measures[list(spec.measures)].to_numpy(float))

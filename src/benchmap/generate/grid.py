@@ -26,7 +26,7 @@ class Grid:
         return (np.array(place) + 0.5) / self.bins
 
     def locate(self, coordinates: np.ndarray) -> np.ndarray:
-        """Bins include their low edge, and the last one its high edge too.
+        """Return each point's bin. Bins include their low edge, and the last one its high edge too.
 
         Rounding keeps 1 - 0.9 in the bin that begins at 0.1.
 
@@ -37,7 +37,7 @@ class Grid:
         return np.searchsorted(edges.round(14), coordinates.round(14), side="right")
 
     def count(self, placed: pd.DataFrame) -> Counter[Bin]:
-        """Datasets in each bin. One that lacks a coordinate, or lies off the grid, is in none."""
+        """Count the datasets in each bin. One that lacks a coordinate, or lies off the grid, is in none."""
         coordinates = placed.reindex(columns=self.axes).to_numpy(float)
         inside = ((coordinates.round(14) >= 0) & (coordinates.round(14) <= 1)).all(axis=1)
         return Counter(map(tuple, self.locate(coordinates[inside]).tolist()))
@@ -57,7 +57,7 @@ class Grid:
 
 
 def emptiest_first(holes: Collection[Bin], occupied: Collection[Bin]) -> Iterator[Bin]:
-    """The holes, each the farthest from the occupied bins and from the holes before it.
+    """Yield the holes, each the farthest from the occupied bins and from the holes before it.
 
     >>> list(emptiest_first([(1, 0), (4, 0), (9, 0)], occupied=[(0, 0)]))
     [(9, 0), (4, 0), (1, 0)]

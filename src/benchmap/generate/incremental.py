@@ -1,4 +1,4 @@
-"""Reading a draft's coordinates again and again, redoing only what its latest change touched."""
+"""Measures a candidate after each change, recomputing only what the change affects."""
 
 from dataclasses import dataclass
 
@@ -30,7 +30,7 @@ class _State:
 
 
 class IncrementalMeasures:
-    """`read` tries a draft, and `accept` makes it the one that later changes start from."""
+    """`measure` tries a candidate, and `accept` makes it the one that later changes start from."""
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -40,19 +40,19 @@ class IncrementalMeasures:
         self._top_count = outlying_rows(spec.rows)
         self._all_rows = np.arange(spec.rows)
         self._stale = self._all_rows
-        """The rows in which the matrix of distances differs from the accepted draft's."""
+        """The rows in which the matrix of distances differs from that of the accepted candidate."""
 
     def redraw(self) -> None:
-        """New points for L3 and N4. A search would learn any that it kept. It never sees those of seed 0."""
+        """Draw new points for L3 and N4, which the search would otherwise overfit. It never uses seed 0."""
         self._draws = range(self._draws.stop, self._draws.stop + len(self._draws))
 
     def measure(self, candidate: Candidate, changed: np.ndarray | None = None) -> Measurement:
-        """`changed` lists the rows that differ from the accepted draft. Without it, everything is new."""
+        """Measure a candidate. `changed` lists the rows that differ from the accepted one, or else all do."""
         self.estimate(candidate, changed)
         return self.finish()
 
     def estimate(self, candidate: Candidate, changed: np.ndarray | None) -> Measurement:
-        """The cheap part of `read`. Measures that are not yet known keep the accepted draft's values."""
+        """Do the cheap part of `measure`. The other measures keep the accepted candidate's values."""
         self._trial = state = self._fresh(candidate) if changed is None else self._copy(candidate)
         self._sizes = np.bincount(candidate.labels, minlength=self.spec.classes).tolist()
         if min(self._sizes) == 0:
@@ -66,7 +66,7 @@ class IncrementalMeasures:
         return self._measurement()
 
     def finish(self) -> Measurement:
-        """The rest of `read`: a new spanning tree if points moved, and the measures with no short cut."""
+        """Do the rest of `measure`: the spanning tree if points moved, and the non-incremental measures."""
         state, candidate = self._trial, self._trial.candidate
         if min(self._sizes) == 0:
             return self._measurement()
@@ -91,7 +91,7 @@ class IncrementalMeasures:
         )
 
     def uncertainty(self, changed: np.ndarray) -> list[float]:
-        """For each axis, about how far `finish` could move it from where `glance` put it."""
+        """Return about how far `finish` could move each coordinate from that of `estimate`."""
         new_tree = 2 * len(changed) / self.spec.rows if self._trial.parent is None else 0.0
         return [
             new_tree if axis == "N1" else 0.0 if axis in self._tracked else np.inf for axis in self.spec.axes

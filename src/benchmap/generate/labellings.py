@@ -1,4 +1,4 @@
-"""N1, N2 and N3 for many two-class labellings of one cloud, whose tree and neighbour lists are found once."""
+"""N1, N2 and N3 for many two-class labellings of fixed points, whose tree and neighbours are found once."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from benchmap.generate import _kernels
 from benchmap.generate.targets import outlying_rows
 
 SCORES = ("N1", "N2", "N3", "outliers")
-"""The last is the greater share that the outlying rows have in N2's two sums."""
+"""`outliers` is the greater share that the outlying rows have in N2's two sums."""
 
 
 class Scorer:
-    """For points in general position: no two are identical, or equally near a third."""
+    """The scorer assumes points in general position: no two are identical, or equally near a third."""
 
     def __init__(self, points: np.ndarray) -> None:
         self.distances = distances(scaled(points))
@@ -20,7 +20,7 @@ class Scorer:
         self._sorted = np.take_along_axis(self.distances, self._neighbours, axis=1)
 
     def score(self, labellings: np.ndarray) -> np.ndarray:
-        """A row of `SCORES` for each row of `labellings`, which holds booleans."""
+        """Return a row of `SCORES` for each row of `labellings`, which holds booleans."""
         start = self._parent, self._neighbours, self._sorted, outlying_rows(len(self.distances))
         batches = np.split(labellings, range(64, len(labellings), 64))
         return np.concatenate([_kernels.score_labellings(batch, *start) for batch in batches])

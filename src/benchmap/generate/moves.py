@@ -1,4 +1,4 @@
-"""Small random changes to a draft. Each returns the new draft and the rows that it changed."""
+"""Small random changes to a candidate. Each returns the new candidate and the rows that it changed."""
 
 from collections.abc import Callable
 
@@ -8,23 +8,23 @@ from benchmap.generate.candidate import JITTER, Candidate
 
 Change = tuple[Candidate, np.ndarray]
 Move = Callable[[Candidate, int, np.random.Generator], Change]
-"""Its second argument is the number of classes."""
+"""A move's second argument is the number of classes."""
 
 
 def relabel(candidate: Candidate, classes: int, rng: np.random.Generator) -> Change:
-    """A row and its neighbours take another class."""
+    """Give a row and its neighbours another class."""
     rows = _neighbourhood(candidate, rng)
     return candidate.relabelled(rows, _other_class(candidate.labels[rows[0]], classes, rng)), rows
 
 
 def exchange(candidate: Candidate, classes: int, rng: np.random.Generator) -> Change:
-    """Two rows swap their labels, which keeps the classes' sizes."""
+    """Swap the labels of two rows, which keeps the classes' sizes."""
     rows = np.unique([_random_row(candidate, rng), _random_row(candidate, rng)])
     return candidate.relabelled(rows, candidate.labels[rows[::-1]]), rows
 
 
 def select(candidate: Candidate, classes: int, rng: np.random.Generator) -> Change:
-    """A spare row of the cloud takes a row's place, with its own class or its neighbour's."""
+    """Replace a row by a spare one of the start, labelled with its own class or by its neighbour's."""
     row, spare = np.array([_random_row(candidate, rng)]), int(rng.random() * len(candidate.start.points))
     if spare in candidate.chosen:
         return relabel(candidate, classes, rng)
@@ -37,7 +37,7 @@ def select(candidate: Candidate, classes: int, rng: np.random.Generator) -> Chan
 
 
 def approach(candidate: Candidate, classes: int, rng: np.random.Generator) -> Change:
-    """A row goes most of the way to its nearest friend or its nearest enemy."""
+    """Move a row most of the way to its nearest friend or its nearest enemy."""
     row = _random_row(candidate, rng)
     distances = _distances(candidate, candidate.points[row])
     distances[row] = np.inf
@@ -49,7 +49,7 @@ def approach(candidate: Candidate, classes: int, rng: np.random.Generator) -> Ch
 
 
 def join(candidate: Candidate, classes: int, rng: np.random.Generator) -> Change:
-    """A row and its neighbours settle beside any other row, as its friends or its enemies."""
+    """Move a row and its neighbours next to a random row, with its class or another."""
     rows, host = _neighbourhood(candidate, rng), _random_row(candidate, rng)
     if host in rows:
         return nudge(candidate, classes, rng)
@@ -59,7 +59,7 @@ def join(candidate: Candidate, classes: int, rng: np.random.Generator) -> Change
 
 
 def nudge(candidate: Candidate, classes: int, rng: np.random.Generator) -> Change:
-    """A row and its neighbours take one step together, of any size, without leaving the draft's box."""
+    """Move a row and its neighbours by one step of any size, without leaving the unit cube."""
     rows = _neighbourhood(candidate, rng)
     places = candidate.points[rows] + rng.normal(0, 10 ** rng.uniform(-3.5, -0.7), candidate.points.shape[1])
     inside = (places >= np.minimum(candidate.points[rows], 0)) & (
@@ -69,7 +69,7 @@ def nudge(candidate: Candidate, classes: int, rng: np.random.Generator) -> Chang
 
 
 def move_back(candidate: Candidate, classes: int, rng: np.random.Generator) -> Change:
-    """A row and its neighbours go back to where they began, or part of the way."""
+    """Move a row and its neighbours back to their origins, or part of the way."""
     rows = _neighbourhood(candidate, rng)
     origins, kept = candidate.start.points[candidate.chosen[rows]], max(0.0, rng.uniform(-1, 1))
     return candidate.moved(rows, origins + kept * (candidate.points[rows] - origins)), rows
@@ -84,7 +84,7 @@ def _random_row(candidate: Candidate, rng: np.random.Generator) -> int:
 
 
 def _neighbourhood(candidate: Candidate, rng: np.random.Generator) -> np.ndarray:
-    """A row, alone or with a few of its nearest."""
+    """Choose a row, alone or with a few of its nearest."""
     row, size = _random_row(candidate, rng), min(int(rng.random() ** -0.9), len(candidate.labels) // 10)
     return np.array([row]) if size <= 1 else _distances(candidate, candidate.points[row]).argsort()[:size]
 
@@ -94,7 +94,7 @@ def _distances(candidate: Candidate, point: np.ndarray) -> np.ndarray:
 
 
 def _towards(places: np.ndarray, target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Nearer to `target` by a factor of up to 300, and off the straight line, where distances would tie."""
+    """Move up to 300 times nearer to `target`, but off the straight line, where distances would tie."""
     shares = 10 ** rng.uniform(-2.5, 0) * rng.uniform(0.8, 1, places.shape)
     return target + (places - target) * shares + rng.normal(0, JITTER, places.shape)
 

@@ -1,4 +1,4 @@
-"""The Pareto-front strategy: NSGA-II (Deb et al. 2002) over the labels of fixed clouds."""
+"""The Pareto-front strategy: NSGA-II (Deb et al. 2002) over the labels of fixed points."""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,7 +24,7 @@ from benchmap.workers.pool import ordered_map
 
 POPULATION, GENERATIONS = 60, 80
 STARTS = (("uniform", 2), ("uniform", 8), ("clumps of four", 4), ("pairs", 4))
-"""One cloud confines N1 and N2 to a narrow band, and the band depends on its dimension and clumping."""
+"""One set of points confines N1 and N2 to a narrow band, which depends on its dimension and clumping."""
 # The search sums in another order than the ordinary measures do, so the last digit of N2 may differ.
 _NOISE = 1e-12
 
@@ -35,7 +35,7 @@ OnFeasible = Callable[[np.ndarray, np.ndarray], None]
 
 
 def explore(grid: Grid, spec: Spec, seed: int, workers: int, on_progress: OnProgress) -> dict[Bin, Candidate]:
-    """For each bin that a search toward any front passes through, the labelling nearest its centre."""
+    """Search toward every front, and return the labelling nearest the centre of each bin reached."""
     fixed = [start_points.draw(kind, features, spec.rows, seed) for kind, features in STARTS]
     runs = list(product(fixed, product((1, -1), repeat=len(grid.axes))))
     best: dict[Bin, tuple[float, Candidate]] = {}
@@ -94,7 +94,7 @@ def search(scorer: Scorer, spec: Spec, direction: Direction, seed: int, on_feasi
 
 
 def _first_population(distances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Labels copied from the nearest of a few to all rows, since random ones all start near one point."""
+    """Label the rows by 2 to n prototypes. Random labellings would all start near one point."""
     rows = len(distances)
     labellings = []
     for count in np.geomspace(2, rows, POPULATION).round().astype(int):

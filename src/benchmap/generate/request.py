@@ -23,7 +23,7 @@ from benchmap.seeds import whole
 
 _DEFAULTS = Generate()
 _RESTARTS = 30
-"""One request can afford more patience than each of a hundred holes."""
+"""A single request can afford more restarts than each of a hundred holes."""
 
 
 class Placed(NamedTuple):
@@ -42,7 +42,7 @@ def at(
     tolerance: float = 0.008,
     start: tuple[pd.DataFrame | ArrayLike, ArrayLike] | None = None,
 ) -> Placed:
-    """A dataset whose measures are each within `tolerance` of `target`: X, y and the coordinates reached.
+    """Make a dataset whose measures are within `tolerance` of `target`. Return X, y and their values.
 
     Each class holds at least `balance / classes` of the rows. The search starts from natural distributions,
     or from the points of `start`, a pair of X and y. `reached` is what `measure(X, y)` gives, and its
@@ -84,7 +84,7 @@ def at(
 
 
 def _checked(target: Mapping[str, float]) -> dict[str, float]:
-    """Sorted by name, so that the order of the keys does not change the dataset."""
+    """Check the target, and sort it by name so that the order of its keys does not change the dataset."""
     if not isinstance(target, Mapping | pd.Series) or not known(target := dict(target)):
         raise UserError("Name a measure to aim at, as in {'N1': 0.6}.")
     for name, value in target.items():

@@ -17,9 +17,9 @@ from benchmap.seeds import derive, digest
 
 _REAL_STARTS = 6
 _INNER_SHARE = 0.5
-"""The search heads for this inner part of the goal, so that datasets do not crowd at the bins' edges."""
+"""The search heads for this inner part of the box, so that datasets do not crowd at the bins' edges."""
 _PENALTIES = (6.0, 1.0, 0.1)
-"""What a unit of mean travel costs, in units of the axes. The price falls until the goal is reached."""
+"""The cost of a unit of mean displacement, in units of the axes. It falls until the box is reached."""
 _WINDOWS = 20
 
 
@@ -27,9 +27,9 @@ _WINDOWS = 20
 class Attempt:
     candidate: Candidate
     measurement: Measurement
-    """By the ordinary measures."""
+    """The result of the ordinary measures, not of the incremental ones."""
     miss: float
-    """Zero if the draft has arrived and keeps the rules."""
+    """The distance to the box. It is zero if the candidate lies inside and keeps the rules."""
 
     def describe(self, axes: Sequence[str]) -> str:
         place = ", ".join(map("{} {:.3f}".format, axes, self.measurement.coordinates))
@@ -40,7 +40,7 @@ class Attempt:
 def search(
     box: TargetBox, real: Sequence[StartPoints], seed: int, natural: bool = True, restarts: int = 6
 ) -> Attempt:
-    """The first draft that reaches the goal, or else the nearest. Budgets count steps, never seconds."""
+    """Return the first candidate in the box, or else the nearest. Budgets count steps, never seconds."""
     spec, target = box.spec, dict(zip(box.spec.axes, box.centre.tolist(), strict=True))
     seed = derive(seed, "aim", target)
     starts = sorted(real, key=lambda start: digest(seed, start.name))[:_REAL_STARTS]
@@ -62,7 +62,7 @@ class _Search:
         self.label_settings = LABEL_SETTINGS + (UNIT_SETTING if {"T3", "T4"} & set(spec.measures) else ())
         slow = len(set(spec.measures) - INCREMENTAL)
         self.window = 500 if not slow else 120 if slow <= 3 else 50
-        """Steps between looks at the progress. It is shorter where a step costs more."""
+        """The steps between checks of the progress. There are fewer where a step costs more."""
 
     def candidates(self, restarts: int) -> Iterator[Candidate]:
         candidate = self._fit_template(self.label_settings, penalty=0)
@@ -80,7 +80,7 @@ class _Search:
         return self.miss + penalty * float(candidate.displacement.sum()) / len(candidate.displacement)
 
     def _fit_template(self, free: tuple[int, ...], penalty: float) -> Candidate:
-        """Random settings on every cloud, then a hill climb from the best."""
+        """Try random settings on every template, and then hill-climb from the best."""
         rng, is_free = self.rng, np.isin(np.arange(len(Settings._fields)), free)
 
         def tried(template: Template, setting: np.ndarray) -> tuple[float, Template, np.ndarray]:
@@ -89,7 +89,7 @@ class _Search:
             return loss, template, setting
 
         draws = max(2, len(free) * min(self.window, 300) // 150)
-        # Knobs are often best at an end of their range, so the draws overshoot it.
+        # Settings are often best at an end of their range, so the draws overshoot it.
         initial = rng.uniform(-0.4, 1.2, (len(self.templates) * draws, len(is_free))).clip(0, 1) * is_free
         best = min(map(tried, cycle(self.templates), initial), key=lambda trial: trial[0])
         for _ in range(8 * draws):
@@ -100,7 +100,7 @@ class _Search:
         return best[1].candidate(Settings(*best[2]))
 
     def _refine(self, candidate: Candidate, kinds: Sequence[moves.Move], penalty: float) -> Candidate:
-        """Keep each small change that helps, until the draft arrives or is too slow ever to."""
+        """Keep each small change that helps, until the candidate arrives or gains too slowly to arrive."""
         self.measurer.redraw()
         loss, miss = self._loss(candidate, penalty), self.miss
         if math.isinf(loss):
@@ -132,7 +132,7 @@ class _Search:
         return candidate
 
     def _move_back(self, candidate: Candidate) -> Candidate:
-        """Take back what travel the draft can spare: from all rows together, then from a few at a time."""
+        """Move the rows back as far as the box allows: all together, and then a few at a time."""
         self._loss(candidate, 0)
         allowed = self.miss
         if allowed > self.box.tolerance or not candidate.displacement.any():

@@ -13,7 +13,7 @@ from benchmap.complexity.space import scaled
 from benchmap.seeds import derive
 
 _POOL = 4
-"""A cloud holds up to this many times the rows wanted, so that a search can choose among them."""
+"""A start holds up to this many times the rows wanted, so that the search can choose among them."""
 FEWEST_VALUES, MOST_FEATURES = 10, 10
 _JITTER = 1e-3
 
@@ -22,7 +22,7 @@ _JITTER = 1e-3
 class StartPoints:
     name: str
     points: np.ndarray
-    """In random order, scaled to [0, 1], and with no tied distances."""
+    """The points are in random order, scaled to [0, 1], and have no tied distances."""
     labels: np.ndarray | None = None
     """A real dataset's own classes, merged into as many as are wanted."""
 
@@ -37,7 +37,7 @@ def _clumps(size: int, spread: float, rng: np.random.Generator, shape: tuple[int
 
 
 def _curve(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    """Features that all follow one hidden quantity. Its spanning tree is a chain, with no leaves to spare."""
+    """Draw features that follow one hidden quantity, so that the spanning tree is a chain."""
     return rng.random((shape[0], 1)) ** np.linspace(1, 2, shape[1]) + rng.normal(0, 0.1 / shape[0], shape)
 
 
@@ -62,7 +62,7 @@ _NATURAL = (
 
 
 def natural(rows: int, seed: int, target: Mapping[str, float]) -> list[StartPoints]:
-    """T2 and T3 count features against rows, so a target on those decides how many features there are."""
+    """Draw the natural starts. A target on T2, T3 or T4 decides how many features they have."""
     kinds = list(_NATURAL)
     if "T2" in target:
         kinds = [(kind, round(target["T2"] * rows)) for kind in dict(_NATURAL)]
@@ -84,7 +84,7 @@ def draw(kind: str, features: int, rows: int, seed: int) -> StartPoints:
 def real(
     name: str, X: pd.DataFrame | ArrayLike, y: ArrayLike, rows: int, classes: int, seed: int
 ) -> StartPoints | None:
-    """The distinct, complete rows of the first continuous columns, or None if those are too few."""
+    """Take the distinct, complete rows of the first continuous columns. Return None if they are too few."""
     values, categorical = as_numbers(X)
     labels = as_codes(y, X, len(values))
     numeric = values[:, ~categorical & (np.isnan(values).mean(axis=0) <= 0.1)]
@@ -108,7 +108,7 @@ def requirement(rows: int) -> str:
 
 
 def _merged(labels: np.ndarray, classes: int) -> np.ndarray | None:
-    """From the largest class down, each joins the smallest group so far."""
+    """Merge the classes into `classes` groups. From the largest down, each joins the smallest group."""
     sizes, totals = pd.Series(labels).value_counts(), np.zeros(classes)
     if len(sizes) < classes:
         return None

@@ -1,4 +1,4 @@
-"""What is asked of a generated dataset: a place on some axes, and the rules for counting as being there."""
+"""The target of a search: a box on some axes, and the rules that a dataset in it must keep."""
 
 import math
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ def outlying_rows(rows: int) -> int:
 class Measurement:
     coordinates: np.ndarray
     violation: float
-    """How far the rules are from being kept. Zero if they are."""
+    """The amount by which the rules are broken, which is zero if they are kept."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,12 @@ class Spec:
         return self.projection(listed) if self.projection else listed
 
     def violation(self, sizes: list[int], outliers: float) -> float:
-        """`outliers` is the greater share that the outlying rows have in N2's two sums."""
+        """Measure the breach of the rules. `outliers` is the outlying rows' greater share of N2's sums."""
         lacking = sum(max(0, self.smallest_class - size) for size in sizes)
         return lacking / self.rows + (max(0.0, outliers - OUTLYING_WEIGHT) if "N2" in self.axes else 0.0)
 
     def check(self, points: np.ndarray, labels: np.ndarray) -> Measurement:
-        """By the ordinary measures, with nothing taken from the search."""
+        """Measure a dataset by the ordinary measures, using nothing that the search has computed."""
         context = Context(Examples.sorted(points, np.zeros(points.shape[1], bool), labels))
         sides = np.sort([context.space.sweep.friend, context.space.sweep.enemy]).clip(max=1)
         outliers = (
@@ -75,12 +75,12 @@ class TargetBox:
     spec: Spec
     centre: np.ndarray
     tolerance: float
-    """A dataset has arrived when it is nearer than this to the centre on every axis."""
+    """A dataset is in the box if it is nearer than this to the centre on every axis."""
 
     def miss(
         self, measurement: Measurement, within: float, uncertainty: Iterable[float] = repeat(0.0)
     ) -> float:
-        """The distance to the box of `within` times the reach, plus any violation of the rules."""
+        """Return the distance to the box, scaled by `within`, plus any violation of the rules."""
         offsets = (measurement.coordinates - self.centre).tolist()
         gaps = [
             abs(offset) - within * self.tolerance - slack
@@ -91,7 +91,7 @@ class TargetBox:
         return math.hypot(*(max(0.0, gap) for gap in gaps)) + 2 * measurement.violation
 
     def why_impossible(self) -> str | None:
-        """Why no dataset can lie here, if that can be proved.
+        """Return why no dataset can lie in the box, if that can be proved.
 
         A row whose nearest neighbour is an enemy is borderline, so N3 ≤ N1, and all other rows have f ≤ e.
         By the rule on outliers, borderline rows supply at most s = max(1/4, 5 N1) of Σf. So Σe ≥ (1 - s) Σf.

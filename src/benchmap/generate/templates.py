@@ -1,4 +1,4 @@
-"""Whole drafts made from a cloud by a few knobs. They cross distances that changing single rows cannot."""
+"""Builds whole candidates from a few settings. This reaches places that changing single rows cannot."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -15,10 +15,10 @@ from benchmap.generate.start_points import StartPoints
 
 
 class Settings(NamedTuple):
-    """Each runs from 0, where it does least, to 1."""
+    """Each setting runs from 0, where it does least, to 1."""
 
     regions: float
-    """How many regions of one class there are. At its lowest, a real cloud keeps its own labels."""
+    """How many regions of one class there are. At its lowest, a real start keeps its own labels."""
     noise: float
     """The share of rows whose label is drawn at random."""
     small_units: float
@@ -30,11 +30,11 @@ class Settings(NamedTuple):
     paired: float
     """The share of rows that are paired with a neighbour."""
     pull: float
-    """How close the twins come."""
+    """How close the rows of a pair come."""
     mixed_pairs: float
-    """The share of twins whose classes differ."""
+    """The share of pairs whose classes differ."""
     alternate: float
-    """The share of twins whose class differs from that of the next pair along."""
+    """The share of pairs whose class differs from that of the next pair along."""
     shrink: float
     """How far the unpaired rows are drawn to the middle."""
 
@@ -44,7 +44,7 @@ POSITION_SETTINGS = tuple(range(3, len(Settings._fields)))
 
 
 class Template:
-    """Its random draws are made once, so that a small turn of a knob makes a small change."""
+    """A template makes its random draws once, so that a small change of a setting has a small effect."""
 
     def __init__(self, start: StartPoints, rows: int, classes: int, rng: np.random.Generator) -> None:
         self.start, self.rows, self.classes = start, rows, classes
@@ -86,7 +86,7 @@ class Template:
 
     @cached_property
     def _pairs(self) -> np.ndarray:
-        """From the outside in, each free row with the nearest other free one."""
+        """Pair each free row with the nearest other free one, from the outside in."""
         matrix, free = distances(self._origins), np.ones(self.rows, bool)
         pairs: list[tuple[int, int]] = []
         for row in np.argsort(-matrix.sum(axis=1)):

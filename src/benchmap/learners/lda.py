@@ -1,4 +1,4 @@
-"""Linear discriminant analysis that bears columns which are constant within the classes."""
+"""Linear discriminant analysis that tolerates columns which are constant within the classes."""
 
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ _LEAST_SPREAD = 1e-3
 
 
 class Lda(LinearDiscriminantAnalysis):
-    """scikit-learn's, with the same arguments, and the same model unless a column is constant in each class.
+    """scikit-learn's LDA, which it equals unless a column is constant in each class.
 
     scikit-learn divides such a column by its spread within the classes, which is rounding error, and then
     loses all the other columns. Here it gets a small spread of its own: it tells apart the classes that it

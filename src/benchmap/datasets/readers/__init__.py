@@ -1,1 +1,1 @@
-"""From the bytes of a file to a raw table. Nothing here uses the network."""
+"""Readers turn the bytes of a file into a raw table. None uses the network."""

@@ -40,7 +40,7 @@ class _Attribute:
     """What a sparse row means by leaving the value out."""
 
     def number(self, token: str) -> float:
-        """The value, the level's code, or the date's day."""
+        """Return a token as a number: its value, its level's code, or its date's day."""
         if token in _MISSING:
             return math.nan
         text = _unquote(token) if token[0] in "'\"" else token

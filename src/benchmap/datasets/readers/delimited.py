@@ -1,4 +1,4 @@
-"""Splitting CSV and its relatives into rows of cells."""
+"""Splits CSV and its relatives into rows of cells."""
 
 import csv
 import re
@@ -42,7 +42,7 @@ def _lines(text: str) -> int:
 
 
 def _sample(text: str) -> str:
-    """The first lines, whole, and a few of them however long they are."""
+    """Return the first lines of the text, and at least ten however long they are."""
     end = 0
     for number, line in enumerate(islice(_LINE.finditer(text), _SAMPLE_ROWS)):
         if number >= 10 and end > _SAMPLE_CHARACTERS:
@@ -52,7 +52,7 @@ def _sample(text: str) -> str:
 
 
 def _rows(text: str, separator: str, quote: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
+    """Yield each row with the line on which it starts."""
     lines = (line[0] for line in _LINE.finditer(text))
     reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
     line = 1
@@ -73,7 +73,7 @@ def _standard_quotes(text: str) -> str:
 
 
 def _dialect(sample: str) -> tuple[str, str]:
-    """The separator and quote that give the most neighbouring rows one width."""
+    """Return the separator and quote that give the most neighbouring rows one width."""
 
     def agreement(dialect: tuple[str, str]) -> float:
         if dialect[0] not in sample:
@@ -93,7 +93,7 @@ def _dialect(sample: str) -> tuple[str, str]:
 
 
 def _checked_rows(text: str, separator: str, quote: str) -> Iterator[tuple[int, list[str]]]:
-    """A quote that is never closed swallows the rows after it."""
+    """Yield the rows, and refuse an unclosed quote, which would take in the rows after it."""
     for number, row in _rows(text, separator, quote):
         if "\n" in (joined := separator.join(row)) and len(row) > 1 and separator != " ":
             lines = [line for line in joined.split("\n") if line]

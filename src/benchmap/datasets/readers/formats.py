@@ -1,4 +1,4 @@
-"""Reading a file by what it holds, whatever its name ends in."""
+"""Reads a file by its content, whatever its name ends in."""
 
 import bz2
 import gzip
@@ -33,7 +33,7 @@ _SHEET_ROWS = 500
 
 
 def read(path: Path, options: DataFile, keeps_every_row: bool = False) -> RawTable:
-    """With `keeps_every_row`, a file of too many rows is refused before it is parsed."""
+    """Read a file as a raw table. With `keeps_every_row`, refuse too many rows before parsing them."""
     plan = limits.Plan(keeps_every_row, len(options.drop))
     try:
         content = _unpacked(path)
@@ -82,7 +82,7 @@ def _unpacked(path: Path) -> bytes:
 
 
 def _unzipped(content: bytes) -> bytes:
-    """The one file in an archive. A workbook is an archive too, and stays as it is."""
+    """Return the one file in an archive. A workbook is an archive too, and is returned as it is."""
     with ZipFile(io.BytesIO(content)) as archive:
         limits.check_bytes(sum(member.file_size for member in archive.infolist()))
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]

@@ -1,4 +1,4 @@
-"""Finding the table among rows of text cells: its header, and the titles and remarks around it."""
+"""Finds the table among rows of text cells: its header, and the titles and remarks around it."""
 
 import re
 from collections import Counter
@@ -20,7 +20,7 @@ from benchmap.notes import Kind, Note
 Rows = dict[int, list[str]]
 """Cells by line number."""
 Lines = dict[int, str]
-"""The same with each row's cells joined by `_BETWEEN`, which takes a tenth of the memory."""
+"""Rows by line number, with the cells joined by `_BETWEEN`, which takes a tenth of the memory."""
 
 _BETWEEN = "\0"
 _PADDING = " \t\n\u200b\u3000"
@@ -35,7 +35,7 @@ _CHUNK_CELLS = 4_000_000
 
 
 def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged: bool = False) -> RawTable:
-    """The table among rows that come with their line numbers.
+    """Find the table among rows that come with their line numbers.
 
     `header` says whether the first row holds names; None leaves it to the contents.
     `ragged` rows may stop at their last filled cell, as a spreadsheet's do.
@@ -84,7 +84,7 @@ def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged
 
 
 def saved_index(frame: pd.DataFrame, names: list[str]) -> dict[str, str]:
-    """The leading columns that pandas or R wrote for the row labels."""
+    """Return the leading columns that pandas or R wrote for the row labels."""
     found = {}
     for column, name in zip(frame.columns, names, strict=True):
         if not _INDEX_NAME.fullmatch(name):
@@ -101,7 +101,7 @@ def _joined(row: list[str]) -> str:
 
 
 def _sample(lines: Iterable[tuple[int, str]]) -> Rows:
-    """The first rows: fewer of a wide table."""
+    """Return the first rows, and fewer of them if the table is wide."""
     rows, cells = Rows(), 0
     for number, line in islice(lines, _SAMPLE_ROWS):
         rows[number] = line.split(_BETWEEN)
@@ -112,7 +112,7 @@ def _sample(lines: Iterable[tuple[int, str]]) -> Rows:
 
 
 def _uncomment_header(lines: Lines) -> None:
-    """NumPy puts a # before the names."""
+    """Remove the # that NumPy writes before the column names."""
     for (number, line), (_, next_line) in pairwise(lines.items()):
         if not line.startswith("#"):
             return
@@ -127,7 +127,7 @@ def _filled(row: list[str]) -> int:
 
 
 def _remarks(lines: Lines) -> list[int]:
-    """The lines of titles above the table, of footnotes below it, and of # comments."""
+    """Return the lines of titles above the table, of footnotes below it, and of # comments."""
     numbers = list(lines)
     sample = _sample(lines.items()).values()
     in_use = Counter(chain.from_iterable(compress(count(), row) for row in sample))
@@ -200,7 +200,7 @@ def _is_header(first: list[str], others: Lines) -> bool:
 
 
 def _header_over(names: list[str], lines: Lines) -> list[str]:
-    """R writes no name at all for its row labels."""
+    """Add an empty name for the column of row labels, for which R writes none."""
     one_longer = all(line.count(_BETWEEN) == len(names) for line in lines.values())
     if one_longer and not all(line.endswith(_BETWEEN) for line in lines.values()):
         if len({line.partition(_BETWEEN)[0] for line in lines.values()}) < len(lines):
@@ -222,7 +222,7 @@ def _columns(lines: Lines, names: list[str]) -> list[pd.api.extensions.Extension
 
 
 def _of_one_width(lines: Lines, names: list[str]) -> Iterator[str]:
-    """Rows may differ in width by empty cells that no name stands over."""
+    """Yield the lines at the header's width. Rows may differ from it only by empty, unnamed cells."""
     width = len(names)
     needed = max((position + 1 for position, name in enumerate(names) if name), default=width)
     for number, line in lines.items():

@@ -1,4 +1,4 @@
-"""Loading the datasets of the catalogue."""
+"""Loads the datasets of the catalogue."""
 
 from dataclasses import replace
 from importlib.metadata import distribution

@@ -1,4 +1,4 @@
-"""The datasets that need no network. Plain data, so that checking a config reads none of them."""
+"""The datasets that need no network. This is plain data, so that checking a config reads none of them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -83,7 +83,7 @@ ALL = SMALL | {
 
 
 def expand(names: list[str]) -> list[str]:
-    """The datasets that `names` stand for, each once."""
+    """Return the datasets that `names` stand for, each once."""
     choices = {name: [name] for name in ALL} | {"small": list(SMALL), "all": list(ALL)}
     for name in names:
         if name not in choices:

@@ -1,4 +1,4 @@
-"""Finding the user's files."""
+"""Finds the user's files."""
 
 import glob
 import os
@@ -12,7 +12,7 @@ from benchmap.files import checksum, expand_home
 
 
 def resolve(file: DataFile, folder: Path) -> Path:
-    """The file on disk, whose accents may be composed otherwise than the config's: macOS decomposes them."""
+    """Find the file on disk. Its accents may differ in form from the config's, as macOS decomposes them."""
     path = folder / expand_home(file.path)
     if str(path).isascii() or os.path.lexists(path):
         return path
@@ -24,7 +24,7 @@ def resolve(file: DataFile, folder: Path) -> Path:
 
 
 def expand(files: list[DataFile], folder: Path) -> list[DataFile]:
-    """One entry for each file. A file with an entry of its own is left out of patterns."""
+    """Expand patterns into one entry per file. A file with an entry of its own is left out of patterns."""
     named = [file for file in files if resolve(file, folder).is_file()]
     taken = {resolve(file, folder).resolve() for file in named}
     matched, named_paths = [], {file.path for file in named}
@@ -40,7 +40,7 @@ def expand(files: list[DataFile], folder: Path) -> list[DataFile]:
 
 
 def portable(paths: Iterable[str], folder: Path) -> dict[str, str]:
-    """For each path, what the tables call its file, which is also where an export puts it.
+    """Map each path to the name that the tables use for it, which is also its place in an export.
 
     A file outside `folder` goes under `external`, with as few of its own folders as tell it apart.
 
@@ -73,13 +73,13 @@ def fingerprint(file: DataFile, folder: Path) -> str:
 
 
 def _parts(file: Path) -> tuple[str, ...]:
-    """The name of the home folder would tell whose study it is."""
+    """Split a path, hiding the name of the home folder, which would identify the author."""
     home = expand_home("~")
     return ("/", "home", *file.relative_to(home).parts) if home.name and home in file.parents else file.parts
 
 
 def _as_on_disk(file: DataFile, folder: Path) -> DataFile:
-    """The entry with the file's own accents, so that the manifest and exports find it too."""
+    """Respell the entry with the file's own accents, so that the manifest and exports find it too."""
     written, found = expand_home(file.path), resolve(file, folder)
     if found == folder / written:
         return file
@@ -91,7 +91,7 @@ def _composed(text: str) -> str:
 
 
 def _glob(pattern: str, folder: Path) -> set[str]:
-    """Brackets that match nothing as a set of characters are taken as part of a name."""
+    """Match a pattern. Brackets that match nothing as a set of characters are taken as part of a name."""
     for reading in (pattern, pattern.replace("[", "[[]")):
         forms = {reading, _composed(reading), unicodedata.normalize("NFD", reading)}
         # Path.glob would also match hidden files, and takes no absolute pattern.

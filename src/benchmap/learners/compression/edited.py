@@ -55,7 +55,7 @@ class EditedNeighbours(Classifier):
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Each class's share of 1 / distance² to its nearest point. For two classes, their difference."""
+        """Return each class's share of 1 / distance² to its nearest point; for two, their difference."""
         distances = self._class_distances(X)
         nearest = distances.min(axis=1, keepdims=True)
         closeness = np.divide(nearest, distances, out=np.ones_like(distances), where=distances > nearest)
@@ -88,7 +88,7 @@ class EditedNeighbours(Classifier):
 
 
 def _search(distances: np.ndarray, alike: np.ndarray, d: int) -> list[int]:
-    """Positions among the candidates, which are the rows of both matrices."""
+    """Choose `d` of the candidates, which are the rows of both matrices, and return their positions."""
     # In (0, 1], so that no ratio is 0 / 0 and 2 can stand for a class with no point.
     distances = (distances / (distances.max() or 1) + 1e-12).astype(np.float32)
     to_own, to_other = np.where(alike, distances, 2), np.where(alike, 2, distances)
@@ -113,7 +113,7 @@ def _search(distances: np.ndarray, alike: np.ndarray, d: int) -> list[int]:
 
 @kernel(error_model="numpy")
 def _losses(to_own: np.ndarray, to_other: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """The loss with each candidate added. Judges are `own` and `other` away from the points kept so far."""
+    """Return the loss with each candidate added. `own` and `other` are distances to the points kept."""
     losses = np.zeros(len(to_own))
     for candidate in range(len(to_own)):
         total = 0.0

@@ -22,15 +22,15 @@ _Proposal = tuple[np.ndarray, np.ndarray, np.ndarray]
 @dataclass(frozen=True)
 class Solution:
     weights: np.ndarray
-    """One for each column."""
+    """The weight of each column."""
     binding: np.ndarray
     """The rows whose constraints hold the optimum in place."""
     margin: float
-    """rho. Fewer than `budget` rows lie below it."""
+    """The margin rho. Fewer than `budget` rows lie below it."""
 
 
 def solve(agreement: np.ndarray, budget: float) -> Solution:
-    """Weights whose value a dual solution shows to be within `TOLERANCE` of the optimum.
+    """Return weights whose value a dual solution shows to be within `TOLERANCE` of the optimum.
 
     >>> found = solve(np.array([[1.0, -0.5], [-0.5, 1.0]]), budget=1)
     >>> found.weights.round(6).tolist(), round(found.margin, 6)
@@ -52,7 +52,7 @@ def solve(agreement: np.ndarray, budget: float) -> Solution:
 
 
 def _proposals(agreement: np.ndarray, budget: float) -> Iterator[_Proposal]:
-    """Weights, u and the binding rows. HiGHS comes last, being slow on dense programs."""
+    """Yield weights, u and the binding rows by each solver. HiGHS is last, being slow on dense programs."""
     if budget < len(agreement):
         yield from _InteriorPoint(agreement, budget).converge()
     rows, columns = agreement.shape
@@ -88,7 +88,7 @@ class _InteriorPoint:
         self.dual = np.r_[edges.max() + 1 - edges, np.repeat([1 / rows, 1 / budget - 1 / rows], rows)]
 
     def converge(self) -> Iterator[_Proposal]:
-        """A proposal from each of the last steps, with zeros for the weights that are on their way there."""
+        """Yield a proposal from each of the last steps, with the vanishing weights set to zero."""
         columns, rows, _ = self.parts
         for _step in range(_MOST_STEPS):
             try:
@@ -138,5 +138,5 @@ class _InteriorPoint:
 
 
 def _reach(values: np.ndarray, move: np.ndarray) -> float:
-    """The largest share of the move that keeps the values positive."""
+    """Return the largest share of the move that keeps the values positive."""
     return 1 / max(1.0, float((-move / values).max()))

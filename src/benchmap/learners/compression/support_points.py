@@ -83,14 +83,14 @@ class SupportPointMachine(Classifier):
         return self._fit(X, y, None)
 
     def refitted(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """A copy fitted to part of the training rows, such as `basis_`, with each nu × rows as it was."""
+        """Fit a copy to part of the training rows, such as `basis_`, keeping each nu × rows as it was."""
         check_is_fitted(self)
         if not np.array_equal(np.unique(y), self.classes_):
             raise ValueError("y must hold each class of the training rows, and no other.")
         return clone(self)._fit(X, y, self.class_sizes_)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """For two classes f(x). For more, each class's votes, plus a fraction of its summed f for ties."""
+        """Return f(x) for two classes. For more, return the votes, plus a fraction of f to break ties."""
         features = self._test_data(X)
         if len(self.classes_) == 1:
             return np.zeros(len(features))
@@ -142,7 +142,7 @@ class SupportPointMachine(Classifier):
         return self
 
     def _members(self, labels: np.ndarray, rng: np.random.RandomState) -> list[np.ndarray]:
-        """Each class's rows, within `max_rows`."""
+        """Return each class's rows, within `max_rows`."""
         members = [np.flatnonzero(labels == label) for label in range(len(self.classes_))]
         most = sum(sorted(map(len, members))[-2:])
         if self.max_rows is None or most <= self.max_rows:
@@ -165,7 +165,7 @@ class SupportPointMachine(Classifier):
 def _reduce(
     weights: np.ndarray, d: int, votes: np.ndarray, signs: np.ndarray, rng: np.random.RandomState
 ) -> np.ndarray:
-    """Each point's share of `d` draws, in the sample that makes the fewest training errors."""
+    """Return each point's share of `d` draws, in the sample that makes the fewest training errors."""
     support = np.flatnonzero(weights)
     shares = np.zeros((_DRAWS, len(weights)))
     shares[:, support] = rng.multinomial(d, weights[support], size=_DRAWS) / d

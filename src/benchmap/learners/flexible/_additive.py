@@ -46,7 +46,7 @@ class Curve:
 
 
 def spline_knots(x: np.ndarray) -> np.ndarray:
-    """Knots at evenly spaced ranks of the distinct values of x, which spans [0, 1]."""
+    """Place knots at evenly spaced ranks of the distinct values of x, which spans [0, 1]."""
     values = np.unique(np.round(x / _RESOLUTION)) * _RESOLUTION
     count = len(values)
     if count >= 50:
@@ -55,7 +55,7 @@ def spline_knots(x: np.ndarray) -> np.ndarray:
 
 
 def roughness_of(knots: np.ndarray) -> np.ndarray:
-    """The band of ∫ Bᵢ″ Bⱼ″. Between two knots the product is quadratic, so two Gauss points are exact."""
+    """Return the band of ∫ Bᵢ″ Bⱼ″. The product is piecewise quadratic, so two Gauss points are exact."""
     starts, widths = knots[3:-4], np.diff(knots[3:-3])
     points = np.concatenate([starts + widths * (1 + side / 3**0.5) / 2 for side in (-1, 1)])
     firsts, values = basis_at(knots, points, 2)
@@ -78,7 +78,7 @@ class Smoother:
         return self._solve(moments_of(*self.basis, responses, self.size), weight)
 
     def fit_by_gcv(self, responses: np.ndarray, rss: float, room: float, price: float) -> Form | None:
-        """The spline with the least RSS / (room − price · df)², unless it is straight or too rough."""
+        """Return the spline with the least RSS / (room − price · df)², unless it is straight or too rough."""
         moments, cap = moments_of(*self.basis, responses, self.size), 2 * self.size / 3
         form = self._solve(moments, choose_weight(self.gram, self.roughness, moments, rss, room, price, cap))
         return form if _STRAIGHT < form.df <= cap else None

@@ -22,7 +22,7 @@ Term = tuple[Hinge, ...]
 
 
 def evaluate(term: Term, X: np.ndarray) -> np.ndarray:
-    """The product of the term's hinges. The intercept has none."""
+    """Return the product of the term's hinges. The intercept has none."""
     values = np.ones(len(X))
     for feature, knot, sign in term:
         values *= np.maximum(sign * (X[:, feature] - knot), 0)
@@ -30,7 +30,7 @@ def evaluate(term: Term, X: np.ndarray) -> np.ndarray:
 
 
 def spans(rows: int, features: int) -> tuple[int, int]:
-    """The rows from one knot to the next, and those beyond the last (Friedman's equations 43 and 45)."""
+    """Return the rows between knots, and those beyond the last (Friedman's equations 43 and 45)."""
     gap = np.log2(features * rows / -np.log1p(-_ALPHA)) / 2.5
     return int(gap), int(3 + np.log2(features / _ALPHA))
 
@@ -64,7 +64,7 @@ class _Parent:
 
 
 def grow(X: np.ndarray, responses: np.ndarray, degree: int, max_terms: int, threshold: float) -> list[Term]:
-    """Linearly independent terms, the intercept first. A pair counts as two even if one is redundant."""
+    """Return linearly independent terms, the intercept first. A pair counts as two even if one is dropped."""
     columns = np.ascontiguousarray(X.T)
     values, orders = np.sort(columns), np.argsort(columns, kind="stable").astype(np.uint32)
     terms: list[Term] = [()]
@@ -94,7 +94,7 @@ def grow(X: np.ndarray, responses: np.ndarray, degree: int, max_terms: int, thre
 
 
 def _new_direction(values: np.ndarray, basis: np.ndarray) -> np.ndarray | None:
-    """The unit vector that the values add to the basis, if they add any."""
+    """Return the unit vector that the values add to the basis, if they add any."""
     rest = values - (basis @ values) @ basis
     if rest @ rest <= REDUNDANT * (values @ values):
         return None

@@ -22,7 +22,7 @@ TIE = 1e-9
 def place_knots(
     values: np.ndarray, order: np.ndarray, parent: np.ndarray, gap: int, margin: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One feature's candidate knots under a parent, and their products with an empty model.
+    """Return one feature's candidate knots under a parent, and their products with an empty model.
 
     Among the rows where the parent is not zero, the knots are the least value, and every `gap`-th one
     that has `margin` rows on either side. A repeated value counts only at its first row.
@@ -81,7 +81,7 @@ def best_knot(
     vectors: np.ndarray,
     responses: int,
 ) -> tuple[float, int]:
-    """The largest fall in RSS from adding a linear term and a hinge, and the index of that knot.
+    """Return the largest fall in RSS from adding a linear term and a hinge, and the index of that knot.
 
     Feature j has the knots from `starts[j]` up to `starts[j + 1]`. The `vectors`, each multiplied by the
     parent, are the residuals of the `responses`, then the orthonormal columns that the model has gained

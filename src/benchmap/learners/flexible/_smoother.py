@@ -77,7 +77,7 @@ def choose_weight(
     price: float,
     cap: float,
 ) -> float:
-    """The weight 16^(6u − 2), 0 < u ≤ 1.5, that minimises (rss − fall) / (room − price · df)².
+    """Return the weight 16^(6u − 2), 0 < u ≤ 1.5, that minimises (rss − fall) / (room − price · df)².
 
     This is Brent's (1973) method: the vertex of a parabola through the three best points when it is
     trustworthy, or else a golden section. A spline with more df than `cap` is ruled out.
@@ -127,7 +127,7 @@ def choose_weight(
 
 @kernel(error_model="numpy")
 def basis_at(knots: np.ndarray, x: np.ndarray, derivative: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each x, the first of the four cubic B-splines that reach it, and their values or derivatives.
+    """Return the first of the four cubic B-splines that reach each x, and their values or derivatives.
 
     This is de Boor's recurrence. The end knots come four times, and x lies between them.
     """
@@ -153,7 +153,7 @@ def basis_at(knots: np.ndarray, x: np.ndarray, derivative: int) -> tuple[np.ndar
 
 @kernel
 def band_of_products(firsts: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    """BᵀB, for a B from `basis_at`."""
+    """Return the band of BᵀB, for a B from `basis_at`."""
     band = np.zeros((size, 4))
     for row in range(len(firsts)):
         for i in range(4):
@@ -164,7 +164,7 @@ def band_of_products(firsts: np.ndarray, values: np.ndarray, size: int) -> np.nd
 
 @kernel
 def moments_of(firsts: np.ndarray, values: np.ndarray, responses: np.ndarray, size: int) -> np.ndarray:
-    """responses · B, with a row per response."""
+    """Return responses · B, with a row per response."""
     moments = np.zeros((len(responses), size))
     for k in range(len(responses)):
         for row in range(len(firsts)):
@@ -175,7 +175,7 @@ def moments_of(firsts: np.ndarray, values: np.ndarray, responses: np.ndarray, si
 
 @kernel
 def combine(firsts: np.ndarray, values: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """coefficients · Bᵀ, with a row per response."""
+    """Return coefficients · Bᵀ, with a row per response."""
     fitted = np.zeros((len(coefficients), len(firsts)))
     for k in range(len(coefficients)):
         for row in range(len(firsts)):

@@ -96,7 +96,7 @@ class Bruto(FlexibleDiscriminant):
         return fitted.T
 
     def describe(self) -> str:
-        """The features that were kept, one a line, each with its form."""
+        """List the features that were kept, one a line, each with its form."""
         forms = [
             f"{name}: linear" if df == 1 else f"{name}: spline, {df:.2f} df"
             for name, df in zip(self._feature_names(), self.df_, strict=True)

@@ -28,7 +28,7 @@ class FlexibleDiscriminant(Classifier, ABC):
 
     @abstractmethod
     def _regression(self, X: np.ndarray) -> np.ndarray:
-        """The fitted responses, a row for each row of `X`."""
+        """Return the fitted responses, a row for each row of `X`."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, codes = self._training_data(X, y)
@@ -55,6 +55,6 @@ class FlexibleDiscriminant(Classifier, ABC):
 
 
 def _class_scores(priors: np.ndarray) -> np.ndarray:
-    """A row of scores for each class. Under the priors, the columns are centred and orthonormal."""
+    """Return a row of scores for each class. Under the priors, the columns are centred and orthonormal."""
     root = np.sqrt(priors)[:, None]
     return np.linalg.qr(root, mode="complete").Q[:, 1:] / root

@@ -55,7 +55,7 @@ class Mars(FlexibleDiscriminant):
         return _design(self._terms, X / self._scales) @ self._coefficients
 
     def describe(self) -> str:
-        """The terms, one a line, in the order in which they were added."""
+        """List the terms, one a line, in the order in which they were added."""
         names = self._feature_names()
 
         def hinge(feature: int, knot: float, sign: int) -> str:

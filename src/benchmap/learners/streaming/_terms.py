@@ -37,7 +37,7 @@ class Batch(NamedTuple):
 
 @kernel
 def _code(attribute: int) -> int:
-    """SplitMix64's mixing function (Steele, Lea and Flood 2014)."""
+    """Hash an attribute by SplitMix64's mixing function (Steele, Lea and Flood 2014)."""
     bits = np.uint64(attribute + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

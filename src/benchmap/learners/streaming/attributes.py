@@ -1,4 +1,4 @@
-"""Reading numbers as Boolean attributes. A zero gives none, so sparse rows stay sparse."""
+"""Reads numbers as Boolean attributes. A zero gives none, so sparse rows stay sparse."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -53,11 +53,11 @@ class Cuts:
         return cls(columns[real], np.sort(values, axis=1), nested)
 
     def most_true(self, width: int) -> int:
-        """The most attributes that one row of `width` columns can have."""
+        """Return the most attributes that one row of `width` columns can have."""
         return width + (int(np.isfinite(self.values).sum()) - len(self.columns) if self.nested else 0)
 
     def attributes(self, rows: sparse.csr_array) -> sparse.csr_array:
-        """A 0/1 matrix: the attributes of the cut columns, then the other columns, of which more may come."""
+        """Return a 0/1 matrix of the cut columns' attributes, then the other columns, which may grow."""
         row = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
         cut_before = np.searchsorted(self.columns, rows.indices)
         is_cut = np.append(self.columns, -1)[cut_before] == rows.indices
@@ -97,6 +97,6 @@ class BooleanClassifier(OnlineClassifier):
 
 
 def _next_larger(ordered: np.ndarray, positions: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """The first different value after each position, or the value at `last` if that comes sooner."""
+    """Return the first different value after each position, or the value at `last` if that comes sooner."""
     changes = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, len(ordered))
     return ordered[np.minimum(changes[np.searchsorted(changes, positions, side="right")], last)]

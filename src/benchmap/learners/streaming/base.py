@@ -16,7 +16,7 @@ _SNAPSHOTS_PER_PASS = 10
 
 
 class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """One machine for two classes, the second being positive; otherwise each class against the rest.
+    """It trains one machine for two classes, the second being positive, and otherwise one for each class.
 
     `weights_` has a column for each machine. `mistakes_` counts the examples that `predict` would have got
     wrong just before they were learnt.
@@ -71,14 +71,14 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """A score for each class, or for two classes one score, which is positive for the second."""
+        """Return a score for each class, or for two classes one score, which is positive for the second."""
         scores = self._scores(X)
         if scores.shape[1] == 2:
             return scores[:, 1] - scores[:, 0]
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
-        """The class with the highest score; the first of them in a tie."""
+        """Return the class with the highest score, and the first of them in a tie."""
         winners = _winners(self._scores(X))
         return self.classes_[winners]
 
@@ -106,10 +106,10 @@ class OnlineClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _run(self, rows: Any, order: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """The scores of the rows in `order`. If there are `labels`, learn each row after scoring it."""
+        """Score the rows in `order`. If there are `labels`, learn each row after scoring it."""
 
     def _read(self, X: Any, first: bool, whole_set: bool) -> Any:
-        """The rows as `_run` takes them. `survey` says that they are the whole training set."""
+        """Return the rows as `_run` takes them. `whole_set` says that they are the whole training set."""
         matrix = validate_data(self, X, reset=first, accept_sparse="csr", dtype=np.float64)
         return canonical(matrix)
 
@@ -147,7 +147,7 @@ def machines(classes: int) -> int:
 
 
 def canonical(matrix: Any) -> sparse.csr_array:
-    """A copy with sorted columns and no stored zeros, so that every form of a matrix adds up alike."""
+    """Copy a matrix with sorted columns and no stored zeros, so that all its forms add up alike."""
     rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
@@ -156,7 +156,7 @@ def canonical(matrix: Any) -> sparse.csr_array:
 
 
 def with_constant(rows: sparse.csr_array) -> sparse.csr_array:
-    """The rows with a last column of ones."""
+    """Append a column of ones to the rows."""
     return canonical(sparse.hstack([rows, sparse.csr_array(np.ones((rows.shape[0], 1)))], format="csr"))
 
 

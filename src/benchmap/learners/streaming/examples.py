@@ -29,7 +29,7 @@ class Examples:
 
     @classmethod
     def of_sets(cls, examples: Iterable[Any]) -> "Examples":
-        """In a dict, a key is true if its value is positive; a value that is no number gives (key, value).
+        """Read sets or dicts. A key is true if its value is positive, and other types give (key, value).
 
         >>> Examples.of_sets([{"red"}, {"red": 0, "round": True, "size": "small"}]).names
         ['red', 'round', ('size', 'small')]

@@ -84,7 +84,7 @@ class SleepingExperts(_Experts):
     random_state: Any = 0
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's share of the awake weight."""
+        """Return each class's share of the awake weight."""
         return self._scores(X)
 
     def _start(self, width: int, classes: int) -> None:

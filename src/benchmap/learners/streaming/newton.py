@@ -13,7 +13,7 @@ from benchmap.learners.streaming._kernels import Stream
 from benchmap.learners.streaming.base import OnlineClassifier, machines, with_constant
 
 _MOST_ENTRIES = 2**27
-"""A gibibyte of curvature."""
+"""The curvature matrices may take a gibibyte."""
 
 
 @dataclass(eq=False, repr=False)
@@ -82,7 +82,7 @@ class OnlineNewton(OnlineClassifier):
 
 
 def _project(point: np.ndarray, root: np.ndarray, radius: float) -> np.ndarray:
-    """The ball's nearest point in the norm of A: (I + λA⁻¹)⁻¹ point, with λ putting it on the sphere."""
+    """Project onto the ball in the norm of A: (I + λA⁻¹)⁻¹ point, with λ putting it on the sphere."""
     if len(root) == 1:
         scales, axes = root[0] ** 2, sparse.eye_array(len(point))
     else:

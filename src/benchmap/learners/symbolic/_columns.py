@@ -1,4 +1,4 @@
-"""From what a user passes to `fit` and `predict`, to one matrix of numbers and level codes."""
+"""Converts what a user passes to `fit` and `predict` into one matrix of numbers and level codes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +29,7 @@ class Columns:
         return f"{self.names[feature]} = {levels[code]}"
 
     def comparison(self, feature: int, sign: str, threshold: float) -> str:
-        """With every digit, so that the printed model is the fitted one."""
+        """Write a test with every digit, so that the printed model is the fitted one."""
         return f"{self.names[feature]} {sign} {str(float(threshold)).removesuffix('.0')}"
 
 
@@ -59,7 +59,7 @@ class SymbolicClassifier(Classifier):
 
 
 def read_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each row's position among them."""
+    """Return the sorted classes, and each row's position among them."""
     if y is None:
         raise ValueError("The classifier requires y to be passed, but the target y is None.")
     y = np.asarray(y)
@@ -79,7 +79,7 @@ def read_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def read_weights(sample_weight: Any, rows: int) -> np.ndarray:
-    """Weights as numbers of rows. If the positive ones average less than 1, they are scaled up to it."""
+    """Read weights as numbers of rows. If the positive ones average less than 1, scale them up to it."""
     if sample_weight is None:
         return np.ones(rows)
     weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
@@ -95,7 +95,7 @@ def read_weights(sample_weight: Any, rows: int) -> np.ndarray:
 
 
 def learn_columns(X: pd.DataFrame | np.ndarray) -> tuple[Columns, np.ndarray]:
-    """The columns of training data, and that data as `encode` gives it."""
+    """Return the columns of training data, and that data as `encode` gives it."""
     if isinstance(X, np.ndarray):
         columns = Columns([f"x{j}" for j in range(X.shape[1])], [None] * X.shape[1])
         return columns, encode(X, columns)
@@ -122,7 +122,7 @@ def learn_columns(X: pd.DataFrame | np.ndarray) -> tuple[Columns, np.ndarray]:
 
 
 def encode(X: pd.DataFrame | np.ndarray, columns: Columns) -> np.ndarray:
-    """A row per feature. Levels become their positions; gaps and unknown levels become NaN."""
+    """Return a row per feature. Levels become their positions; gaps and unknown levels become NaN."""
     if isinstance(X, np.ndarray):
         return np.array(X.T, order="C")
     matrix = np.empty(X.shape[::-1])
@@ -141,7 +141,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 
 def _factors(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    """Each row's code, −1 for a gap, and the level that each code stands for."""
+    """Return each row's code, −1 for a gap, and the level that each code stands for."""
     values = column.array
     if isinstance(values, pd.Categorical):
         return values.codes, values.categories.tolist()

@@ -16,7 +16,7 @@ _ROUNDING = 1e-9
 
 @kernel
 def leading_met(codes: np.ndarray, conditions: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """How many conditions each row meets before the first that it fails."""
+    """Count the conditions that each row meets before the first that it fails."""
     met = np.empty(len(rows), np.int64)
     for i in range(len(rows)):
         k = 0
@@ -30,7 +30,7 @@ def leading_met(codes: np.ndarray, conditions: np.ndarray, rows: np.ndarray) -> 
 
 @kernel(error_model="numpy")
 def _gain(hits: float, covered: float, before: float, to_beat: float) -> float:
-    """FOIL's gain, with both precisions smoothed by one hit, or 0 if it cannot pass `to_beat`."""
+    """Return FOIL's gain, with both precisions smoothed by one hit, or 0 if it cannot pass `to_beat`."""
     lift = (hits + 1) / ((covered + 1) * before)
     # ln x <= x − 1, which spares most of the logarithms.
     return hits * math.log(lift) if hits * (lift - 1) > to_beat else 0.0
@@ -40,7 +40,7 @@ def _gain(hits: float, covered: float, before: float, to_beat: float) -> float:
 def extended(
     table: Table, positive: np.ndarray, start: np.ndarray, rows: np.ndarray, least: float, bins: Bins
 ) -> np.ndarray:
-    """`start`, plus the conditions of greatest gain on `rows`, until they cover no negative row.
+    """Extend `start` by the conditions of greatest gain on `rows`, until they cover no negative row.
 
     It stops sooner if no condition gains, or if the best would leave fewer than `least` positive rows.
     """

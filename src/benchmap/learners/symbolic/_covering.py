@@ -18,9 +18,9 @@ _NO_CONDITIONS = np.empty((0, 3), np.int64)
 class Candidate:
     conditions: np.ndarray
     covers: np.ndarray
-    """A flag per row of the table."""
+    """Whether the rule covers each row of the table."""
     members: np.ndarray
-    """The same rows, by number."""
+    """The numbers of the rows that it covers."""
     bits: float
 
 
@@ -98,7 +98,7 @@ class Covering:
         )
 
     def _split(self, available: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Random rows to grow a rule on, and one in `folds` to prune it on, with the same class shares."""
+        """Draw rows to grow a rule on, and one in `folds` to prune it on, with the same class shares."""
         rows = available.nonzero()[0]
         self.random.shuffle(rows)
         positive = self.positive[rows]
@@ -112,7 +112,7 @@ class Covering:
         return extended(self.table, self.positive, start, rows, self.least, self.bins).copy()
 
     def _pruned(self, conditions: np.ndarray, rows: np.ndarray, in_rule_set: bool) -> Candidate | None:
-        """The best leading conditions: by precision on `rows`, or by the whole rule set's accuracy."""
+        """Keep the best leading conditions, by precision on `rows` or by the whole rule set's accuracy."""
         if not len(conditions):
             return None
         met = leading_met(self.table.codes, conditions, self.rows)

@@ -9,20 +9,20 @@ from benchmap.jit import kernel
 
 @kernel
 def subset_bits(size: int, chosen: int, probability: float) -> float:
-    """To name `chosen` of `size` items, when each is expected to be chosen with that probability."""
+    """Return the bits needed to name `chosen` of `size` items, each expected with that probability."""
     bits = -chosen * log2(probability) if chosen else 0.0
     return bits - (size - chosen) * log2(1 - probability) if chosen < size else bits
 
 
 def rule_bits(conditions: int, possible: int) -> float:
-    """Its length and its conditions, halved to allow for redundant conditions (Cohen 1995)."""
+    """Return the bits of a rule's length and conditions, halved to allow for redundancy (Cohen 1995)."""
     length = log2(conditions) + (2 * log2(log2(conditions)) if conditions > 1 else 0)
     return (length + subset_bits(possible, conditions, conditions / possible)) / 2
 
 
 @kernel
 def exception_bits(rows: int, positives: int, covered: int, hits: int, false_positive_share: float) -> float:
-    """Quinlan's (1995) code for the errors: their number, and which covered and uncovered rows they are.
+    """Return the bits of Quinlan's (1995) code for the errors: their number, and which rows they are.
 
     Those in the larger group are coded as if `false_positive_share` of all errors were false positives.
     """

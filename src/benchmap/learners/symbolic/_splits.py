@@ -117,7 +117,7 @@ def best_test(
     averaged: np.ndarray,
     bins: Bins,
 ) -> tuple[int, int]:
-    """The feature with the best gain ratio among those of at least average gain, and its last left rank."""
+    """Return the feature of best gain ratio among those of at least average gain, and its cut's rank."""
     total = 0.0
     for weight in weights:
         total += weight
@@ -148,7 +148,7 @@ def best_test(
 def divide(
     table: Table, feature: int, cut: int, rows: np.ndarray, weights: np.ndarray, bins: Bins
 ) -> list[Part]:
-    """The branches that some row takes, in order. A number's branches are 0, up to the cut, and 1."""
+    """Return the branches that some row takes, in order. A number's branches are 0, up to the cut, and 1."""
     size, codes, nominal = len(rows), table.codes[feature], table.nominal[feature]
     branches, places, labels = np.empty(size, np.int32), np.empty(size, np.int64), np.empty(size, np.int64)
     gaps, known = size, 0.0
@@ -180,7 +180,7 @@ def divide(
 
 @kernel
 def gather(part: Part, labels: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A part's rows and their weights. `counts` receives the weight of each class."""
+    """Return a part's rows and their weights. `counts` receives the weight of each class."""
     own = part.stop - part.start
     size = own + len(part.rows) - part.gaps
     rows, weights = np.empty(size, np.int64), np.empty(size)

@@ -30,7 +30,7 @@ class Bins(NamedTuple):
 
 
 def ranked(matrix: np.ndarray, nominal: np.ndarray) -> Table:
-    """Every level of a nominal feature occurs in training, so its ranks are its codes."""
+    """Rank each feature's values. A nominal feature's ranks are its codes, as all its levels occur."""
     table = Table(
         np.full(matrix.shape, GAP, np.int32), np.empty_like(matrix), np.zeros(len(matrix), np.int64), nominal
     )

@@ -11,7 +11,7 @@ from benchmap.learners.symbolic._table import Bins, Table
 
 FEATURE, CUT, FIRST_CHILD, CHILDREN, BRANCH = range(5)
 FULL = -1
-"""Returned in place of the number of nodes when the tree's arrays are too short."""
+"""Kernels return this in place of the number of nodes when the tree's arrays are too short."""
 _NO_BETTER = 1e-3
 _SLACK = 0.1
 """The smaller tree is preferred unless it is expected to make this many more errors."""
@@ -53,7 +53,7 @@ def _weight_and_errors(counts: np.ndarray) -> tuple[float, float]:
 
 @kernel(error_model="numpy")
 def pessimistic_errors(counts: np.ndarray, pruning: Pruning) -> float:
-    """A leaf's weight times the upper confidence limit of its error rate.
+    """Return a leaf's weight times the upper confidence limit of its error rate.
 
     The limit is exact for no error, Wilson's with a continuity correction from one error on, and
     interpolated in between.
@@ -73,7 +73,7 @@ def pessimistic_errors(counts: np.ndarray, pruning: Pruning) -> float:
 
 @kernel
 def _child(nodes: np.ndarray, node: int, branch: int) -> int:
-    """The child on that branch, or `LEAF` if it is empty."""
+    """Return the child on that branch, or `LEAF` if it is empty."""
     low = nodes[node, FIRST_CHILD]
     high = low + nodes[node, CHILDREN] - 1
     while low < high:
@@ -135,7 +135,7 @@ def _errors_if_raised(
     tree: Tree,
     expected: np.ndarray,
 ) -> float:
-    """The pessimistic errors of the subtree at `top`, if it had all its parent's rows.
+    """Return the pessimistic errors of the subtree at `top`, if it had all its parent's rows.
 
     With gaps, `part` holds them all, since new rows change the shares of the old. Without, the old rows
     stay where they are, and `part` holds only the new.
@@ -223,7 +223,7 @@ def prune(
 
 @kernel
 def reachable(nodes: np.ndarray) -> np.ndarray:
-    """The nodes that pruning left, breadth first. `FIRST_CHILD` is renumbered to match."""
+    """Return the nodes that pruning left, breadth first. `FIRST_CHILD` is renumbered to match."""
     order, size, done = np.empty(len(nodes), np.int64), 1, 0
     order[0] = 0
     while done < size:

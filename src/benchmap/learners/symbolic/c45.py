@@ -15,7 +15,7 @@ from benchmap.learners.symbolic._table import GAP, Table, bins_for, ranked
 from benchmap.learners.symbolic._tree import BRANCH, CHILDREN, CUT, FEATURE, FIRST_CHILD, FULL, Tree
 
 _MANY_LEVELS = 0.3
-"""Levels per row from which a feature's gain is too flattering to count towards the average."""
+"""With this many levels per row, a feature's gain is too inflated to count towards the average."""
 
 
 @dataclass(eq=False, repr=False)
@@ -89,7 +89,7 @@ class C45(SymbolicClassifier):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The class shares of each row's leaf. At a gap, those of all branches, by training weight."""
+        """Return the class shares of each row's leaf. At a gap, mix all branches by training weight."""
         matrix = self._test_data(X)
         votes = np.zeros((matrix.shape[1], len(self.classes_)))
         # Copies, because a memory-mapped model is read-only, which to numba is another type.
@@ -98,7 +98,7 @@ class C45(SymbolicClassifier):
         return votes / votes.sum(axis=1, keepdims=True)
 
     def describe(self) -> str:
-        """A line per branch. A leaf shows its class, its training weight and, after a slash, its errors."""
+        """Write a line per branch. A leaf shows its class, its weight and, after a slash, its errors."""
         check_is_fitted(self)
         if self.size_ == 1:
             return self._leaf(0)
@@ -111,7 +111,7 @@ class C45(SymbolicClassifier):
         return "\n".join(lines)
 
     def _build(self, table: Table, labels: np.ndarray, weights: np.ndarray, capacity: int) -> Tree | None:
-        """The finished tree, or None if it needs more than `capacity` nodes on the way."""
+        """Return the finished tree, or None if it needs more than `capacity` nodes on the way."""
         rows, classes = len(labels), len(self.classes_)
         tree = Tree(np.empty((capacity, 5), np.int64), np.empty((capacity, classes)))
         root, bins = Part(0, np.arange(rows), np.array(weights), 0, rows, rows, 1.0), bins_for(table, classes)
@@ -138,7 +138,7 @@ class C45(SymbolicClassifier):
         return Tree(tree.nodes[kept], tree.counts[kept])
 
     def _branches(self, node: int) -> list[tuple[str, int | None]]:
-        """Each branch's line, and its node unless that is a leaf."""
+        """Return each branch's line, and its node unless that is a leaf."""
         nodes = self.tree_.nodes
         feature, first, count = nodes[node, [FEATURE, FIRST_CHILD, CHILDREN]]
         children = {nodes[child, BRANCH]: child for child in range(first, first + count)}

@@ -99,7 +99,7 @@ class Ripper(SymbolicClassifier):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The class shares among the training rows that the first rule to hold decided."""
+        """Return the class shares among the training rows that the first rule to hold decided."""
         matrix = self._test_data(X)
         probabilities = np.empty((matrix.shape[1], len(self.classes_)))
         for rule in reversed(self.rules_):
@@ -111,7 +111,7 @@ class Ripper(SymbolicClassifier):
         return probabilities
 
     def describe(self) -> str:
-        """A line per rule, with the training rows that it decides and, after a slash, its errors."""
+        """Write a line per rule, with the training rows that it decides and, after a slash, its errors."""
         check_is_fitted(self)
         lines: list[str] = []
         for rule in self.rules_:

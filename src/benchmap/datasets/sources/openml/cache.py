@@ -29,7 +29,7 @@ def write(place: Path, record: Record) -> None:
 
 
 def read(place: Path) -> Record | None:
-    """The record, unless it or its file is absent or damaged."""
+    """Return the record, unless it or its file is absent or damaged."""
     record = _record(place)
     return (
         record if record and ("file" not in record or holds(place / record["file"], record["md5"])) else None
@@ -44,7 +44,7 @@ def holds(path: Path, md5: str | None) -> bool:
 
 
 def downloads(options: OpenML, cache: Path) -> dict[Path, set[str]]:
-    """The cached files that these options use, each with the `source` of the datasets made from it."""
+    """Map each cached file that these options use to the `source` of the datasets made from it."""
     found: dict[Path, set[str]] = defaultdict(set)
 
     def visit(kind: str, number: int, source: str) -> Record:

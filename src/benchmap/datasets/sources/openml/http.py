@@ -59,7 +59,7 @@ class _BusyError(UnavailableError):
 
 @dataclass
 class Server:
-    """It remembers failures, so that a suite does not pay the same waits for each of its tasks."""
+    """The server remembers its failures, so that a suite does not repeat the waits for each task."""
 
     timeout: float
     _failures: int = 0
@@ -84,11 +84,11 @@ class Server:
                 raise
 
     def succeeded(self) -> None:
-        """A whole dataset came, and not only its description."""
+        """Reset the count of failures. Call this when a whole dataset has come, not just a description."""
         self._failures = 0
 
     def session(self) -> requests.Session:
-        """One whose `get` returns a good reply in good time, or raises `UnavailableError`."""
+        """Return a session whose `get` gives a good reply in time, or raises `UnavailableError`."""
         session = _Session()
         session.get = partial(self._get, session)  # type: ignore[method-assign]
         return session
@@ -131,7 +131,7 @@ class Server:
         return response
 
     def _in_time(self, url: str, step: Callable[[], _Result]) -> _Result:
-        """A socket's time-out starts anew with each byte, so a server that drips would never reach it."""
+        """Run a step with a deadline. A socket's own time-out restarts with each byte of a slow reply."""
         try:
             return _started(step).result(self._seconds)
         except (TimeoutError, requests.ReadTimeout):
@@ -149,7 +149,7 @@ class Server:
 
 
 def _started(step: Callable[[], _Result]) -> Future[_Result]:
-    """In a daemon thread: an executor's would keep the process alive for as long as the server drips."""
+    """Run a step in a daemon thread. An executor's thread would keep the process alive until it ended."""
     future: Future[_Result] = Future()
 
     def run() -> None:
@@ -179,7 +179,7 @@ def _refuse_web_page(content: bytes) -> None:
 
 
 def _retry_after(response: requests.Response) -> float:
-    """The header holds seconds or a date."""
+    """Return the seconds to wait by the Retry-After header, which holds seconds or a date."""
     stated = response.headers.get("Retry-After", "").strip()
     with suppress(ValueError, OverflowError):
         return (

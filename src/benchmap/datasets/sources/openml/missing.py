@@ -1,4 +1,4 @@
-"""What could not be had from OpenML. It imports nothing heavy."""
+"""Records what could not be fetched from OpenML. This module imports nothing heavy."""
 
 import csv
 import json
@@ -22,7 +22,7 @@ class UnavailableError(UserError):
 
 
 def label(source: str, dataset: object) -> str:
-    """A source with its dataset's name, if that is known.
+    """Return a source with its dataset's name, if that is known.
 
     >>> label("OpenML task 3", "kr-vs-kp"), label("OpenML task 6", None)
     ('OpenML task 3 (kr-vs-kp)', 'OpenML task 6')
@@ -31,7 +31,7 @@ def label(source: str, dataset: object) -> str:
 
 
 def pin(tables: Iterable[Path], cache: Path) -> None:
-    """Have studies on this scratch cache lack what these missing.csv files list, for the same reasons."""
+    """Make studies on this scratch cache skip what these missing.csv files list, for the same reasons."""
     rows: dict[str | None, dict[str, str]] = {}
     for table in filter(Path.is_file, tables):
         with table.open(encoding="utf-8", errors="replace", newline="") as stream:

@@ -27,7 +27,7 @@ _Result = TypeVar("_Result")
 
 
 class _DiskError(UserError):
-    """It is never skipped: the fault is ours, and would hit every download."""
+    """A failure to write to the cache. It is never skipped, since it would hit every download."""
 
 
 class OpenMLSource:
@@ -38,10 +38,10 @@ class OpenMLSource:
         self._server = Server(options.timeout)
         self._client = Client(options, self._server)
         self._name: str | None = None
-        """Of the dataset in hand, as soon as its description has come."""
+        """The name of the dataset being loaded, once its description has come."""
 
     def loaders(self) -> Iterator[Callable[[], Dataset | None]]:
-        """One for each dataset and task. It gives None for one that is skipped."""
+        """Yield a loader for each dataset and task. A loader returns None if its dataset is skipped."""
         for number in dict.fromkeys(self.options.datasets):
             yield partial(self._unless_missing, self.dataset, number, [])
         suites_of = defaultdict[int, list[str]](list, {task: [] for task in self.options.tasks})
@@ -52,7 +52,7 @@ class OpenMLSource:
             yield partial(self._unless_missing, self.task, number, suites)
 
     def suite(self, suite_id: int) -> list[int]:
-        """The suite's task ids."""
+        """Return the suite's task ids."""
         return self._cached("suite", suite_id, self._fetch_suite)["tasks"]
 
     def dataset(self, dataset_id: int) -> Dataset:
@@ -143,7 +143,7 @@ class OpenMLSource:
         return record | self._fetch_file(record["url"], path, partial(_check_data, md5))
 
     def _fetch_file(self, url: str, path: Path, check: Callable[[Path], object]) -> Record:
-        """Only a file that has passed its check takes a place in the cache."""
+        """Download a file, and put it in the cache only once it has passed its check."""
 
         def download() -> None:
             with replacing(path) as temporary:
@@ -158,7 +158,7 @@ class OpenMLSource:
         return (cache.folder(self.options, self.cache_folder, kind, number) / record["file"]).read_bytes()
 
     def _cached(self, kind: str, number: int, fetch: Callable[[int, Path], Record]) -> Record:
-        """What `fetch` gave for this id. It is called again only if the copy no longer checks out."""
+        """Return the cached record for this id. Call `fetch` only if it is absent or damaged."""
         folder = cache.folder(self.options, self.cache_folder, kind, number)
         if record := cache.read(folder):
             return record
@@ -188,7 +188,7 @@ def _check_data(md5: str | None, path: Path) -> None:
 
 
 def _remove_leftovers(folder: Path) -> None:
-    """Of a download that was killed."""
+    """Remove the temporary files of a download that was killed."""
     for path in folder.glob(f".*{cache.SCRATCH}"):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)

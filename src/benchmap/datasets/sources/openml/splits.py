@@ -15,7 +15,7 @@ _DIVIDING = ("crossvalidation", "holdout", "leaveoneout")
 
 
 def read(content: bytes, rows: int, task: Record) -> pd.DataFrame:
-    """For each repeat, the fold in which each row is tested."""
+    """Return the fold in which each row is tested, for each repeat."""
     try:
         splits = arff.read(decode(content)).frame
         layout = _layout(splits, rows)
