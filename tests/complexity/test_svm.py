@@ -19,7 +19,7 @@ def cost(weights, values, signs):
 @pytest.mark.parametrize("shape", [(120, 5), (15, 80), (3, 1)])
 def test_decision_values_equal_those_of_libsvm(seed, shape):
     points, signs, _ = problem(seed, *shape)
-    expected = SVC(kernel="linear", tol=1e-6).fit(points, signs).decision_function(points)
+    expected = SVC(kernel="linear", tol=3e-6).fit(points, signs).decision_function(points)
     assert svm.fit(points, signs)(points) == pytest.approx(expected, abs=1e-4)
 
 

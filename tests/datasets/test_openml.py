@@ -67,6 +67,13 @@ def source(replay, tmp_path):
     return OpenMLSource(OpenML(server=replay.server, timeout=20), tmp_path / "cache", [])
 
 
+def serve(replay, number, content):
+    """Replace a dataset's file, and the checksum in its description."""
+    data, description = f"/url/{number}", f"/api/data/{number}"
+    checksums = [hashlib.md5(each).hexdigest().encode() for each in (replay.replies[data], content)]
+    replay.replies |= {data: content, description: replay.replies[description].replace(*checksums)}
+
+
 def made_up_splits(rows, repeats, folds):
     header = "@relation s\n@attribute type {TRAIN,TEST}\n"
     header += "".join(f"@attribute {name} numeric\n" for name in ("rowid", "repeat", "fold")) + "@data\n"
@@ -144,9 +151,7 @@ def test_a_dataset_without_one_target_is_refused(replay, source, number, message
 
 def test_text_that_is_not_ascii_passes_the_checksum(replay, source, caplog):
     replay.add_dataset(61)
-    old, new = replay.replies["/url/61"], replay.replies["/url/61"].replace(b"Iris-", "Ïris-".encode())
-    checksums = [hashlib.md5(content).hexdigest().encode() for content in (old, new)]
-    replay.replies |= {"/url/61": new, "/api/data/61": replay.replies["/api/data/61"].replace(*checksums)}
+    serve(replay, 61, replay.replies["/url/61"].replace(b"Iris-", "Ïris-".encode()))
     assert source.dataset(61).frame["target"][0] == "Ïris-setosa"
     assert not caplog.records
 
@@ -161,6 +166,7 @@ def test_a_failed_task_leaves_its_cached_dataset_alone(replay, source):
     assert len(source.dataset(17).frame) == 1000
 
 
+ROWS = 200
 PAGE = b"<!DOCTYPE html><html><body>Log in</body></html>"
 SUITE, TASK, SPLITS, DESCRIPTION, DATA = PATHS = (
     "/api/study/99", "/api/task/97", "/data_splits_url/97", "/api/data/17", "/url/17",
@@ -182,9 +188,11 @@ FAULTS = {
 
 @pytest.fixture
 def suite(replay, study):
-    """Collects suite 99, whose one task is credit-g unless a test gives it more."""
+    """Collects suite 99, whose one task is the first rows of credit-g unless a test gives it more."""
     replay.add_dataset(17)
-    replay.add_task(97, made_up_splits(1000, repeats=1, folds=2), folds=2)
+    head, mark, rows = replay.replies[DATA].partition(b"@data")
+    serve(replay, 17, head + mark + b"\n".join(rows.split(b"\n")[: ROWS + 1]) + b"\n")
+    replay.add_task(97, made_up_splits(ROWS, repeats=1, folds=2), folds=2)
     replay.add_suite(99, tasks=[97])
 
     def collect(bundled=(), **options):
@@ -212,7 +220,7 @@ def test_a_fault_is_tried_three_times_and_named_and_leaves_nothing_behind(replay
     named = {SUITE: "suite 99", TASK: "task 97", DESCRIPTION: "task 97"}.get(path, "task 97 (credit-g)")
     assert str(error.value).startswith(f"OpenML {named}: ") and "skip_unavailable" in str(error.value)
     assert (replay.requests.count(path), waits) == (3, [1, 4])
-    assert suite().index["rows"].tolist() == [1000]
+    assert suite().index["rows"].tolist() == [ROWS]
     assert replay.requests.count(path) == 5
 
 
@@ -239,7 +247,7 @@ def test_a_login_page_is_named_and_not_tried_again(replay, suite, path):
     replay.replies[path] = [PAGE, replay.replies[path]]
     with pytest.raises(UserError, match=r"web page.*login"):
         suite()
-    assert suite().index["rows"].tolist() == [1000]
+    assert suite().index["rows"].tolist() == [ROWS]
 
 
 @pytest.mark.parametrize(
@@ -307,7 +315,7 @@ def test_gzipped_and_redirected_replies_are_read(replay, suite):
             gzip.compress(replay.replies[path]), headers={"Content-Encoding": "gzip"}
         )
         replay.replies[path] = Reply(status=302, headers={"Location": f"/moved{path}"})
-    assert suite().index["rows"].tolist() == [1000]
+    assert suite().index["rows"].tolist() == [ROWS]
 
 
 @pytest.mark.parametrize("is_default", [False, True])
@@ -333,11 +341,11 @@ def test_a_study_with_nothing_left_stops(replay, suite):
 
 
 @pytest.mark.parametrize(
-    ("procedure", "lines_lost"), [("crossvalidation", 1), ("crossvalidation", 1000), ("holdout", 1000)]
+    ("procedure", "lines_lost"), [("crossvalidation", 1), ("crossvalidation", ROWS), ("holdout", ROWS)]
 )
 def test_splits_that_end_early_at_a_line_are_refused(replay, suite, procedure, lines_lost):
     repeats, folds = (1, 2) if procedure == "crossvalidation" else (2, 1)
-    lines = made_up_splits(1000, repeats, folds).splitlines()
+    lines = made_up_splits(ROWS, repeats, folds).splitlines()
     replay.add_task(97, "\n".join(lines[:-lines_lost]), procedure, repeats, folds)
     with pytest.raises(UserError, match=r"splits cannot be used: (repeat 0, fold 1|there are 1 of 2)"):
         suite()
@@ -369,7 +377,7 @@ def test_a_good_copy_outlives_a_failed_attempt_to_mend_its_record(replay, suite,
     [record] = study.folder.glob(".cache/openml/*/*/task/97/record.json")
     record.write_text("{")
     before = cached(study)
-    replay.replies[SPLITS] = replay.replies[SPLITS][:5000]
+    replay.replies[SPLITS] = replay.replies[SPLITS][:2000]
     with pytest.raises(UserError, match="splits cannot be used"):
         suite()
     assert cached(study) == before
@@ -390,12 +398,12 @@ def test_a_full_disk_is_not_skipped_nor_blamed_on_the_server(suite, study, room)
             load()
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert not cached(study) and len(load().frame) == 1000
+    assert not cached(study) and len(load().frame) == ROWS
 
 
 def test_a_study_waits_for_anothers_download_and_takes_over_when_that_is_killed(replay, suite, study):
     good = replay.replies[DATA]
-    replay.replies[DATA] = [Reply(good, upto=50_000, then="stall"), good]
+    replay.replies[DATA] = [Reply(good, upto=20_000, then="stall"), good]
     study.configure(datasets={"openml": {"server": replay.server, "suites": [99]}}, outdir="other")
     other = subprocess.Popen([sys.executable, "-c", COLLECT, study.config])
     try:
@@ -405,7 +413,7 @@ def test_a_study_waits_for_anothers_download_and_takes_over_when_that_is_killed(
             assert not wait(ours, timeout=0.5).done and replay.requests.count(DATA) == 1
             assert list(study.folder.rglob(".*.tmp"))
             other.kill()
-            assert [each.result().index["rows"].tolist() for each in ours] == [[1000]] * 2
+            assert [each.result().index["rows"].tolist() for each in ours] == [[ROWS]] * 2
     finally:
         other.kill()
         other.wait()
