@@ -14,6 +14,8 @@ import pandas as pd
 import pytest
 from studies import BIN, ROOT, Study, blobs
 
+from benchmap import load
+
 pytestmark = pytest.mark.slow
 
 MARK = "quokka"
@@ -137,11 +139,18 @@ def test_a_plain_export_holds_no_mark_and_verifies_elsewhere_until_a_value_chang
     shutil.unpack_archive(tmp_path / "sent.zip", reviewer.folder)
     unpacked = reviewer.folder / "sent"
     assert {str(name) for name in contents(unpacked)} <= {line.strip() for line in done.stdout.splitlines()}
+    # The predictions are packed numbers, in which no mark would show.
+    predicted = (author.results / "evaluate/predictions.parquet").read_bytes()
+    assert predicted not in contents(unpacked).values() and not list(unpacked.rglob("predictions*"))
+    assert load(unpacked).scores.equals(load(author.results).scores)
     assert "Your modules, as they are:\n  depth.py\n  mine.py\n  width.py\n" in done.stdout
 
     done = benchmap("export", "study/results", "--with-data", "-o", "../full.zip", **in_clone)
     archive = (tmp_path / "full.zip").read_bytes()
     assert all(holding(f"{MARK}-{mark}", archive) for mark in ("cell", "class", "read"))
+    assert (
+        zipfile.ZipFile(io.BytesIO(archive)).read("full/published/evaluate/predictions.parquet") == predicted
+    )
     assert not any(holding(f"{MARK}-{m}", archive) for m in ("dropped", "sheet", "author", "home", "clone"))
 
     wanted = re.findall(r"- `(.*)`: ", (unpacked / "README.md").read_text())

@@ -118,5 +118,6 @@ def test_its_study_reruns_in_place_with_no_network(folder):
     assert {path: path.read_bytes() for path in cached} == cached
     for name, old in before.items():
         pd.testing.assert_frame_equal(tables.read(results / name)[old.columns], old)
+    assert len(load(results).audit) and len(load(results).predictions("ward", "mine")) == 40
     run = manifest.find(results)
     assert run.manifest.code.benchmap == own_hash() and list(integrity.edited_outputs(run)) == []

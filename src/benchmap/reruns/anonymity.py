@@ -53,7 +53,8 @@ def _names() -> set[str]:
 
 def _path_pattern(folders: Iterable[Path]) -> re.Pattern[str]:
     spellings = {text for folder in folders for text in (str(folder), json.dumps(str(folder))[1:-1])}
-    return re.compile(rf"(?<![\w.}}~-])(?:{_any_of(spellings)})(?![\w-])")
+    # The pattern begins with the slash, and not with what precedes it, so that the search can skip ahead.
+    return re.compile(rf"/(?<![\w.}}~-]/)(?:{_any_of(text[1:] for text in spellings)})(?![\w-])")
 
 
 def _any_of(texts: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Iterable
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +17,7 @@ _TAG = "py3-none-any"
 _HEADERS = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requires-Dist", "Provides-Extra")
 
 
+@cache
 def wheel() -> tuple[str, bytes]:
     """Return the wheel's file name and content."""
     installed = metadata.distribution("benchmap")
