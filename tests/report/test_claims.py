@@ -106,7 +106,7 @@ def test_failures_inside_an_ablation_are_counted_in_the_main_report(tmp_path):
     assert ablated.summary[["datasets", "failed_cells"]].to_numpy().tolist() == [[12, 0], [11, 70]]
     assert "70 cells of learner_1, learner_3 failed" in " ".join(changes(ablated.summary, 0.05))
     study = Context(replace(found, ablated=ablated), study.settings)
-    assert printed(blocks(study, None), "ablations")[1]["Failed cells"] == ["0", "70"]
+    assert printed(blocks(study, {}), "ablations")[1]["Failed cells"] == ["0", "70"]
     assert "broken (70)" in ablations(study).caption
 
 

@@ -75,7 +75,7 @@ class Table:
     footer: int = 0
     """How many rows at the end sum up the others."""
     folded: bool = False
-    marked: str | None = None
+    marked: str = ""
     """The first cell of the row that the page stresses."""
 
     def columns_in(self, medium: Medium) -> list[Column]:
@@ -115,8 +115,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
-    subject: str | None
-    """The learner that the report is about, if there is one."""
+    subject: str
+    """The learner that the report is about. It is empty if there is none."""
     opening: Text
     sections: Sequence[Section]
     macros: Mapping[str, Text]

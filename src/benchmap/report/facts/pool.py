@@ -29,6 +29,8 @@ class Pool:
     called: str
     """The name for the reader. If a study has one kind of dataset, `all` goes by that kind's name."""
     named_champion: str | None
+    champion: str
+    """The named champion, or else the learner that the select stage took. It is empty if there is none."""
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[table["pool"] == self.name]
@@ -94,19 +96,21 @@ class Pool:
         ).merge(bayes[bayes["headline"].astype(bool)].drop(columns=repeated), on=["a", "b"], how="left")
         return _seen_from(pairs, self.reference)
 
-    def against(self, champion: str) -> pd.DataFrame:
-        """Return the champion's pairs, indexed by the rival, with the champion as `a`."""
-        pairs = _seen_from(self.pairs, champion)
-        return pairs[pairs["a"] == champion].set_index("b", drop=False).rename_axis(None)
+    @cached_property
+    def against(self) -> pd.DataFrame:
+        """The champion's pairs, indexed by the rival, with the champion as `a`."""
+        pairs = _seen_from(self.pairs, self.champion)
+        return pairs[pairs["a"] == self.champion].set_index("b", drop=False).rename_axis(None)
 
-    def decided(self, champion: str) -> tuple[int, int]:
-        """Count the rivals that are significantly worse than the champion, and those that are better."""
-        pairs = self.against(champion)
-        favoured = pairs.loc[pairs["verdict"] != "undecided", "favours"]
-        return int((favoured == champion).sum()), int((favoured != champion).sum())
+    @property
+    def decided(self) -> tuple[int, int]:
+        """The number of rivals that are significantly worse than the champion, and better."""
+        favoured = self.against.loc[self.against["verdict"] != "undecided", "favours"]
+        return int((favoured == self.champion).sum()), int((favoured != self.champion).sum())
 
-    def best_rival(self, champion: str) -> str:
-        return str(self.mean_ranks.index.drop(champion)[0])
+    @property
+    def best_rival(self) -> str:
+        return str(self.mean_ranks.index.drop(self.champion)[0])
 
     @cached_property
     def tested_means(self) -> pd.DataFrame:

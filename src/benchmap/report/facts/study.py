@@ -71,10 +71,8 @@ class Study:
     def pools(self) -> dict[str, Pool]:
         kinds = [kind for kind, size in self.sizes.items() if size]
         names = {"real": "real", "generated": "generated", "all": kinds[0] if len(kinds) == 1 else "all"}
-        return {
-            name: Pool(self.found, name, called, self.settings.select.champion)
-            for name, called in names.items()
-        }
+        champions = self.settings.select.champion, self.audit.champion if self.audit else ""
+        return {name: Pool(self.found, name, called, *champions) for name, called in names.items()}
 
     @cached_property
     def paper_pools(self) -> list[Pool]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fontTools import subset
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -15,7 +17,7 @@ from benchmap.report.figures.lettering import FONT, restored
 
 def pdfs(figures: dict[str, Figure]) -> dict[str, bytes]:
     """Return each figure as PDF. The font is subset once for all, as that takes longer than the drawing."""
-    texts = [text for figure in figures.values() for text in figure.findobj(Text)]
+    texts = [text for figure in figures.values() for text in _texts(figure)]
     files = {name: io.BytesIO() for name in figures}
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         font = Path(folder, FONT.name)
@@ -24,10 +26,17 @@ def pdfs(figures: dict[str, Figure]) -> dict[str, bytes]:
             text.get_fontproperties().set_file(font)
         undated = dict.fromkeys(["Creator", "Producer", "CreationDate"])
         for name, figure in figures.items():
-            figure.savefig(files[name], format="pdf", metadata=undated)
+            FigureCanvasPdf(figure).print_figure(files[name], format="pdf", metadata=undated)
         for text in texts:
             text.get_fontproperties().set_file(None)
     return {name: file.getvalue() for name, file in files.items()}
+
+
+def _texts(figure: Figure) -> list[Text]:
+    """Return a sheet's texts. `Figure.findobj` would first make the ticks of its hidden axes."""
+    paper, *panels = figure.axes
+    ticks = [tick for panel in panels for axis in (panel.xaxis, panel.yaxis) for tick in axis.majorTicks]
+    return [*paper.texts, *(tick.label1 for tick in ticks)]
 
 
 def _cut_font(characters: str, path: Path) -> None:
@@ -47,7 +56,8 @@ def _cut_font(characters: str, path: Path) -> None:
 def svg(figure: Figure, name: str) -> str:
     """Return an SVG that can be inlined: it has no prologue and no style sheet, and its ids are unique."""
     file = io.StringIO()
-    figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    undated = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    FigureCanvasSVG(figure).print_figure(file, format="svg", metadata=undated)
     text = file.getvalue()
     text = re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], count=1, flags=re.DOTALL)
     text = text.replace("<svg", '<svg stroke-linejoin="round"', 1)

@@ -21,7 +21,7 @@ CORNERS = np.array([[(NARROW - _SIDE) / 2, _BASE], [NARROW / 2, _TOP], [(NARROW 
 def simplex(study: Study) -> Drawing | None:
     if not study.ranked:
         return None
-    champion, rival = study.audit.champion, study.main.best_rival(study.audit.champion)
+    champion, rival = study.audit.champion, study.main.best_rival
     table = study.main.own(study.found.compared.bayes)
     rows = table[table["headline"].astype(bool) & table[["a", "b"]].isin([champion, rival]).all(axis=1)]
     if rows.empty:

@@ -25,7 +25,7 @@ def left_out(shown: list[str], ranked: list[str]) -> str:
 
 class Standing:
     def __init__(self, study: Study) -> None:
-        self.study, self.pool, self.champion = study, study.main, str(study.audit.champion)
+        self.study, self.pool, self.champion = study, study.main, study.main.champion
         self.shown = among_best(list(self.pool.mean_ranks.index), self.champion)
         # Pairs are keyed both ways round. The headline's row replaces that of the test of all pairs.
         self.pairs: dict[tuple[str, str], Any] = {}

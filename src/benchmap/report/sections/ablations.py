@@ -1,6 +1,6 @@
 """What each ablation did to the ranking and the verdicts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
@@ -15,13 +15,14 @@ from benchmap.rounding import p_is
 _TAU = Styled("math", "τ")
 
 
-def blocks(study: Context, figure: Figure | None) -> Iterator[Block | None]:
+def blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | None]:
     if not (ablated := study.found.ablated):
         return
     failed = bool(ablated.summary["failed_cells"].any())
     yield Heading("Ablations", TEXT)
     yield from map(Bullet, changes(ablated.summary, study.alpha))
-    yield from [_studies(study, ablated.summary, failed), figure, _verdicts(study, ablated.verdicts, failed)]
+    yield from [_studies(study, ablated.summary, failed), figures.get("ablations")]
+    yield _verdicts(study, ablated.verdicts, failed)
     if len(ablated.ranks):
         yield from [_ranks(ablated.ranks), _rank_changes(ablated.ranks, failed)]
 

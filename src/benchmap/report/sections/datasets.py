@@ -42,11 +42,9 @@ def _index(study: Context, pool: str, index: pd.DataFrame, files: str) -> Table:
     cut = data["dataset"].isin(study.subsampled)
     data = data.assign(source=data["source"].str.removeprefix("bundled: "), subsampled=cut)
     counts = [name for name in _COUNTS if data[name].any()]
+    marked = [(DatasetName(row.dataset), *[phrases.DAGGER] * row.subsampled) for row in data.itertuples()]
     columns = [
-        Words(
-            "Dataset",
-            [(DatasetName(row.dataset), *[phrases.DAGGER] * row.subsampled) for row in data.itertuples()],
-        ),
+        Words("Dataset", marked),
         Words("Source", data["source"]),
         *(Column(_COUNTS[name], data[name], numbers.whole) for name in counts),
         *(Column(axis, data[axis], numbers.fixed) for axis in places),
@@ -105,15 +103,10 @@ def details(study: Context) -> dict[str, Any]:
     """Return each dataset's panel as JSON. Users' names are never keys, since one may be `__proto__`."""
     found = study.found
     every = pd.concat([table[["dataset", "pool"]] for table in (found.index, found.scores)]).drop_duplicates()
-    datasets: dict[str, dict[str, Any]] = {
-        name: {
-            "name": name,
-            "facts": f"A {pool} dataset, known by its scores alone.",
-            "notes": [],
-            "scores": [],
-        }
-        for name, pool in every.sort_values(["pool", "dataset"], ascending=[False, True]).to_numpy()
-    }
+    datasets: dict[str, dict[str, Any]] = {}
+    for name, pool in every.sort_values(["pool", "dataset"], ascending=[False, True]).to_numpy():
+        facts = f"A {pool} dataset, known by its scores alone."
+        datasets[name] = {"name": name, "facts": facts, "notes": [], "scores": []}
     learners: dict[str, int] = {}
     for means in (study.pools[kind].means for kind in study.sizes):
         for row in (

@@ -27,19 +27,16 @@ def macros(study: Context) -> Macros:
 
 
 def _ranking(study: Context) -> Macros:
-    pool, champion = study.main, study.audit.champion
-    rival, scores = (
-        pool.best_rival(champion),
-        dict(zip(pool.mean_ranks.index, mean_scores(study, pool), strict=True)),
-    )
+    pool, champion, rival = study.main, study.main.champion, study.main.best_rival
+    scores = dict(zip(pool.mean_ranks.index, mean_scores(study, pool), strict=True))
     yield "Best", series(pool.best)
     yield "Rival", rival
     for role, name in {"Champion": champion, "Rival": rival}.items():
         yield f"{role}Rank", numbers.rank(pool.mean_ranks[name])
         if scores[name] is not Mark.GAP:
             yield f"{role}Score", scores[name]
-    yield from zip(["RivalsBeaten", "RivalsAhead"], map(numbers.whole, pool.decided(champion)), strict=True)
-    pair = pool.against(champion).loc[rival]
+    yield from zip(["RivalsBeaten", "RivalsAhead"], map(numbers.whole, pool.decided), strict=True)
+    pair = pool.against.loc[rival]
     if pd.notna(pair.effect):
         yield "Lead", study.effect(pair.effect)
     if pd.notna(pair.effect_low):

@@ -1,6 +1,6 @@
 """Online choice: what it costs not to know the best learner in advance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
@@ -14,12 +14,12 @@ from benchmap.rounding import rounded_up
 _TITLE = "The price of not knowing the best learner"
 
 
-def blocks(study: Context, figure: Figure | None) -> list[Block | None]:
+def blocks(study: Context, figures: Mapping[str, Figure]) -> list[Block | None]:
     if (regret := study.found.regret) is None:
         return []
     regret = regret.assign(pool=[study.pools[name].called for name in regret["pool"]])
     table = _table(study, regret) if study.online_choice else None
-    return [Heading(f"{_TITLE} in advance"), *map(Bullet, answers(regret)), figure, table]
+    return [Heading(f"{_TITLE} in advance"), *map(Bullet, answers(regret)), figures.get("regret"), table]
 
 
 def answers(regret: pd.DataFrame) -> Iterator[str]:

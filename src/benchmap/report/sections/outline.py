@@ -77,16 +77,14 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
         scores.section(study),
         Section("compare", "Comparison", comparison, ranking.FILES),
         Section("select", "Dataset selection", selection, subsets.FILES),
-        Section("online", "Online choice", online.blocks(study, figure("regret")), "regret curves"),
+        Section("online", "Online choice", online.blocks(study, figures), "regret curves"),
         Section("bounds", "Bounds", bounds.blocks(study.found.bounds), "bounds"),
         Section("ordering", "Ordering Machine", ordering.blocks(study), "result world errors"),
-        Section(
-            "ablations", "Ablations", ablations.blocks(study, figure("ablations")), "summary ranks verdicts"
-        ),
+        Section("ablations", "Ablations", ablations.blocks(study, figures), "summary ranks verdicts"),
         Section("ending", "", [*in_text, *_files(study, is_ablation)]),
     ]
-    champion = study.audit.champion if study.audit else None
-    return Document(champion, _sizes(study), sections, dict(macros.macros(study)), datasets.details(study))
+    numbers, details = dict(macros.macros(study)), datasets.details(study)
+    return Document(study.main.champion, _sizes(study), sections, numbers, details)
 
 
 def findings(study: Context) -> Iterator[Text]:
@@ -95,7 +93,7 @@ def findings(study: Context) -> Iterator[Text]:
         yield _UNRANKED
         return
     yield subsets.claim(study), " (one-sided ", study.p_is(study.audit.p_full_pool), ")."
-    yield [*subsets.provisos(study)]
+    yield phrases.spaced(*subsets.provisos(study))
     if study.ranked:
         yield from [ranking.outcome(study), ranking.lead(study)]
     yield from subsets.in_brief(study)
@@ -115,12 +113,8 @@ def _sizes(study: Context) -> Text:
 
 def _files(study: Context, is_ablation: bool) -> list[Heading | Table]:
     found, outdir = study.found, study.settings.outdir
-    optional = {
-        "online/": found.regret,
-        "bounds/": found.bounds,
-        "ordering/": found.ordered,
-        "ablations/": found.ablated,
-    }
+    optional = {"online/": found.regret, "bounds/": found.bounds}
+    optional |= {"ordering/": found.ordered, "ablations/": found.ablated}
     absent = {folder for folder, tables in optional.items() if tables is None}
     absent |= {"datasets/", "complexity/", "generate/", "evaluate/"} if found.index.empty else set()
     absent |= {"manifest.json"} if is_ablation else set()

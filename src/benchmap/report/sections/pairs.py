@@ -43,22 +43,17 @@ class _Pairs:
         self, name: str, title: str, columns: list[Column], said: list[Text], data: pd.DataFrame
     ) -> Table:
         every, reference = self.every, self.pool.reference
-        keys: list[Column] = [Words("A", every["a"]), Words("B", every["b"])]
-        one_sided = (self.printed["a"] == reference).all()
-        if one_sided:
-            media = TYPESET if len(self.printed) == len(every) else PAPER
-            keys = [Words(key.heading, key.values, media=~media) for key in keys]
-            keys.append(Words("Rival (B)", every["b"], media=media))
-            said.insert(0, Only(media, f"A is {reference}."))
-        if len(self.printed) < len(every):
-            said.insert(
-                0, Only(PAPER, f"Of the {len(every):,} pairs, those of the best-ranked learner are shown.")
-            )
+        # The paper has no column for A if that is the same learner in every row.
+        one_sided = bool((self.printed["a"] == reference).all())
+        first = Words("A", every["a"], media=PAGE if one_sided else TYPESET)
+        second = Words([Only(PAGE, "B"), Only(PAPER, "Rival (B)")] if one_sided else "B", every["b"])
+        cut = f"Of the {len(every):,} pairs, those of the best-ranked learner are shown."
+        opening = Only(PAPER, [cut * (len(self.printed) < len(every)), f"A is {reference}." * one_sided])
         return Table(
             f"{name}_{self.pool.name}",
             f"{title} on {phrases.the_datasets(self.pool)}",
-            keys + columns,
-            said,
+            [first, second, *columns],
+            [opening, *said],
             files="compare/bayes.csv" if name == "bayes" else "compare/pairwise.csv compare/effects.csv",
             data=data,
             media=self.media,
@@ -77,9 +72,8 @@ class _Pairs:
     def tests(self) -> Table:
         study, pairs, printed, limit = self.study, self.every, self.printed, self.pool.limit
         # The paper needs the typical lead only to explain a significant test beside a mean that may be 0.
-        unsure = (
-            (printed["p"] <= study.alpha) & (printed["effect_low"] <= 0) & (printed["effect_high"] >= 0)
-        ).any()
+        rows = printed.itertuples()
+        unsure = any(row.p <= study.alpha and row.effect_low <= 0 <= row.effect_high for row in rows)
         typical = TYPESET if unsure else PAGE
         said: list[Text] = [
             f"The lead is the mean difference in {study.metric}, positive where A is better, with an "
@@ -117,12 +111,8 @@ class _Pairs:
         said: list[Text] = ["W/T/L: the datasets on which A's score is better than B's, equal and worse."]
         if self.printed["fold_wins"].notna().any():
             columns.append(Column("Tested", numbers.records(pairs, *tested)))
-            said += [
-                "Tested: the same by",
-                T_TEST,
-                ("at ", numbers.setting(self.study.alpha), ", unadjusted,"),
-            ]
-            said.append("with undecided datasets as ties.")
+            said.append(["Tested: the same by", T_TEST, "at", (numbers.setting(self.study.alpha), ",")])
+            said.append("unadjusted, with undecided datasets as ties.")
             said.append("It counts only datasets where both have scores on the same folds.")
         failures, failed = self._failures(said, phrases.record_rule(self.pool.controlled))
         data = pairs[["a", "b", *counts, *tested, *failed]]
@@ -134,13 +124,9 @@ class _Pairs:
             Column((Styled("math", "P"), f"({who})"), pairs[key], numbers.chance)
             for key, who in outcomes.items()
         ]
-        rope = numbers.setting(self.study.rope)
+        better = "A is better by more than ", numbers.setting(self.study.rope)
         said: list[Text] = [
-            (
-                "The posterior probabilities that A is better by more than ",
-                rope,
-                ", that neither is, and that B is.",
-            )
+            ("The posterior probabilities that ", better, ", that neither is, and that B is.")
         ]
         rule = "They are left out."
         if (pairs[list(outcomes)].dropna().sum(axis="columns") < 1 - 1e-9).any():

@@ -70,7 +70,7 @@ def omnibus_basis(pool: Pool) -> str:
 
 
 def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
-    ranks, champion = pool.ranks, study.audit.champion if study.audit else None
+    ranks, champion = pool.ranks, pool.champion
     datasets = phrases.datasets_of(pool.called, ranks["datasets"].iloc[0])
     columns = [
         Words("Learner", ranks["learner"]),
@@ -89,8 +89,8 @@ def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
     if ((ranks["failed"] > 0) & ranks["mean_score"].notna()).any():
         stand_in = "the worst on that dataset, or the majority class's if known and worse"
         said.append((_STAR, f"Not all measured: a missing score counts as {stand_in}."))
-    if champion and champion in pool.mean_ranks:
-        columns += _against(study, pool, champion)
+    if champion in pool.mean_ranks:
+        columns += _against(study, pool)
         tests = f"W/T/L: the datasets that it wins, ties and loses. p: {phrases.wilcoxon(len(pool.pairs))}."
         rules = [phrases.record_rule(pool.controlled), phrases.failure_rule(pool.controlled)]
         said.append(Only(SCREEN, [tests, *rules * bool(ranks["failed"].any())]))
@@ -116,9 +116,9 @@ def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
     )
 
 
-def _against(study: Context, pool: Pool, champion: str) -> list[Column]:
+def _against(study: Context, pool: Pool) -> list[Column]:
     """Return the columns that set each learner against the champion, whose own row stays empty."""
-    pairs = pool.against(champion)
+    pairs = pool.against
 
     def by_rank(texts: Any) -> list[Text]:
         by_rival = dict(zip(pairs.index, texts, strict=True))
@@ -133,7 +133,7 @@ def _against(study: Context, pool: Pool, champion: str) -> list[Column]:
     return [
         Column("W/T/L", by_rank(numbers.records(pairs, "losses", "ties", "wins")), media=SCREEN),
         Column("p", by_rank(map(study.p, pairs["p_adjusted"])), media=SCREEN),
-        Words(f"Against {champion}", by_rank(map(verdict, pairs.itertuples())), media=SCREEN),
+        Words(f"Against {pool.champion}", by_rank(map(verdict, pairs.itertuples())), media=SCREEN),
     ]
 
 
@@ -146,7 +146,7 @@ def outcome(study: Context) -> Text:
     )
     if champion not in best:
         text += f"; {champion} is in place {(ranks < ranks[champion]).sum() + 1}, at {ranks[champion]:.2f}"
-    pairs, (beaten, ahead) = study.main.against(champion), study.main.decided(champion)
+    pairs, (beaten, ahead) = study.main.against, study.main.decided
     small = int((pairs["verdict"] == "small").sum())
     return [
         f"{text}. Pair by pair, two-sided and with Holm's correction, {champion} is significantly better "
@@ -157,13 +157,9 @@ def outcome(study: Context) -> Text:
     ]
 
 
-def _best_pair(study: Context) -> Any:
-    return study.main.against(study.audit.champion).loc[study.main.best_rival(study.audit.champion)]
-
-
 def lead(study: Context) -> str:
     """Describe the champion's lead over its best-ranked rival."""
-    pair = _best_pair(study)
+    pair = study.main.against.loc[study.main.best_rival]
     if not pair.datasets:
         return f"{pair.a} and its best-ranked rival, {pair.b}, never both have a score, so neither leads."
 
@@ -191,7 +187,7 @@ def lead(study: Context) -> str:
 
 
 def low_power(study: Context) -> Iterator[str]:
-    limit, pair = study.main.limit, _best_pair(study)
+    limit, pair = study.main.limit, study.main.against.loc[study.main.best_rival]
     if limit.smallest_p_adjusted > study.alpha:
         yield (
             f"Low power: with {phrases.main_datasets(study)}, no pair in the ranking could have reached "
@@ -219,7 +215,7 @@ def _changes(study: Context) -> Iterator[Text]:
     if len(own) + len(best):
         yield Link("compare/sensitivity.csv"), " lists every change."
     # Only the pairs that have a Bayesian test were examined for changes.
-    elif pool.against(champion)["headline"].notna().all():
+    elif pool.against["headline"].notna().all():
         failures = "None is lost under another rule for failed cells." * bool(pool.ranks["failed"].any())
         yield ["No verdict above changes with the test or without any one dataset.", failures]
 

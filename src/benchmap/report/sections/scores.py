@@ -37,18 +37,13 @@ def _scores(study: Context, pool: Pool) -> Table:
     grid, ranks = ScoreGrid(study, pool.tested_means), pool.mean_ranks
     learners = list(grid.cells["learner"].unique())
     columns = grid.columns(list(grid.cells["dataset"].unique()), learners)
-    if len(ranks):
-        columns[0].values.append("Mean rank")
-        for name, column in zip(learners, columns[1:], strict=True):
-            column.values.append((numbers.rank(ranks[name]), grid.blank))
-    shown = {*(ranks.index if len(ranks) else learners)[:_MOST_ON_PAGE], study.audit and study.audit.champion}
+    shown = {*(ranks.index if len(ranks) else learners)[:_MOST_ON_PAGE], pool.champion}
+    columns[0].values += ["Mean rank"] * bool(len(ranks))
     for name, column in zip(learners, columns[1:], strict=True):
+        column.values += [(numbers.rank(ranks[name]), grid.blank)] if len(ranks) else []
         column.media = TYPESET if name in shown else PAPER
-    hint: Text = [
-        f"Of {len(learners)} learners, these are the champion and the best ranked."
-        * (not shown >= {*learners}),
-        "Click a dataset for every learner's score and rank.",
-    ]
+    cut = f"Of {len(learners)} learners, these are the champion and the best ranked."
+    hint: Text = [cut * (not shown >= {*learners}), "Click a dataset for every learner's score and rank."]
     return Table(
         f"scores_{pool.name}",
         f"Scores on {phrases.the_datasets(pool)}",
@@ -73,13 +68,9 @@ class ScoreGrid:
         self.blank: Text = Mark.BLANK if self.cells["mark"].notna().any() else ""
 
     def columns(self, datasets: Sequence[str], learners: Sequence[str]) -> list[Column]:
-        return [
-            Words("Dataset", map(DatasetName, datasets)),
-            *(
-                Column((name, self.blank), [self._cell(self.rows[each, name]) for each in datasets])
-                for name in learners
-            ),
-        ]
+        cells = {name: [self._cell(self.rows[dataset, name]) for dataset in datasets] for name in learners}
+        scores = [Column((name, self.blank), column) for name, column in cells.items()]
+        return [Words("Dataset", map(DatasetName, datasets)), *scores]
 
     def _printed(self, row: Any) -> str:
         return numbers.spelt(row.score, self.digits[row.dataset])
@@ -100,11 +91,8 @@ class ScoreGrid:
 
     def legend(self, learners: Sequence[str]) -> Text:
         """Explain what these learners' cells hold, and nothing else."""
-        study, cells, scores = (
-            self.study,
-            self.cells[self.cells["learner"].isin(learners)],
-            self.study.found.scores,
-        )
+        study, scores = self.study, self.study.found.scores
+        cells = self.cells[self.cells["learner"].isin(learners)]
         own = scores[scores["dataset"].isin(list(self.digits)) & scores["learner"].isin(learners)]
         given, reference = bool(own["sd"].notna().any()), cells["against"].iloc[0]
         if own.dropna(subset="score").duplicated(["dataset", "learner"]).any():
@@ -137,16 +125,10 @@ def _learners(study: Context) -> Table:
         columns=["learner", "estimator", "settings"],
     )
     columns: list[Column] = [Words(name.capitalize(), data[name]) for name in data if data[name].ne("").any()]
-    columns.append(
-        Column("Seconds per cell", data["learner"].map(study.pools["all"].seconds), numbers.significant, PAGE)
-    )
-    caption: Text = [
-        "Arguments that are not listed have their defaults.",
-        Only(
-            PAGE,
-            "The time to tune, fit and predict is a mean over the cells of all datasets, real and generated.",
-        ),
-    ]
+    seconds = data["learner"].map(study.pools["all"].seconds)
+    columns.append(Column("Seconds per cell", seconds, numbers.significant, PAGE))
+    timed = "The time to tune, fit and predict is a mean over the cells of all datasets, real and generated."
+    caption: Text = ["Arguments that are not listed have their defaults.", Only(PAGE, timed)]
     title, files = "The learners that were run", "evaluate/learners.csv"
     return Table("learners", title, columns, caption, files=files, data=data, media=TYPESET, folded=True)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmap.report.document.blocks import Figure, Table
 from benchmap.report.document.inline import PAPER, Prose
@@ -32,17 +32,12 @@ class Floats:
 
 @dataclass(frozen=True)
 class _Column:
-    """A column whose heading and cells are LaTeX."""
+    """A column whose title and cells are LaTeX, with the width that it is given."""
 
-    heading: str
+    title: str
     cells: list[str]
     words: bool
-
-
-@dataclass(frozen=True)
-class _Sized:
-    column: _Column
-    room: float
+    room: float = 0
 
     @property
     def length(self) -> str:
@@ -50,20 +45,20 @@ class _Sized:
         return f"{self.room * 8 / 8.5:.1f}em"
 
     def wraps(self, cell: str) -> bool:
-        return self.column.words and width(cell) > self.room
+        return self.words and width(cell) > self.room
 
     def heading(self) -> str:
-        text, side = self.column.heading, "raggedright" if self.column.words else "raggedleft"
+        text, side = self.title, "raggedright" if self.words else "raggedleft"
         return (
             text if width(text) <= self.room else rf"\benchmapHeading{{{self.length}}}{{\{side}}}{{{text}}}"
         )
 
     def cell(self, row: int) -> str:
-        text = self.column.cells[row]
+        text = self.cells[row]
         return rf"\benchmapWrap{{{self.length}}}{{{text}}}" if self.wraps(text) else text
 
     def height(self, row: int) -> int:
-        text = self.column.cells[row]
+        text = self.cells[row]
         return lines(text, self.room - _HANG) if self.wraps(text) else 1
 
 
@@ -81,7 +76,7 @@ def table_floats(table: Table) -> Floats:
     wide = len(bands) > 1 or _span(sized) > _COLUMN
     first = f"{title}. {tex(table.caption)}"
     later = rf"{title}, continued. The caption of Table~\ref{{{label}}} applies."
-    parts: list[tuple[list[_Sized], range]] = []
+    parts: list[tuple[list[_Column], range]] = []
     for band in bands:
         columns = [*keys, *(others[place] for place in band)]
         parts += [(columns, rows) for rows in _pages(columns, later if parts else first, later, wide)]
@@ -111,17 +106,17 @@ def _float(kind: str, wide: bool, body: str) -> str:
     return f"\\begin{{{kind}}}[tp]\n{body}\n\\end{{{kind}}}\n"
 
 
-def _span(columns: Sequence[_Sized]) -> float:
+def _span(columns: Sequence[_Column]) -> float:
     return sum(each.room + _GAP for each in columns) - _GAP
 
 
-def _sized(columns: Sequence[_Column]) -> list[_Sized]:
+def _sized(columns: Sequence[_Column]) -> list[_Column]:
     """Give each column its room. Words wrap only as much as it takes to keep the table in one piece."""
     for widest in (30.0, 24.0, 19.0, _WIDEST_WORDS, 12.0, 9.0):
-        sized = [_Sized(column, _room(column, widest)) for column in columns]
+        sized = [replace(column, room=_room(column, widest)) for column in columns]
         if _span(sized) <= _PAGE:
             return sized
-    return [_Sized(column, _room(column, 12.0)) for column in columns]
+    return [replace(column, room=_room(column, 12.0)) for column in columns]
 
 
 def _room(column: _Column, widest: float) -> float:
@@ -129,17 +124,17 @@ def _room(column: _Column, widest: float) -> float:
     body = max(map(width, cells))
     if column.words and body > widest:
         body = max(widest, _HANG + max(map(least_width, cells)))
-    heading = width(column.heading)
+    heading = width(column.title)
     # A very long heading gets width rather than ever more lines.
     wanted = max(min(heading, _WIDEST_HEADING, widest / 2.5), min(heading / 5, _WIDEST_WORDS))
-    return math.ceil(10 * max(body, wanted, least_width(column.heading))) / 10
+    return math.ceil(10 * max(body, wanted, least_width(column.title))) / 10
 
 
-def _pages(columns: list[_Sized], first: str, later: str, wide: bool) -> list[range]:
-    heading = max(lines(each.column.heading, each.room) for each in columns)
+def _pages(columns: list[_Column], first: str, later: str, wide: bool) -> list[range]:
+    heading = max(lines(each.title, each.room) for each in columns)
     # Captions are in 10 pt on 12, and a one-column page can be as narrow as 345 pt.
     captions = [1.27 * lines(f"Table 100: {text}", 35 if wide else 23) for text in (first, later)]
-    heights = [max(each.height(row) for each in columns) for row in range(len(columns[0].column.cells))]
+    heights = [max(each.height(row) for each in columns) for row in range(len(columns[0].cells))]
     return _even_runs(heights, lambda page: _LINES - heading - captions[page > 0])
 
 
@@ -158,9 +153,9 @@ def _even_runs(sizes: Sequence[float], room: Callable[[int], float]) -> list[ran
     return next(found for step in range(10, 21) if len(found := runs(step / 20)) <= fewest)
 
 
-def _tabular(columns: list[_Sized], rows: range, footer: int) -> str:
-    sides = "".join("l" if each.column.words else "r" for each in columns)
-    ruled = len(columns[0].column.cells) - footer
+def _tabular(columns: list[_Column], rows: range, footer: int) -> str:
+    sides = "".join("l" if each.words else "r" for each in columns)
+    ruled = len(columns[0].cells) - footer
     body = [
         "\\midrule\n" * (row == ruled and row > rows.start) + _row([each.cell(row) for each in columns])
         for row in rows
