@@ -2,6 +2,3 @@
 
 LAST_RUN = "evaluate/.last-run.json"
 """The record of what the last finished run's cells were made from, by which the next says what changed."""
-
-SKIPPED = "skipped, after another fold had no result within `evaluate.timeout`"
-"""The message of a cell that was never begun."""

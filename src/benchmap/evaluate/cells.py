@@ -13,7 +13,7 @@ from benchmap import metrics, unfinished
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
 from benchmap.errors import UserError, listing
-from benchmap.evaluate import SKIPPED, folds, keys, predictions
+from benchmap.evaluate import folds, keys, predictions
 from benchmap.evaluate.cache import CellCache, Outcome
 from benchmap.evaluate.fit import Examples, Fold, Method, Model, choose_setting
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
@@ -24,7 +24,7 @@ from benchmap.seeds import digest
 from benchmap.workers.clock import Clock, LearnerError
 from benchmap.workers.worker import WorkerFailure
 
-_SKIPPED = Outcome("timeout", message=SKIPPED)
+_SKIPPED = Outcome("timeout", message="skipped, after another fold had no result within `evaluate.timeout`")
 
 
 class Row(NamedTuple):

@@ -40,25 +40,25 @@ def methods(settings: EvaluateSettings) -> dict[str, Method]:
 
 
 def described(settings: EvaluateSettings) -> dict[str, Method]:
-    """Return each learner's method. Workers build them only if the metric may call for calibration."""
+    """Return each learner's method. The learners are built only if the metric may call for calibration."""
     if metrics.METRICS[settings.evaluate.metric].needs == "probabilities":
         return built(settings)[0]
     return {each.name: _method(each, settings, calibrate=False) for each in _learners(settings)}
 
 
 def built(settings: EvaluateSettings) -> tuple[dict[str, Method], dict[str, Source]]:
-    """Build each learner in a worker, and return the methods and the code behind them."""
-    found = _in_workers(partial(_try, settings), _learners(settings), settings)
+    """Build each learner, and return the methods and the code behind them."""
+    found = _for_each(partial(_build, settings), _learners(settings), settings)
     return {name: found[name][0] for name in found}, {name: found[name][1] for name in found}
 
 
 def method_of(learner: Learner, settings: EvaluateSettings) -> Method:
-    """It imports and builds the learner in this process."""
+    """Return the learner's method, after importing and building the learner in this process."""
     build.put_on_path(settings.folder)
     metric = settings.evaluate.metric
     needs = metrics.METRICS[metric].needs
     with naming(f"learner `{learner.name}`"):
-        model = _try_all(learner, settings.seed)
+        model = _build_variants(learner, settings.seed)
         has_scores = _may_have(model, "predict_proba") or _may_have(model, "decision_function")
         if needs != "labels" and not has_scores:
             raise UserError(
@@ -69,7 +69,7 @@ def method_of(learner: Learner, settings: EvaluateSettings) -> Method:
 
 
 def import_learner(method: Method, folder: Path) -> None:
-    """A worker does so before its clock starts. If it fails, so does the fit."""
+    """Import a learner's modules before the clock starts. A fault is left for the fit to report."""
     build.put_on_path(folder)
     with suppress(Exception):
         for path in method.recipe.import_paths():
@@ -80,16 +80,9 @@ def import_learner(method: Method, folder: Path) -> None:
 
 
 def check(index: pd.DataFrame, settings: EvaluateSettings, only: Container[str] | None = None) -> None:
-    """Refuse, before any fit, a learner whose arguments cannot be honoured on one of the datasets.
-
-    Users' code is never imported in this process, from which what it sets would reach every worker.
-    """
+    """Refuse, before any fit, a learner whose arguments cannot be honoured on one of the datasets."""
     learners = [learner for learner in _learners(settings) if only is None or learner.name in only]
-    work = partial(demands.check, demands.Datasets(index, settings))
-    for learner in learners:
-        if not learner.recipe().foreign_code:
-            work(learner)
-    _in_workers(work, [learner for learner in learners if learner.recipe().foreign_code], settings)
+    _for_each(partial(demands.check, demands.Datasets(index, settings)), learners, settings)
 
 
 def summarise(settings: EvaluateSettings, by_name: dict[str, Method] | None = None) -> pd.DataFrame:
@@ -120,9 +113,10 @@ def _learners(settings: EvaluateSettings) -> list[Learner]:
     return [*settings.learners, *settings.sampled]
 
 
-def _try(settings: EvaluateSettings, learner: Learner) -> tuple[Method, Source]:
+def _build(settings: EvaluateSettings, learner: Learner) -> tuple[Method, Source]:
     method = method_of(learner, settings)
-    # Other text with dots in it has led to no module.
+    import_learner(method, settings.folder)
+    # An argument names code only if its module was imported. Other text may have dots in it too.
     paths = [path for path in method.recipe.paths_in_values() if path.rpartition(".")[0] in sys.modules]
     values = tuple(MemberSpec(Recipe(path)) for path in paths)
     with naming(f"learner `{learner.name}`"):
@@ -131,38 +125,43 @@ def _try(settings: EvaluateSettings, learner: Learner) -> tuple[Method, Source]:
         )
 
 
-def _in_workers(
+def _for_each(
     work: Callable[[Learner], Found], learners: list[Learner], settings: EvaluateSettings
 ) -> dict[str, Found]:
-    """Importing and building may hang or crash, so a worker does it."""
+    """Do work that builds a learner, for each of them, and return the results by name.
+
+    Users' code runs only in a worker: it may hang or crash, and what it set here would reach every cell.
+    """
 
     def isolation_key(learner: Learner) -> tuple[str, ...]:
         return learner.recipe().foreign_code
 
-    found, seconds = {}, max(settings.evaluate.timeout, _IMPORT_SECONDS)
-    patient = settings.evaluate.model_copy(update={"timeout": seconds, "memory": None})
-    with learner_pool(partial(_guarded, work, settings), 1, patient, isolation_key) as pool:
-        for learner, result in pool.run([sorted(learners, key=isolation_key)]):
+    found = {learner.name: work(learner) for learner in learners if not isolation_key(learner)}
+    foreign = sorted(filter(isolation_key, learners), key=isolation_key)
+    seconds = max(settings.evaluate.timeout, _IMPORT_SECONDS)
+    limits = settings.evaluate.model_copy(update={"timeout": seconds, "memory": None})
+    with learner_pool(partial(_guarded, work, settings), 1, limits, isolation_key) as pool:
+        for learner, result in pool.run([foreign]):
             if isinstance(result, WorkerFailure):
                 raise UserError(
                     f"learner `{learner.name}`: as it was imported and created, {result.message}."
                 )
             if isinstance(result, UserError):
                 raise result
-            [found[learner.name]] = result
+            found[learner.name] = result
     return {learner.name: found[learner.name] for learner in learners}
 
 
 def _guarded(
     work: Callable[[Learner], Found], settings: EvaluateSettings, learner: Learner, clock: Clock
-) -> list[Found] | UserError:
-    """The result is in a list, since a worker's is never None."""
+) -> Found | UserError:
+    """Import the learner and do the work, within the worker's time limit."""
     with clock.running():
-        with suppress(SystemExit):  # Building it reports that.
+        with suppress(SystemExit):  # Building the learner reports this fault.
             import_learner(_method(learner, settings, calibrate=False), settings.folder)
         set_on_import = sklearn.get_config()
         try:
-            result = [work(learner)]
+            result = work(learner)
         except UserError as error:
             return error
     sklearn.set_config(**set_on_import)  # The module is not imported again for its next learner.
@@ -181,12 +180,13 @@ def _method(learner: Learner, settings: EvaluateSettings, calibrate: bool) -> Me
     )
 
 
-def _try_all(learner: Learner, seed: int) -> Any:
+def _build_variants(learner: Learner, seed: int) -> Any:
+    """Build the members and each value of the search, and return the estimator of its first setting."""
     for part in learner.members:
         with naming(f"member `{part.name}`"):
-            _try_all(part, seed)
+            _build_variants(part, seed)
     first, *others = demands.variants(learner.recipe(), learner.search)
-    model = _try_building(first, seed)
+    model = _build_estimator(first, seed)
     for other in others:
         try:
             demands.check_alone(build.estimator(other, seed))
@@ -197,7 +197,7 @@ def _try_all(learner: Learner, seed: int) -> Any:
     return model
 
 
-def _try_building(wanted: Recipe, seed: int) -> Any:
+def _build_estimator(wanted: Recipe, seed: int) -> Any:
     try:
         make = build.factory(wanted.estimator)
     except SyntaxError as error:
@@ -223,5 +223,5 @@ def _try_building(wanted: Recipe, seed: int) -> Any:
 
 
 def _may_have(model: Any, name: str) -> bool:
-    """Some of scikit-learn's meta-estimators show a method only once they are fitted."""
+    """Look at the class too, since some meta-estimators show a method only once they are fitted."""
     return hasattr(model, name) or hasattr(type(model), name)

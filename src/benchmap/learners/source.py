@@ -88,7 +88,7 @@ def recipe_source(recipe: Recipe, folder: Path) -> Source:
 
 def forget_installed() -> None:
     """Look at the installed packages afresh, since they may change between two runs of one process."""
-    for cached in (_records, _installed, _installed_hash, _version):
+    for cached in (_last_installation, _installed_hash, _version):
         cached.cache_clear()
 
 
@@ -153,7 +153,15 @@ def _top_name(file: Path, site: Path) -> str:
 
 
 @cache
-def _records(site: Path) -> list[tuple[bytes, int]]:
+def _last_installation(site: Path) -> int:
+    """Return the folder's time stamp, which moves whenever a package in it is installed or removed."""
+    with suppress(OSError):
+        return site.stat().st_mtime_ns
+    return 0
+
+
+@cache
+def _records(site: Path, stamp: int) -> list[tuple[bytes, int]]:
     found = []
     with suppress(OSError):
         for record in sorted(site.glob("*.dist-info/RECORD")):
@@ -161,13 +169,19 @@ def _records(site: Path) -> list[tuple[bytes, int]]:
     return found
 
 
-@cache
 def _installed(top_name: str, site: Path) -> dict[str, tuple[str, int]]:
     """Return each installed file under a top-level name, with its recorded hash and the record's time."""
+    return _listed(top_name, site, _last_installation(site))
+
+
+@cache
+def _listed(top_name: str, site: Path, stamp: int) -> dict[str, tuple[str, int]]:
+    # Only records that mention the name are parsed, since all of them would slow the start of each run.
+    start = os.fsencode(top_name)
     return {
         row[0]: (row[1], written)
-        for content, written in _records(site)
-        if os.fsencode(top_name) in content  # Parsing every record would slow the start of each run.
+        for content, written in _records(site, stamp)
+        if start in content
         for row in csv.reader(content.decode(errors="replace").splitlines())
         if len(row) > 1 and row[1].startswith("sha256=") and row[0].partition("/")[0] == top_name
     }
