@@ -30,7 +30,7 @@ class Outcome:
     message: str = ""
     tuning: Tuning = field(default_factory=Tuning)
     fit_seconds: float = np.nan
-    """For a time-out, the limit that it ran into."""
+    """The time to tune and fit. A time-out has the limit that it ran into."""
     predict_seconds: float = np.nan
     traits: Traits = field(default_factory=Traits)
     made: float = field(default_factory=time.time)
@@ -42,7 +42,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class CellCache:
-    """Its files are gzipped, for the checksum: one that is damaged counts as absent."""
+    """The folder of cached cells. Files are gzipped for the checksum, and a damaged one counts as absent."""
 
     folder: Path
 
@@ -62,7 +62,7 @@ class CellCache:
             return None
 
     def write(self, key: str, outcome: Outcome) -> None:
-        """A line of JSON, and then the arrays that it names."""
+        """Store a line of JSON, and then the arrays that it names."""
         facts, stream = dict(vars(outcome)), io.BytesIO()
         predictions = vars(found) if (found := facts.pop("predictions")) else {}
         names = [name for name in _ARRAYS if predictions.get(name) is not None]
@@ -101,5 +101,5 @@ class CellCache:
             ) from None
 
     def _path(self, name: str) -> str:
-        # Text, because making a Path costs more than reading a small file.
+        # The path is a string, because making a Path costs more than reading a small file.
         return f"{self.folder}/cells/v{CACHE_FORMAT}/{name[:2]}/{name}"

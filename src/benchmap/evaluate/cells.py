@@ -55,7 +55,7 @@ class Cells:
     retry_before: float = 0
     """Failures from before this time are not taken from the cache."""
     _imported: set[str] = field(default_factory=set)
-    """Each worker fills its own copy."""
+    """The users' learners that this process has imported. Each worker fills its own copy."""
 
     @property
     def cache(self) -> CellCache:
@@ -75,7 +75,8 @@ class Cells:
             return self.row(cell, found, cached=found is not _SKIPPED)
         method, fold = self.methods[cell.learner], fold_of(cell.split)
         self._import(cell.learner)
-        with suppress(ValueError):  # It is shared, so it is no learner's time. If it fails, so does the fit.
+        # Learners share the preprocessing, so it is not timed. A fault in it is left for the fit to report.
+        with suppress(ValueError):
             fold.ready_for(method)
         try:
             with clock.running():
@@ -86,7 +87,7 @@ class Cells:
         return self.row(cell, self._store(cell.key, cell, outcome), cached=False)
 
     def isolation_key(self, learner: str) -> tuple[str, ...]:
-        """Each class of a user's has workers to itself: there is no telling what it leaves behind."""
+        """Return the learner's foreign code, which gets its own workers since it may leave state behind."""
         return self.methods[learner].recipe.foreign_code
 
     def cached(self, cell: Cell) -> Outcome | str:
@@ -152,7 +153,7 @@ class Cells:
         )
 
     def _import(self, learner: str) -> None:
-        """A worker that starts after an edit would mix two versions of a learner in one table."""
+        """Import a learner, and stop if it was edited since the run began: a table must hold one version."""
         import_learner(self.methods[learner], self.settings.folder)
         if (isolation_key := self.isolation_key(learner)) and learner not in self._imported:
             self.sources[learner].check(learner)

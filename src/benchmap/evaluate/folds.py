@@ -17,7 +17,7 @@ class OuterFold:
     repeat: int
     fold: int
     test: np.ndarray
-    """Row numbers. All other rows are for training."""
+    """The numbers of the test rows. All other rows are for training."""
 
 
 def outer(

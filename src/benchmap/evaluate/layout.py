@@ -23,7 +23,7 @@ class SavedFold:
     repeat: int
     fold: int
     hash: str
-    """Of the data and the test rows."""
+    """The hash of the data and the test rows."""
     test: np.ndarray = field(compare=False)
 
 
@@ -34,7 +34,7 @@ class Cell:
     split: SavedFold
     key: str
     pair_key: str
-    """Under which a time-out is noted for the learner's other folds on this dataset."""
+    """The key under which a time-out is noted, to skip the learner's other folds of the dataset."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,10 @@ def pairs(
     settings: EvaluateSettings,
     more_pools: Iterable[str] = (),
 ) -> Iterator[Pair]:
-    """Large datasets come first, so that the workers finish together. `more_pools` are yet to be made."""
+    """Yield the study's pairs, large datasets first so that the workers finish together.
+
+    `more_pools` are the pools whose datasets are yet to be made.
+    """
     if not fingerprints:
         return
     sampled = {rival.name for rival in settings.sampled}

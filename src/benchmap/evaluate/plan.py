@@ -17,9 +17,9 @@ from benchmap.evaluate import folds
 @dataclass(frozen=True)
 class Plan:
     folds: pd.DataFrame
-    """dataset, repeat, fold, test: the row numbers that each fold tests."""
+    """The columns are dataset, repeat, fold and test, which holds the numbers of the test rows."""
     baselines: pd.DataFrame
-    """dataset, pool, majority, test_share."""
+    """The columns are dataset, pool, majority (the majority class's score) and test_share."""
 
 
 def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
@@ -55,5 +55,5 @@ def _majority(training_labels: np.ndarray, test_rows: int, classes: int) -> metr
 
 
 def layout_path(entry: Any, outdir: Path) -> Path | None:
-    """For a row of the index."""
+    """Return the file of groups and given folds for a row of the index, if its dataset has one."""
     return None if pd.isna(entry.layout) else outdir / entry.layout

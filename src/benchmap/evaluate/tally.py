@@ -8,12 +8,12 @@ from pathlib import Path
 
 from benchmap.errors import counted, listing
 
-# Each table that gives the reasons for failures, with the tables beside it that list all its cells.
+# This maps each table of failures to the tables beside it that list all the stage's cells.
 _CELLS = {"failures.csv": ("scores.csv", "sampled.csv"), "bounds.csv": ("bounds.csv",)}
 
 
 def failed_cells(made: Iterable[Path]) -> Iterator[str]:
-    """A line for each stage among a target's outputs in which cells failed, or one to say that none did."""
+    """Yield a line for each stage among a target's outputs with failed cells, or one to say none failed."""
     total, any_failed = 0, False
     tables = {path for path in made if path.name in _CELLS}
     for table in sorted(tables, key=lambda path: (len(path.parts), path)):

@@ -40,7 +40,7 @@ class Recipe:
             yield from member.recipe.import_paths()
 
     def paths_in_values(self) -> Iterator[str]:
-        """The values under `params` and `search` that look like import paths, the members' too."""
+        """Yield the values under `params` and `search` that look like import paths, the members' too."""
         yield from self.paths_in(self.params)
         yield from self.searched_paths
         for member in self.members:
@@ -50,7 +50,7 @@ class Recipe:
         return tuple(text for key in values for text in _texts(values[key]) if self.may_be_path(key, text))
 
     def may_be_path(self, key: str, text: str) -> bool:
-        """Without importing anything, since a file's name looks much the same.
+        """Guess whether a value is an import path or a file's name, without importing anything.
 
         >>> [Recipe("my.Model").may_be_path("start", text) for text in ("my.Tree", "train.csv", "en.wiki")]
         [True, False, False]
@@ -72,7 +72,7 @@ class Recipe:
 
     @property
     def family(self) -> str:
-        """Models of one family measure their size in one unit."""
+        """The classes of the learner and its members. Models of one family measure size in one unit."""
         return " + ".join(look_up(path).import_path for path in self.import_paths())
 
 
@@ -97,7 +97,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def recipe(estimator: str, params: dict[str, Any], members: tuple[MemberSpec, ...] = ()) -> Recipe:
-    """The import path and all the arguments behind a short name or import path.
+    """Return the import path and all the arguments behind a short name or import path.
 
     >>> found = recipe("svm_linear", {"C": 10})
     >>> found.estimator, found.params

@@ -1,4 +1,4 @@
-"""The built-in learners. Plain data, so that checking a config imports none of them."""
+"""The built-in learners as plain data, so that checking a config imports none of them."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,7 +14,7 @@ class Between:
     high: float
 
     def at(self, share: float) -> float:
-        """The value that lies this share of the way up.
+        """Return the value that lies this share of the way up.
 
         >>> Between(1, 100).at(0.5), Between(0.1, 10.0).at(0.25)
         (10, 0.316)
@@ -37,12 +37,12 @@ class BuiltIn:
     space: Space = field(default_factory=dict)
     """What `sample` draws from, and `search: default` tries."""
     raw: bool = False
-    """Whether it handles categories and gaps itself."""
+    """Whether the learner handles categories and gaps itself."""
     combines: bool = False
 
     @property
     def import_path(self) -> str:
-        """The path to show to users."""
+        """The public path of the class, which stays the same if its module moves."""
         ours = self.estimator.startswith(_OURS)
         return f"{_OURS}.{self.estimator.rpartition('.')[2]}" if ours else self.estimator
 
@@ -214,7 +214,7 @@ _ONLINE = {
     "k_dnf": BuiltIn("k-DNF", f"{_OURS}.streaming.concepts.KDnf", space={"k": [1, 2], "bins": [2, 3, 4]}),
     "k_cnf": BuiltIn("k-CNF", f"{_OURS}.streaming.concepts.KCnf", space={"k": [1, 2], "bins": [2, 3]}),
 }
-# Their classes' default is 0, which would ignore the study's seed.
+# These classes default to `random_state=0`, which would ignore the study's seed.
 _ONLINE = {name: replace(each, params=each.params | {"random_state": None}) for name, each in _ONLINE.items()}
 _COMPRESSION = {
     "edited_knn": BuiltIn(
@@ -272,7 +272,7 @@ def revisions(import_path: str) -> dict[str, int]:
 
 
 def look_up(estimator: str) -> BuiltIn:
-    """What is known of a short name or import path.
+    """Return what is known of a short name or import path.
 
     >>> look_up("svm_linear").params, look_up("benchmap.learners.C45").raw, look_up("my.Model").raw
     ({'kernel': 'linear'}, True, False)
