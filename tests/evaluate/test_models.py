@@ -12,9 +12,10 @@ from studies import blobs
 from threadpoolctl import threadpool_limits
 
 from benchmap.errors import UserError
+from benchmap.learners import C45
 from benchmap.learners.size import size_of
 
-QUICK = {"datasets": {"files": "d.csv"}, "evaluate": {"folds": 3, "repeats": 1}}
+QUICK = {"datasets": {"files": "d.csv"}, "evaluate": {"folds": 3, "repeats": 1}, "cores": 1}
 MINE = """
     from sklearn.tree import DecisionTreeClassifier
 
@@ -63,6 +64,7 @@ def test_sizes_counted_by_hand(model, size):
 
 
 def test_a_member_is_the_learner_of_that_name_and_an_edit_of_it_is_seen(study):
+    C45().fit([[0], [1], [2], [3]], [0, 0, 1, 1]).predict([[0]])  # Forked workers inherit its loaded kernels.
     rng = np.random.default_rng(0)
     study.write("d.csv", blobs(90, 3).assign(kind=rng.choice(["p", "q", None], 90)))
     study.write("mine.py", MINE)

@@ -1,5 +1,6 @@
 import json
 import pkgutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from benchmap.errors import UserError
 from benchmap.evaluate import folds
 from benchmap.learners.preprocessing import prepared
 from benchmap.learners.registry import BUILT_IN
+from benchmap.metrics import METRICS
 from benchmap.seeds import derive
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -28,8 +30,9 @@ QUICK = {"folds": 3, "repeats": 1}
 
 
 @pytest.fixture(autouse=True)
-def one_thread():
+def one_thread(study):
     """Workers forked after this process has used OpenMP on several threads would crash."""
+    study.evaluate = partial(study.evaluate, cores=1)
     with threadpool_limits(1):
         yield
 
@@ -70,13 +73,16 @@ def test_built_ins_equal_cross_validate(study):
 def test_metrics_equal_scikit_learns_scorers_and_a_new_one_fits_nothing(study, classes):
     study.write("d.csv", mixed(classes))
     scorers = {"mcc": "matthews_corrcoef", "roc_auc": "roc_auc" if classes == 2 else "roc_auc_ovr"}
-    for metric in ["accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc", "neg_log_loss"]:
+    scorers, expected = {metric: scorers.get(metric, metric) for metric in METRICS}, None
+    for metric in METRICS:
         found = study.evaluate(
-            datasets={"files": "d.csv"}, learners=["logistic", "majority"], evaluate={"metric": metric}
+            datasets={"files": "d.csv"},
+            learners=["logistic", "majority"],
+            evaluate=QUICK | {"metric": metric},
         )
         scores = found.scores.groupby("learner")["score"].agg(list)
-        expected = by_scikit_learn(study, pipeline(LogisticRegression()), scorers.get(metric, metric))
-        assert scores["logistic"] == pytest.approx(list(expected["test_score"]), abs=1e-12)
+        expected = expected or by_scikit_learn(study, pipeline(LogisticRegression()), scorers)
+        assert scores["logistic"] == pytest.approx(list(expected[f"test_{metric}"]), abs=1e-12)
         assert study.plan.baselines["majority"][0] == pytest.approx(np.mean(scores["majority"]))
         assert set(found.timings["cached"]) == {metric != "accuracy"}
 
@@ -117,9 +123,7 @@ def test_an_svm_is_ranked_by_decision_values_and_calibrated_for_log_loss(study):
 def test_search_equals_nested_grid_search(study):
     study.write("d.csv", mixed(3))
     learner = {"estimator": "knn", "search": {"n_neighbors": [1, 5, 15], "p": [1, 2]}}
-    found = study.evaluate(
-        datasets={"files": "d.csv"}, learners=[learner], evaluate={"metric": "f1", "repeats": 1}
-    )
+    found = study.evaluate(datasets={"files": "d.csv"}, learners=[learner], evaluate=QUICK | {"metric": "f1"})
     grid = {f"kneighborsclassifier__{key}": values for key, values in learner["search"].items()}
     search = GridSearchCV(pipeline(KNeighborsClassifier()), grid, cv=inner_folds(), scoring="f1_macro")
     expected = by_scikit_learn(study, search, "f1_macro")
@@ -181,7 +185,7 @@ def test_folds_are_stratified_partitions_that_differ_by_repeat(study):
 def test_other_datasets_learners_and_shards_change_no_score(study):
     alone = study.evaluate(datasets={"bundled": "wine"}, learners=["cart"], cache="one").scores
     among = study.evaluate(
-        3, datasets={"bundled": ["iris", "wine"]}, learners=["knn", "cart"], cache="two"
+        3, cores=2, datasets={"bundled": ["iris", "wine"]}, learners=["knn", "cart"], cache="two"
     ).scores
     assert len(among) == 40
     pd.testing.assert_frame_equal(

@@ -8,7 +8,7 @@ from benchmap import learners
 from benchmap.learners import catalogue
 from benchmap.learners.registry import BUILT_IN
 
-QUICK = {"n_estimators": 8, "copies": 2, "max_iter": 1}
+QUICK = {"n_estimators": 8, "copies": 2, "max_iter": 1, "folds": 2}
 
 
 @pytest.mark.filterwarnings("ignore")
