@@ -1,10 +1,12 @@
 import contextlib
 import shutil
+import sys
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
-from studies import blobs
+from studies import Study, blobs
 
 from benchmap.errors import UserError
 from benchmap.evaluate.cache import CellCache
@@ -122,10 +124,14 @@ PATCHING = """
 
 @pytest.fixture
 def evaluate(study):
+    return evaluator(study)
+
+
+def evaluator(study):
     study.write("faults.py", LEARNERS)
     study.write("d.csv", blobs())
 
-    def run(*learners, cache=".cache", cores=2, **options):
+    def run(*learners, cache=".cache", cores=1, **options):
         settings = {"folds": 2, "repeats": 1} | options
         return study.evaluate(
             cores=cores, datasets={"files": "*.csv"}, learners=list(learners), evaluate=settings, cache=cache
@@ -138,46 +144,59 @@ def faulty(fault, name="faulty"):
     return {"name": name, "estimator": "faults.Faulty", "params": {"fault": fault}, "preprocess": "none"}
 
 
-@pytest.mark.parametrize(
-    ("fault", "message", "cached"),
-    [
-        ("raises", "ValueError: bad luck <object object>", True),
-        ("exits", "SystemExit: 3", True),
-        ("crashes", "the worker crashed (Segmentation fault", True),
-        ("quits", "the worker crashed (exit code 0)", True),
-        ("unprintable", "Odd", True),
-        ("surrogate", "ValueError: caf\\udce9", True),
-        ("wraps", "RuntimeError: no", False),
-        ("asks", "EOFError", True),
-        ("full disk", "No space left", False),
-        ("shape", "shape (3,) for 30 rows", True),
-        ("labels", "not among the labels", True),
-        ("memory", "out of memory", False),
-        ("killed", "the worker was killed", False),
-    ],
-)
-def test_a_fault_costs_its_own_cells_and_only_the_learners_own_are_cached(evaluate, fault, message, cached):
-    found = evaluate(faulty(fault), "knn")
-    assert list(found.scores["status"]) == ["error", "error", "ok", "ok"]
-    assert list(found.scores["score"].isna()) == [True, True, False, False]
-    assert all(message in text for text in found.failures["message"])
-    assert list(evaluate(faulty(fault), "knn").timings["cached"]) == [cached, cached, True, True]
+FAULTS = [
+    ("raises", "ValueError: bad luck <object object>", True),
+    ("exits", "SystemExit: 3", True),
+    ("crashes", "the worker crashed (Segmentation fault", True),
+    ("quits", "the worker crashed (exit code 0)", True),
+    ("unprintable", "Odd", True),
+    ("surrogate", "ValueError: caf\\udce9", True),
+    ("wraps", "RuntimeError: no", False),
+    ("asks", "EOFError", True),
+    ("full disk", "No space left", False),
+    ("shape", "shape (3,) for 30 rows", True),
+    ("labels", "not among the labels", True),
+    ("memory", "out of memory", False),
+    ("killed", "the worker was killed", False),
+]
+
+
+@pytest.fixture(scope="module")
+def all_faults(tmp_path_factory):
+    """Evaluate a learner for each fault, and a sound one, twice."""
+    study = Study(tmp_path_factory.mktemp("faults"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", list(sys.path))
+        run = evaluator(study)
+        return [run(*(faulty(fault, fault) for fault, *_ in FAULTS), "knn", cores=2) for _ in range(2)]
+
+
+@pytest.mark.parametrize(("fault", "message", "cached"), FAULTS)
+def test_a_fault_costs_its_own_cells_and_only_the_learners_own_are_cached(all_faults, fault, message, cached):
+    def rows(table):
+        return pd.concat([table[table["learner"] == name] for name in (fault, "knn")])
+
+    found, again = all_faults
+    assert list(rows(found.scores)["status"]) == ["error", "error", "ok", "ok"]
+    assert list(rows(found.scores)["score"].isna()) == [True, True, False, False]
+    assert [message in text for text in rows(found.failures)["message"]] == [True, True]
+    assert list(rows(again.timings)["cached"]) == [cached, cached, True, True]
 
 
 @pytest.mark.parametrize("fault", ["hangs", "deaf"])
 def test_a_time_out_skips_the_other_folds_of_that_dataset_until_the_limit_is_raised(study, evaluate, fault):
     study.write("e.csv", blobs(seed=1))
-    first = evaluate(faulty(fault), timeout=0.2, folds=3, cores=1)
+    first = evaluate(faulty(fault), timeout=0.2, folds=3)
     assert list(first.scores["status"]) == ["timeout"] * 6
     assert list(first.failures["message"].str.startswith("skipped")) == [False, True, True] * 2
-    again = evaluate(faulty(fault), timeout=0.2, folds=3)
+    again = evaluate(faulty(fault), timeout=0.2, folds=3, cores=2)
     assert again.failures.equals(first.failures)
     assert list(again.timings["cached"]) == [True, False, False] * 2
     assert not evaluate(faulty(fault), timeout=0.21, folds=3).timings["cached"].any()
 
 
 def test_a_time_out_leaves_other_learners_alone(evaluate):
-    found = evaluate(faulty("hangs"), faulty(None, "quick"), timeout=2)
+    found = evaluate(faulty("hangs"), faulty(None, "quick"), timeout=2, cores=2)
     assert list(found.scores["status"]) == ["timeout", "timeout", "ok", "ok"]
 
 
@@ -196,7 +215,7 @@ def test_failed_cells_are_fitted_again_on_request_and_no_others(study, evaluate,
 
 
 def test_a_learner_past_the_memory_limit_is_stopped(evaluate):
-    found = evaluate(faulty("grows"), "knn", memory=0.1)
+    found = evaluate(faulty("grows"), "knn", memory=0.1, cores=2)
     assert list(found.scores["status"]) == ["error", "error", "ok", "ok"]
     assert found.failures["message"].str.contains("`evaluate.memory`").all()
 
@@ -210,7 +229,7 @@ def test_a_shard_that_may_get_more_memory_fails_instead_of_its_cell(study, evalu
 
 def test_what_a_learner_prints_cannot_fill_the_disk(evaluate, monkeypatch, capfd):
     monkeypatch.setattr(pool, "MOST_BYTES_PRINTED", 1000)
-    assert evaluate(faulty("prints")).failures.empty
+    assert evaluate(faulty("prints"), cores=2).failures.empty
     printed = capfd.readouterr().err
     assert "xxx" in printed and printed.endswith("is left out.]\n") and len(printed) < 100_000
 
@@ -219,21 +238,21 @@ def test_what_a_learner_prints_cannot_fill_the_disk(evaluate, monkeypatch, capfd
     ("first", "second"), [("meddles", "notices"), ("poisons", "is poisoned"), ("sets an alarm", "dawdles")]
 )
 def test_what_a_learner_leaves_in_its_worker_does_not_fail_the_next(evaluate, first, second):
-    assert evaluate(faulty(first, "a"), faulty(second, "b"), cores=1).failures.empty
+    assert evaluate(faulty(first, "a"), faulty(second, "b")).failures.empty
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "neg_log_loss"])
 def test_what_a_learners_module_does_on_import_reaches_no_other_learner(study, evaluate, metric):
     study.write("patching.py", PATCHING)
-    beside = evaluate("patching.Patcher", "knn", cores=1, metric=metric)
+    beside = evaluate("patching.Patcher", "knn", metric=metric)
     assert beside.failures.empty and Path.cwd() != Path("/")
     assert list(beside.scores["score"][2:]) == list(evaluate("knn", cache="b", metric=metric).scores["score"])
 
 
 def test_a_forked_child_that_exits_does_not_answer_for_its_worker(evaluate):
     dice = {"estimator": "faults.Dice", "params": {"fault": "forks"}}
-    forking = evaluate(dice, cores=1, folds=5).scores
-    assert forking.equals(evaluate(dice | {"params": {"fault": None}}, folds=5).scores)
+    forking = evaluate(dice, folds=5).scores
+    assert forking.equals(evaluate(dice | {"params": {"fault": None}}, folds=5, cores=2).scores)
 
 
 def test_memory_that_a_learners_children_share_counts_once(evaluate):
@@ -252,7 +271,7 @@ def test_predicting_the_training_rows_causes_no_time_out(study, evaluate):
 
 def test_spawned_workers_inherit_nothing_and_give_the_same_scores(evaluate):
     forked = evaluate(faulty("needs spawn"), "cart").scores
-    spawned = evaluate(faulty("needs spawn"), "cart", start_method="spawn", cache="other", cores=1).scores
+    spawned = evaluate(faulty("needs spawn"), "cart", start_method="spawn", cache="other").scores
     assert list(forked["status"]) == ["ok", "ok", "error", "error"]
     assert list(spawned["status"]) == ["ok"] * 4
     assert list(spawned["score"][:2]) == list(forked["score"][:2])
@@ -266,7 +285,7 @@ def test_compiling_counts_towards_no_limit_and_no_timing(study, evaluate):
 
 
 def test_a_worker_killed_from_outside_is_tried_again(evaluate):
-    assert list(evaluate(faulty("killed once")).scores["status"]) == ["ok"] * 2
+    assert list(evaluate(faulty("killed once"), cores=2).scores["status"]) == ["ok"] * 2
 
 
 def test_a_learner_that_changes_its_input_harms_no_other(evaluate):
@@ -280,7 +299,7 @@ def test_a_learner_that_changes_its_input_harms_no_other(evaluate):
 
 def test_global_randomness_is_seeded(evaluate):
     dice = {"estimator": "faults.Dice", "params": {"fault": None}}
-    first, second = (list(evaluate(dice, cache=cache, folds=6).scores["score"]) for cache in "ab")
+    first, second = (list(evaluate(dice, cache=f"{n}", cores=n, folds=6).scores["score"]) for n in (1, 2))
     assert first == second
 
 
@@ -380,7 +399,7 @@ def test_processes_that_a_learner_starts_end_with_its_worker(study, evaluate):
 def test_a_learner_edited_during_the_run_never_reaches_the_cache(study, evaluate):
     second = {"name": "second", "estimator": "faults.Dice", "params": {"fault": None}}
     with pytest.raises(UserError, match="edited during the run"):
-        evaluate(faulty("edits"), second, cores=1)
+        evaluate(faulty("edits"), second)
     assert not list(study.folder.rglob("*.cell"))
     with pytest.raises(UserError, match="edited during the run"):
         run_shard(study.index, study.plan.folds, study.sources, study.settings["evaluate"])

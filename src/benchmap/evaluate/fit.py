@@ -125,21 +125,17 @@ class Model:
 
         # Copies, because a learner may change its input.
         features, groups = deepcopy(training.features), deepcopy(training.groups)
-        self._preprocessor = None
         if method.calibrate:
             splits = inner_splits(training.labels, training.groups, method.inner_folds, method.seed)
             self._estimator = CalibratedClassifierCV(_Decider(method, classes), cv=splits)
             self._estimator.fit(features, labels, **({} if groups is None else {"groups": groups}))
             return
+        assert not method.preprocess, "`Fold.ready_for` does the preprocessing"
         self._estimator = build.estimator(method.recipe, method.seed, classes)
-        if method.preprocess:
-            self._preprocessor = preprocessing.preprocessor(features)
-            features = self._preprocessor.fit_transform(features)
         fit_with_groups(self._estimator, features, labels, groups)
 
     def predict(self, features: pd.DataFrame, labels_only: bool = False) -> Predictions:
-        prepared = self._prepared(features)
-        labels = self._labels(prepared)
+        labels = self._labels(features)
         if labels_only:
             return Predictions(labels)
 
@@ -148,14 +144,14 @@ class Model:
         undefined = None
         try:
             if hasattr(self._estimator, "predict_proba"):
-                given = decisions.probabilities(self._estimator, prepared.copy(), len(self._seen))
+                given = decisions.probabilities(self._estimator, features.copy(), len(self._seen))
                 undefined = np.isnan(given).any(axis=1)
                 probabilities, problem = self._probabilities(given), ""
         except Exception as error:
             problem = f"predict_proba failed with {log_error(error)}"
         try:
             if hasattr(self._estimator, "decision_function") and (problem or self._class_count == 2):
-                given = decisions.decision_values(self._estimator, prepared, len(self._seen))
+                given = decisions.decision_values(self._estimator, features, len(self._seen))
                 undefined = np.isnan(given).any(axis=1)
                 values = self._decisions(given)
         except Exception as error:
@@ -173,12 +169,9 @@ class Model:
         rows = np.linspace(0, count - 1, min(count, MOST_ROWS_FOR_TRAINING_ERROR)).round().astype(int)
         with suppress(Exception):
             traits = Traits(size_of(self._estimator))
-            predicted = self._labels(self._prepared(take(training.features, rows)))
+            predicted = self._labels(take(training.features, rows))
             traits = Traits(traits.size, float(np.mean(predicted != training.labels[rows])))
         return traits
-
-    def _prepared(self, features: Any) -> Any:
-        return features if self._preprocessor is None else self._preprocessor.transform(features)
 
     def _labels(self, features: Any) -> np.ndarray:
         # A copy, because a learner may change its input.
