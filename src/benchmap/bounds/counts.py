@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 
 
 def ln_subsets(points: int, d: int) -> float:
-    """ln C(N, d).
+    """Return ln C(N, d).
 
     >>> round(ln_subsets(200, 10), 3)
     37.65
@@ -15,15 +15,15 @@ def ln_subsets(points: int, d: int) -> float:
 
 
 def ln_multisets(points: int, d: int) -> float:
-    """ln C(N + d − 1, d), for d draws with replacement."""
+    """Return ln C(N + d − 1, d), for d draws with replacement."""
     return ln_subsets(points + d - 1, d)
 
 
 def ln_subsets_of_any_size(points: int, train: int, d: int) -> float:
-    """ln((n + 1) C(N, d)): the sizes from 0 to n share the weight equally, and so do the subsets of each."""
+    """Return ln((n + 1) C(N, d)): the sizes 0 to n share the weight equally, as do the subsets of each."""
     return log(train + 1) + ln_subsets(points, d)
 
 
 def ln_affine(points: int, features: int) -> float:
-    """The VC count of affine classifiers for two classes: ln Σ C(N, j) over j ≤ p + 1."""
+    """Return the VC count of affine classifiers for two classes: ln Σ C(N, j) over j ≤ p + 1."""
     return float(logsumexp([ln_subsets(points, j) for j in range(min(features + 1, points) + 1)]))

@@ -19,11 +19,11 @@ from benchmap.learners.preprocessing import preprocessor
 from benchmap.seeds import derive
 
 MOST_ROWS_FOR_EXACT = 20_000
-"""Beyond them the exact bound is slow, so only the closed one is given."""
+"""Beyond this many rows the exact bound is slow, so only the closed one is given."""
 
 
 def half_splits(rows: int, splits: int, seed: int) -> list[np.ndarray]:
-    """Each split's training rows, in rising order. The bounds need all subsets to be equally likely."""
+    """Return each split's sorted training rows. The bounds need all subsets to be equally likely."""
     orders = (
         np.random.default_rng(derive(seed, "bounds", split)).permutation(rows) for split in range(splits)
     )
@@ -31,11 +31,11 @@ def half_splits(rows: int, splits: int, seed: int) -> list[np.ndarray]:
 
 
 def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta: float) -> dict[str, Any]:
-    """A row of `bounds.csv`. It raises `NoBoundError` for a learner that the count does not cover."""
+    """Return a row of `bounds.csv`. Raise `NoBoundError` for a learner that the count does not cover."""
     examples, settings = examples.in_order(), list(ParameterGrid(method.search))
     models = [_model(method, setting, examples.classes) for setting in settings]
     kinds = [scheme_for(model) for model in models]
-    # Fitted to all the points and to no label, so it is the same in every split.
+    # The preprocessing is fitted to all the points and to no label, so it is the same in every split.
     features = examples.features
     features = preprocessor(features).fit_transform(features) if method.preprocess else features
     points = Points(np.asarray(features, float), examples.labels, len(splits[0]))
@@ -70,7 +70,7 @@ def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta:
 
 def _model(method: Method, setting: dict[str, Any], classes: list[str]) -> Any:
     recipe = method.recipe.with_params(setting)
-    # First, so that a learner without a count is left out for that reason, on every dataset alike.
+    # This check comes first, so that a learner without a count is left out for that reason on every dataset.
     scheme_for(build.estimator(recipe, method.seed))
     return build.estimator(recipe, method.seed, Classes.of(classes))
 

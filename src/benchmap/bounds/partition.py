@@ -16,7 +16,7 @@ _MOST_ROUNDS = 10
 
 
 def epsilon(train: int, test: int) -> float:
-    """The largest mean absolute gap of a fixed classifier. The published bound is M times this.
+    """Return the largest mean absolute gap of a fixed classifier. The published bound is M times this.
 
     >>> round(epsilon(100, 100), 6)
     0.05677
@@ -28,7 +28,7 @@ def epsilon(train: int, test: int) -> float:
 
 
 def closed_bound(train: int, test: int, ln_count: float) -> float:
-    """√(2 v ln M), a bound on the mean gap. The variance proxy v comes from Serfling's inequality.
+    """Return √(2 v ln M), a bound on the mean gap. The variance proxy v is from Serfling's inequality.
 
     >>> round(closed_bound(100, 100, log(200)), 4)
     0.2313
@@ -37,12 +37,12 @@ def closed_bound(train: int, test: int, ln_count: float) -> float:
 
 
 def one_split_bound(train: int, test: int, ln_count: float, delta: float) -> float:
-    """√(2 v ln(M / δ)), which one split's gap exceeds with probability at most δ."""
+    """Return √(2 v ln(M / δ)), which one split's gap exceeds with probability at most δ."""
     return closed_bound(train, test, ln_count - log(delta))
 
 
 def exact_bound(train: int, test: int, ln_count: float) -> float:
-    """The least (ln M + ψ(λ)) / λ, a bound on the mean gap. It takes time quadratic in the points.
+    """Return the least (ln M + ψ(λ)) / λ, a bound on the mean gap. It takes time quadratic in the points.
 
     ψ(λ) is the largest ln E exp(λ gap) of a fixed classifier, over its number of errors.
 
@@ -53,19 +53,19 @@ def exact_bound(train: int, test: int, ln_count: float) -> float:
     if ln_count >= gaps.ln_choose(points, test):
         return 1.0
     # Any λ is valid. So it is tuned against a few numbers of errors, and only then tried against all.
-    suspects, least = {points // 2}, 1.0
+    candidates, least = {points // 2}, 1.0
 
-    def tuned_against_suspects(ln_rate: float) -> float:
+    def tuned_against_candidates(ln_rate: float) -> float:
         rate = np.exp(ln_rate)
-        return (ln_count + max(gaps.cumulant(errors, rate) for errors in suspects)) / rate
+        return (ln_count + max(gaps.cumulant(errors, rate) for errors in candidates)) / rate
 
     for _ in range(_MOST_ROUNDS):
-        rate = np.exp(minimize_scalar(tuned_against_suspects, bounds=(-3, log(50 * points**2))).x)
+        rate = np.exp(minimize_scalar(tuned_against_candidates, bounds=(-3, log(50 * points**2))).x)
         cumulants = np.array([gaps.cumulant(errors, rate) for errors in range(points + 1)])
         least = min(least, float((ln_count + cumulants.max()) / rate))
-        if cumulants.max() <= cumulants[list(suspects)].max() + 1e-6:
+        if cumulants.max() <= cumulants[list(candidates)].max() + 1e-6:
             break
-        suspects.add(int(cumulants.argmax()))
+        candidates.add(int(cumulants.argmax()))
     return least
 
 
@@ -80,7 +80,7 @@ class _Gaps:
         return self.ln_factorial[total] - self.ln_factorial[chosen] - self.ln_factorial[total - chosen]
 
     def cumulant(self, errors: int, rate: float) -> float:
-        """ln E exp(rate · gap)."""
+        """Return ln E exp(rate · gap)."""
         tested = np.arange(max(0, errors - self.train), min(errors, self.test) + 1)
         terms = self.ln_choose(self.test, tested) + self.ln_choose(self.train, errors - tested)
         terms += rate * (tested / self.test - (errors - tested) / self.train)

@@ -43,7 +43,7 @@ class Points:
 
     @property
     def ln_training_class_sizes(self) -> float:
-        """The price of telling how many training rows each class has."""
+        """The log of the number of ways to share the training rows among the classes."""
         return counts.ln_multisets(len(self.class_sizes), self.train)
 
     def take(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -53,7 +53,7 @@ class Points:
 @dataclass(frozen=True)
 class Compressed:
     predicted: np.ndarray
-    """For all N points."""
+    """The predictions cover all N points."""
     kept: np.ndarray
     """The rows that determine those predictions."""
 
@@ -68,13 +68,13 @@ class Scheme(ABC):
     """Whether the number of points that it keeps depends on the split."""
 
     def fit(self, training: np.ndarray) -> Compressed:
-        """`training` holds row numbers in rising order, so that their set alone fixes the fit."""
+        """Fit on the training rows. They come sorted, so that their set alone fixes the fit."""
         fitted = clone(self.model).fit(*self.points.take(training))
         return Compressed(fitted.predict(self.points.features), training[fitted.support_])
 
     @abstractmethod
     def ln_count(self, kept: int) -> float:
-        """ln M, or if the number of points varies, ln(1 / weight) of a classifier that keeps so many."""
+        """Return ln M or, if the number of points varies, ln(1 / weight) of a model that keeps so many."""
 
     @property
     def is_linear(self) -> bool:
@@ -83,7 +83,7 @@ class Scheme(ABC):
 
 
 def scheme_for(model: Any) -> type[Scheme]:
-    # By exact type, since a subclass may learn anything else from its training rows.
+    # The type must match exactly, since a subclass may learn anything else from its training rows.
     if type(model) is EditedNeighbours:
         return _Edited
     if type(model) is SupportPointMachine:
@@ -104,7 +104,7 @@ class _Edited(Scheme):
 
 class _ReducedSupportPoints(Scheme):
     def ln_count(self, kept: int) -> float:
-        """A pair with an absent class adds nothing: draws from a third class can stand for it."""
+        """Return ln M. A pair with an absent class adds nothing, as a third class's draws can replace it."""
         machines = self.points.pairs * counts.ln_multisets(len(self.points), self.model.d)
         # A class that can fill the training part adds its constant classifier.
         constants = int((self.points.class_sizes >= self.points.train).sum())
@@ -165,7 +165,7 @@ class _SupportVectors(Scheme):
 
 
 def _support_and_nearest(fitted: SVC, features: np.ndarray, labels: np.ndarray) -> Iterator[np.ndarray]:
-    """All the support vectors, and then with them ever more of the rows nearest to a margin.
+    """Yield the support vectors, and then with them ever more of the rows nearest to a margin.
 
     Those fix the intercept when every support vector is at its bound, and can sway a solver that stops early.
     """

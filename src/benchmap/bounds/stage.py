@@ -47,7 +47,7 @@ def gaps_and_bounds(
     on_progress: OnProgress = no_progress,
     may_get_more_memory: bool = False,
 ) -> pd.DataFrame:
-    """A row for each dataset of the index and each named learner. Only `ok` ones have numbers."""
+    """Return a row for each dataset of the index and each named learner. Only `ok` rows have numbers."""
     names, rows = [learner.name for learner in settings.learners], []
     by_name = methods(settings)
     keys = {name: method.recipe.foreign_code for name, method in by_name.items()}

@@ -1,4 +1,4 @@
-"""What a learner's arguments ask of the datasets. What cannot be honoured is refused before any fit."""
+"""Checking learners' arguments against the datasets, to refuse before any fit what cannot be honoured."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,28 +25,28 @@ from benchmap.learners.recipes import Recipe
 
 
 @dataclass(frozen=True)
-class _Outline:
+class _DatasetSummary:
     name: str
     pool: str
     classes: Classes
     is_numeric: dict[str, bool]
-    """By column."""
+    """The keys are the columns' names."""
     has_groups: bool
 
 
 @dataclass(frozen=True)
 class Datasets:
-    """They are read only if a learner has an argument that depends on them."""
+    """The study's datasets, which are read only if a learner has an argument that depends on them."""
 
     index: pd.DataFrame
     settings: EvaluateSettings
 
-    def of(self, learner: Learner) -> list[_Outline]:
+    def of(self, learner: Learner) -> list[_DatasetSummary]:
         pool = self.settings.sampled_pool if learner in self.settings.sampled else None
-        return [each for each in self._outlines if each.pool == pool] or self._outlines
+        return [each for each in self._summaries if each.pool == pool] or self._summaries
 
     @cached_property
-    def _outlines(self) -> list[_Outline]:
+    def _summaries(self) -> list[_DatasetSummary]:
         found = []
         for entry in self.index.itertuples():
             features, labels = store.load(self.settings.outdir / entry.file)
@@ -54,19 +54,19 @@ class Datasets:
             is_numeric = {name: pd.api.types.is_numeric_dtype(kind) for name, kind in features.dtypes.items()}
             has_groups = layout is not None and folds.groups_of(store.read(layout)) is not None
             classes = Classes.of(names[ranks(list(names)).argsort()])
-            found.append(_Outline(entry.dataset, entry.pool, classes, is_numeric, has_groups))
+            found.append(_DatasetSummary(entry.dataset, entry.pool, classes, is_numeric, has_groups))
         return found
 
 
 def variants(recipe: Recipe, search: dict[str, list[Any]]) -> list[Recipe]:
-    """With the first setting of the search, and then with each of its other values in turn."""
+    """Return the recipe with the search's first setting, and then with each other value in turn."""
     first = {key: values[0] for key, values in search.items()}
     others = [first | {key: value} for key, values in search.items() for value in values[1:]]
     return [recipe.with_params(params) for params in [first, *others]]
 
 
 def check_alone(model: Any) -> None:
-    """Raise an `ArgumentError` for what can be honoured on no dataset."""
+    """Raise an `ArgumentError` for an argument that no dataset could honour."""
     needs_groups(model)
     for argument in arguments(model):
         if _is_precomputed(argument):
@@ -84,14 +84,14 @@ def check_alone(model: Any) -> None:
 
 
 def check(datasets: Datasets, learner: Learner) -> None:
-    """It imports and builds the learner in this process."""
+    """Check the learner against each of its datasets. This imports and builds it in this process."""
     with naming(f"learner `{learner.name}`"):
         for recipe, preprocessed in _parts(learner.recipe(), learner.search, learner.preprocesses):
             _check(recipe, preprocessed, datasets, learner)
 
 
 def _parts(recipe: Recipe, search: dict[str, list[Any]], preprocessed: bool) -> Iterator[tuple[Recipe, bool]]:
-    """The learner and its members, each with whether its features are preprocessed."""
+    """Yield the learner and its members, each with whether its features are preprocessed."""
     yield from ((variant, preprocessed) for variant in variants(recipe, search))
     for member in recipe.members:
         yield from _parts(member.recipe, member.search, preprocessed or member.preprocess)
@@ -121,12 +121,12 @@ def _check(recipe: Recipe, preprocessed: bool, datasets: Datasets, learner: Lear
                 build.estimator(recipe, 0, dataset.classes)
         except ArgumentError as error:
             raise UserError(f"on dataset `{dataset.name}`, {error}") from None
-        except Exception:  # Any other fault is for the cells to report.
+        except Exception:  # The cells report any other fault.
             continue
 
 
 def _is_precomputed(argument: Argument) -> bool:
-    """Unless an earlier step, or a user's class around it, may compute the matrix."""
+    """Return whether it asks for a precomputed matrix that no earlier step or user's class may compute."""
     value, owners = argument.value, argument.owners
     if not owners:
         with suppress(Exception):  # A plain class has no tags.

@@ -22,20 +22,20 @@ from benchmap.learners.splits import inner_splits
 from benchmap.learners.tuning import Tuning, log_error, scorable_splits, tune
 from benchmap.metrics import METRICS, MetricName, Predictions
 
-# Predicting can cost more than fitting.
+# The training error is measured on a sample, since predicting can cost more than fitting.
 MOST_ROWS_FOR_TRAINING_ERROR = 2000
 
 
 @dataclass(frozen=True)
 class Method:
-    """All that decides a learner's predictions, apart from its code and the data."""
+    """Everything that decides a learner's predictions, apart from its code and the data."""
 
     recipe: Recipe
     preprocess: bool
     seed: int
     calibrate: bool = False
     search: dict[str, list[Any]] = field(default_factory=dict)
-    # Left empty where they are not used, so that changing them refits nothing there.
+    # These two are empty where they are not used, so that changing them refits nothing there.
     metric: MetricName | None = None
     inner_folds: int = 0
 
@@ -44,7 +44,7 @@ class Method:
 class Examples:
     features: pd.DataFrame
     labels: np.ndarray
-    """Positions in `classes`."""
+    """Each label is a position in `classes`."""
     classes: list[str]
     groups: np.ndarray | None = None
 
@@ -55,7 +55,7 @@ class Examples:
         )
 
     def in_order(self) -> Self:
-        """With the classes as scikit-learn would sort them: labels that are numbers go by their value."""
+        """Return the examples with the classes in scikit-learn's order: numbers go by their value."""
         places = ranks(self.classes)
         return replace(self, labels=places[self.labels], classes=[self.classes[n] for n in places.argsort()])
 
@@ -66,21 +66,21 @@ class Fold:
     tested: Examples
 
     def ready_for(self, method: Method) -> tuple[Method, "Fold"]:
-        """The method without its preprocessing, and the fold with it. Calibration must do its own."""
+        """Move the preprocessing from the method to the fold. A calibrated method keeps its own."""
         if method.preprocess and not method.calibrate:
             return replace(method, preprocess=False), self._preprocessed
         return method, self
 
     @cached_property
     def _preprocessed(self) -> "Fold":
-        """Kept for the next learner or setting, since preprocessing costs more than most fits."""
+        """The fold is kept for the next learner or setting, as preprocessing costs more than most fits."""
         training, tested = preprocessing.prepared(self.training.features, self.tested.features)
         return Fold(replace(self.training, features=training), replace(self.tested, features=tested))
 
 
 @dataclass(frozen=True)
 class Traits:
-    """What Occam's razor asks of a fitted model."""
+    """A fitted model's size and training error, for the test of Occam's razor."""
 
     size: int | None = None
     training_error: float | None = None
@@ -123,7 +123,7 @@ class Model:
             seeding.rewind_generators(method.seed)
         seeding.seed_globals(method.seed)
 
-        # Copies, because a learner may change its input.
+        # The learner gets copies, because it may change its input.
         features, groups = deepcopy(training.features), deepcopy(training.groups)
         if method.calibrate:
             splits = inner_splits(training.labels, training.groups, method.inner_folds, method.seed)
@@ -139,7 +139,7 @@ class Model:
         if labels_only:
             return Predictions(labels)
 
-        # A fault in these two must not cost the metrics that need labels only.
+        # A fault in the probabilities or decision values must not fail the metrics that need only labels.
         probabilities, values, problem = None, None, "the learner has no predict_proba"
         undefined = None
         try:
@@ -164,7 +164,7 @@ class Model:
         return Predictions(labels, probabilities, values, problem)
 
     def traits(self, training: Examples) -> Traits:
-        """Neither is worth a failed cell."""
+        """Measure model size and training error. Leave them empty on failure."""
         count, traits = len(training.labels), Traits()
         rows = np.linspace(0, count - 1, min(count, MOST_ROWS_FOR_TRAINING_ERROR)).round().astype(int)
         with suppress(Exception):
@@ -174,7 +174,7 @@ class Model:
         return traits
 
     def _labels(self, features: Any) -> np.ndarray:
-        # A copy, because a learner may change its input.
+        # The learner gets a copy, because it may change its input.
         predicted = np.asarray(self._estimator.predict(features.copy()))
         if predicted.shape not in ((len(features),), (len(features), 1)):
             raise ValueError(f"predict gave the shape {predicted.shape} for {len(features)} rows")

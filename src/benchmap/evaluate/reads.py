@@ -21,7 +21,7 @@ from benchmap.learners.source import is_users
 
 FORMAT = 1
 ABSENT = "absent"
-"""It stands for the checksum of a file that a learner tried in vain to open."""
+"""This replaces the checksum of a file that a learner tried to open and did not find."""
 _SEVERAL = "several versions"
 _RECORDS = "evaluate/reads"
 _EVENTS = {"open", "os.rename", "sqlite3.connect"}
@@ -55,7 +55,7 @@ class ReadLog:
 
     @contextmanager
     def recording(self, record: Path) -> Iterator[None]:
-        """Around the job's workers. At the end, what they read is stored for the next run to check."""
+        """Log the job's workers, and then store what they read for the next run to check."""
         write_text(self._path, "")
         try:
             self._began = self._path.stat().st_ctime_ns
@@ -68,7 +68,7 @@ class ReadLog:
             self._path.unlink(missing_ok=True)
 
     def watch(self, key: Hashable) -> None:
-        """Log what this process opens from now on."""
+        """Log what this process opens from now on, under its isolation key."""
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event in _EVENTS and not getattr(_thread, "is_unlogged", False):
@@ -86,7 +86,7 @@ class ReadLog:
             return sqlite3.SQLITE_OK
 
         def watched(database: Any, *arguments: Any, **options: Any) -> sqlite3.Connection:
-            """No audit event tells whether a connection writes."""
+            """Connect with an authorizer, since no audit event tells whether a connection writes."""
             connection = connect(database, *arguments, **options)
             connection.set_authorizer(partial(allow, database))
             return connection
@@ -112,7 +112,7 @@ class ReadLog:
         return self._inputs(self._names[repr(key)])
 
     def is_current(self, reads: Reads) -> bool:
-        """Whether a cached cell's files are as they were. Each is looked at once in a process."""
+        """Return whether a cached cell's files are unchanged. A process hashes each file once."""
         for name in reads.keys() - self._on_disk.keys():
             self._on_disk[name] = _checksum(self._folder / name)
         return reads.items() <= self._on_disk.items()
@@ -123,7 +123,7 @@ class ReadLog:
             self._older.add(name)
 
     def _all_read(self) -> Reads:
-        """Stop if a file changed under the learners, whose cells may then rest on two versions of it."""
+        """Return every input. Stop if one changed during the job, since cells may mix two versions of it."""
         self._catch_up()
         found = self._inputs(self._versions)
         for name in sorted(self._older & found.keys()):
@@ -145,7 +145,7 @@ class ReadLog:
                     stream.write(json.dumps(entry).encode() + b"\n")
 
     def _inputs(self, names: Iterable[str]) -> Reads:
-        """A file that came and went during the job was a fit's own, like one that it was seen to write."""
+        """Return the files' checksums, leaving out those that a fit wrote, or made and removed."""
         return {
             name: _SEVERAL if len(self._versions[name]) > 1 else min(self._versions[name])
             for name in sorted(names)
@@ -153,14 +153,14 @@ class ReadLog:
         }
 
     def _is_written(self, name: str) -> bool:
-        """A file that is opened as `r+`, as by `numpy.memmap`, may still be only read."""
+        """Return whether a fit wrote the file. One opened as `r+`, as by `numpy.memmap`, may be only read."""
         with suppress(OSError):
             if name in self._updatable and (self._folder / name).stat().st_ctime_ns >= self._began:
                 return True
         return name in self._written
 
     def _name(self, file: Path) -> str | None:
-        """None for a file that is no input. A user's modules count wherever they are."""
+        """Return the file's name in the log, or None if it is no input. Users' modules count anywhere."""
         root = next((root for root in self._roots if root in file.parents), None)
         counts = root or file.suffix == ".py" or file in self._named
         if not counts or _NEVER_INPUTS & set(file.parts) or not is_users(file):
@@ -193,7 +193,7 @@ def recording(settings: EvaluateSettings, job: str) -> Iterator[ReadLog]:
 
 
 def recorded(outdir: Path) -> Iterator[tuple[str, str]]:
-    """Each file that the learners of a study's jobs read, with its checksum at the time."""
+    """Yield each file that the learners of a study's jobs read, with its checksum at the time."""
     for record in sorted((outdir / _RECORDS).glob("*.json")):
         yield from json.loads(record.read_bytes())["sha256"].items()
 
@@ -228,7 +228,7 @@ def _checksum(file: Path) -> str:
 
 @contextmanager
 def _unlogged() -> Iterator[None]:
-    """What benchmap itself opens in a worker is not the learner's."""
+    """Pause the log, so that what benchmap itself opens in a worker does not count as the learner's."""
     before, _thread.is_unlogged = getattr(_thread, "is_unlogged", False), True
     try:
         yield

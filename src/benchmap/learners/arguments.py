@@ -21,7 +21,7 @@ class ArgumentError(ValueError):
 
 class Argument(NamedTuple):
     name: str
-    """Empty for the estimator itself and for the items of a list."""
+    """The name is empty for the estimator itself and for the items of a list."""
     value: Any
     owners: tuple[Any, ...] = ()
     """The objects that hold it, outermost first."""
@@ -40,7 +40,7 @@ class Argument(NamedTuple):
 
     @property
     def place(self) -> str:
-        """For messages."""
+        """The argument and its owner, as a message names them."""
         return f"`{self.name}`" + (f" of {type(self.owner).__name__}" if self.owners else "")
 
 
@@ -52,17 +52,17 @@ def parameters(make: Any) -> Mapping[str, inspect.Parameter]:
 
 
 def is_a(value: Any, *class_names: str) -> bool:
-    """By name, so that the classes need not be imported or even installed."""
+    """Check the value's class by name, so that the classes need not be imported or even installed."""
     return any(each.__name__ in class_names for each in type(value).__mro__)
 
 
 def is_known(value: Any) -> bool:
-    """Whether its class follows scikit-learn's conventions for certain. A user's may do anything."""
+    """Return whether the value's class is sure to follow scikit-learn's conventions. A user's may not."""
     return type(value).__module__.startswith(_LIBRARIES)
 
 
 def arguments(model: Any) -> list[Argument]:
-    """The estimator, and then all that it holds.
+    """Return the estimator, and then all that it holds.
 
     >>> from sklearn.ensemble import BaggingClassifier
     >>> from sklearn.svm import SVC
@@ -116,7 +116,7 @@ def _like(old: Any, items: list[Any]) -> Any:
 
 
 def _searched(search: Any, key: str) -> list[Any]:
-    """The estimators on the way to the argument that a key of a grid names."""
+    """Return the estimators on the way to the argument that a key of a grid names."""
     found: list[Any] = [getattr(search, "estimator", None)]
     for step in key.split("__")[:-1]:
         found.append(found[-1].get_params().get(step) if hasattr(found[-1], "get_params") else None)
@@ -126,7 +126,7 @@ def _searched(search: Any, key: str) -> list[Any]:
 def _is_part(value: Any) -> bool:
     if value is None or isinstance(value, str | int | float | type | ModuleType):
         return False
-    if is_a(value, "MemberSpec", "Classes"):  # A member from the config is seen to as it is built.
+    if is_a(value, "MemberSpec", "Classes"):  # A member's arguments are handled when it is built.
         return False
     has_method = any(hasattr(type(value), name) or name in _own(value) for name in _METHODS_OF_PARTS)
     return has_method or is_dataclass(value) or isinstance(value, partial | SimpleNamespace)
@@ -137,7 +137,7 @@ def _own(value: Any) -> dict[str, Any]:
 
 
 def _attributes(part: Any) -> dict[str, Any]:
-    """Without those that end in `_`, which hold what was learnt."""
+    """Return the part's attributes, without those that end in `_`, which hold what was learnt."""
     if isinstance(part, partial):
         return dict(part.keywords)
     found = {}
@@ -148,7 +148,7 @@ def _attributes(part: Any) -> dict[str, Any]:
             if isinstance(value, MemberDescriptorType):
                 found[name] = getattr(part, name, None)
             elif _is_part(value) and hasattr(value, "fit") and hasattr(part, "__dict__"):
-                _set(part, name, deepcopy(getattr(part, name)))  # The class's own must stay as written.
+                _set(part, name, deepcopy(getattr(part, name)))  # The class's value must not change.
             elif not hasattr(value, "__get__"):
                 found[name] = value
     return {name: value for name, value in (found | _own(part)).items() if not str(name).endswith("_")}

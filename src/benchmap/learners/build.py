@@ -1,4 +1,4 @@
-"""From a recipe to an estimator."""
+"""Building an estimator from a recipe."""
 
 import importlib
 import importlib.util
@@ -40,24 +40,24 @@ def put_on_path(folder: Path) -> None:
 
 
 def factory(import_path: str) -> Any:
-    """The class, or the function that returns an estimator."""
+    """Import the class, or the function that returns an estimator."""
     module, _, name = import_path.rpartition(".")
     return getattr(importlib.import_module(module), name)
 
 
 def _is_importable(text: str) -> bool:
-    """Whether there is a module by its first word, which tells an import path from other text with dots."""
+    """Return whether the first word names a module, which tells an import path from other dotted text."""
     package = text.partition(".")[0]
     return package in sys.modules or importlib.util.find_spec(package) is not None
 
 
 def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
-    """A new estimator, with `seed` for every seed that is left at None.
+    """Return a new estimator, with `seed` for every seed that is left at None.
 
     With `classes`, arguments that name classes have the numbers that the estimator will be given for them.
     """
     if classes is None:
-        return seeded(_made(recipe, {}, seed, None), seed)
+        return seeded(_construct(recipe, {}, seed, None), seed)
     naming = {
         each.name: each.value
         for each in given_arguments(recipe)
@@ -65,7 +65,7 @@ def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
         and (each.name in recipe.params or not is_placeholder(each.value, classes))
     }
     try:
-        model = _made(recipe, {}, seed, classes)
+        model = _construct(recipe, {}, seed, classes)
     except Exception:
         if not naming:
             raise
@@ -75,20 +75,21 @@ def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
     if early := {
         key: numbered_early(key, value, classes) for key, value in naming.items() if key not in kept
     }:
-        model = _made(recipe, early, seed, classes)
+        model = _construct(recipe, early, seed, classes)
     return seeded(numbered(model, classes), seed)
 
 
 def given_arguments(recipe: Recipe) -> list[Argument]:
-    """What the constructor is called with."""
+    """Return the constructor's arguments, defaults included."""
     defaults = {name: each.default for name, each in parameters(factory(recipe.estimator)).items()}
     return [Argument(key, value) for key, value in (defaults | recipe.params).items() if "__" not in key]
 
 
-def _made(recipe: Recipe, instead: dict[str, Any], seed: int, classes: Classes | None) -> Any:
+def _construct(recipe: Recipe, overrides: dict[str, Any], seed: int, classes: Classes | None) -> Any:
     make = factory(recipe.estimator)
-    # A copy, because a learner may change a list that it is given.
-    params = {key: _imported(recipe, key, value) for key, value in deepcopy(recipe.params).items()} | instead
+    # The params are copied, because a learner may change a list that it is given.
+    params = {key: _import_values(recipe, key, value) for key, value in deepcopy(recipe.params).items()}
+    params |= overrides
     nested = {key: value for key, value in params.items() if "__" in key}
     direct = {key: value for key, value in params.items() if key not in nested}
     if recipe.members:
@@ -100,12 +101,12 @@ def _made(recipe: Recipe, instead: dict[str, Any], seed: int, classes: Classes |
     return model
 
 
-def _imported(recipe: Recipe, key: str, value: Any) -> Any:
-    """The value, with each import path in it replaced by the estimator, class or function that it names."""
+def _import_values(recipe: Recipe, key: str, value: Any) -> Any:
+    """Replace each import path in the value by the estimator, class or function that it names."""
     if isinstance(value, dict):
-        return {name: _imported(recipe, key, item) for name, item in value.items()}
+        return {name: _import_values(recipe, key, item) for name, item in value.items()}
     if isinstance(value, list):
-        items = [_imported(recipe, key, item) for item in value]
+        items = [_import_values(recipe, key, item) for item in value]
         is_named_step = len(items) > 1 and isinstance(items[0], str) and hasattr(items[1], "fit")
         return tuple(items) if is_named_step else items
     if not isinstance(value, str) or not recipe.may_be_path(key, value) or _wants_text(recipe, key):
@@ -132,7 +133,7 @@ def _imported(recipe: Recipe, key: str, value: Any) -> Any:
 
 
 def _wants_text(recipe: Recipe, key: str) -> bool:
-    """A user's class may import what it is told to itself."""
+    """Return whether a user's class takes the argument as text, perhaps to import it itself."""
     parameter = parameters(factory(recipe.estimator)).get(key)
     if parameter is None or recipe.estimator.startswith("sklearn."):
         return False

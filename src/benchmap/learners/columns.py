@@ -26,7 +26,7 @@ def may_name_columns(argument: Argument) -> bool:
 
 
 def check_columns(argument: Argument, is_numeric: Mapping[str, bool]) -> None:
-    """Preprocessing drops the names, and puts the categories' indicators behind the numbers."""
+    """Refuse a column that preprocessing loses: it drops the names, and puts the categories last."""
     names = list(is_numeric)
     moved = [name for name in names if not is_numeric[name]]
     unmoved = range(names.index(moved[0]) if moved else len(names))
@@ -51,7 +51,7 @@ def check_columns(argument: Argument, is_numeric: Mapping[str, bool]) -> None:
 
 
 def _named(argument: Argument) -> Iterator[Any]:
-    """Names, positions, slices and selectors."""
+    """Yield the names, positions, slices and selectors of columns in the argument."""
     name, value = argument.name, argument.value
     is_list = isinstance(value, list | tuple | set | range | slice | dict | np.ndarray)
     if name == "transformers" and is_a(argument.owner, "ColumnTransformer"):

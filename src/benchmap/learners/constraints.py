@@ -10,7 +10,7 @@ FLAG, SEED = "boolean", "random_state"
 
 
 class _Interval(Interval):
-    """To Python `True` is 1, and YAML reads `yes` as `True`."""
+    """An interval that refuses booleans, since YAML reads `yes` as `True`, which Python takes for 1."""
 
     def is_satisfied_by(self, val: Any) -> bool:
         return not isinstance(val, bool) and super().is_satisfied_by(val)
@@ -23,7 +23,7 @@ def whole(least: int) -> Interval:
 def between(
     low: float, high: float | None = None, closed: Literal["left", "right", "both", "neither"] = "neither"
 ) -> Interval:
-    """Finite, and by default strictly between the ends.
+    """Allow finite numbers, by default strictly between the ends.
 
     >>> [value in between(0, 1, "right") for value in (0, 1, float("nan"))]
     [False, True, False]

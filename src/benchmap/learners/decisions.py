@@ -10,12 +10,12 @@ from benchmap.learners.arguments import arguments
 
 
 def probabilities(model: Any, features: Any, classes: int) -> np.ndarray:
-    """For a model that was fitted on the labels 0 to `classes` - 1."""
+    """Return the probabilities of a model that was fitted on the labels 0 to `classes` - 1."""
     return _in_order(model, np.asarray(model.predict_proba(features), float), len(features), classes)
 
 
 def decision_values(model: Any, features: Any, classes: int) -> np.ndarray:
-    """Likewise. Values for each pair of classes become votes, as `decision_function_shape="ovr"` has it."""
+    """Return the decision values. Those for pairs become votes, as in `decision_function_shape="ovr"`."""
     values = np.asarray(model.decision_function(features.copy()), float).reshape(len(features), -1)
     if values.shape[1] == 1:
         values = np.hstack([-values, values])
@@ -27,12 +27,12 @@ def decision_values(model: Any, features: Any, classes: int) -> np.ndarray:
 
 
 def for_calibration(values: np.ndarray) -> np.ndarray:
-    """As scikit-learn has them: for two classes, one value that speaks for the second."""
+    """Return the values in scikit-learn's shape: for two classes, one that favours the second."""
     return (values[:, 1] - values[:, 0]) / 2 if values.shape[1] == 2 else values
 
 
 def _are_pairs(model: Any, features: Any, values: np.ndarray) -> bool:
-    """Three classes make three pairs, so only the predictions can tell which the columns stand for."""
+    """Return whether three columns stand for pairs and not classes, which only the predictions can tell."""
     order, predicted = _order(model, 3), np.asarray(model.predict(features.copy())).ravel()
     votes = np.zeros((len(values), 3))
     for column, (first, second) in enumerate(combinations(range(3), 2)):

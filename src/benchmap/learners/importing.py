@@ -17,7 +17,7 @@ from benchmap.learners.source import is_users
 
 @functools.cache
 def ignore_compiled_code() -> None:
-    """From now on, this process compiles users' modules from their text. Libraries keep their bytecode."""
+    """Make this process compile users' modules from their text. Libraries keep their bytecode."""
     cached_code = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:

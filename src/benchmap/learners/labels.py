@@ -1,4 +1,4 @@
-"""Users name classes as their files do, while a learner is given the numbers 0 to k - 1."""
+"""Translating arguments that name classes from the file's labels to the numbers 0 to k - 1."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -33,9 +33,9 @@ _BY_CLASS = re.compile(
 _SOME_CLASSES = re.compile(r"(.*_)?(classes|labels|(class|label)_order)")
 _MAY_BE_A_CLASS = re.compile(r".*(class|label|positive|negative|minority|majority|target|constant).*")
 
-# In scikit-learn, what these hold sees the classes' positions.
+# In scikit-learn, the estimators inside these see the classes' positions.
 _ENCODERS = ("VotingClassifier", "StackingClassifier", "BaggingClassifier", "Combiner")
-# What these hold sees the two sides of a smaller problem, as 0 and 1.
+# The estimators inside these see the two sides of a smaller problem, as 0 and 1.
 _BINARISERS = ("OneVsRestClassifier", "OneVsOneClassifier", "OutputCodeClassifier")
 _WITH_PRIORS = ("LinearDiscriminantAnalysis", "QuadraticDiscriminantAnalysis", "_BaseNB")
 
@@ -46,7 +46,7 @@ def _as_number(text: str) -> float | None:
 
 
 def ranks(names: Sequence[str]) -> np.ndarray:
-    """Each label's place: by value if all are numbers, or else as they come.
+    """Return each label's rank: by value if all are numbers, or else in the given order.
 
     >>> ranks(["-1", "-2", "10", "9.5"]).tolist(), ranks(["10", "9", "other"]).tolist()
     ([1, 0, 3, 2], [0, 1, 2])
@@ -58,7 +58,7 @@ def ranks(names: Sequence[str]) -> np.ndarray:
 
 
 class _Numbered(int):
-    """A class as the learner knows it, which must not be taken for a label."""
+    """A class's number for the learner, marked so that it is not translated again."""
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ class Classes:
         return cls(names, tuple(range(len(names))))
 
     def among(self, numbers: Iterable[int]) -> Self:
-        """For a learner that is given only these classes, numbered from 0 again."""
+        """Return the classes of a learner that is given only these, numbered from 0 again."""
         return type(self)(self.names, tuple(self.seen[number] for number in numbers))
 
     def find(self, label: Any) -> int | None:
-        """Its position in `names`. A config's keys are text, and its values may have lost their spelling.
+        """Return the label's position in `names`. The config may spell it otherwise than the file does.
 
         >>> Classes.of(["1", "2.50"]).find(2.5), Classes.of(["no", "yes"]).find(True)
         (1, 1)
@@ -99,7 +99,7 @@ class Classes:
 
 
 def numbered(model: Any, classes: Classes) -> Any:
-    """The estimator, or a copy in which each argument that names a class has that class's number."""
+    """Return the estimator, or a copy in which each argument that names a class has that class's number."""
     if not any(names_classes(argument, classes) for argument in arguments(model)):
         return model
     with suppress(Exception):  # Its parts may be a module's own, which the next fit needs as written.
@@ -108,7 +108,7 @@ def numbered(model: Any, classes: Classes) -> Any:
 
 
 def numbered_early(name: str, value: Any, classes: Classes) -> Any:
-    """The value for a constructor. `numbered` leaves it alone wherever it ends up."""
+    """Translate a value for a constructor. `numbered` then leaves it alone wherever it ends up."""
     return _translated(Argument(name, value), classes, _Numbered)
 
 
@@ -117,7 +117,7 @@ def names_classes(argument: Argument, classes: Classes) -> bool:
 
 
 def is_placeholder(default: Any, classes: Classes) -> bool:
-    """A default such as `pos_label=1` was written for no dataset, and stays where it is no label."""
+    """Return whether a default such as `pos_label=1` is no label of this dataset, and so stays as it is."""
     return isinstance(default, int) and abs(default) <= 1 and not classes.has([default])
 
 
@@ -127,7 +127,7 @@ def _translated(argument: Argument, classes: Classes, number: type[int]) -> Any:
 
 
 def _form(argument: Argument, classes: Classes) -> Callable[["_Translation"], Any] | None:
-    """How the argument names classes, if it does."""
+    """Return the method that translates the argument, or None if it names no class."""
     name, value, owner = argument.name, argument.value, argument.owner
     if value is None:
         return None
@@ -151,7 +151,7 @@ def _form(argument: Argument, classes: Classes) -> Callable[["_Translation"], An
     if name == "constant" and getattr(owner, "strategy", None) == "constant":
         return _Translation.one
     if _ONE_CLASS.fullmatch(name):
-        if isinstance(value, bool) and name.count("_") > 1:  # A switch, such as `boost_minority_class`.
+        if isinstance(value, bool) and name.count("_") > 1:  # It is a switch, as `boost_minority_class`.
             return None
         default = getattr(parameters(type(owner)).get(name), "default", None)
         is_left = is_placeholder(default, classes) and value == default
@@ -173,7 +173,7 @@ def _is_encoded(argument: Argument) -> bool:
 
 
 def _scorer_of_label_1(argument: Argument, classes: Classes) -> Any:
-    """Scorers such as `f1` take the label 1 for the positive class, which matters if it is the first."""
+    """Return a scorer such as `f1`, whose positive class is the label 1, if that label comes first."""
     scorer = argument.value
     is_text = argument.name == "scoring" and isinstance(scorer, str)
     if not (is_text or is_a(scorer, "_Scorer")) or len(classes.names) != 2 or classes.find(1) != 0:
@@ -240,7 +240,7 @@ class _Translation:
         return scorer
 
     def _numbers(self, labels: list[Any]) -> list[int | None]:
-        """None for a class that the training rows lack."""
+        """Return each label's number, or None for a class that the training rows lack."""
         classes, place = self.classes, self.argument.place
         if _is_binarised(self.argument, classes):
             classes = Classes.of([0, 1])

@@ -1,4 +1,4 @@
-"""What stands between a raw DataFrame and a learner that takes only numbers."""
+"""The standard preprocessing, which turns a raw DataFrame into an array of numbers."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ MOST_INDICATORS = 100
 
 
 def preprocessor(features: pd.DataFrame | np.ndarray) -> ColumnTransformer | Pipeline:
-    """Numbers: the median for gaps, then standardised. Categories: one-hot, a gap being one more level."""
+    """Fill gaps with the median and standardise numbers. One-hot encode categories, gaps included."""
     numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
     dtypes = [] if isinstance(features, np.ndarray) else features.dtypes
     numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in dtypes]
@@ -25,7 +25,7 @@ def preprocessor(features: pd.DataFrame | np.ndarray) -> ColumnTransformer | Pip
 
 
 def prepared(training: pd.DataFrame, tested: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Both as `preprocessor` gives them, to the last bit. Numbers without gaps skip its slow parts."""
+    """Preprocess both tables exactly as `preprocessor` does. Numbers without gaps skip its slow parts."""
     if all(dtype == np.float64 for dtype in training.dtypes):
         training, tested = training.to_numpy(), tested.to_numpy()
     is_plain = isinstance(training, np.ndarray) and not (np.isnan(training).any() or np.isnan(tested).any())

@@ -26,7 +26,7 @@ _states_at_import: dict[int, tuple[Any, Any]] = {}
 
 
 def seed_arguments(make: Any, given: Mapping[str, Any], seed: int) -> dict[str, Any]:
-    """A value for each seed that a class or function takes and that is left at None."""
+    """Return a value for each seed that a class or function takes and that is left at None."""
     values = {
         name: given.get(name, None if each.default is each.empty else each.default)
         for name, each in parameters(make).items()
@@ -48,7 +48,7 @@ def seed_arguments(make: Any, given: Mapping[str, Any], seed: int) -> dict[str, 
 
 @cache
 def _seeds_with(make: Any, name: str) -> bool:
-    """Whether its code makes a generator from the argument, rather than drawing from it."""
+    """Return whether the learner's code makes a generator from the argument, rather than drawing from it."""
     call = re.compile(rf"(default_rng|random_state|RandomState|Random|seed)\s*[(=]\s*(self\.)?_?{name}\b")
     for each in getattr(make, "__mro__", [make]):
         with suppress(OSError, TypeError):
@@ -58,7 +58,7 @@ def _seeds_with(make: Any, name: str) -> bool:
 
 
 def seeded(model: Any, seed: int) -> Any:
-    """The model, with a value for every seed that is None, nested ones too."""
+    """Return the model with a value for every seed that is None, nested ones too."""
     if hasattr(model, "get_params") and hasattr(model, "set_params"):
         params = model.get_params()
         unset = [key for key in params if key.rpartition("__")[2] == "random_state" and params[key] is None]
@@ -89,7 +89,7 @@ def seeded(model: Any, seed: int) -> Any:
 
 
 def seed_globals(seed: int) -> None:
-    """For learners that draw from the global generators."""
+    """Seed the global generators of Python, NumPy and PyTorch, from which a learner may draw."""
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
     if manual_seed := getattr(sys.modules.get("torch"), "manual_seed", None):
@@ -121,7 +121,7 @@ def _generators_of_modules() -> Iterator[tuple[str, Any]]:
 
 
 def _generators_in(held: Mapping[str, Any], place: str, module: str) -> Iterator[tuple[str, Any]]:
-    """Among a module's variables, its classes' attributes and its functions' defaults."""
+    """Yield the generators in a module's variables, its classes' attributes and its functions' defaults."""
     for name, value in list(held.items()):
         if isinstance(value, _GENERATORS) and not isinstance(value, random.SystemRandom):
             yield f"{place}.{name}", value
@@ -138,7 +138,7 @@ def _bits(generator: Any) -> Any:
 
 
 def _is_unseeded(generator: Any) -> bool:
-    """Without a seed, NumPy takes 128 bits from the system."""
+    """Return whether the generator had no seed, in which case NumPy took 128 bits from the system."""
     entropy = getattr(getattr(_bits(generator), "seed_seq", None), "entropy", None)
     return isinstance(entropy, int) and entropy >= 2**64
 

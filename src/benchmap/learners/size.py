@@ -22,7 +22,7 @@ _SIZES: dict[str, Callable[[Any], Any]] = {
 
 
 def size_of(model: Any) -> int | None:
-    """Its `size_`; or its nodes, support vectors, non-zero weights or stored rows; or None.
+    """Return the model's `size_`; or its nodes, support vectors, non-zero weights or stored rows; or None.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> size_of(DecisionTreeClassifier().fit([[0], [1]], [0, 1])), size_of("something else")

@@ -16,9 +16,9 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 def inner_splits(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> list[Split]:
-    """Splits of a training fold, fewer than `folds` if it is too small for that many."""
+    """Split a training fold, into fewer than `folds` if it is too small for that many."""
     if groups is not None and (groups == groups[0]).all():
-        groups = None  # One group can only be split, which the outer score does not gain from.
+        groups = None  # A single group must be split, which does not raise the outer score.
     return stratified(labels, groups, min(folds, most_folds(labels, groups)), derive(seed, "inner folds"))
 
 
@@ -28,7 +28,7 @@ def most_folds(labels: np.ndarray, groups: np.ndarray | None) -> int:
 
 
 def stratified(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> list[Split]:
-    # Numbered by first appearance, so that the classes' names cannot change the folds.
+    # The classes are numbered by first appearance, so that their names cannot change the folds.
     classes = pd.factorize(labels)[0]
     if groups is not None:
         return list(PredefinedSplit(_deal_groups(classes, groups, folds, seed)).split())
@@ -39,7 +39,7 @@ def stratified(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: 
 
 
 def _deal_groups(classes: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Each row's fold: the groups go in random order, each to the fold that has least of its classes.
+    """Return each row's fold. The groups go in random order, each to the fold with least of its classes.
 
     Unusually large groups go first, and single rows last, since they can even out the folds.
     StratifiedGroupKFold shuffles only groups that are alike, so its repeats are often the same folds.
@@ -71,7 +71,7 @@ def _deal_groups(classes: np.ndarray, groups: np.ndarray, folds: int, seed: int)
 
 
 def _top_up(held: np.ndarray, fold_sizes: np.ndarray, rows: int) -> np.ndarray:
-    """How many more `rows` of a class each fold gets, to be level. The smallest folds take the odd ones."""
+    """Share `rows` more rows of a class so that the folds are level. The smallest take the odd ones."""
     level = ((rows + np.cumsum(np.sort(held))) // np.arange(1, len(held) + 1)).min()
     added = np.maximum(level - held, 0)
     added[np.lexsort([fold_sizes + added, held + added])[: rows - added.sum()]] += 1

@@ -42,7 +42,7 @@ class Ordered:
 
 
 def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress = no_progress) -> Ordered:
-    """The first of `settings.learners` is the champion."""
+    """Find the simplest world in which the first of `settings.learners` wins, and measure its lead."""
     with recording(settings, "ordering") as reads, ExitStack() as pools:
         machine = _Machine(settings, workers, reads, pools)
         world = machine.search(on_progress)
@@ -79,7 +79,7 @@ class _Machine:
         }
 
     def search(self, on_progress: OnProgress) -> World:
-        """Evolution on a few draws. Those flatter its best, so others settle the finalists and prune."""
+        """Evolve worlds on a few draws. Choose and shrink the best on others, since the first flatter it."""
         options, rng = self.settings.ordering, np.random.default_rng(derive(self.settings.seed, "ordering"))
         steps, done = options.generations + 1 + len(LIMITS) + 1, 0
 
@@ -121,7 +121,7 @@ class _Machine:
         return best
 
     def errors(self, worlds: Sequence[World], phase: str) -> np.ndarray:
-        """By world, draw and learner. No two phases share a draw."""
+        """Return the test errors by world, draw and learner. No two phases share a draw."""
         seeds = [derive(self.settings.seed, "ordering", phase, draw) for draw in range(DRAWS[phase])]
         trials = [[(world, seed, name) for name in self.names] for world in worlds for seed in seeds]
         found = {}
@@ -152,7 +152,7 @@ def _drawn(world: World, rows: int, seed: int) -> Fold:
 def _error(
     settings: OrderingSettings, by_name: dict[str, Method], trial: _Trial, clock: Clock
 ) -> float | str:
-    """The test error, or why there is none."""
+    """Return the trial's test error, or the learner's error message."""
     world, seed, name = trial
     drawn = _drawn(world, settings.ordering.rows, seed)
     import_learner(by_name[name], settings.folder)
@@ -167,7 +167,7 @@ def _error(
 
 
 def _error_table(errors: np.ndarray, settings: OrderingSettings) -> pd.DataFrame:
-    """The draws are independent, so the intervals and tests of datasets hold for them."""
+    """Tabulate errors and leads. The draws are independent, so the tests for datasets hold for them."""
     leads = errors[:, 1:] - errors[:, :1]
     lead, (low, high) = leads.mean(axis=0), mean_limits(leads.T, settings.alpha, 1 / TEST_ROWS)
     rivals = {

@@ -12,9 +12,9 @@ class World(NamedTuple):
     spread: float
     """The geometric mean of the classes' standard deviations."""
     spread_ratio: float
-    """The second class's, over the first's."""
+    """The ratio of the second class's standard deviation to the first's."""
     stretch: float
-    """The factor on both along the diagonal, which correlates the features."""
+    """The factor on both deviations along the diagonal, which correlates the features."""
     stretch_ratio: float
     dimension: int
     label_noise: float
@@ -23,7 +23,7 @@ class World(NamedTuple):
 
     @classmethod
     def of(cls, w: np.ndarray) -> Self:
-        """Each entry of w is a number of doublings, but that of the label noise, which is in tenths."""
+        """Return the world at w. Each entry is a number of doublings, but the label noise is in tenths."""
         factors = [float(f"{2**value:.3g}") for value in w[:4]]
         return cls._make([*factors, round(2 ** w[4]), round(float(w[5]) / 10, 3), round(2 ** w[6]) - 1])
 
@@ -32,7 +32,7 @@ class World(NamedTuple):
         return np.r_[np.log2(self[:5]), 10 * self.label_noise, np.log2(1 + self.noise_features)]
 
     def draw(self, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
-        """Each feature has its own stream, so that near worlds give near draws."""
+        """Draw features and labels. Each feature has its own stream, so near worlds give near draws."""
         rng = np.random.default_rng(seed)
         labels, flipped = rng.permutation(rows) % 2, rng.random(rows) < self.label_noise
         signal, noise = (

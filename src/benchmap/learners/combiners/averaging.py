@@ -11,7 +11,7 @@ from benchmap.learners.constraints import Constraints, between
 
 
 def posterior(prior: np.ndarray, likelihoods: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-    """From the probability that each member gave to each row's true class.
+    """Return the members' weights, from the probability that each gave to each row's true class.
 
     >>> posterior(np.array([0.5, 0.5]), np.array([[0.9, 0.5], [0.3, 0.5]])).round(2).tolist()
     [0.75, 0.25]

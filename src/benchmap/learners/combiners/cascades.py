@@ -82,7 +82,7 @@ class ConfidenceCascade(Combiner):
         self.random_state = random_state
 
     def stages(self, X: Any) -> np.ndarray:
-        """The position of the member that answers each row."""
+        """Return the position of the member that answers each row."""
         check_is_fitted(self)
         return self._answers(self._checked(X, reset=False))[1]
 

@@ -1,4 +1,4 @@
-"""What all combiners share: checking the input, making members and predicting out of fold."""
+"""The base class of all combiners: checking the input, making members and predicting out of fold."""
 
 from abc import ABCMeta, abstractmethod
 from typing import Any, ClassVar, Self
@@ -23,7 +23,7 @@ LEAST_PROBABILITY = 1e-6
 
 
 class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
-    """`members` is a list of anything with `fit` and `predict`. A DataFrame reaches them as it is."""
+    """A classifier made of `members`, which need only `fit` and `predict`. They get a DataFrame as it is."""
 
     members: Any
     random_state: Any
@@ -31,7 +31,7 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     _parameter_constraints: ClassVar[Constraints] = {}
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Each of `groups` stays in one inner fold, and members that ask for them get them."""
+        """Fit the members. Each of `groups` stays in one inner fold, and members that take them get them."""
         self._validate_params()
         features, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
         groups = None if groups is None else np.asarray(groups)
@@ -56,11 +56,11 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     @abstractmethod
     def _fit(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> None:
-        """Sets `members_`."""
+        """Fit the members, and set `members_`."""
 
     @abstractmethod
     def _support(self, features: Features) -> np.ndarray:
-        """By row and class, in proportion to the probabilities."""
+        """Return values by row and class, in proportion to the probabilities."""
 
     def _default_members(self) -> list[Any]:
         return [
@@ -78,7 +78,7 @@ class Combiner(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return learners
 
     def _new_members(self, rng: Rng, count: int | None = None, calibrate: bool = True) -> list[Member]:
-        """One for each learner, or `count` that take the learners in turn."""
+        """Return a member for each learner, or `count` members that take the learners in turn."""
         learners = numbered(self, Classes.of(self.classes_))._learners()
         return [
             Member(learners[number % len(learners)], len(self.classes_), calibrate, rng.randint(2**31 - 1))
@@ -108,7 +108,7 @@ def out_of_fold(
     rng: Rng,
     groups: Groups = None,
 ) -> np.ndarray:
-    """By member and row, what `method` gives when fitted without that row. The members share their folds."""
+    """Return what `method` gives, by member and row, when fitted without that row, on shared folds."""
     folds = splits(features, labels, rng, groups)
     parts = []
     for train, test in folds:
@@ -121,7 +121,7 @@ def out_of_fold(
 
 
 def shares(given: Any, name: str, members: int) -> np.ndarray:
-    """A user's weights for the members, scaled to sum to 1."""
+    """Check a user's weights for the members, and scale them to sum to 1."""
     weights = np.asarray(given, float)
     if weights.shape != (members,) or not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
         raise ValueError(f"{name} must hold a number, 0 or more, for each of the {members} members.")

@@ -1,4 +1,4 @@
-"""One face for any learner, however little of the data a combiner gives it."""
+"""The wrapper that gives any learner one interface, however little of the data a combiner gives it."""
 
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -23,14 +23,14 @@ FOLDS = 5
 
 
 def take(features: Features, rows: Any = slice(None), columns: Any = slice(None)) -> Features:
-    """A copy, since a learner may change its input."""
+    """Return a copy of the rows and columns, since a learner may change its input."""
     if isinstance(features, pd.DataFrame):
         return features.iloc[rows, columns].reset_index(drop=True)
     return np.array(features[rows][:, columns], order="C")
 
 
 def deal(labels: np.ndarray, parts: int, rng: Rng) -> list[np.ndarray]:
-    """Disjoint, stratified sets of rows. Unlike StratifiedKFold, it takes classes of any size."""
+    """Return disjoint, stratified sets of rows. Unlike StratifiedKFold, it takes classes of any size."""
     shuffled = rng.permutation(len(labels))
     by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
     return [np.sort(by_class[start::parts]) for start in range(min(parts, len(labels)))]
@@ -67,7 +67,7 @@ def _is_constant(features: Features) -> bool:
 
 
 def _is_backwards(calibrated: CalibratedClassifierCV) -> bool:
-    """On a few rows, leaving one out tips a learner against its class, and the sigmoids learn that."""
+    """Return whether the sigmoids are inverted. On a few rows, leaving one out tips a learner against it."""
     return np.mean([sigmoid.a_ > 0 for sigmoid in calibrated.calibrated_classifiers_[0].calibrators]) >= 0.5
 
 
@@ -138,7 +138,7 @@ class Member(ClassifierMixin, BaseEstimator):
         return self._widened(given, 0.0)
 
     def decision_function(self, X: Features) -> np.ndarray:
-        """What calibration starts from."""
+        """Return the values that calibration starts from: decision values, or else ±1 for the prediction."""
         if hasattr(self.model_, "decision_function"):
             values = decisions.decision_values(self.model_, take(X), len(self.seen_))
             values = self._widened(values, values.min(axis=1, keepdims=True))
@@ -151,7 +151,7 @@ class Member(ClassifierMixin, BaseEstimator):
         return self.calibrate and not hasattr(self.learner, "predict_proba")
 
     def _for_seen(self) -> Any:
-        """A copy of the learner, whose arguments name the classes as they are numbered in its rows."""
+        """Return a copy of the learner whose arguments name the classes as its rows number them."""
         learner = clone(self.learner, safe=False)
         if len(self.seen_) == self.classes:
             return learner

@@ -51,30 +51,30 @@ class MixtureOfExperts(Combiner):
         self.encoder_ = preprocessor(features)
         self.gate_ = LogisticRegression(C=self.C, max_iter=1000, tol=1e-3, warm_start=True)
 
-        places, experts = self.encoder_.fit_transform(features), len(self.members_)
+        points, experts = self.encoder_.fit_transform(features), len(self.members_)
         distances = euclidean_distances(
-            places, kmeans_plusplus(places, experts, random_state=rng)[0], squared=True
+            points, kmeans_plusplus(points, experts, random_state=rng)[0], squared=True
         )
-        blame = softmax(-2 * distances / (distances.min(axis=1).mean() or 1), axis=1).T
+        responsibility = softmax(-2 * distances / (distances.min(axis=1).mean() or 1), axis=1).T
         self.log_likelihoods_: list[float] = []
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
-            blame = np.ascontiguousarray(blame.clip(LEAST_PROBABILITY))
-            for member, weights in zip(self.members_, blame, strict=True):
+            responsibility = np.ascontiguousarray(responsibility.clip(LEAST_PROBABILITY))
+            for member, weights in zip(self.members_, responsibility, strict=True):
                 member.fit(features, labels, weights, groups)
-            # Soft targets: each row once for each expert, weighted by that expert's share of it.
+            # The gate sees each row once for each expert, weighted by that expert's share of it.
             self.gate_.fit(
-                np.tile(places, (experts, 1)), np.repeat(range(experts), len(labels)), blame.ravel()
+                np.tile(points, (experts, 1)), np.repeat(range(experts), len(labels)), responsibility.ravel()
             )
-            joint = self._joint(features, places)[:, np.arange(len(labels)), labels].clip(1e-300)
-            blame = joint / joint.sum(axis=0)
+            joint = self._joint(features, points)[:, np.arange(len(labels)), labels].clip(1e-300)
+            responsibility = joint / joint.sum(axis=0)
             self.log_likelihoods_.append(float(np.log(joint.sum(axis=0)).mean()))
             if self.n_iter_ > 1 and abs(self.log_likelihoods_[-1] - self.log_likelihoods_[-2]) < _LEAST_GAIN:
                 break
 
-    def _joint(self, features: Features, places: np.ndarray) -> np.ndarray:
-        """By expert, row and class."""
+    def _joint(self, features: Features, points: np.ndarray) -> np.ndarray:
+        """Return the gate times the experts' probabilities, by expert, row and class."""
         given = np.array([member.predict_proba(features) for member in self.members_])
-        return self.gate_.predict_proba(places).T[:, :, None] * given
+        return self.gate_.predict_proba(points).T[:, :, None] * given
 
     def _support(self, features: Features) -> np.ndarray:
         return self._joint(features, self.encoder_.transform(features)).sum(axis=0)

@@ -14,7 +14,7 @@ from benchmap.learners.combiners.member import Features, Groups, Rng, deal, grou
 from benchmap.learners.constraints import Constraints, between, whole
 
 Part = tuple[np.ndarray, np.ndarray]
-"""Rows and columns."""
+"""The rows and the columns that one member sees."""
 
 
 def count_of(share: float, total: int) -> int:

@@ -1,4 +1,4 @@
-"""Stacking: scikit-learn's, over members that are calibrated and bear tiny classes."""
+"""Stacking: scikit-learn's, over members that are calibrated and tolerate tiny classes."""
 
 from typing import Any, ClassVar, Self
 
@@ -12,7 +12,7 @@ from benchmap.learners.combiners.member import Features, Groups, Rng, splits
 
 
 class _Final(LogisticRegression):
-    """StackingClassifier hands it the members' groups too."""
+    """The final estimator, which ignores the groups that StackingClassifier passes to it too."""
 
     __metadata_request__fit: ClassVar = {"groups": False}
 

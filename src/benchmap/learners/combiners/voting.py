@@ -65,7 +65,7 @@ class Voting(Combiner):
         self.weights_ = shares(weights, "weights", len(self.members_))
 
     def _log_odds(self, features: Features, labels: np.ndarray, groups: Groups, rng: Rng) -> np.ndarray:
-        """The best weights for members that err independently. One no better than chance has no say."""
+        """Return the best weights for members that err independently. One no better than chance gets 0."""
         seed, right = rng.randint(2**31 - 1), np.empty(len(self.members_))
         for number, (member, columns) in enumerate(zip(self.members_, self.columns_, strict=True)):
             seen, same_folds = take(features, columns=columns), np.random.RandomState(seed)
