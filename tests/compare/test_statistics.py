@@ -11,7 +11,7 @@ from benchmap.compare import bayes, compare, corrections, groups, pairwise
 from benchmap.compare.omnibus import omnibus
 from benchmap.compare.pools import compare_pools
 from benchmap.compare.results import Results, midranks
-from benchmap.compare.sensitivity import most_sway
+from benchmap.compare.sensitivity import p_without_each
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.analysis import Compare
 
@@ -167,7 +167,8 @@ def test_leaving_out_a_dataset_moves_p_by_less_than_its_limit(steps, shift):
     drawn = np.random.default_rng(0).normal(shift, 1, 100)
     differences = np.sign(drawn) * np.ceil(np.abs(drawn) * steps)
     whole, without = wilcoxon(differences), wilcoxon(differences * (1 - np.eye(100)))
-    assert np.abs(np.log(without.p / whole.p)).max() < np.log(most_sway(whole))
+    low, high = p_without_each(differences, whole.p.item())
+    assert (low < without.p).all() and (without.p < high).all()
 
 
 def test_midranks_are_scipys_along_the_last_axis():

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy.special import stdtr
 
 from benchmap.compare.bayes import OUTCOMES
 from benchmap.compare.pairwise import Pairs
-from benchmap.compare.results import TIE, Results, denoised, differences_in, spreads
+from benchmap.compare.results import TIE, Results, denoised, spreads
 
 COLUMNS = ["dataset", "a", "b", "effect", "folds", "t", "p", "outcome", *OUTCOMES]
 MEAN_COLUMNS = ["dataset", "learner", "score", "sd", "rank", "best", "failed", "copy_of"]
@@ -26,27 +26,41 @@ def means(results: Results, cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_dataset(pairs: Pairs, cells: pd.DataFrame, alpha: float, rope: float) -> pd.DataFrame:
-    """For the pairs that were scored on the same two folds or more, and did not fail there."""
-    names, parts = pairs.names[pairs.examined], []
-    for (dataset, _), own in cells.dropna(subset="test_share").groupby(["dataset", "origin"]):
-        sound = own[own["learner"].map(pairs.results.with_copies.scores.loc[dataset]).notna()]
-        table = sound.pivot(index=["repeat", "fold"], columns="learner", values="score").dropna()
-        paired = names[names.isin(list(table.columns)).all(axis="columns")]
-        if len(table) > 1 and len(paired):
-            found = _corrected_t(differences_in(table, paired), own["test_share"].iloc[0], alpha, rope)
-            parts.append(paired.assign(dataset=dataset, **found))
-    return pd.concat(parts or [pd.DataFrame()]).reindex(columns=COLUMNS)
+    """Test each pair on each dataset where both have scores on the same two folds or more."""
+    names, scores = pairs.names[pairs.examined], pairs.results.with_copies.scores
+    cells = cells.dropna(subset="test_share")
+    rows, columns = scores.index.get_indexer(cells["dataset"]), scores.columns.get_indexer(cells["learner"])
+    usable = (columns >= 0) & scores.notna().to_numpy()[rows, columns]
+    folds = cells[["repeat", "fold"]].fillna(-np.inf).groupby(["repeat", "fold"]).ngroup().to_numpy()
+    values, shares = (cells[name].to_numpy(float) for name in ("score", "test_share"))
+    (a, b), parts = (scores.columns.get_indexer(names[side]) for side in "ab"), []
+    for _, own in sorted(cells.groupby(["dataset", "origin"]).indices.items()):
+        first, own = own[0], own[usable[own]]
+        distinct, places = np.unique(folds[own], return_inverse=True)
+        table = np.full((scores.shape[1], len(distinct)), np.nan)
+        table[columns[own], places] = values[own]
+        present = np.bincount(columns[own], minlength=len(table)) > 0
+        table = table.compress(~np.isnan(table[present]).any(axis=0), axis=1)
+        if table.shape[1] > 1 and len(paired := np.flatnonzero(present[a] & present[b])):
+            leads = table[a[paired]] - table[b[paired]]
+            moments = leads.mean(axis=1), leads.std(axis=1, ddof=1)
+            parts.append(np.broadcast_arrays(rows[first], paired, *moments, table.shape[1], shares[first]))
+    if not parts:
+        return pd.DataFrame(columns=COLUMNS, dtype=float)
+    datasets, paired, *summaries = map(np.concatenate, zip(*parts, strict=True))
+    found = _corrected_t(*summaries, alpha=alpha, rope=rope)
+    return names.iloc[paired].reset_index(drop=True).assign(dataset=scores.index[datasets], **found)[COLUMNS]
 
 
-def _corrected_t(differences: np.ndarray, test_share: float, alpha: float, rope: float) -> dict[str, object]:
-    """Nadeau and Bengio's test, and the matching posterior. Constant differences are a point mass."""
-    folds, mean, spread = differences.shape[1], differences.mean(axis=1), differences.std(axis=1, ddof=1)
+def _corrected_t(*summaries: np.ndarray, alpha: float, rope: float) -> dict[str, object]:
+    """Return Nadeau and Bengio's test and the matching posterior. Constant differences are a point mass."""
+    mean, spread, folds, test_share = summaries
     mean, constant = denoised(mean), spread <= TIE
     error = np.where(constant, 1, spread) * np.sqrt(1 / folds + test_share / (1 - test_share))
     t = np.where(constant & (mean != 0), np.copysign(np.inf, mean), mean / error)
-    p = 2 * scipy.stats.t.sf(np.abs(t), folds - 1)
+    p = 2 * stdtr(folds - 1, -np.abs(t))
     a, b = (
-        np.where(constant, lead > rope + TIE, scipy.stats.t.cdf((lead - rope) / error, folds - 1))
+        np.where(constant, lead > rope + TIE, stdtr(folds - 1, (lead - rope) / error))
         for lead in (mean, -mean)
     )
     return {
@@ -54,6 +68,6 @@ def _corrected_t(differences: np.ndarray, test_share: float, alpha: float, rope:
         "folds": folds,
         "t": t,
         "p": p,
-        "outcome": np.select([p > alpha, mean > 0], ["tie", "win"], "loss"),
+        "outcome": pd.Index(["tie", "win", "loss"])[np.select([p > alpha, mean > 0], [0, 1], 2)],
         **dict(zip(OUTCOMES, (a, (1 - a - b).clip(0), b), strict=True)),
     }

@@ -1,8 +1,8 @@
 """Groups of learners that cannot be told apart."""
 
 from itertools import islice
-from typing import Any
 
+import networkx
 import pandas as pd
 
 MOST_GROUPS = 200
@@ -13,8 +13,6 @@ def groups(learners: pd.Index, undecided: pd.DataFrame) -> pd.DataFrame:
 
     Such sets can be exponentially many. Then each learner gets one, grown from its nearest in rank.
     """
-    import networkx  # It is slow to import, and most jobs that import this package never get here.
-
     graph = networkx.empty_graph(len(learners))
     ends = (learners.get_indexer(undecided[side]).tolist() for side in "ab")
     graph.add_edges_from(zip(*ends, strict=True))
@@ -26,7 +24,7 @@ def groups(learners: pd.Index, undecided: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["group", "learner"])
 
 
-def _grown(graph: Any, start: int) -> list[int]:
+def _grown(graph: networkx.Graph, start: int) -> list[int]:
     group = [start]
     for other in sorted(graph[start], key=lambda other: (abs(other - start), other)):
         if all(other in graph[member] for member in group):

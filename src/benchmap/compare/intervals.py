@@ -1,10 +1,11 @@
 """Intervals over the datasets that keep their level with as few as five."""
 
 import numpy as np
-import scipy
+from scipy import stats
 
 from benchmap.compare.results import TIE, denoised
 from benchmap.compare.wilcoxon import critical_sum
+from benchmap.jit import kernel
 from benchmap.seeds import derive
 
 DRAWS = 4000
@@ -37,7 +38,7 @@ def mean_limits(rows: np.ndarray, alpha: float, scale: float) -> np.ndarray:
     unseen = _UNSEEN * (1 - untied / (count - 1)) ** 3
     error = np.sqrt(spread**2 / count + unseen * (distance / count) ** 2)
 
-    t, sides = scipy.stats.t.isf(alpha / 2, count - 1), np.array([[-1], [1]])
+    t, sides = stats.t.isf(alpha / 2, count - 1), np.array([[-1], [1]])
     skew = _SKEW_MARGIN * (sides * skewness + 1 / np.sqrt(count)).clip(0)
     limits[:, enough] = mean + sides * error * (t + skew * (2 * t**2 + 1) / (6 * np.sqrt(count)))
     return denoised(limits.round(12))
@@ -67,10 +68,31 @@ def shift(differences: np.ndarray, alpha: float) -> tuple[float, float, float]:
     >>> shift(np.array([1.0, 2, 4, 8, 16, 32, 0]), 0.05)
     (8.5, 1.0, 32.0)
     """
-    values = differences[np.abs(differences) > TIE]
+    values = np.sort(differences[np.abs(differences) > TIE])
     if not len(values):
         return np.nan if np.isnan(differences).all() else 0.0, np.nan, np.nan
-    means = np.sort(np.concatenate([value + values[place:] for place, value in enumerate(values)])) / 2
-    outside = critical_sum(len(values), alpha)
-    low, high = (means[outside], means[-1 - outside]) if outside >= 0 else (np.nan, np.nan)
-    return float(np.median(means)), float(low), float(high)
+    last, outside = len(values) * (len(values) + 1) // 2 - 1, critical_sum(len(values), alpha)
+    median = (_walsh_average(values, last // 2) + _walsh_average(values, (last + 1) // 2)) / 2
+    if outside < 0:
+        return median, np.nan, np.nan
+    return median, _walsh_average(values, outside), _walsh_average(values, last - outside)
+
+
+@kernel
+def _walsh_average(ascending: np.ndarray, place: int) -> float:
+    """Return the mean of two values, or of one with itself, that has `place` such means before it.
+
+    Bisection finds it without listing the means, which are half a million for a thousand values.
+    """
+    low, high = 2 * ascending[0], 2 * ascending[-1]
+    while low < high:
+        middle = (low + high) / 2 if (low + high) / 2 < high else low
+        count, below, above, i, j = 0, low, high, 0, len(ascending) - 1
+        while i <= j:
+            total = ascending[i] + ascending[j]
+            if total <= middle:
+                count, below, i = count + j - i + 1, max(below, total), i + 1
+            else:
+                above, j = min(above, total), j - 1
+        low, high = (low, below) if count > place else (above, high)
+    return low / 2

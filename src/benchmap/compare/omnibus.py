@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy import stats
 
 from benchmap.compare.results import Results, beyond, midranks
 
@@ -75,7 +75,7 @@ def _between(centred: np.ndarray) -> float:
 def _chi_squared(centred: np.ndarray, total: float) -> Row:
     between, freedom = _between(centred), centred.shape[1] - 1
     statistic = freedom * between / total if between else 0.0
-    return statistic, scipy.stats.chi2.sf(statistic, freedom)
+    return statistic, stats.chi2.sf(statistic, freedom)
 
 
 def _f(centred: np.ndarray, total: float) -> Row:
@@ -84,4 +84,4 @@ def _f(centred: np.ndarray, total: float) -> Row:
     if datasets < 2:
         return np.nan, np.nan
     statistic = 0.0 if not between else (datasets - 1) * between / within if within > 0 else np.inf
-    return statistic, scipy.stats.f.sf(statistic, learners - 1, (learners - 1) * (datasets - 1))
+    return statistic, stats.f.sf(statistic, learners - 1, (learners - 1) * (datasets - 1))

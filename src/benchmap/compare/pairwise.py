@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy import special, stats
 
 from benchmap.compare import corrections
 from benchmap.compare.results import TIE, Results, beyond, denoised, differences_in, known_means
@@ -40,12 +40,16 @@ def judged(test: Test, rows: np.ndarray, forfeits: np.ndarray, size: float | Non
     statistic, p, lean = (np.array(each, float) for each in test(rows))
     side = forfeits.sum(axis=1)
     if len(ahead := np.flatnonzero(lean * side < 0)):
-        lost = float(size or beyond(rows)) * forfeits[ahead]
-        again = test(np.where(lost != 0, lost, rows[ahead]))
+        again = test(with_forfeits(rows[ahead], forfeits[ahead], float(size or beyond(rows))))
         holds = again.lean * side[ahead] < 0
         statistic[ahead] = again.statistic
         p[ahead], lean[ahead] = np.where(holds, np.maximum(again.p, p[ahead]), 1), again.lean * holds
     return Tested(statistic, p, lean)
+
+
+def with_forfeits(rows: np.ndarray, forfeits: np.ndarray, size: float | np.ndarray) -> np.ndarray:
+    """Return the leads with each of the champion's failures as a loss by `size`."""
+    return np.where(forfeits != 0, size * forfeits, rows)
 
 
 def forfeits_in(scores: pd.DataFrame, names: pd.DataFrame, champion: str | None) -> np.ndarray:
@@ -115,7 +119,7 @@ def pairwise(pairs: Pairs, alpha: float, rope: float) -> pd.DataFrame:
 
     def rank_z(rows: np.ndarray) -> Tested:
         z = np.nan_to_num(known_means(rows)) / pairs.rank_error((~np.isnan(rows)).sum(axis=1)) + 0.0
-        return Tested(z, 2 * scipy.stats.norm.sf(np.abs(z)), z)
+        return Tested(z, 2 * stats.norm.sf(np.abs(z)), z)
 
     by_ranks = judged(rank_z, pairs.rank_leads, pairs.forfeits, pairs.learners - 1)
     q = by_ranks.statistic * np.sqrt(2)
@@ -146,7 +150,7 @@ def pairwise(pairs: Pairs, alpha: float, rope: float) -> pd.DataFrame:
 
 def _sign_test(rows: np.ndarray) -> Tested:
     wins, losses = (rows > 0).sum(axis=1), (rows < 0).sum(axis=1)
-    p = 2 * scipy.stats.binom.cdf(np.minimum(wins, losses), wins + losses, 0.5)
+    p = 2 * stats.binom.cdf(np.minimum(wins, losses), wins + losses, 0.5)
     return Tested(wins, np.minimum(1, p), wins - losses)
 
 
@@ -174,8 +178,8 @@ def range_tail(q: np.ndarray, count: int) -> np.ndarray:
     """
     step = 0.05
     largest = np.arange(-9, 9, step) + q[:, None] / 2
-    below = scipy.special.log_ndtr(largest)
-    far = np.exp(scipy.special.log_ndtr(largest - q[:, None]) - below).clip(max=1 - 1e-16)
-    density = count * scipy.stats.norm.pdf(largest) * np.exp((count - 1) * below)
+    below = special.log_ndtr(largest)
+    far = np.exp(special.log_ndtr(largest - q[:, None]) - below).clip(max=1 - 1e-16)
+    density = count * stats.norm.pdf(largest) * np.exp((count - 1) * below)
     tail = step * (density * -np.expm1((count - 1) * np.log1p(-far))).sum(axis=1)
     return np.where(q > 0, np.minimum(tail, 1), 1.0)

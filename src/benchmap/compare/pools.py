@@ -89,10 +89,9 @@ def compare_pools(
     """A pool has no rows if it has no datasets, or fewer than two learners."""
     found: dict[str, dict[str, pd.DataFrame]] = {}
     for pool in pools:
-        results = Results.from_cells(cells, baselines, pool)
         if pool == "all" and len(found) == cells["pool"].nunique() == 1:
             found[pool] = next(iter(found.values()))
-        elif results.comparable:
+        elif (results := Results.from_cells(cells, baselines, pool)).comparable:
             with threadpool_limits(1):
                 own = cells[cells["dataset"].isin(results.with_copies.scores.index)]
                 found[pool] = _analyse(pairwise.Pairs(results, champion), own, options, seed)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy import optimize, stats
 
 from benchmap.compare.pairwise import Pairs, range_tail
 
@@ -15,10 +15,8 @@ COLUMNS = [
 
 def limits(pairs: Pairs, alpha: float) -> pd.DataFrame:
     """For each family, Wilcoxon–Holm at its best: when one learner wins on every dataset."""
-    q = scipy.optimize.brentq(
-        lambda q: range_tail(np.array([q]), pairs.learners).item() - alpha, 0, 50, xtol=1e-12
-    )
-    critical = [q / np.sqrt(2), scipy.stats.norm.isf(alpha / 2 / (pairs.learners - 1))]
+    q = optimize.brentq(lambda q: range_tail(np.array([q]), pairs.learners).item() - alpha, 0, 50, xtol=1e-12)
+    critical = [q / np.sqrt(2), stats.norm.isf(alpha / 2 / (pairs.learners - 1))]
     # Mean ranks count a failure as last, so then no distance between them shows a difference.
     error = np.nan if pairs.results.scores.isna().any(axis=None) else float(pairs.rank_error(pairs.datasets))
     rows = [
@@ -44,7 +42,7 @@ def datasets_needed(pairs: Pairs, alpha: float) -> pd.Series:
     ranked = pairs.signed_ranks
     with np.errstate(divide="ignore", invalid="ignore"):
         excess = ranked.positive / (ranked.positive + ranked.negative) - 0.5
-        untied = (scipy.stats.norm.isf(level / 2) + scipy.stats.norm.ppf(POWER)) ** 2 / (3 * excess**2)
+        untied = (stats.norm.isf(level / 2) + stats.norm.ppf(POWER)) ** 2 / (3 * excess**2)
         needed = np.ceil(np.maximum(untied, _fewest(level)) * pairs.datasets / ranked.count)
     # More datasets would bring more failures, so a lead that the champion's failures weaken has no estimate.
     known = np.isfinite(needed) & (pairs.tested.p == ranked.p)

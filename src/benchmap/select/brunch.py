@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy import stats
 
 from benchmap.compare.corrections import holm
 from benchmap.compare.intervals import rank_limits
@@ -25,7 +25,7 @@ def brunch(scores: pd.DataFrame, alpha: float, seed: int = 0) -> pd.DataFrame:
     excess = errors - (mean.mean() + errors.sub(mean, axis="index").mean())
     gap = denoised(excess.mean(axis="columns").to_numpy())
     t = gap / np.maximum(excess.sem(axis="columns").to_numpy(), TIE)
-    p = holm(np.nan_to_num(2 * scipy.stats.t.sf(np.abs(t), learners - 1), nan=1))
+    p = holm(np.nan_to_num(2 * stats.t.sf(np.abs(t), learners - 1), nan=1))
     verdict = np.select([p > alpha, gap > 0], ["undecided", "harder"], "easier")
     columns = [
         scores.index,

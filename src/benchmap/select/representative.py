@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy import stats
 from scipy.spatial.distance import cdist
 
 from benchmap.compare.results import Results
@@ -58,7 +58,7 @@ def judge(scores: pd.DataFrame, points: np.ndarray, size: int, seed: int) -> pd.
 
 def _spearman(ranks: np.ndarray, rows: np.ndarray) -> float:
     """A subset that ties everyone keeps nothing of the ranking."""
-    pool, subset = (scipy.stats.rankdata(part.sum(axis=0)) for part in (ranks, ranks[rows]))
+    pool, subset = (stats.rankdata(part.sum(axis=0)) for part in (ranks, ranks[rows]))
     if len(set(pool)) < 2:
         return np.nan
     return float(np.corrcoef(pool, subset)[0, 1]) if len(set(subset)) > 1 else 0.0

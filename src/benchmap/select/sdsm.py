@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+from scipy import stats
 
 from benchmap.select.search import Subset, any_winning, least_risk, least_risk_winning, unbeaten
 
@@ -106,4 +106,4 @@ def upper_limit(events: int, trials: int, tail: float) -> float:
     if events == trials or tail == 0:
         return 1.0
     # By symmetry from the lower tail, which stays accurate when `tail` is tiny.
-    return 1 - float(scipy.stats.beta.ppf(tail, trials - events, events + 1))
+    return 1 - float(stats.beta.ppf(tail, trials - events, events + 1))

@@ -1,6 +1,7 @@
 """The splits of scikit-learn's regression tree of depth 2, found faster where they are clear."""
 
 import numpy as np
+from sklearn.tree import DecisionTreeRegressor
 
 from benchmap.jit import kernel
 
@@ -30,8 +31,6 @@ def splits(points: np.ndarray, targets: np.ndarray, smallest: int) -> Splits:
 
 
 def by_scikit_learn(points: np.ndarray, targets: np.ndarray, smallest: int) -> Splits:
-    from sklearn.tree import DecisionTreeRegressor  # Slow to import, and often not needed.
-
     tree = DecisionTreeRegressor(max_depth=2, min_samples_leaf=smallest, random_state=0).fit(points, targets)
     reached, nodes, found = tree.decision_path(points).toarray().astype(bool), tree.tree_, {}
     for node, own in enumerate([0, nodes.children_left[0], nodes.children_right[0]]):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import scipy
+from scipy.cluster.hierarchy import DisjointSet
 
 from benchmap.errors import listing
 from benchmap.notes import Kind, Note
@@ -38,7 +38,7 @@ def with_copies(cells: pd.DataFrame, index: pd.DataFrame | None, notes: list[Not
 def _firsts(links: list[tuple[str, str]], present: set[str]) -> dict[str, str]:
     if not links:
         return {}
-    sets = scipy.cluster.hierarchy.DisjointSet({name for link in links for name in link})
+    sets = DisjointSet({name for link in links for name in link})
     for link in links:
         sets.merge(*link)
     groups = [sorted(group & present) for group in sets.subsets()]
