@@ -45,7 +45,7 @@ def test_the_shift_and_its_limits_are_those_of_the_listed_means(count, digits):
 
 
 def test_among_many_datasets_the_bounds_miss_no_change_for_a_champion_that_failed():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(3)  # With this seed, one of the champion's verdicts is near the level.
     scores = pd.DataFrame(rng.normal(np.linspace(0.8, 0.775, 12), 0.02, (106, 12)).round(3)).add_prefix("l")
     scores.iloc[:3, 3] = np.nan
     pairs = pairwise.Pairs(Results(scores), "l3")

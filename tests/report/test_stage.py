@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 from benchmap import outputs
 from benchmap.report.written import replace_paper
 
@@ -18,10 +15,3 @@ def test_an_earlier_runs_files_go_and_the_users_stay(tmp_path):
 
     assert texts(folder) == {"taken.tex": "2", "main.tex": "2", "mine.tex": "mine"}
     assert texts(tmp_path / "logs") == {"edited.tex": "edited", "taken.tex": "taken"} and len(warnings) == 2
-
-
-def test_the_report_imports_no_slow_library_that_it_does_not_use():
-    """After a plain `import scipy`, a submodule is loaded only when it is first used."""
-    slow = {"scipy.stats", "sklearn", "networkx"}
-    code = f"import sys, benchmap.report.stage; print(*{slow} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

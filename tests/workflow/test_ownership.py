@@ -109,9 +109,9 @@ def test_a_missing_dataset_has_its_index_made_again(study):
     outputs.record(index := study.write("results/datasets/index.csv", "file\ndatasets/d.parquet\n"))
     outputs.check(index)
     dataset.unlink()
-    assert set_aside(main) == [index]
     with pytest.raises(UserError, match=r"d\.parquet was changed during the run"):
         outputs.check(index)
+    assert set_aside(main) == [index] and not index.exists()
 
 
 def test_a_folder_without_checksums_is_trusted_as_far_as_its_manifest_allows(study):

@@ -79,11 +79,11 @@ def _weigh(
     for i in range(0, size, 4):
         a, b, c, d, e = steps[i, 0], steps[i + 1, 0], steps[i + 2, 0], steps[i + 3, 0], steps[i + 4, 0]
         p, q, r, s = steps[i + 1, 1], steps[i + 2, 1], steps[i + 3, 1], steps[i + 4, 1]
-        for place in range(len(out)):
-            k = np.uint64(start + place)  # A signed index might wrap around, and would not be vectorised.
-            first = (sums[b, k] - sums[a, k]) * sums[p, k] + (sums[c, k] - sums[b, k]) * sums[q, k]
-            second = (sums[d, k] - sums[c, k]) * sums[r, k] + (sums[e, k] - sums[d, k]) * sums[s, k]
-            out[place] += (first + second) * share
+        for k in range(len(out)):
+            j = np.uint64(start + k)  # A signed index might wrap around, and would not be vectorised.
+            first = (sums[b, j] - sums[a, j]) * sums[p, j] + (sums[c, j] - sums[b, j]) * sums[q, j]
+            second = (sums[d, j] - sums[c, j]) * sums[r, j] + (sums[e, j] - sums[d, j]) * sums[s, j]
+            out[k] += (first + second) * share
 
 
 @kernel
@@ -117,7 +117,8 @@ def _winners(
             if kind == 1:
                 if not _count(own, -1):
                     break
-                start, stop = own.argmin() // _LANES * _LANES, stop - own[::-1].argmin() // _LANES * _LANES
+                start = int(own.argmin()) // _LANES * _LANES
+                stop -= int(own[::-1].argmin()) // _LANES * _LANES
     return winners
 
 

@@ -24,7 +24,7 @@ def run_dict(config: Mapping[str, Any], target: str, cores: int | None) -> Path:
         try:
             objects = Path(os.path.normpath(Path.cwd() / expand_home(load(path).outdir)), OBJECT_FOLDER)
             _write_modules(modules, objects)
-            variables = {"PYTHONPATH": os.pathsep.join(str(Path(p).absolute()) for p in [*sys.path, objects])}
+            variables = {"PYTHONPATH": os.pathsep.join([*map(os.path.abspath, sys.path), str(objects)])}
             run_workflow(path, target, cores, folder=Path.cwd(), variables=variables, show=sys.stdout)
         except UserError as error:
             # The user has never seen the temporary file that the message begins with.

@@ -10,7 +10,7 @@ from benchmap.runner.settings import Study
 
 
 def ranking_lines(study: Study) -> Iterator[str]:
-    pool = study.settings_of(SelectSettings).select.pool
+    pool: str = study.settings_of(SelectSettings).select.pool
     with (study.outdir / "compare/ranks.csv").open(encoding="utf-8", newline="") as stream:
         rows = list(csv.DictReader(stream))
     pools = list(dict.fromkeys(row["pool"] for row in rows))

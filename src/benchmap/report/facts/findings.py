@@ -10,19 +10,10 @@ from benchmap import tables
 from benchmap.ablations.effects import Ablated
 from benchmap.compare.pools import Comparison
 from benchmap.datasets.sources.openml import missing as openml_missing
+from benchmap.ordering.machine import Ordered
 from benchmap.select.stage import Selection
 
 _CELL = ["dataset", "learner", "repeat", "fold"]
-
-
-@dataclass(frozen=True)
-class Ordering:
-    """The tables of the ordering stage. Its own class would bring scikit-learn, which is slow to import."""
-
-    result: pd.DataFrame
-    world: pd.DataFrame
-    errors: pd.DataFrame
-    dataset: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -40,7 +31,7 @@ class Findings:
     timings: pd.DataFrame
     compared: Comparison
     selected: Selection
-    ordered: Ordering | None
+    ordered: Ordered | None
     occam: pd.DataFrame
     places: pd.DataFrame
     """Each dataset's coordinates on the map."""
@@ -82,6 +73,6 @@ class Findings:
             ablated=Ablated(**by_name(ablated)) if ablated else None,
             compared=Comparison(**by_name(compared)),
             selected=Selection(**by_name(selected)),
-            ordered=Ordering(**by_name(ordered)) if ordered else None,
+            ordered=Ordered(**by_name(ordered)) if ordered else None,
             **{name: tables.read(path) for name, path in paths.items() if path},
         )
