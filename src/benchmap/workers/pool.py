@@ -23,6 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmap.errors import UserError
 from benchmap.workers.clock import Clock
+from benchmap.workers.lifetime import Watchdog
 from benchmap.workers.worker import Raised, TimeLeft, WorkerFailure, WorkerOptions, serve
 
 MOST_BYTES_PRINTED = 20_000_000
@@ -48,9 +49,9 @@ class _Worker:
         context: Any = multiprocessing.get_context(method)
         self.pipe, their_pipe = context.Pipe()
         self.printed, their_output = context.Pipe(duplex=False)
-        arguments = (work, options, key, their_pipe, their_output, os.getpid())
-        self.process = context.Process(target=serve, args=arguments)
+        self.process = context.Process(target=serve, args=(work, options, key, their_pipe, their_output))
         self.process.start()
+        self._watchdog = Watchdog(self.process.pid)
         their_pipe.close()
         their_output.close()
         os.set_blocking(self.printed.fileno(), False)
@@ -82,6 +83,7 @@ class _Worker:
         with suppress(OSError):  # The worker may not have made its process group yet.
             os.killpg(self.process.pid, signal.SIGTERM)
         self.process.join()
+        self._watchdog.release()
 
     def _receive(self) -> Any:
         try:

@@ -6,7 +6,6 @@ import math
 import os
 import signal
 import sys
-import time
 import traceback
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -15,7 +14,6 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import psutil
 from threadpoolctl import threadpool_limits
 
 from benchmap.errors import UserError
@@ -79,13 +77,12 @@ def serve(
     isolation_key: Hashable,
     pipe: Connection,
     output: Connection,
-    parent: int,
 ) -> None:
     """Answer each item from the pipe with the work's result, a `WorkerFailure` or `Raised`."""
     # A forked worker inherits the job's handler, which would turn the signal into the work's exception.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.freeze()  # A collection would otherwise scan, and so copy, all that the worker inherited.
-    _start_watchdog(parent)
+    os.setpgid(0, 0)
     _limit_threads()
     for descriptor in (1, 2):
         os.dup2(output.fileno(), descriptor)
@@ -122,30 +119,3 @@ def _limit_threads() -> None:
         with suppress(RuntimeError):  # The parent has started numba's threads, whose number is then fixed.
             parallel.config.reload_config()
             vars(parallel)["NUM_THREADS"] = 1
-
-
-def _start_watchdog(parent: int) -> None:
-    """Start a process that kills this worker and all that it started, once it or its parent ends."""
-    worker = psutil.Process()
-    os.setpgid(0, 0)
-    if between := os.fork():
-        os.waitpid(between, 0)
-        return
-    # The second fork keeps the watchdog from being a child that a learner waits for or is charged for.
-    if os.fork():
-        os._exit(0)
-    try:
-        os.setpgid(0, 0)
-        os.closerange(0, 1024)
-        watched = [worker, psutil.Process(parent)]
-        while all(process.status() != psutil.STATUS_ZOMBIE for process in watched):
-            time.sleep(0.2)
-    finally:
-        with suppress(psutil.Error):
-            worker.kill()
-        with suppress(OSError):  # The group is empty.
-            # joblib's helper outlives SIGTERM just long enough to free the shared memory.
-            for number in [signal.SIGTERM] * 10 + [signal.SIGKILL]:
-                os.killpg(worker.pid, number)
-                time.sleep(0.1)
-        os._exit(0)
