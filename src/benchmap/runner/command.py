@@ -29,7 +29,7 @@ def run(words: list[str], *, retry_failed: bool = False, watch: bool = False) ->
 
     def once() -> bool:
         succeeded = cli.args_to_api(arguments, parser)
-        if succeeded and _stops_before_report(set(arguments.targets)):
+        if succeeded and _ends_with_ranks(arguments):
             with suppress(BrokenPipeError):
                 for run in start.STARTED:
                     if run.role == "main":
@@ -39,9 +39,10 @@ def run(words: list[str], *, retry_failed: bool = False, watch: bool = False) ->
     return on_each_save(once, configs) if watch else once()
 
 
-def _stops_before_report(targets: set[str]) -> bool:
-    """Whether the run ranks the learners, but prints no report with the ranking."""
-    return bool(targets & {"compare", "select"}) and not targets & {"all", "report", "reruns"}
+def _ends_with_ranks(arguments: Namespace) -> bool:
+    """Whether the run brings the ranks up to date, but prints no report. `select` needs no ranks."""
+    targets, is_cut_short = set(arguments.targets), arguments.until or arguments.omit_from
+    return "compare" in targets and not targets & {"all", "report", "reruns"} and not is_cut_short
 
 
 def _split(words: list[str]) -> tuple[list[Path], list[str]]:
