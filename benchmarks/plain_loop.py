@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,10 @@ from benchmap.learners.recipes import recipe
 
 def scores(dataset: str, frame: pd.DataFrame, folds: pd.DataFrame, learner: str) -> pd.DataFrame:
     warnings.simplefilter("ignore")
-    features, labels = frame.drop(columns="target"), frame["target"].cat.codes.to_numpy()
+    features, labels = frame.drop(columns="target"), frame["target"].astype(str).to_numpy()
+    # Classes that are numbers go in as numbers, because their order breaks tied votes.
+    with suppress(ValueError):
+        labels = labels.astype(int)
     pipeline = make_pipeline(preprocessor(features), build.estimator(recipe(learner, {}), 0))
     splits = [(np.delete(np.arange(len(frame)), test), test) for test in folds["test"]]
     found = cross_validate(pipeline, features, labels, cv=splits)["test_score"]
