@@ -1,6 +1,6 @@
 from benchmap import tables
+from benchmap.compare.gather import gather
 from benchmap.compare.occam import occam
-from benchmap.compare.table.imports import gather
 from benchmap.config.settings import CompareSettings
 from benchmap.files import unchanged
 from benchmap.runner.job import job

@@ -11,5 +11,5 @@ with job(snakemake.log[0]) as terminal, terminal.progress("complexity") as on_pr
             shards.join(snakemake.input.measures, index), shards.join(snakemake.input.notes, index)
         )
     else:
-        found = survey(index, settings.outdir, settings.complexity.measures, snakemake.threads, on_progress)
+        found = survey(index, settings, snakemake.threads, on_progress)
     tables.write_all(found, snakemake.output)

@@ -12,7 +12,7 @@ import pandas as pd
 import yaml
 
 from benchmap import tables
-from benchmap.config.schema import DataFile
+from benchmap.config.datasets import DataFile
 from benchmap.datasets.collect import collect, load_file
 from benchmap.evaluate import predictions
 from benchmap.evaluate.gather import gather, store

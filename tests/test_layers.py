@@ -8,16 +8,24 @@ from studies import ROOT
 SOURCE = ROOT / "src/benchmap"
 STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
 STAGES += ["online", "bounds", "ordering", "ablations", "report", "reruns"]
-BASE = ["errors", "files", "seeds", "tables", "rounding", "jit", "decoding", "progress"]
+BASE = ["errors", "files", "seeds", "tables", "rounding", "jit", "decoding", "memory", "progress"]
 BASE += ["outputs", "shards", "unfinished"]
 # A part may import those before it.
-ORDER = [BASE, ["notes", "metrics"], ["config"], ["workers"], ["learners"], *([stage] for stage in STAGES)]
+ORDER = [
+    BASE,
+    ["notes", "metrics"],
+    ["scoring"],
+    ["config"],
+    ["workers"],
+    ["learners"],
+    *([stage] for stage in STAGES),
+]
 ORDER += [["results"], ["runner"], ["api"], ["cli", "__init__"]]
 # These parts may import only themselves, the base and what is listed.
 ONLY = {
     "config": ["notes", "metrics", "learners.registry", "learners.recipes", "learners.catalogue"],
     "workers": [],
-    "learners": ["metrics"],
+    "learners": ["metrics", "scoring"],
     "datasets.readers": ["notes", "config", "datasets.columns", "datasets.dataset", "datasets.limits"],
     "compare.table": ["notes", "metrics", "config", "datasets"],
     "report.document": [],

@@ -120,7 +120,7 @@ def _add_reruns(commands: Any) -> None:
         dest="with_data",
         action="store_const",
         const=False,
-        help="leave out your rows, as by default, and OpenML's downloads too",
+        help="leave out your rows, as by default, and the downloads too",
     )
 
 

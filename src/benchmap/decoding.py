@@ -1,56 +1,36 @@
 """Text from bytes, however it was saved."""
 
-import codecs
 import unicodedata
+from typing import NamedTuple
+
+from bs4.dammit import UnicodeDammit
 
 from benchmap.errors import UserError
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_WESTERN = "windows-1252"
 
 
-def decode(content: bytes, encoding: str | None = None) -> str:
-    """Decode as `encoding`, else as Unicode or Windows-1252, with Unix line ends and composed accents."""
-    try:
-        text = content.decode(encoding or _encoding(content))
-    except UnicodeError as error:
-        if encoding:
+class Decoded(NamedTuple):
+    text: str
+    """It has Unix line ends and composed accents."""
+    guessed: bool
+    """Whether the file is not Unicode, and was taken for Windows-1252."""
+
+
+def decode(content: bytes, encoding: str | None = None, fix: str = "Save it as UTF-8.") -> Decoded:
+    """Decode as `encoding`, else as Unicode or Windows-1252. `fix` is the advice for any other file."""
+    if encoding:
+        try:
+            text, guessed = content.decode(encoding), False
+        except UnicodeError as error:
             raise UserError(f"it is not in the `encoding` {encoding} ({error}).") from None
-        # Each line is decoded alone, since a file that was joined or edited elsewhere holds both encodings.
-        text = "".join(map(_decode_line, content.splitlines(keepends=True)))
+    else:
+        found = UnicodeDammit(content or b"\n", user_encodings=["utf-8", _WESTERN])
+        text, name = found.unicode_markup or "", found.original_encoding or ""
+        guessed = name == _WESTERN
+        if found.contains_replacement_characters or not (guessed or name.startswith("utf")):
+            raise UserError(f"it is not a text file in Unicode or Windows-1252. {fix}")
     if "\0" in text:
-        raise UserError("it is not a text file: it holds zero bytes. Save it again as text.")
+        raise UserError(f"it is not a text file, or it is UTF-16 without a byte-order mark. {fix}")
     text = text.replace("\ufeff", "").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text.rstrip("\x1a"))
-
-
-def is_unicode(content: bytes) -> bool:
-    try:
-        content.decode(_encoding(content))
-    except UnicodeError:
-        return False
-    return True
-
-
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="backslashreplace")
-
-
-def _encoding(content: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    start = content[:200]
-    if start[1::2].count(0) > len(start) // 4:
-        return "utf-16-le"
-    if start[::2].count(0) > len(start) // 4:
-        return "utf-16-be"
-    return "utf-8"
+    return Decoded(unicodedata.normalize("NFC", text.rstrip("\x1a")), guessed)

@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
 import errno
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from difflib import get_close_matches
 
 ERROR_PREFIX = "Error: "
 _LONGEST_MESSAGE = 500
+_YAML_WORDS = ("true", "yes", "on", "false", "no", "off", "null", "none")
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
@@ -75,6 +77,30 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean `{by_folded[nearest[0]]}`?"
     return f"Choose from: {listing(by_folded.values(), most=15) or 'none'}."
+
+
+def config_line(key: str, value: object) -> str:
+    """Return a key and its value in backticks, as YAML that can be pasted whatever the names hold.
+
+    >>> print(config_line("drop", ["id", "no", "a, b"]), config_line("columns", {"score": "y.1"}))
+    `drop: [id, "no", "a, b"]` `columns: {score: y.1}`
+    """
+
+    def written(item: object) -> str:
+        if isinstance(item, dict):
+            return f"{{{', '.join(f'{name}: {written(each)}' for name, each in item.items())}}}"
+        if isinstance(item, list):
+            return f"[{', '.join(map(written, item))}]"
+        text = str(item)
+        if re.fullmatch(r"[A-Za-z_][\w./-]*", text, re.ASCII) and text.lower() not in _YAML_WORDS:
+            return text
+        return re.sub(
+            r"[\x7f-\xa0\u2028\u2029]",
+            lambda found: f"\\u{ord(found[0]):04x}",
+            json.dumps(text, ensure_ascii=False),
+        )
+
+    return f"`{key}: {written(value)}`"
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,28 +1,33 @@
-"""The metrics: facts about each, and its score on predictions. Higher is always better.
+"""The registry of metrics: each one's direction and range, and how other tools spell it.
 
-Checking a config reads the facts, so NumPy and scikit-learn are imported only to compute a score.
+Checking a config reads it, so it imports nothing heavy. `scoring` computes the metrics.
 """
 
-from __future__ import annotations
-
 import math
-import warnings
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
-
-if TYPE_CHECKING:
-    import numpy as np
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
 
 MetricName = Literal["accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc", "neg_log_loss"]
 ALIASES = {"f1": "f1_macro", "matthews_corrcoef": "mcc", "auc": "roc_auc", "log_loss": "neg_log_loss"}
+NEGATED = "negated "
+"""This begins the name of a table's metric in the results, if its scores were negated to make higher better."""
 
 
 @dataclass(frozen=True)
 class Metric:
     title: str
     """The metric's name in a sentence."""
+    spellings: str
+    """A pattern for the `words` of its names in scikit-learn, mlr, caret, tidymodels, Weka and papers."""
+    higher_is_better: bool = True
     low: float = 0
     high: float = 1
+    is_share: bool = True
+    """Whether people write it in percent."""
+    counterpart: MetricName | Literal["any"] | None = None
+    """The study's metric that it equals, or gives when it is negated or taken from 1."""
     needs: Literal["labels", "scores", "probabilities"] = "labels"
     """What a learner must predict. Probabilities and decision values both serve as scores."""
 
@@ -30,76 +35,133 @@ class Metric:
     def is_negated_loss(self) -> bool:
         return self.high == 0
 
-    def can_score(self, predictions: Predictions) -> bool:
-        has_scores = self.needs == "scores" and predictions.decisions is not None
-        return self.needs == "labels" or has_scores or predictions.probabilities is not None
+    def negated(self) -> "Metric":
+        better = not self.higher_is_better
+        return replace(
+            self, title=f"negative {self.title}", higher_is_better=better, low=-self.high, high=-self.low
+        )
 
 
+def _rate(title: str, spellings: str, counterpart: MetricName | None = None) -> Metric:
+    return Metric(title, spellings, higher_is_better=False, counterpart=counterpart)
+
+
+def _loss(title: str, spellings: str, low: float = 0) -> Metric:
+    return Metric(title, spellings, higher_is_better=False, low=low, high=math.inf, is_share=False)
+
+
+def _gain(title: str, spellings: str, high: float = math.inf) -> Metric:
+    return Metric(title, spellings, low=-math.inf, high=high, is_share=high == 1)
+
+
+_LOG_LOSS = replace(
+    _loss(
+        "log loss",
+        "(mn |mean |m|binary |multi )?log ?loss(es)?|nll|neg(ative)? log ?likelihood|(cross ?)?entropy|deviance",
+    ),
+    counterpart="neg_log_loss",
+    needs="probabilities",
+)
 METRICS: dict[str, Metric] = {
-    "accuracy": Metric("accuracy"),
-    "balanced_accuracy": Metric("balanced accuracy"),
-    "f1_macro": Metric("macro-averaged F1"),
-    "mcc": Metric("Matthews correlation", low=-1),
-    "roc_auc": Metric("ROC AUC", needs="scores"),
-    "neg_log_loss": Metric("negative log loss", low=-math.inf, high=0, needs="probabilities"),
+    "accuracy": Metric("accuracy", "acc|accuracy|accuracies|(percent|pct) correct", counterpart="accuracy"),
+    "balanced_accuracy": Metric(
+        "balanced accuracy", "bal(anced)? ?acc(uracy)?|bacc?|recall macro", counterpart="balanced_accuracy"
+    ),
+    "f1_macro": Metric("macro-averaged F1", "f ?1|f ?(meas(ure)?|score|beta)", counterpart="f1_macro"),
+    "mcc": Metric("Matthews correlation", "mcc|matthews( corr[a-z]*)?", low=-1, counterpart="mcc"),
+    "roc_auc": Metric(
+        "ROC AUC",
+        "(roc ?)?m?auc(roc)?|auroc|roc|area under roc|au(n|1)[up]",
+        counterpart="roc_auc",
+        needs="scores",
+    ),
+    "neg_log_loss": _LOG_LOSS.negated(),
 }
+"""These are the metrics that a study can compute."""
+
+ERROR = Metric("error", "errors?|err", higher_is_better=False, high=math.inf, counterpart="any")
+"""A bare `error` is mostly a rate, but need not be."""
+MISTAKES = _loss("count of wrong answers", "(number|num) (incorrect|false (posi|nega)tives)|f[pn]")
+COST = _loss("cost", "costs?|mcp|regret|risk|perplexity|aic|bic|neg(ative)? likelihood ratio", low=-math.inf)
+RANK = _loss("rank", "ranks?|ranking")
+TIME = _loss(
+    "time",
+    "(run|fit|train|predict)? ?times?|time(train|predict|both)|seconds|secs?|duration|elapsed|latency|millis",
+)
+KNOWN = [
+    *(metric for metric in METRICS.values() if not metric.is_negated_loss),
+    Metric("average precision", "(pr|prc) ?auc|auc ?pr|aupr?c?|area under prc|average precision"),
+    Metric("precision", "precision|prec|[pn]pv|(pos|neg)(itive|ative)? pred(ictive)? value"),
+    Metric("recall", "recall|sens(itivity)?|spec(ificity)?|t[pn]r|true (pos|neg)(itive|ative)? rate"),
+    Metric("G-mean", "g ?mean|jaccard|iou"),
+    Metric("kappa", "w?kappa|kap|qwk|j index|youden|gini", low=-1),
+    _gain("R²", "r ?2|rsq|r ?squared|arsq|explained variance|expvar|d2( [a-z]+)+ score", high=1),
+    _gain("correlation", "correlation( coefficient)?|spearman(rho)?|pearson|srho|ktau|kendalltau", high=1),
+    _gain("log likelihood", "log ?lik(elihood)?|lsr|qsr|ssr|(entropy|complexity) gain"),
+    _gain("count of right answers", "(number|num) (correct|true (posi|nega)tives)|t[pn]"),
+    _rate(
+        "error rate",
+        "(mis)?classification (error|rate)|misclass[a-z]*|classif ce|mmce|merror|(percent|pct) incorrect"
+        "|(zero one|0 1|hamming) loss",
+        "accuracy",
+    ),
+    _rate("balanced error rate", "ber|balanced error|mean per class error", "balanced_accuracy"),
+    _rate("false rate", "f[pn]r|fdr|fomr|eer|false (pos|neg)(itive|ative)? rate|(percent|pct) unclassified"),
+    _rate("calibration error", "ece|calibration error"),
+    ERROR,
+    _LOG_LOSS,
+    _loss("Brier score", "m?b?brier( class| score)?( loss)?"),
+    _loss(
+        "regression error",
+        "r?msl?e|n?rmsp?e|s?mape|mase|mae|med[as]e|mad|max ?(ae|error)|ss[ae]|sae|rr?se|rae|pinball|huber|crps"
+        "|((root )?(mean|median|relative) )*(squared?|absolute)( log| percentage)? errors?",
+    ),
+    MISTAKES,
+    replace(_loss("loss", "loss(es)?|metric error|ce", low=-math.inf), counterpart="any"),
+    COST,
+    RANK,
+    TIME,
+]
+"""These are the metrics that a table of results may hold."""
+
+_NO_METRIC = re.compile(r"\b(standard|std) err(ors?)?\b|\btime series\b|\b[0-9]+ times\b")
+_PATTERNS = [(metric, re.compile(rf"(?:{metric.spellings})")) for metric in KNOWN]
+_LONGEST_NAME = 6
 
 
-@dataclass(frozen=True)
-class Predictions:
-    """A learner's output for the test rows. It has a column for each class, even one that training lacked."""
+def words(name: str) -> str:
+    """Return a name in lower case, with a space between its words.
 
-    labels: np.ndarray
-    probabilities: np.ndarray | None = None
-    decisions: np.ndarray | None = None
-    problem: str = ""
-    """Why there are no probabilities."""
+    >>> words("Avg. rank"), words("AvgRank"), words("n_rows")
+    ('avg rank', 'avg rank', 'n rows')
+    """
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).casefold()))
 
 
-class NoScoreError(Exception):
-    """The predictions lack what the metric needs."""
+@lru_cache(maxsize=4096)
+def called(name: str) -> Metric | None:
+    """Return the metric that has this name, and no other word beside it."""
+    plain = words(name)
+    return next((metric for metric, pattern in _PATTERNS if pattern.fullmatch(plain)), None)
 
 
-def is_defined(metric: MetricName, truth: np.ndarray) -> bool:
-    """Return whether the metric has a value on rows with these labels. ROC AUC needs two classes."""
-    return metric != "roc_auc" or bool((truth != truth[:1]).any())
+def mentioned(text: str) -> list[Metric]:
+    """Return each metric that a heading or title names. The longest name wins, and `neg` turns one round.
 
-
-def score(metric: MetricName, truth: np.ndarray, predictions: Predictions) -> float:
-    """Return the predictions' score, or NaN if the metric is undefined on these rows."""
-    from sklearn import metrics
-
-    if not is_defined(metric, truth):
-        return math.nan
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # Folds that lack a class are expected.
-        match metric:
-            case "accuracy":
-                return float((truth == predictions.labels).mean())
-            case "balanced_accuracy":
-                return float(metrics.balanced_accuracy_score(truth, predictions.labels))
-            case "f1_macro":
-                return float(metrics.f1_score(truth, predictions.labels, average="macro", zero_division=0))
-            case "mcc":
-                return float(metrics.matthews_corrcoef(truth, predictions.labels))
-            case "roc_auc":
-                return _roc_auc(truth, predictions)
-            case "neg_log_loss":
-                if predictions.probabilities is None:
-                    raise NoScoreError(f"log loss needs probabilities, but {predictions.problem}")
-                classes = list(range(predictions.probabilities.shape[1]))
-                return -float(metrics.log_loss(truth, predictions.probabilities, labels=classes))
-
-
-def _roc_auc(truth: np.ndarray, predictions: Predictions) -> float:
-    """Return the AUC of one class against the rest, averaged over the classes that are tested."""
-    import numpy as np
-    from sklearn.metrics import roc_auc_score
-
-    given = [each for each in (predictions.probabilities, predictions.decisions) if each is not None]
-    if not given:
-        raise NoScoreError(f"ROC AUC needs probabilities or decision values, but {predictions.problem}")
-    # Like scikit-learn's scorers, this prefers decision values for two classes, and else probabilities.
-    if given[0].shape[1] == 2:
-        return float(roc_auc_score(truth, given[-1][:, 1]))
-    return float(np.mean([roc_auc_score(truth == label, given[0][:, label]) for label in np.unique(truth)]))
+    >>> [[each.title for each in mentioned(text)] for text in ("classif.ce", "test_neg_brier_score", "y")]
+    [['error rate'], ['negative Brier score'], []]
+    """
+    left, found = (
+        _NO_METRIC.sub("", words(re.sub(r"(?<![\w.])1 ?[-−–] ?(?=[A-Za-z])", "less ", text))).split(),
+        [],
+    )
+    before = ""
+    while left:
+        lengths = range(min(len(left), _LONGEST_NAME), 0, -1)
+        length = next((n for n in lengths if called(" ".join(left[:n]))), 1)
+        if metric := called(" ".join(left[:length])):
+            if before == "less" and metric.higher_is_better:
+                metric = replace(metric, title=f"1 − {metric.title}", higher_is_better=False, low=0)
+            found.append(metric.negated() if before in ("neg", "negative", "negated") else metric)
+        before, left = ("" if metric else before if before.startswith("neg") else left[0]), left[length:]
+    return found

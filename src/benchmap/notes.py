@@ -13,6 +13,7 @@ class Kind(StrEnum):
     HEADER = auto()
     SKIPPED_TEXT = auto()
     RENAMED_COLUMN = auto()
+    CHANGED_VALUES = auto()
     # What cleaning did to a dataset.
     DROPPED_COLUMNS = auto()
     DROPPED_ROWS = auto()
@@ -32,6 +33,7 @@ class Kind(StrEnum):
     DUPLICATE = auto()
     OPENML_STATUS = auto()
     NO_CHECKSUM = auto()
+    SUITE = auto()
     # Groups and leaks, which the paper reports.
     GROUP = auto()
     TWINS = auto()
@@ -56,6 +58,9 @@ class Kind(StrEnum):
     POSSIBLE_SUMMARY = auto()
     SIMILAR_NAMES = auto()
     PERCENT = auto()
+    NEGATED = auto()
+    MIXED_METRICS = auto()
+    STATUS = auto()
     ODD_SCORES = auto()
     NO_SCORES = auto()
     GAPS = auto()

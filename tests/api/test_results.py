@@ -7,7 +7,7 @@ import pytest
 from studies import blobs
 
 from benchmap import load, outputs, results, tables
-from benchmap.config.schema import DataFile
+from benchmap.config.datasets import DataFile
 from benchmap.datasets import store
 from benchmap.datasets.collect import load_file
 from benchmap.errors import UserError

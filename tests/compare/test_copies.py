@@ -8,11 +8,11 @@ import pytest
 from studies import blobs
 
 from benchmap.compare import compare
+from benchmap.compare.gather import gather
 from benchmap.compare.occam import occam
 from benchmap.compare.pools import compare_pools
 from benchmap.compare.results import Results
 from benchmap.compare.table.copies import with_copies
-from benchmap.compare.table.imports import gather
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.analysis import Compare
 from benchmap.datasets.collect import collect

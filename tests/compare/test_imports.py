@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from benchmap.compare import compare
+from benchmap.compare.gather import gather
 from benchmap.compare.results import Results
-from benchmap.compare.table.imports import gather
 from benchmap.errors import UserError
 from benchmap.runner.settings import prepare
 

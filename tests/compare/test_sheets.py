@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from studies import ROOT
 
-from benchmap.compare.table.imports import gather
+from benchmap.compare.gather import gather
 from benchmap.config import limits
 from benchmap.errors import UserError
 from benchmap.runner.settings import prepare

@@ -4,8 +4,8 @@ import pytest
 from studies import blobs, load
 
 from benchmap.datasets import warnings
-from benchmap.datasets.clean import subsample
 from benchmap.datasets.dataset import content_hash
+from benchmap.datasets.sampling import subsample
 from benchmap.errors import UserError
 from benchmap.notes import Kind, Note
 

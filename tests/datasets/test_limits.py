@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from studies import blobs, load
 
-from benchmap.config.schema import DataFile
+from benchmap.config.datasets import DataFile
 from benchmap.datasets import limits
-from benchmap.datasets.clean import subsample
 from benchmap.datasets.readers import formats
+from benchmap.datasets.sampling import subsample
 from benchmap.datasets.sources import bundled
 from benchmap.errors import UserError
 

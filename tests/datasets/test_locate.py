@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmap.config.schema import DataFile
+from benchmap.config.datasets import DataFile
 from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError
 

@@ -18,7 +18,7 @@ from replay import Replay, Reply
 from scipy.io import arff as scipy_arff
 
 from benchmap import unfinished
-from benchmap.config.schema import OpenML
+from benchmap.config.datasets import OpenML
 from benchmap.datasets.collect import collect
 from benchmap.datasets.sources.openml import http, missing
 from benchmap.datasets.sources.openml.source import OpenMLSource

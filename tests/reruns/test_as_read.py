@@ -10,8 +10,8 @@ import pytest
 from studies import blobs, load
 
 from benchmap import tables
-from benchmap.compare.table.imports import gather
-from benchmap.config.schema import DataFile
+from benchmap.compare.gather import gather
+from benchmap.config.datasets import DataFile
 from benchmap.reruns import portable, rows_read, scores_read
 from benchmap.runner.settings import prepare
 

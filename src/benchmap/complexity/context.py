@@ -24,8 +24,10 @@ class Undefined(Exception):
 
 
 class Context:
-    def __init__(self, examples: Examples, seed: int = 0) -> None:
+    def __init__(self, examples: Examples, seed: int = 0, whole_sizes: np.ndarray | None = None) -> None:
         self.examples, self.seed = examples, seed
+        self.whole_sizes = examples.sizes if whole_sizes is None else whole_sizes
+        """The sizes of the classes in the whole dataset, of which `examples` may be a subsample."""
         self.rows = len(examples.values)
         self.remarks: list[Note] = []
         """The notes on the measure that is being computed."""
@@ -82,8 +84,8 @@ class Context:
             self.remark(Kind.LONE_ROWS, f"classes of one row ({lone:,}) {treatment}")
 
     def remark_on_subsample(self, rows: int) -> None:
-        if rows < self.rows:
-            self.remark(Kind.SUBSAMPLE, f"from a stratified subsample of {rows:,} of the {self.rows:,} rows")
+        if rows < (whole := int(self.whole_sizes.sum())):
+            self.remark(Kind.SUBSAMPLE, f"from a stratified subsample of {rows:,} of the {whole:,} rows")
 
     @cached_property
     def _encoded(self) -> Encoded:

@@ -14,6 +14,7 @@ from benchmap.notes import Kind, Note
 from benchmap.seeds import whole
 
 RANDOM = frozenset({"L3", "N4"})
+_OF_CLASS_SIZES = ("C1", "C2")
 _FORMULAS: dict[str, Callable[[Context], float]] = {
     "F1": features.f1,
     "F1v": features.f1v,
@@ -35,8 +36,8 @@ _FORMULAS: dict[str, Callable[[Context], float]] = {
     "T2": shape.t2,
     "T3": shape.t3,
     "T4": shape.t4,
-    "C1": lambda context: shape.c1(context.examples.sizes),
-    "C2": lambda context: shape.c2(context.examples.sizes),
+    "C1": lambda context: shape.c1(context.whole_sizes),
+    "C2": lambda context: shape.c2(context.whole_sizes),
 }
 
 
@@ -82,6 +83,11 @@ def evaluate(context: Context, names: Iterable[str]) -> tuple[dict[str, float], 
             values[name] = _FORMULAS[name](context)
         except Undefined as reason:
             values[name], context.remarks = math.nan, [Note(Kind.UNDEFINED, f"undefined: {reason}")]
+        if name not in _OF_CLASS_SIZES and not {note.kind for note in context.remarks} & {
+            Kind.SUBSAMPLE,
+            Kind.UNDEFINED,
+        }:
+            context.remark_on_subsample(context.rows)
         if context.remarks:
             kinds = [note.kind for note in context.remarks]
             # The report warns of subsamples, so that kind wins when a note joins several remarks.

@@ -6,12 +6,12 @@ from benchmap.complexity.context import Context, Undefined
 
 
 def t2(context: Context) -> float:
-    return context.width / context.rows
+    return context.width / int(context.whole_sizes.sum())
 
 
 def t3(context: Context) -> float:
     context.encoded()
-    return context.shared(_principal_components) / context.rows
+    return context.shared(_principal_components) / int(context.whole_sizes.sum())
 
 
 def t4(context: Context) -> float:

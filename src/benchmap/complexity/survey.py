@@ -1,19 +1,20 @@
 """The complexity stage: the measures of saved datasets, and how those measures go together."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
+from benchmap.complexity.cache import MeasureCache, Measured
 from benchmap.complexity.context import Context
 from benchmap.complexity.examples import Examples
 from benchmap.complexity.measures import evaluate
+from benchmap.config.settings import ComplexitySettings
 from benchmap.datasets import store
+from benchmap.datasets.sampling import stratified_rows
 from benchmap.errors import naming
-from benchmap.notes import Note
 from benchmap.progress import OnProgress, no_progress
 from benchmap.workers.pool import ordered_map
 
@@ -32,30 +33,53 @@ class Survey:
         return pd.DataFrame(rows, columns=["a", "b", "spearman", "datasets"])
 
 
+class _Job(NamedTuple):
+    dataset: str
+    file: Path
+    sha256: str
+    rows: int
+    """The number of rows to measure."""
+    names: list[str]
+
+
 def survey(
-    index: pd.DataFrame,
-    outdir: Path,
-    names: Sequence[str],
-    workers: int = 1,
-    on_progress: OnProgress = no_progress,
+    index: pd.DataFrame, settings: ComplexitySettings, workers: int = 1, on_progress: OnProgress = no_progress
 ) -> Survey:
-    """Compute the named measures of every dataset in an index."""
-    entries = list(zip(index["dataset"], index["file"], strict=True))
-    rows, notes = [], []
-    on_progress(0, len(entries))
-    for dataset, values, noted in ordered_map(partial(_measure_file, outdir, names), entries, workers):
-        rows.append({"dataset": dataset, **values})
-        notes += [(dataset, name, note.text, note.kind.value) for name, note in noted.items()]
-        on_progress(len(rows), len(entries))
+    """Return the measures of every dataset in an index. Only those that the cache lacks are computed."""
+    names, cache = settings.complexity.measures, MeasureCache(settings.cache, settings.code)
+    found: dict[str, Measured] = {}
+    jobs = []
+    for entry in index.itertuples():
+        rows = min(entry.rows, settings.complexity.max_rows or entry.rows)
+        found[entry.dataset] = cache.read(entry.sha256, rows)
+        if lacking := [name for name in names if name not in found[entry.dataset]]:
+            jobs.append(_Job(entry.dataset, settings.outdir / entry.file, entry.sha256, rows, lacking))
+    on_progress(0, len(jobs))
+    for done, (measured, job) in enumerate(
+        zip(ordered_map(_measure, jobs, workers), jobs, strict=True), start=1
+    ):
+        found[job.dataset] |= measured
+        cache.write(job.sha256, job.rows, found[job.dataset])
+        on_progress(done, len(jobs))
+    values = [[dataset, *(measured[name][0] for name in names)] for dataset, measured in found.items()]
+    notes = [
+        (dataset, name, note.text, note.kind.value)
+        for dataset, measured in found.items()
+        for name in names
+        if (note := measured[name][1])
+    ]
     return Survey(
-        pd.DataFrame(rows, columns=["dataset", *names]).astype(dict.fromkeys(names, float)),
+        pd.DataFrame(values, columns=["dataset", *names]).astype(dict.fromkeys(names, float)),
         pd.DataFrame(notes, columns=["dataset", "measure", "note", "kind"]),
     )
 
 
-def _measure_file(
-    outdir: Path, names: Sequence[str], entry: tuple[str, str]
-) -> tuple[str, dict[str, float], dict[str, Note]]:
-    dataset, file = entry
-    with naming(f"dataset `{dataset}`"):
-        return dataset, *evaluate(Context(Examples.of(*store.load(outdir / file))), names)
+def _measure(job: _Job) -> Measured:
+    features, labels = store.load(job.file)
+    whole_sizes = None
+    with naming(f"dataset `{job.dataset}`"):
+        if job.rows < len(labels):
+            whole_sizes, kept = labels.value_counts().to_numpy(), stratified_rows(labels, job.rows, seed=0)
+            features, labels = features.iloc[kept], labels.iloc[kept]
+        values, notes = evaluate(Context(Examples.of(features, labels), whole_sizes=whole_sizes), job.names)
+    return {name: (float(values[name]), notes.get(name)) for name in job.names}

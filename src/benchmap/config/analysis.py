@@ -13,10 +13,26 @@ def _steps(value: Any) -> Any:
     return [listed(step) for step in listed(value)]
 
 
+class Columns(Section):
+    dataset: Names = Field([], description="The column that names the datasets, or several that do together.")
+    learner: Names = Field([], description="The column that names the learners, or several that do together.")
+    score: Names = Field([], description="The column of scores. In a wide table, list all that hold scores.")
+    fold: Text | None = Field(None, description="The column that names the folds.")
+    repeat: Text | None = Field(None, description="The column that names the repeats or seeds.")
+    metric: Text | None = Field(None, description="The column that names each row's metric.")
+
+
 class Table(Section):
     """How to read a table of results."""
 
-    higher_is_better: bool = Field(True, description="`false` for errors, losses and ranks.")
+    columns: Columns = Field(
+        Columns(), description="Which column holds what, where [the headings](scores.md#columns) do not say."
+    )
+    higher_is_better: bool | None = Field(
+        None,
+        description="`false` for errors, losses and ranks. By default, [as the metric's name "
+        "shows](scores.md#direction).",
+    )
     percent: bool | None = Field(
         None, description="Whether to divide by 100. By default, [as the table shows](scores.md#percent)."
     )

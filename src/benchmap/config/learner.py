@@ -55,6 +55,10 @@ class Learner(Section):
         description="`standard` imputes, scales and one-hot encodes; `none` hands over the raw DataFrame. By "
         "default `none` for the built-ins that handle categories and gaps, else `standard`.",
     )
+    dtype: Literal["float32", "float64"] | None = Field(
+        None,
+        description="The type of the numbers that it gets: `float32` for PyTorch. By default, `float64`.",
+    )
 
     @property
     def preprocesses(self) -> bool:
@@ -66,7 +70,12 @@ class Learner(Section):
     def recipe(self, preprocessed: bool = False) -> Recipe:
         preprocessed = preprocessed or self.preprocesses
         members = tuple(
-            MemberSpec(member.recipe(preprocessed), member.preprocesses and not preprocessed, member.search)
+            MemberSpec(
+                member.recipe(preprocessed),
+                member.preprocesses and not preprocessed,
+                member.search,
+                dtype=member.dtype,
+            )
             for member in self.members
         )
         found = recipe(self.estimator, self.params, members)

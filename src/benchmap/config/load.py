@@ -65,7 +65,7 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         with naming(path):
             limits.check(path.stat().st_size, limits.CONFIG_BYTES, "bytes", fix)
-            return parse(decode(path.read_bytes()))
+            return parse(decode(path.read_bytes()).text)
     except OSError as error:
         raise UserError(f"Cannot read the config {path}: {error.strerror}.") from None
 
@@ -148,8 +148,8 @@ def _check_across_keys(config: Config) -> None:
         if champion in config.ordering.rivals or len(named) < 2:
             raise UserError(f"ordering: it needs rivals other than the champion, `{champion}`.")
 
-    datasets, openml = config.datasets, config.datasets.openml
-    has_real = any([datasets.bundled, datasets.files, openml.datasets, openml.tasks, openml.suites])
+    datasets = config.datasets
+    has_real = any([datasets.bundled, datasets.files, datasets.openml.names_any, datasets.pmlb.names])
     if not any([has_real, config.generate.datasets, config.scores and not names, config.ordering]):
         raise UserError("it names no datasets. Add some, for example `datasets: {bundled: small}`.")
     if config.select.pool == "generated" and not (config.generate.datasets or config.scores):

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, PositiveInt, field_serializer, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_serializer, model_validator
 
 from benchmap.config.analysis import Compare, Ordering, Scores, Select
 from benchmap.config.bounds import Bounds
+from benchmap.config.datasets import Datasets
 from benchmap.config.learner import Learner, spelled_out
 from benchmap.config.online import Online
-from benchmap.config.section import Names, Section, Text, listed, listed_once
+from benchmap.config.section import Section, Text, listed_once
 from benchmap.metrics import ALIASES, MetricName
 
 Measure = Literal[
@@ -20,10 +21,6 @@ OPTIONAL_STAGES = ("online", "bounds", "ordering")
 PROJECTED_AXES = ("PC1", "PC2")
 Axis = Literal[Measure, "PC1", "PC2"]
 Start = Literal["real", "natural"]
-
-
-def _files(value: Any) -> Any:
-    return [{"path": item} if isinstance(item, str) else item for item in listed_once(value)]
 
 
 def _measures(value: Any) -> Any:
@@ -41,103 +38,18 @@ def _metric(value: Any) -> Any:
     return ALIASES.get(value, value) if isinstance(value, str) else value
 
 
-Ids = Annotated[list[PositiveInt], BeforeValidator(listed_once, json_schema_input_type=list[int] | int)]
-
-
-class DataFile(Section):
-    path: Text = Field(description="A CSV, TSV, Parquet, xlsx, ARFF or KEEL file, or a pattern of them.")
-    name: Text | None = Field(None, description="The dataset's name. By default, the file's stem.")
-    target: Text | None = Field(
-        None,
-        description="The class column. By default the declared one, else a column named target, "
-        "class or label, else the last.",
-    )
-    drop: Names = Field([], description="Columns to leave out, such as identifiers.")
-    keep: Names = Field(
-        [], description="Columns that only look like [leaks](datasets.md#leaks). The paper names them."
-    )
-    group: Text | None = Field(
-        None, description="A column of subjects or sites. Rows of one group stay in one fold."
-    )
-    fold: Text | None = Field(
-        None, description="A column that gives each row's test fold. Rows marked -1 are never tested."
-    )
-    categorical: Names = Field(
-        [], description="Columns to read as categories, as written, although they hold numbers or dates."
-    )
-    missing: Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list[str] | str)] | None = (
-        Field(None, description="What marks a missing value, such as -999, instead of the usual spellings.")
-    )
-    decimal: Literal[".", ","] | None = Field(
-        None, description="The decimal mark, for a file that leaves it in doubt."
-    )
-    day_first: bool | None = Field(
-        None, description="Whether 01/02/2024 is in February, for a file that leaves it in doubt."
-    )
-    separator: str | None = Field(
-        None, pattern=r'^[^"\r\n]$', description="The character between cells. By default it is detected."
-    )
-    encoding: Text | None = Field(
-        None, description="Such as cp1251 or shift_jis, for text that is neither Unicode nor Windows-1252."
-    )
-    sheet: Text | None = Field(
-        None, description="The sheet of an xlsx file. By default, the first with data."
-    )
-    header: bool | None = Field(
-        None,
-        description="Whether the table begins with column names. Without them they are x1, x2 and so on.",
-    )
-
-    @field_validator("encoding")
-    @classmethod
-    def _check_encoding(cls, encoding: str | None) -> str | None:
-        try:
-            " ".encode(encoding or "utf-8")
-        except LookupError:
-            raise ValueError(f"there is no encoding `{encoding}`. Use a name such as cp1251.") from None
-        return encoding
-
-    @model_validator(mode="after")
-    def _check_splitting(self) -> Self:
-        if self.group and self.fold:
-            raise ValueError("give `group` or `fold`, not both.")
-        return self
-
-
-class OpenML(Section):
-    datasets: Ids = Field([], description="Dataset ids. They are split like any other dataset.")
-    tasks: Ids = Field([], description="Classification task ids. They keep the task's own splits.")
-    suites: Ids = Field([], description="Suite ids, such as 99 for OpenML-CC18: all their tasks.")
-    server: str = Field(
-        "https://www.openml.org/api/v1/xml",
-        pattern=r"^https?://",
-        description="The address of the XML API, for a mirror.",
-    )
-    timeout: float = Field(60, gt=0, description="Seconds to wait for a server that has gone silent.")
-    skip_unavailable: bool = Field(
-        False, description="Go on without datasets that cannot be had. The report says which are missing."
-    )
-
-
-class Datasets(Section):
-    bundled: Names = Field(
-        [], description="Names of datasets that need no network, `small` for 29 of them, or `all` for 38."
-    )
-    openml: OpenML = Field(OpenML(), description="Datasets to download from OpenML.")
-    files: Annotated[
-        list[DataFile], BeforeValidator(_files, json_schema_input_type=list[DataFile | str] | str)
-    ] = Field([], description="Your own files: each a path, or a mapping with the keys below.")
-    max_rows: int | None = Field(
-        None, ge=10, description="Larger datasets are cut to a stratified subsample of this size."
-    )
-
-
 class Complexity(Section):
     measures: Annotated[
         list[Measure],
         Field(min_length=1),
         BeforeValidator(_measures, json_schema_input_type=list[Measure] | Literal["all"]),
     ] = Field("all", validate_default=True, description="`all` 22 measures, or a list of them.")
+    max_rows: int | None = Field(
+        None,
+        ge=100,
+        description="Real datasets with more rows are measured on a stratified subsample of this size. "
+        "Learners still get all the rows.",
+    )
 
 
 class Generate(Section):

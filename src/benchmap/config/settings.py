@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from benchmap.config import analysis, schema
 from benchmap.config.bounds import Bounds
+from benchmap.config.datasets import Datasets
 from benchmap.config.online import Online
 from benchmap.files import expand_home
 from benchmap.metrics import MetricName
@@ -33,7 +34,7 @@ class DatasetsSettings(Settings):
     seed: int
     folder: Path
     cache: Path
-    datasets: schema.Datasets
+    datasets: Datasets
     checksums: dict[str, str]
     places: dict[str, str] = {}
     """For each file's path, its `source` in the tables."""
@@ -44,6 +45,7 @@ class DatasetsSettings(Settings):
 
 
 class ComplexitySettings(Settings):
+    cache: Path
     complexity: schema.Complexity
 
 
@@ -97,6 +99,8 @@ class CompareSettings(Settings):
     scores_checksum: str | None
     compare: analysis.Compare
     champion: str | None
+    metric: MetricName | None = None
+    """The metric of the learners that the study runs, if it runs any."""
 
     @property
     def files(self) -> dict[Path, str]:

@@ -13,7 +13,7 @@ from benchmap.errors import UserError
 
 # Under these, a key is a name that the user chose.
 _NAMED = ("ablations", "learners")
-_PATHS = ("path", "files", "scores", "outdir", "cache")
+_PATHS = ("path", "test", "files", "scores", "outdir", "cache")
 _TAGS = ("", "str", "float", "int", "bool", "null", "seq", "map", "python/tuple")
 _WORDS = {
     **dict.fromkeys(["true", "yes", "on"], True),
@@ -25,17 +25,18 @@ _NUMBER = rf"[-+]?(?:{_DIGITS}\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _QUOTED_OR_COMMENT = r"""(?<![^\s\[{,:])(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*')|(?<!\S)#.*"""
 _CURLY = r"\u2018-\u201e"
 _CURLY_QUOTED = rf"""(?<![^\s\[{{,])[{_CURLY}]([^{_CURLY}\n]*)[{_CURLY}"'](?= *(?:[,\]}}:#]|$))"""
+_TOO_MANY = f"it is over the limit of {limits.VALUES:,} values. Use patterns, or fewer aliases."
 _FIXES = {
     "escape": "In a path, write / for each backslash.",
     "alias|alphabetic|any token": "Quote text that begins with a sign such as * or %.",
-    "not allowed here|block end": "Check the indentation here and above, and quote text that holds `: `.",
+    "not allowed in this context|expected key|expected '-'": "Check the indentation here and above, and quote text that holds `: `.",
     "expected ':'": "Put a colon and a space after each key.",
     "expected ','": "Close the bracket, or add a comma.",
     "end of stream": "Close the quote.",
 }
 
 
-class _Loader(yaml.BaseLoader):
+class _Loader(yaml.CBaseLoader):
     """A loader that leaves a scalar's tag empty unless one is written."""
 
     DEFAULT_SCALAR_TAG = ""  # type: ignore[misc]
@@ -44,21 +45,32 @@ class _Loader(yaml.BaseLoader):
 def parse(text: str) -> dict[str, Any]:
     text = _as_typed(text)
     try:
+        _check_size(text)
         documents = [root for root in yaml.compose_all(text, Loader=_Loader) if root.value]
     except yaml.MarkedYAMLError as error:
         raise UserError(_explain(error)) from None
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = text.encode().count(b"\n", 0, error.position) + 1
         raise UserError(
             f"line {line} holds the control character U+{error.character:04X}. Remove it."
         ) from None
-    except RecursionError:
-        raise UserError(f"it nests deeper than the limit of {limits.DEPTH}. Close some brackets.") from None
     if len(documents) > 1:
         raise _fault(documents[1], "a second document begins here. Remove the `---` above it.")
     if not documents or not isinstance(documents[0], yaml.MappingNode):
         raise UserError("it needs keys such as `datasets:` and `learners:`.")
-    return _Reader().mapping(documents[0], "", free_form=False, depth=0)
+    return _Reader(text).mapping(documents[0], "", free_form=False, depth=0)
+
+
+def _check_size(text: str) -> None:
+    """Stop at a limit as soon as it is passed, before any more of the text is parsed."""
+    depth = nodes = 0
+    for event in yaml.parse(text, Loader=_Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        nodes += isinstance(event, yaml.NodeEvent)
+        if depth > limits.DEPTH + 1:
+            raise UserError(f"it nests deeper than the limit of {limits.DEPTH}. Close some brackets.")
+        if nodes > 2 * limits.VALUES + 1:  # Each value may have a key.
+            raise UserError(_TOO_MANY)
 
 
 def _as_typed(text: str) -> str:
@@ -96,6 +108,7 @@ def _fault(node: yaml.Node, cause: str) -> UserError:
 class _Reader:
     """A reader that leaves scalars as text, so that a column called `no` or `007` keeps its name."""
 
+    text: str
     values: int = 0
     """Read so far, an alias counting as all that it stands for."""
 
@@ -106,9 +119,7 @@ class _Reader:
                 node, f"it nests deeper than the limit of {limits.DEPTH}. Is an alias inside itself?"
             )
         if self.values > limits.VALUES:
-            raise UserError(
-                f"it is over the limit of {limits.VALUES:,} values. Use fewer aliases, or patterns."
-            )
+            raise UserError(_TOO_MANY)
         if node.tag.removeprefix("tag:yaml.org,2002:") not in _TAGS:
             raise _fault(node, f"the tag `{node.tag}` is not understood. Write the value itself.")
         if isinstance(node, yaml.MappingNode):
@@ -145,7 +156,7 @@ class _Reader:
                 raise UserError(f"line {line} has a list or mapping where a key belongs.")
             if key.value in own:
                 raise UserError(f"line {line} repeats the key `{key.value}`. Keep one.")
-            if free_form and node.flow_style and _lacks_colon(key, value):
+            if free_form and node.flow_style and _lacks_colon(self.text, key, value):
                 raise _fault(key, f"`{key.value}` has no value. Write `key: 0.5`, with a space and a point.")
             if key.value == "<<":
                 for parent in value.value if isinstance(value, yaml.SequenceNode) else [value]:
@@ -158,9 +169,9 @@ class _Reader:
         return inherited | own
 
 
-def _lacks_colon(key: yaml.Node, value: yaml.Node) -> bool:
+def _lacks_colon(text: str, key: yaml.Node, value: yaml.Node) -> bool:
     """Whether a key has no `: ` after it, as in `{C:1}` and `{C: 0,5}`."""
-    after = str(key.end_mark.buffer)[key.end_mark.pointer : value.end_mark.pointer + 1]
+    after = text[key.end_mark.index : value.end_mark.index + 1]
     return value.value == "" and after.lstrip().startswith((",", "}"))
 
 

@@ -2,37 +2,35 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from benchmap.config.schema import DataFile
+from benchmap.config.datasets import DataFile
 from benchmap.datasets import limits
 from benchmap.datasets.columns import MISSING_NUMBER, TextColumns, TypedColumns, looks_numeric
 from benchmap.datasets.dataset import (
     GROUP,
     NEVER_TESTED,
+    RECOMPUTE,
     TARGET,
+    UNCOMPUTED,
     Dataset,
     RawTable,
-    categories,
     distinct_names,
     quoted,
 )
-from benchmap.errors import UserError, counted, listing, suggest
+from benchmap.datasets.target import guess
+from benchmap.errors import UserError, config_line, counted, listing, suggest
 from benchmap.notes import Kind, Note
-from benchmap.seeds import derive
 
-_TARGET_NAMES = ("target", "class", "label")
+_LARGEST, _LARGEST_SINGLE = 1e150, float(np.finfo(np.float32).max)
 _SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|mean|average|summe|gesamt):?")
 _FIX_TARGET = "Name the class column with `target`."
 
 
 def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset:
     frame, notes = table.frame, list(table.notes)
-    if table.guessed_encoding:
-        notes.append(Note(Kind.ENCODING, "it is not Unicode, and was read as Windows-1252 (`encoding`)"))
     dropped = {_column(frame, column, "drop"): "listed under `drop`" for column in options.drop}
     splitter = options.group or options.fold
     split_by = _column(frame, splitter, "group" if options.group else "fold") if splitter else None
@@ -58,15 +56,20 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     limits.check_features(len(columns))
 
     categorical = {_column(frame, column, "categorical") for column in options.categorical}
-    kept = _typer(table, frame, options).labels(target, as_written=True).notna()
+    categorical.update(table.categorical)
+    kept = _typer(table, frame, options, categorical).labels(target, as_written=True).notna()
     if not kept.all():
         notes.append(Note(Kind.DROPPED_ROWS, _unlabelled_note(frame.loc[~kept, target], table.untyped)))
     if table.untyped:
-        for line, what in _rows_about_the_table(frame, target).items():
-            if kept[line]:
-                kept[line] = False
-                notes.append(Note(Kind.DROPPED_ROWS, f"left out line {line}, which holds {what}"))
-    typer = _typer(table, (frame if kept.all() else frame[kept]).drop(columns=list(removed)), options)
+        for part in _files_in(frame, table, options):
+            for line, what in _rows_about_the_table(part, target).items():
+                if kept[line]:
+                    kept[line] = False
+                    notes.append(Note(Kind.DROPPED_ROWS, f"left out line {line}, which holds {what}"))
+    used = (frame if kept.all() else frame[kept]).drop(columns=list(removed))
+    if table.untyped and table.decimal == ".":
+        _check_formulas(used, options)
+    typer = _typer(table, used, options, categorical)
     labels = typer.labels(target, as_written=target in categorical)
     declared = isinstance(frame[target].dtype, pd.CategoricalDtype) or target in categorical
     guessed = not (options.target or table.target or target.casefold() in ("class", "label"))
@@ -77,7 +80,7 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     features = [
         typer.labels(column, as_written=True)
         if column in categorical
-        else _finite(typer.feature(column), column)
+        else _in_range(typer.feature(column), column, notes)
         for column in columns
     ]
     renamed = {}
@@ -90,6 +93,8 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     if wanted:
         notes.append(Note(Kind.KEPT, f"kept {quoted(wanted)} (`keep`)", wanted))
     layout = None if table.folds is None else table.folds[kept.to_numpy()]
+    if options.test and layout is not None:
+        notes += _check_test_labels(labels, layout["0"].to_numpy() == 0, options.test)
     if split_by is not None:
         parts = typer.labels(split_by, as_written=split_by in categorical)
         layout = _layout(parts, split_by, grouped=options.group is not None)
@@ -102,40 +107,41 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     return Dataset(name, source, target, stored, layout, (*notes, *typer.notes), wanted, renamed)
 
 
-def sampled_rows(dataset: Dataset, most_rows: int | None, seed: int) -> np.ndarray:
-    """Choose at most `most_rows` rows, in their order, keeping every class and the classes' shares."""
-    limits.check_rows(min(len(dataset.frame), most_rows or len(dataset.frame)))
-    if most_rows is None or len(dataset.frame) <= most_rows:
-        return np.arange(len(dataset.frame))
-    codes = pd.factorize(dataset.frame[TARGET])[0]
-    sizes = np.bincount(codes)
-    if len(sizes) > most_rows:
-        raise UserError(f"`max_rows` is {most_rows}, too few for {len(sizes)} classes. Raise it.")
-    shuffled = np.random.default_rng(derive(seed, "subsample")).permutation(len(codes))
-    turn = pd.Series(codes[shuffled]).groupby(codes[shuffled]).cumcount().to_numpy()
-    # Sainte-Laguë apportionment, after a first row for each class.
-    priority = np.where(turn == 0, 0, (turn + 0.5) / sizes[codes[shuffled]])
-    return np.sort(shuffled[np.argsort(priority, kind="stable")[:most_rows]])
-
-
-def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
-    """Cut the dataset to its `sampled_rows`, and note that."""
-    if len(kept := sampled_rows(dataset, most_rows, seed)) == len(dataset.frame):
-        return dataset
-    frame = dataset.frame.iloc[kept].reset_index(drop=True)
-    frame = pd.DataFrame({name: c if c.dtype == float else categories(c) for name, c in frame.items()})
-    note = f"kept a stratified subsample of {len(kept):,} of its {len(dataset.frame):,} rows (`max_rows`)"
-    layout = dataset.layout
-    if layout is not None:
-        layout = layout.iloc[kept].reset_index(drop=True)
-        note += "" if GROUP in layout else "; its scores cannot stand beside published ones on these splits"
-    return replace(dataset, frame=frame, layout=layout, notes=(*dataset.notes, Note(Kind.SUBSAMPLE, note)))
-
-
-def _typer(table: RawTable, frame: pd.DataFrame, options: DataFile) -> TextColumns | TypedColumns:
+def _typer(
+    table: RawTable, frame: pd.DataFrame, options: DataFile, categorical: set[str]
+) -> TextColumns | TypedColumns:
     if table.untyped:
-        return TextColumns(frame, options, table.decimal)
+        return TextColumns(frame, options, table.decimal, categorical)
     return TypedColumns(frame, options.missing or [])
+
+
+def _files_in(frame: pd.DataFrame, table: RawTable, options: DataFile) -> list[pd.DataFrame]:
+    """Return the rows of each file, since a `test` file has a head and a foot of its own."""
+    if not options.test or table.folds is None:
+        return [frame]
+    training_rows = int((table.folds["0"] == NEVER_TESTED).sum())
+    return [frame.iloc[:training_rows], frame.iloc[training_rows:]]
+
+
+def _check_formulas(frame: pd.DataFrame, options: DataFile) -> None:
+    for name, column in frame.items():
+        if (uncomputed := column == UNCOMPUTED).any():
+            raise UserError(
+                f"line {uncomputed.idxmax()}: the formula in `{name}` has no saved value. {RECOMPUTE}, or "
+                f"write {config_line('drop', [*options.drop, name])}."
+            )
+
+
+def _check_test_labels(labels: pd.Series, is_test: np.ndarray, test_path: str) -> list[Note]:
+    trained, tested = set(labels[~is_test].unique()), set(labels[is_test].unique())
+    if not trained & tested:
+        raise UserError(
+            f"it shares no class with its `test` file {test_path}, which has {quoted(sorted(tested)) or 'no labels'}."
+        )
+    text = (
+        f"only {test_path} has the classes {quoted(sorted(tested - trained))}, so no learner can predict them"
+    )
+    return [Note(Kind.TINY_CLASSES, text)] if tested - trained else []
 
 
 def _fold_name(name: str) -> str:
@@ -161,8 +167,7 @@ def _find_target(table: RawTable, options: DataFile, taken: set[str | None]) -> 
     free = [column for column in table.frame if column not in taken and column not in table.ignored]
     if not free:
         raise UserError("no column is left for the target.")
-    by_name = [column for usual in _TARGET_NAMES for column in free if column.casefold() == usual]
-    return by_name[0] if by_name else free[-1]
+    return guess(table.frame[free])
 
 
 def _rows_about_the_table(frame: pd.DataFrame, target: str) -> dict[int, str]:
@@ -201,7 +206,7 @@ def _check_classes(labels: pd.Series, target: str, guessed: bool, declared: bool
         if numbers and (mostly_single or fractions or (guessed and len(sizes) > 30)):
             raise UserError(
                 f"the target `{target}` looks continuous: {len(sizes):,} different numbers. {_FIX_TARGET} "
-                "If they are classes, list it under `categorical`."
+                f"If they are classes, write {config_line('categorical', [target])}."
             )
         if mostly_single:
             raise UserError(
@@ -224,12 +229,19 @@ def _class_notes(classes: list[str], target: str, options: DataFile) -> list[Not
     return notes
 
 
-def _finite(column: pd.Series, name: str) -> pd.Series:
-    if column.dtype == float and (infinite := np.isinf(column.to_numpy())).any():
+def _in_range(column: pd.Series, name: str, notes: list[Note]) -> pd.Series:
+    """Refuse numbers whose squares overflow, and note those that overflow the single precision of trees."""
+    if column.dtype != float or not (huge := np.abs(column.to_numpy()) > _LARGEST_SINGLE).any():
+        return column
+    line, value = column[huge].abs().idxmax(), column[huge].abs().max()
+    if value > _LARGEST:
+        what = "infinite" if np.isinf(value) else f"{column[line]:g}"
         raise UserError(
-            f"line {column.index[infinite.argmax()]}: `{name}` is infinite, which learners refuse. "
-            "Correct it, list it under `missing`, or list the column under `drop`."
+            f"line {line}: `{name}` is {what}, which is too large for learners. Correct it, list it under "
+            "`missing`, or list the column under `drop`."
         )
+    text = f"`{name}` is {column[line]:g} on line {line}, on which trees fail; if that marks a gap, set `missing`"
+    notes.append(Note(Kind.MISSING_VALUES, text))
     return column
 
 

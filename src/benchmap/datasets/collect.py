@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -13,14 +14,14 @@ import numpy as np
 import pandas as pd
 
 from benchmap import unfinished
-from benchmap.config.schema import DataFile
+from benchmap.config.datasets import DataFile
 from benchmap.config.settings import DatasetsSettings
-from benchmap.datasets import duplicates, leaks, store, twins, warnings
-from benchmap.datasets.clean import clean, sampled_rows, subsample
-from benchmap.datasets.dataset import Dataset
+from benchmap.datasets import duplicates, leaks, limits, pairs, store, twins, warnings
+from benchmap.datasets.clean import clean
+from benchmap.datasets.dataset import Dataset, RawTable
 from benchmap.datasets.readers import formats
-from benchmap.datasets.sources import bundled, files
-from benchmap.datasets.sources.openml import missing
+from benchmap.datasets.sampling import sampled_rows, subsample
+from benchmap.datasets.sources import bundled, files, missing
 from benchmap.errors import UserError, naming
 from benchmap.notes import Kind
 from benchmap.progress import OnProgress, no_progress
@@ -35,7 +36,7 @@ class Collection:
     notes: pd.DataFrame
     """What cleaning did to each dataset, and what looks doubtful in it."""
     missing: pd.DataFrame
-    """What `skip_unavailable` left out, and why."""
+    """The public datasets that the config names and the study lacks, and why."""
 
 
 def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -> Collection:
@@ -46,14 +47,15 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     rows = _own_rows(settings, lambda done: on_progress(done, total))
     for done, load in enumerate(public, start=own_files):
         on_progress(done, total)
-        if dataset := load():
-            rows.append(_saved(_Checked.of(dataset), settings))
+        with _explaining_shortage("A public dataset"):
+            if dataset := load():
+                rows.append(_saved(_Checked.of(dataset), settings))
     on_progress(total, total)
     if skipped and not rows:
         first = missing.label(skipped[0]["source"], skipped[0]["dataset"])
         raise UserError(
             f"No dataset is left to go on with. The first, {first}: {skipped[0]['reason']}. "
-            "Check the network and `datasets.openml`."
+            "Check the network and `datasets`."
         )
 
     if any(row["temporary"] for row in skipped):
@@ -81,12 +83,23 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
 
 
 def load_file(
-    file: DataFile, folder: Path, source: str | None = None, keeps_every_row: bool = False
+    file: DataFile, folder: Path, places: Mapping[str, str] | None = None, keeps_every_row: bool = False
 ) -> Dataset:
-    path = files.resolve(file, folder)
-    name = file.name or Path(path.stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path).stem
+    """Read and clean a file. `places` has the names that the tables use for the paths."""
+    plan, tables = limits.Plan(keeps_every_row, len(file.drop)), []
+    for path in file.paths:
+        with naming(path):
+            tables.append(formats.read(files.resolve(path, folder), file, plan))
     with naming(file.path):
-        return clean(formats.read(path, file, keeps_every_row), file, name, source=source or file.path)
+        return cleaned(tables, file, [(places or {}).get(path, path) for path in file.paths])
+
+
+def cleaned(tables: list[RawTable], file: DataFile, places: list[str]) -> Dataset:
+    """Make a dataset of an entry's table, and that of its `test` file if it has one."""
+    path = Path(file.path)
+    name = file.name or Path(path.stem if path.suffix in (".gz", ".bz2", ".xz", ".zip") else path).stem
+    table = pairs.joined(tables[0], tables[1], places[1]) if file.test else tables[0]
+    return clean(table, file, name, source=places[0])
 
 
 @dataclass(frozen=True)
@@ -106,29 +119,43 @@ class _Checked:
 def _own_rows(settings: DatasetsSettings, on_file: Callable[[int], None]) -> list[dict[str, Any]]:
     """Save the user's files and return their rows of the index. One error names the leaks of all files."""
     wanted, rows, leaking = settings.datasets, [], []
+    unjoined = {file.path: (note,) for file, note in pairs.unjoined(wanted.files)}
     for done, file in enumerate(wanted.files):
         on_file(done)
-        whole = load_file(file, settings.folder, settings.places.get(file.path), wanted.max_rows is None)
-        checked = _Checked.of(whole)
-        if undecided := {name: kind for name, kind in checked.leaks.items() if name not in whole.kept}:
-            leaking.append((file, undecided))
-        elif not leaking:
-            rows.append(_saved(checked, settings))
+        with _explaining_shortage(file.path):
+            whole = load_file(file, settings.folder, settings.places, wanted.max_rows is None)
+            checked = _Checked.of(replace(whole, notes=whole.notes + unjoined.get(file.path, ())))
+            if undecided := {name: kind for name, kind in checked.leaks.items() if name not in whole.kept}:
+                leaking.append((file, undecided))
+            elif not leaking:
+                rows.append(_saved(checked, settings))
     if leaking:
         raise leaks.refusal(leaking)
     return rows
 
 
+@contextmanager
+def _explaining_shortage(place: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise UserError(f"{place}: the memory ran out as it was read. {limits.MORE_MEMORY}") from None
+
+
 def _public_loaders(
     settings: DatasetsSettings, skipped: list[dict[str, Any]]
 ) -> Iterator[Callable[[], Dataset | None]]:
-    wanted = settings.datasets
+    wanted, plan = settings.datasets, limits.Plan(keeps_every_row=settings.datasets.max_rows is None)
     for name in wanted.bundled:
         yield partial(bundled.load, name)
-    if wanted.openml.datasets or wanted.openml.tasks or wanted.openml.suites:
+    if wanted.openml.names_any:
         from benchmap.datasets.sources.openml.source import OpenMLSource
 
-        yield from OpenMLSource(wanted.openml, settings.cache, skipped).loaders()
+        yield from OpenMLSource(wanted.openml, settings.cache, skipped, plan).loaders()
+    if wanted.pmlb.names:
+        from benchmap.datasets.sources.pmlb import PmlbSource
+
+        yield from PmlbSource(wanted.pmlb, settings.cache, skipped, plan).loaders()
 
 
 def _saved(checked: _Checked, settings: DatasetsSettings) -> dict[str, Any]:

@@ -4,7 +4,8 @@ import datetime
 import decimal
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,10 +15,11 @@ import pyarrow
 from pandas.api import types
 from pyarrow import compute
 
-from benchmap.config.schema import DataFile
+from benchmap.config.datasets import DataFile
 from benchmap.datasets import dates
+from benchmap.datasets.dataset import quoted
 from benchmap.datasets.values import Values
-from benchmap.errors import UserError, counted, listing
+from benchmap.errors import UserError, config_line, counted, listing
 from benchmap.notes import Kind, Note
 
 # Among words, only these mean "missing": None or Na may well be a value.
@@ -73,6 +75,7 @@ class TextColumns:
     frame: pd.DataFrame
     options: DataFile
     likely_decimal: str | None
+    categorical: set[str]
     notes: list[Note] = field(default_factory=list)
 
     def feature(self, name: str) -> pd.Series:
@@ -89,6 +92,7 @@ class TextColumns:
         others = [value for value in values if value not in numeric]
         if not others and (values or not words):
             self._note_gaps(column, words)
+            self._check_trailing_dashes(column, values)
             return column.numbers(self._numbers(column, numeric))
         share = column.count(numeric) / max(column.count(values), 1)
         # Not slips but levels, as in 0, 1, 2 and 3+, or the chromosomes 1 to 22, X and Y.
@@ -109,13 +113,13 @@ class TextColumns:
         elif len(others) > 10 and all(re.match(r"-?[0-9]", value) for value in others):
             text = f"`{name}` is categorical, since values such as `{others[0]}` are no numbers"
             self.notes.append(Note(Kind.COLUMN_TYPE, text))
-        return self._labels(column, as_written=False)
+        return self._labels(column, as_written=False, asks=False)
 
     def labels(self, name: str, as_written: bool) -> pd.Series:
-        """Return the column as categories, in which 1.0 and 1 are the same."""
-        return self._labels(Values(name, self.frame[name]), as_written)
+        """Return the column as categories. Unless they are taken as written, 1.0 and 1 are the same."""
+        return self._labels(Values(name, self.frame[name]), as_written, asks=True)
 
-    def _labels(self, column: Values, as_written: bool) -> pd.Series:
+    def _labels(self, column: Values, as_written: bool, asks: bool) -> pd.Series:
         gaps = self._gaps(column.distinct)
         words = [value for value in column.distinct if value.lower() not in MISSING_NUMBER]
         if self.options.missing is None and words:
@@ -128,10 +132,32 @@ class TextColumns:
                     v for v in set(column.distinct).difference(words) if v.lower() not in _MAY_BE_A_CLASS
                 }
         texts = [None if value in gaps else _as_label(value) for value in column.distinct]
-        if as_written and len(set(texts) - {None}) < len(column.distinct) - len(gaps):
+        if merged := _merged(column.distinct, texts):
             # Among codes, such as those of diagnoses, 250.0 is not 250.00.
-            texts = [None if value in gaps else value for value in column.distinct]
+            are_codes = any(re.fullmatch(r"[A-Z]?[0-9]+[.,][0-9]+", text or "") for text in texts)
+            if are_codes and asks and not as_written:
+                raise UserError(
+                    f"line {column.line(merged[1])}: {quoted(merged)} in `{column.name}` may be one number or "
+                    f"different codes. Write {self._as_categorical(column)} to keep them apart, or spell them alike."
+                )
+            if as_written or are_codes:
+                texts = [None if value in gaps else value for value in column.distinct]
+            else:
+                self.notes.append(_merge_note(column, merged))
         return column.categories(texts, self.notes, as_written)
+
+    def _as_categorical(self, column: Values) -> str:
+        return config_line("categorical", [*self.options.categorical, column.name])
+
+    def _check_trailing_dashes(self, column: Values, values: list[str]) -> None:
+        """Refuse `2-` among a few whole numbers that recur, where it is as likely a grade as a debit."""
+        dashed = [value for value in values if value.endswith("-")]
+        are_levels = len(values) <= min(_MOST_LEVELS, column.count(values) / 2)
+        if dashed and are_levels and all(re.fullmatch(r"\+?[0-9]{1,2}-?", value) for value in values):
+            raise UserError(
+                f"line {column.line(dashed[0])}: `{dashed[0]}` in `{column.name}` may be a grade or a negative "
+                f"number. Write {self._as_categorical(column)}, or put the minus signs first."
+            )
 
     def _gaps(self, values: list[str]) -> set[str]:
         if self.options.missing is None:
@@ -172,25 +198,57 @@ class TextColumns:
         if mark is None:
             raise UserError(
                 f"line {column.line(marked)}: the decimal mark of `{marked}` in `{column.name}` is in doubt. "
-                'Set `decimal: "."` or `decimal: ","` for this file, or list the column under `categorical`.'
+                'Set `decimal: "."` or `decimal: ","` for this file. A column of lists or codes, such as '
+                "`1,2`, belongs under `categorical`."
             )
         if (misfit := misfits[mark]) is not None:
             raise UserError(
                 f"line {column.line(misfit)}: `{misfit}` in `{column.name}` is not a number with "
-                f"`{mark}` for decimals. Correct it, or change `decimal`."
+                f"`{mark}` for decimals. Correct it, change `decimal`, or write {self._as_categorical(column)}."
             )
-        return {value: float(text.translate(_TO_PYTHON[mark])) for value, text in bare.items()}
+        numbers = {value: float(text.translate(_TO_PYTHON[mark])) for value, text in bare.items()}
+        changed = [
+            value
+            for value, text in bare.items()
+            if value.replace(mark, ".") != text.translate(_TO_PYTHON[mark])
+        ]
+        if changed := sorted(changed, key=lambda value: numbers[value] >= 0) or self._may_be_lists(
+            column.name
+        ):
+            text = f"in `{column.name}`, `{changed[0]}` is read as {numbers[changed[0]]:.15g}, and others likewise"
+            self.notes.append(Note(Kind.CHANGED_VALUES, text))
+        return numbers
+
+    @cached_property
+    def _top(self) -> pd.DataFrame:
+        """The first rows of the columns that may hold numbers."""
+        top = self.frame.head(max(10, _SAMPLE_CELLS // self.frame.shape[1]))
+        return top.drop(columns=list(self.categorical), errors="ignore")
 
     @cached_property
     def _marks_shown(self) -> list[str]:
         """The decimal marks that some cell of the file shows beyond doubt."""
-        top = self.frame.head(max(10, _SAMPLE_CELLS // self.frame.shape[1]))
-        cells = [_bare(cell) for cell in set(top.to_numpy().ravel()) if "." in cell or "," in cell]
-        return [
-            mark
-            for mark, other in (".,", ",.")
-            if any(_NUMBER[mark].fullmatch(cell) and not _NUMBER[other].fullmatch(cell) for cell in cells)
-        ]
+        cells = [_bare(cell) for cell in set(self._top.to_numpy().ravel()) if "." in cell or "," in cell]
+        return [mark for mark in ".," if any(_shows(cell, mark) for cell in cells)]
+
+    @cached_property
+    def _commas_may_be_lists(self) -> bool:
+        """Whether every column that shows a decimal comma could hold lists instead."""
+        showing = (
+            name for name, cells in self._top.items() if any(_shows(_bare(c), ",") for c in set(cells))
+        )
+        return all(map(self._may_be_lists, showing))
+
+    def _may_be_lists(self, name: str) -> list[str]:
+        """Return a column's cells with commas if, as in lists of codes, their parts come from one small set."""
+        cells = sorted(set(self._top.get(name, [])) - MISSING_TEXT)
+        lists = [cell for cell in cells if "," in cell]
+        if any(cell.count(",") > 1 and not looks_numeric(cell) for cell in lists):
+            return lists
+        if not all(re.fullmatch(r"([1-9]?[0-9]),(?!\1$)[1-9]?[0-9]", cell) for cell in lists):
+            return []
+        later, first = {cell.partition(",")[2] for cell in lists}, {cell.partition(",")[0] for cell in cells}
+        return lists if len(later & first) >= len(later) / 2 else []
 
     @cached_property
     def _file_mark(self) -> str | None:
@@ -207,11 +265,30 @@ class TextColumns:
             written = "," if "," in example else "."
             if self._marks_shown == [","] and written == self.likely_decimal == ".":
                 return None  # A spreadsheet's own numbers have points, whatever its text has.
+            if self._marks_shown == [","] and written == "." and self._commas_may_be_lists:
+                return None
             if len(self._marks_shown) == 1:
                 return self._marks_shown[0]
             if not self._marks_shown and written == (self.likely_decimal or "."):
                 return written
         return None
+
+
+def _shows(cell: str, mark: str) -> bool:
+    """Return whether the cell is a number with this decimal mark, and with no other."""
+    return [each for each, pattern in _NUMBER.items() if pattern.fullmatch(cell)] == [mark]
+
+
+def _merged(values: list[object], texts: Sequence[str | None]) -> list[str]:
+    """Return the first values that are written differently and would become one text."""
+    counts = Counter(texts)
+    shared = next((text for text, count in counts.items() if text is not None and count > 1), None)
+    return [] if shared is None else [str(v) for v, text in zip(values, texts, strict=True) if text == shared]
+
+
+def _merge_note(column: Values, merged: list[str]) -> Note:
+    text = f"in `{column.name}`, spellings such as {quoted(merged)} are one (`categorical` keeps them apart)"
+    return Note(Kind.MERGED_SPELLINGS, text)
 
 
 def _check_units(column: Values, values: Iterable[str]) -> None:
@@ -296,7 +373,16 @@ class TypedColumns:
         texts = [unicodedata.normalize("NFC", as_text(value)) for value in column.distinct]
         gaps = _marked(texts, ["", *self.missing])
         as_written |= isinstance(cells.dtype, pd.CategoricalDtype)
-        return column.categories([None if text in gaps else text for text in texts], self.notes, as_written)
+        levels = [None if text in gaps else text for text in texts]
+        if (merged := _merged(column.distinct, levels)) and as_written:
+            counts = Counter(levels)
+            levels = [
+                str(v) if text and counts[text] > 1 else text
+                for v, text in zip(column.distinct, levels, strict=True)
+            ]
+        elif merged:
+            self.notes.append(_merge_note(column, merged))
+        return column.categories(levels, self.notes, as_written)
 
 
 def as_text(value: object) -> str:

@@ -16,6 +16,9 @@ TARGET = "target"
 GROUP = "group"
 DECLARED = "declared"
 NEVER_TESTED = -1
+UNCOMPUTED = "=(a formula with no saved value)"
+"""A reader puts this in such a cell of a workbook. It is an error only if the cell is used."""
+RECOMPUTE = "Open the workbook in a spreadsheet program and save it"
 
 
 @dataclass
@@ -26,9 +29,12 @@ class RawTable:
     """Whether every cell is still the text that the file holds."""
     decimal: str | None = None
     """The decimal mark that the file's form suggests."""
-    guessed_encoding: bool = False
     target: str | None = None
     """The target that the file or its description declares."""
+    categorical: list[str] = field(default_factory=list)
+    """The columns of text that the file declares to be categories."""
+    sparse: bool = False
+    """Whether a column that it lacks is all zeros."""
     ignored: dict[str, str] = field(default_factory=dict)
     """Columns that are no features, each with the reason."""
     folds: pd.DataFrame | None = None

@@ -8,17 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import yaml
 from scipy import sparse
 from scipy.special import entr
 
-from benchmap.config.schema import DataFile
+from benchmap.config.datasets import DataFile
 from benchmap.datasets import identifiers
 from benchmap.datasets.chance import joined
 from benchmap.datasets.columns import MISSING_NUMBER
 from benchmap.datasets.dataset import GROUP, TARGET, Dataset, quoted
 from benchmap.datasets.twins import equal_rows
-from benchmap.errors import UserError
+from benchmap.errors import UserError, config_line
 from benchmap.notes import Kind, Note
 
 WORDS = {
@@ -83,8 +82,8 @@ def refusal(files: list[tuple[DataFile, dict[str, Kind]]]) -> UserError:
     texts = []
     for file, leaks in files:
         causes = [f"{quoted(names)} {WORDS[kind][len(names) > 1]}" for kind, names in _by_kind(leaks).items()]
-        drop, keep = (_yaml_list([*listed, *leaks]) for listed in (file.drop, file.keep))
-        texts.append(f"{file.path}: {', and '.join(causes)}. Write `drop: {drop}` or `keep: {keep}`.")
+        drop, keep = config_line("drop", [*file.drop, *leaks]), config_line("keep", [*file.keep, *leaks])
+        texts.append(f"{file.path}: {', and '.join(causes)}. Write {drop} or {keep}.")
     texts += [
         "The line goes in the file's entry under `datasets.files`, beside its `path`.",
         "Keep a column only if it is known before the class is; the paper will name it.",
@@ -96,21 +95,6 @@ def refusal(files: list[tuple[DataFile, dict[str, Kind]]]) -> UserError:
 
 def _by_kind(leaks: dict[str, Kind]) -> dict[Kind, list[str]]:
     return {kind: [name for name in leaks if leaks[name] == kind] for kind in dict.fromkeys(leaks.values())}
-
-
-def _yaml_list(names: list[str]) -> str:
-    """Write the names as a YAML list on one line, whatever they hold.
-
-    >>> print(_yaml_list(["id", "no", "a, b"]))
-    [id, "no", "a, b"]
-    """
-
-    def written(name: str) -> str:
-        if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and isinstance(yaml.safe_load(name.lower()), str):
-            return name
-        return yaml.safe_dump(name, default_style='"', allow_unicode=True, width=math.inf).strip()
-
-    return f"[{', '.join(map(written, names))}]"
 
 
 def _is_named_after(name: str, target: str, label: str) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from benchmap import memory
 from benchmap.errors import UserError
 
 ROWS = 10_000_000
@@ -11,7 +12,10 @@ CLASSES = 2_000
 CELLS = 500_000_000
 BYTES = 4 * 10**9
 
+_LEAST_BYTES_PER_CELL = 16
+"""Reading holds a table of 8-byte numbers at least twice."""
 _SAVE_A_PART = "Save fewer of its rows or columns; `datasets.max_rows` applies only once a file is read."
+MORE_MEMORY = "Give the run more memory, or save fewer of its rows or columns."
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Plan:
             )
         if self.keeps_every_row:
             check_rows(rows)
+        if (needed := rows * columns * _LEAST_BYTES_PER_CELL) > 1e8 and needed > (room := memory.available()):
+            raise UserError(
+                f"its {rows:,} rows of {columns:,} columns need at least {needed / 1e9:.1f} GB of memory, "
+                f"zeros included, and {room / 1e9:.1f} GB is free. {MORE_MEMORY}"
+            )
 
 
 UNKNOWN = Plan()

@@ -17,7 +17,7 @@ from benchmap.evaluate.fit import Traits
 from benchmap.evaluate.keys import installed_version
 from benchmap.files import full_disk_advice, replacing
 from benchmap.learners.tuning import Tuning
-from benchmap.metrics import Predictions
+from benchmap.scoring import Predictions
 
 CACHE_FORMAT = 2
 _ARRAYS = ("labels", "probabilities", "decisions")

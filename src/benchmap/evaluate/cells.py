@@ -9,17 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmap import metrics, unfinished
+from benchmap import scoring, unfinished
 from benchmap.config.settings import EvaluateSettings
 from benchmap.datasets import store
+from benchmap.datasets.dataset import TARGET
 from benchmap.errors import UserError, listing
-from benchmap.evaluate import folds, keys, predictions
+from benchmap.evaluate import folds, keys, predictions, sharing
 from benchmap.evaluate.cache import CellCache, Outcome
-from benchmap.evaluate.fit import Examples, Fold, Method, Model, choose_setting
+from benchmap.evaluate.fit import Examples, Fold, FoldOfTable, Method, Model, choose_setting
 from benchmap.evaluate.layout import Cell, Pair, SavedFold
 from benchmap.evaluate.methods import import_learner
 from benchmap.evaluate.reads import ReadLog, Reads
 from benchmap.learners.source import Source
+from benchmap.learners.tuning import Tuning
 from benchmap.seeds import digest
 from benchmap.workers.clock import Clock, LearnerError
 from benchmap.workers.worker import WorkerFailure
@@ -99,8 +101,8 @@ class Cells:
 
     def has_failed(self, outcome: Outcome) -> bool:
         """Return whether the fit failed, or gave less than the study's metric needs."""
-        found, metric = outcome.predictions, metrics.METRICS[self.settings.evaluate.metric]
-        return found is None or not metric.can_score(found)
+        found = outcome.predictions
+        return found is None or not found.suffice_for(self.settings.evaluate.metric)
 
     def store_failure(self, cell: Cell, failure: WorkerFailure) -> Row:
         """Return the row of a cell whose worker gave none. Cache the failure unless it is the machine's."""
@@ -133,8 +135,8 @@ class Cells:
             truth = load_examples(cell.split.file, cell.split.layout).labels[cell.split.test]
             test_error = float(np.mean(truth != outcome.predictions.labels))
             try:
-                score = metrics.score(self.settings.evaluate.metric, truth, outcome.predictions)
-            except metrics.NoScoreError as error:
+                score = scoring.score(self.settings.evaluate.metric, truth, outcome.predictions)
+            except scoring.NoScoreError as error:
                 status, message = "error", str(error)
         return Row(
             score=score,
@@ -195,7 +197,9 @@ class Cells:
 
 @lru_cache(maxsize=1)
 def load_examples(file: Path, layout: Path | None) -> Examples:
-    features, labels = store.load(file)
+    """Load a stored dataset, or map the copy of a large one that `shard` wrote for all its workers."""
+    frame = store.read(file) if file.suffix == ".parquet" else sharing.mapped_table(file)
+    features, labels = frame.drop(columns=TARGET), frame[TARGET]
     groups = folds.groups_of(None if layout is None else store.read(layout))
     return Examples(features, labels.cat.codes.to_numpy(np.int64), list(labels.cat.categories), groups)
 
@@ -203,18 +207,17 @@ def load_examples(file: Path, layout: Path | None) -> Examples:
 @lru_cache(maxsize=1)
 def fold_of(split: SavedFold) -> Fold:
     examples = load_examples(split.file, split.layout)
-    return Fold(
-        examples.take(folds.training_rows(len(examples.labels), split.test)), examples.take(split.test)
-    )
+    return FoldOfTable(examples, folds.training_rows(len(examples.labels), split.test), split.test)
 
 
 def fit_and_predict(method: Method, fold: Fold, clock: Clock) -> Outcome:
     prepared_method, prepared = fold.ready_for(method)
+    training, tested = prepared.training, prepared.tested
     start = clock.seconds
-    tuning = choose_setting(method, fold.training)
-    model = Model(prepared_method, tuning.chosen, prepared.training)
+    tuning = choose_setting(method, fold.training) if method.search else Tuning()
+    model = Model(prepared_method, tuning.chosen, training)
     fitted = clock.seconds
-    predictions = model.predict(prepared.tested.features)
+    predictions = model.predict(tested.features)
     seconds = (fitted - start, clock.seconds - fitted)
-    clock.extend(len(fold.training.labels) / len(fold.tested.labels))
-    return Outcome("ok", predictions, "", tuning, *seconds, model.traits(prepared.training))
+    clock.extend(len(training.labels) / len(tested.labels))
+    return Outcome("ok", predictions, "", tuning, *seconds, model.traits(training))

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 
 from benchmap.errors import counted
+from benchmap.evaluate import sharing
 from benchmap.learners import build, decisions, preprocessing, seeding
 from benchmap.learners.combiners.member import take
 from benchmap.learners.groups import fit_with_groups
@@ -20,7 +21,8 @@ from benchmap.learners.recipes import Recipe
 from benchmap.learners.size import size_of
 from benchmap.learners.splits import inner_splits
 from benchmap.learners.tuning import Tuning, log_error, scorable_splits, tune
-from benchmap.metrics import METRICS, MetricName, Predictions
+from benchmap.metrics import METRICS, MetricName
+from benchmap.scoring import Predictions
 
 # The training error is measured on a sample, since predicting can cost more than fitting.
 MOST_ROWS_FOR_TRAINING_ERROR = 2000
@@ -38,6 +40,7 @@ class Method:
     # These two are empty where they are not used, so that changing them refits nothing there.
     metric: MetricName | None = None
     inner_folds: int = 0
+    dtype: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,28 @@ class Examples:
             self.features.take(rows).reset_index(drop=True), self.labels[rows], self.classes, groups
         )
 
+    def as_one_array(self) -> Self:
+        """Return the examples with an array for their features, if all are numbers."""
+        is_numeric = all(dtype == np.float64 for dtype in self.features.dtypes)
+        return replace(self, features=self.features.to_numpy()) if is_numeric else self
+
     def in_order(self) -> Self:
         """Return the examples with the classes in scikit-learn's order: numbers go by their value."""
         places = ranks(self.classes)
         return replace(self, labels=places[self.labels], classes=[self.classes[n] for n in places.argsort()])
 
 
-@dataclass(frozen=True)
 class Fold:
-    training: Examples
-    tested: Examples
+    def __init__(self, training: Examples, tested: Examples) -> None:
+        self._training, self._tested = training, tested
+
+    @property
+    def training(self) -> Examples:
+        return self._training
+
+    @property
+    def tested(self) -> Examples:
+        return self._tested
 
     def ready_for(self, method: Method) -> tuple[Method, "Fold"]:
         """Move the preprocessing from the method to the fold. A calibrated method keeps its own."""
@@ -74,8 +89,25 @@ class Fold:
     @cached_property
     def _preprocessed(self) -> "Fold":
         """The fold is kept for the next learner or setting, as preprocessing costs more than most fits."""
-        training, tested = preprocessing.prepared(self.training.features, self.tested.features)
-        return Fold(replace(self.training, features=training), replace(self.tested, features=tested))
+        training, tested = map(Examples.as_one_array, (self.training, self.tested))
+        ours, theirs = preprocessing.prepared(training.features, tested.features)
+        training, tested = replace(training, features=ours), replace(tested, features=theirs)
+        return Fold(replace(training, features=sharing.mapped(ours)), tested)
+
+
+class FoldOfTable(Fold):
+    """A fold that takes its rows from the whole table when they are asked for, and keeps no raw copy."""
+
+    def __init__(self, examples: Examples, training: np.ndarray, tested: np.ndarray) -> None:
+        self._examples, self._training_rows, self._tested_rows = examples, training, tested
+
+    @property
+    def training(self) -> Examples:
+        return self._examples.take(self._training_rows)
+
+    @property
+    def tested(self) -> Examples:
+        return self._examples.take(self._tested_rows)
 
 
 @dataclass(frozen=True)
@@ -100,11 +132,12 @@ class _Decider(ClassifierMixin, BaseEstimator):
         self.preprocessor_ = preprocessing.preprocessor(X) if self.method.preprocess else None
         self.model_ = build.estimator(self.method.recipe, self.method.seed, self.classes.among(self.classes_))
         features = X if self.preprocessor_ is None else self.preprocessor_.fit_transform(X)
-        fit_with_groups(self.model_, features, labels, groups)
+        fit_with_groups(self.model_, preprocessing.cast(features, self.method.dtype), labels, groups)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         features = X if self.preprocessor_ is None else self.preprocessor_.transform(X)
+        features = preprocessing.cast(features, self.method.dtype)
         return decisions.for_calibration(decisions.decision_values(self.model_, features, len(self.classes_)))
 
 
@@ -116,7 +149,7 @@ class Model:
         # Some libraries insist on labels from 0 to k - 1, even when a fold lacks a class.
         seen, firsts, labels = np.unique(ordered.labels, return_index=True, return_inverse=True)
         classes, self._seen = Classes.of(ordered.classes).among(seen), training.labels[firsts]
-        self._class_count = len(training.classes)
+        self._class_count, self._dtype = len(training.classes), None if method.calibrate else method.dtype
         method = replace(method, recipe=method.recipe.with_params(tuned))
         if method.recipe.foreign_code:
             build.factory(method.recipe.estimator)
@@ -124,7 +157,7 @@ class Model:
         seeding.seed_globals(method.seed)
 
         # The learner gets copies, because it may change its input.
-        features, groups = deepcopy(training.features), deepcopy(training.groups)
+        features, groups = sharing.private_copy(training.features), deepcopy(training.groups)
         if method.calibrate:
             splits = inner_splits(training.labels, training.groups, method.inner_folds, method.seed)
             self._estimator = CalibratedClassifierCV(_Decider(method, classes), cv=splits)
@@ -132,9 +165,11 @@ class Model:
             return
         assert not method.preprocess, "`Fold.ready_for` does the preprocessing"
         self._estimator = build.estimator(method.recipe, method.seed, classes)
+        features = preprocessing.cast(features, self._dtype)
         fit_with_groups(self._estimator, features, labels, groups)
 
     def predict(self, features: pd.DataFrame, labels_only: bool = False) -> Predictions:
+        features = preprocessing.cast(features, self._dtype)
         labels = self._labels(features)
         if labels_only:
             return Predictions(labels)
@@ -169,7 +204,7 @@ class Model:
         rows = np.linspace(0, count - 1, min(count, MOST_ROWS_FOR_TRAINING_ERROR)).round().astype(int)
         with suppress(Exception):
             traits = Traits(size_of(self._estimator))
-            predicted = self._labels(take(training.features, rows))
+            predicted = self._labels(preprocessing.cast(take(training.features, rows), self._dtype))
             traits = Traits(traits.size, float(np.mean(predicted != training.labels[rows])))
         return traits
 
@@ -206,11 +241,12 @@ def choose_setting(method: Method, training: Examples) -> Tuning:
         return Tuning()
     labels_only = METRICS[method.metric].needs == "labels"
 
-    def predict(setting: dict[str, Any], fold: Fold) -> tuple[np.ndarray, Predictions]:
+    def predict(setting: dict[str, Any], fold: FoldOfTable) -> tuple[np.ndarray, Predictions]:
         prepared_method, prepared = fold.ready_for(method)
         model = Model(prepared_method, setting, prepared.training)
-        return fold.tested.labels, model.predict(prepared.tested.features, labels_only)
+        tested = prepared.tested
+        return tested.labels, model.predict(tested.features, labels_only)
 
     splits = scorable_splits(method.metric, training.labels, training.groups, method.inner_folds, method.seed)
-    folds = [Fold(training.take(train), training.take(test)) for train, test in splits]
+    folds = [FoldOfTable(training, train, test) for train, test in splits]
     return tune(method.search, method.metric, folds, predict)

@@ -43,7 +43,9 @@ def _settings(method: Method) -> dict[str, Any]:
     """Return the method's fields. Our classes go by their public paths, since their modules may move."""
 
     def public(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {name: look_up(value).import_path if name == "estimator" else value for name, value in fields}
+        # `dtype` counts only when it is set.
+        given = [(name, value) for name, value in fields if name != "dtype" or value]
+        return {name: look_up(value).import_path if name == "estimator" else value for name, value in given}
 
     found = asdict(method, dict_factory=public)
     return found.pop("recipe") | found

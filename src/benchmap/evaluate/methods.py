@@ -106,7 +106,8 @@ def summarise(settings: EvaluateSettings, by_name: dict[str, Method] | None = No
 
 
 def _as_configured(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value for name, value in fields if name not in ("searched_paths", "metric", "inner_folds")}
+    derived = ("searched_paths", "metric", "inner_folds")
+    return {name: value for name, value in fields if name not in derived and (name != "dtype" or value)}
 
 
 def _learners(settings: EvaluateSettings) -> list[Learner]:
@@ -177,6 +178,7 @@ def _method(learner: Learner, settings: EvaluateSettings, calibrate: bool) -> Me
         search=learner.search,
         metric=settings.evaluate.metric if learner.search else None,
         inner_folds=settings.evaluate.inner_folds if learner.search or calibrate else 0,
+        dtype=learner.dtype,
     )
 
 

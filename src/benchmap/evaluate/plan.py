@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmap import metrics
+from benchmap import scoring
 from benchmap.config.settings import FoldsSettings
 from benchmap.datasets import store
 from benchmap.errors import UserError, naming
@@ -33,7 +33,7 @@ def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
         scores = []
         for split in splits:
             guess = _majority(np.delete(labels, split.test), len(split.test), entry.classes)
-            scores.append(metrics.score(settings.metric, labels[split.test], guess))
+            scores.append(scoring.score(settings.metric, labels[split.test], guess))
             rows.append((entry.dataset, split.repeat, split.fold, split.test))
         if np.isnan(scores).all():
             raise UserError(
@@ -48,10 +48,10 @@ def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
     )
 
 
-def _majority(training_labels: np.ndarray, test_rows: int, classes: int) -> metrics.Predictions:
+def _majority(training_labels: np.ndarray, test_rows: int, classes: int) -> scoring.Predictions:
     """Return what a learner that ignores the features would predict."""
     shares = np.bincount(training_labels, minlength=classes) / len(training_labels)
-    return metrics.Predictions(np.full(test_rows, shares.argmax()), np.tile(shares, (test_rows, 1)))
+    return scoring.Predictions(np.full(test_rows, shares.argmax()), np.tile(shares, (test_rows, 1)))
 
 
 def layout_path(entry: Any, outdir: Path) -> Path | None:

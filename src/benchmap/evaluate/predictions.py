@@ -18,7 +18,7 @@ from benchmap import tables
 from benchmap.datasets import store
 from benchmap.errors import UserError, suggest
 from benchmap.files import replacing
-from benchmap.metrics import Predictions
+from benchmap.scoring import Predictions
 
 FILE = "evaluate/predictions.parquet"
 FORMAT = 1

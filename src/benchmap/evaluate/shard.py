@@ -2,23 +2,31 @@
 
 import json
 import os
-from collections import defaultdict
+import uuid
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
 
+from benchmap import memory
 from benchmap.config.settings import EvaluateSettings
-from benchmap.evaluate import layout, methods
+from benchmap.errors import counted
+from benchmap.evaluate import layout, methods, sharing
 from benchmap.evaluate.cells import Cells, Row
 from benchmap.evaluate.forecast import Forecast
 from benchmap.evaluate.isolation import learner_pool
-from benchmap.evaluate.layout import Cell, Pair, SavedFold
+from benchmap.evaluate.layout import Cell, Pair
 from benchmap.evaluate.reads import recording
 from benchmap.learners.source import Source
 from benchmap.progress import OnProgress, no_progress
 from benchmap.workers.worker import WorkerFailure
+
+_TABLES_PER_WORKER = 3
+"""A worker needs about this many times a table's memory, for a prepared fold and a simple learner."""
 
 
 def run_shard(
@@ -52,7 +60,15 @@ def run_shard(
         methods.check(index, settings, only={pair.learner for pair in unscored})
         for line in forecast.lines(place, share):
             say(line)
-        for pair, rows in _score(unscored, forecast.keys, cells, cores, on_progress, may_get_more_memory):
+        sizes = _table_bytes(index, unscored)
+        if (workers := _workers_that_fit(cores, sizes)) < cores:
+            say(
+                f"The free memory is enough for {counted(workers, 'worker')} on `{sizes.idxmax()}`, not {cores}."
+            )
+        large = set(sizes.index[sizes >= sharing.LARGE_BYTES])
+        for pair, rows in _score(
+            unscored, large, forecast.keys, cells, workers, on_progress, may_get_more_memory
+        ):
             cells.store_rows(pair, rows)
             table.add(pair, rows)
         found = table.frame(index)
@@ -62,8 +78,20 @@ def run_shard(
     return found
 
 
+def _table_bytes(index: pd.DataFrame, pairs: list[Pair]) -> pd.Series:
+    entries = index[index["dataset"].isin({pair.dataset for pair in pairs})].set_index("dataset")
+    return 8 * entries["rows"] * entries["features"]
+
+
+def _workers_that_fit(cores: int, table_bytes: pd.Series) -> int:
+    if (largest := max(table_bytes, default=0)) < sharing.LARGE_BYTES:
+        return cores
+    return max(1, min(cores, (memory.available() - largest) // (_TABLES_PER_WORKER * largest)))
+
+
 def _score(
     pairs: list[Pair],
+    large: set[str],
     to_fit: set[str],
     cells: Cells,
     cores: int,
@@ -72,7 +100,7 @@ def _score(
 ) -> Iterator[tuple[Pair, list[Row]]]:
     """Yield each pair's rows once the workers have given them all. Only the keys `to_fit` are progress."""
     by_name, left = {(pair.dataset, pair.learner): pair for pair in pairs}, set(to_fit)
-    found: dict[tuple[str, str], dict[SavedFold, Row]] = defaultdict(dict)
+    found: dict[tuple[str, str], dict[tuple[int, int], Row]] = defaultdict(dict)
     on_progress(0, len(to_fit))
 
     def isolation_key(each: Cell | Pair) -> tuple[str, ...]:
@@ -80,17 +108,22 @@ def _score(
 
     # Users' learners go first, so that their faults show early.
     batches = _by_fold(sorted(pairs, key=isolation_key, reverse=True), cells)
-    with learner_pool(cells, cores, cells.settings.evaluate, isolation_key, cells.reads) as pool:
-        for cell, result in pool.run(batches):
+    shared = _SharedTables(cells.settings.outdir, [pair for pair in pairs if pair.dataset in large])
+    with (
+        closing(shared),
+        learner_pool(cells, cores, cells.settings.evaluate, isolation_key, cells.reads) as pool,
+    ):
+        for cell, result in pool.run(map(shared.use, batches)):
+            shared.release(cell)
             if isinstance(result, WorkerFailure):
                 if may_get_more_memory:
                     result.stop_if_short_of_memory(cell.learner, cell.dataset)
                 result = cells.store_failure(cell, result)
             name = (cell.dataset, cell.learner)
-            found[name][cell.split] = result
+            found[name][cell.split.repeat, cell.split.fold] = result
             if len(found[name]) == len(by_name[name].splits):
                 rows = found.pop(name)
-                yield by_name[name], [rows[split] for split in by_name[name].splits]
+                yield by_name[name], [rows[split.repeat, split.fold] for split in by_name[name].splits]
             left.discard(cell.key)
             on_progress(len(to_fit) - len(left), len(to_fit))
 
@@ -103,6 +136,31 @@ def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
             for cell in pair.cells():
                 batches[cell.split].append(cell)
         yield from batches.values()
+
+
+class _SharedTables:
+    """The mappable copies of large datasets. Each is on disk from its first cell to its last."""
+
+    def __init__(self, folder: Path, pairs: list[Pair]) -> None:
+        self._cells_left = Counter(pair.dataset for pair in pairs for _ in pair.splits)
+        self._paths = {dataset: folder / f".{uuid.uuid4().hex}.tmp" for dataset in self._cells_left}
+
+    def use(self, batch: list[Cell]) -> list[Cell]:
+        """Point a batch of one dataset's cells to its copy."""
+        if (path := self._paths.get(batch[0].dataset)) is None:
+            return batch
+        if not path.exists():
+            sharing.write_mappable(batch[0].split.file, path)
+        return [replace(cell, split=replace(cell.split, file=path)) for cell in batch]
+
+    def release(self, cell: Cell) -> None:
+        self._cells_left[cell.dataset] -= 1
+        if not self._cells_left[cell.dataset]:
+            self._paths[cell.dataset].unlink()
+
+    def close(self) -> None:
+        for path in self._paths.values():
+            path.unlink(missing_ok=True)
 
 
 class _Table:

@@ -64,7 +64,9 @@ def fill_holes(
         rows.append(store.save(dataset, settings.outdir, "generate"))
         origins.append({"dataset": name, "strategy": wanted.strategy, **candidate.history()})
     index = store.index(rows, settings.outdir, "generate")
-    surveyed = survey(index, settings.outdir, settings.complexity.measures, workers)
+    # A generated dataset lies in its hole only by the measures of all its rows.
+    every_row = settings.complexity.model_copy(update={"max_rows": None})
+    surveyed = survey(index, settings.model_copy(update={"complexity": every_row}), workers)
     generated = _placed(surveyed.measures, spec)
     if grid.count(generated).keys() != holes.candidates.keys():
         raise AssertionError("A saved dataset does not lie in the hole that it was made for.")

@@ -25,13 +25,14 @@ from benchmap.learners.combiners.member import (
 )
 from benchmap.learners.groups import fit_with_groups
 from benchmap.learners.labels import Classes, is_placeholder, names_classes, numbered, numbered_early
-from benchmap.learners.preprocessing import preprocessor
+from benchmap.learners.preprocessing import cast, preprocessor
 from benchmap.learners.recipes import TAKES_ESTIMATORS, MemberSpec, Recipe
 from benchmap.learners.seeding import seed_arguments, seeded
 from benchmap.learners.size import size_of
 from benchmap.learners.splits import Split
 from benchmap.learners.tuning import scorable_splits, tune
-from benchmap.metrics import METRICS, Predictions
+from benchmap.metrics import METRICS
+from benchmap.scoring import Predictions
 
 
 def put_on_path(folder: Path) -> None:
@@ -79,6 +80,14 @@ def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
     return seeded(numbered(model, classes), seed)
 
 
+def _limit_threads(model: Any) -> None:
+    """Give CatBoost one thread unless it is told otherwise, since it ignores the variables that limit threads."""
+    for part in (each.value for each in arguments(model) if not isinstance(each.value, type)):
+        takes_threads = hasattr(part, "set_params") and "thread_count" in parameters(type(part))
+        if takes_threads and part.get_params().get("thread_count") in (None, -1):
+            part.set_params(thread_count=1)
+
+
 def given_arguments(recipe: Recipe) -> list[Argument]:
     """Return the constructor's arguments, defaults included."""
     defaults = {name: each.default for name, each in parameters(factory(recipe.estimator)).items()}
@@ -98,6 +107,8 @@ def _construct(recipe: Recipe, overrides: dict[str, Any], seed: int, classes: Cl
     model = make(**direct | seed_arguments(make, direct, seed))
     if nested:
         model.set_params(**nested)
+    if recipe.foreign_code:
+        _limit_threads(model)
     return model
 
 
@@ -190,7 +201,9 @@ class MemberEstimator(ClassifierMixin, BaseEstimator):
 
         def predict(setting: dict[str, Any], split: Split) -> tuple[np.ndarray, Predictions]:
             train, test = split
-            learner = MemberEstimator(MemberSpec(spec.recipe.with_params(setting), spec.preprocess), classes)
+            learner = MemberEstimator(
+                MemberSpec(spec.recipe.with_params(setting), spec.preprocess, dtype=spec.dtype), classes
+            )
             # `Member` calibrates a learner that has no probabilities, as it does for the combiner.
             member = Member(learner, len(self.classes_), needs_scores, seed)
             member.fit(take(X, train), labels[train], groups=groups_at(groups, train))
@@ -210,4 +223,7 @@ class MemberEstimator(ClassifierMixin, BaseEstimator):
         return estimator(self.spec.recipe.with_params(ParameterGrid(self.spec.search)[0]), 0, self.classes)
 
     def _prepared(self, features: Any) -> Any:
-        return features if self.preprocessor_ is None else self.preprocessor_.transform(features)
+        return cast(
+            features if self.preprocessor_ is None else self.preprocessor_.transform(features),
+            self.spec.dtype,
+        )

@@ -1,5 +1,7 @@
 """The standard preprocessing, which turns a raw DataFrame into an array of numbers."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
@@ -24,10 +26,19 @@ def preprocessor(features: pd.DataFrame | np.ndarray) -> ColumnTransformer | Pip
     )
 
 
-def prepared(training: pd.DataFrame, tested: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Preprocess both tables exactly as `preprocessor` does. Numbers without gaps skip its slow parts."""
-    if all(dtype == np.float64 for dtype in training.dtypes):
-        training, tested = training.to_numpy(), tested.to_numpy()
+def prepared(
+    training: pd.DataFrame | np.ndarray, tested: pd.DataFrame | np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Preprocess both tables exactly as `preprocessor` does. Arrays without gaps skip its slow parts."""
     is_plain = isinstance(training, np.ndarray) and not (np.isnan(training).any() or np.isnan(tested).any())
     steps = StandardScaler() if is_plain else preprocessor(training)
     return steps.fit_transform(training), steps.transform(tested)
+
+
+def cast(features: Any, dtype: str | None) -> Any:
+    """Give the numbers the type that a learner asks for. Categories stay as they are."""
+    if dtype is None:
+        return features
+    if isinstance(features, np.ndarray):
+        return features.astype(dtype, copy=False)
+    return features.astype(dict.fromkeys(features.select_dtypes("number"), dtype))

@@ -86,6 +86,7 @@ class MemberSpec:
     # These two are empty without a search, so that changing them refits no other combiner.
     metric: MetricName | None = None
     inner_folds: int = 0
+    dtype: str | None = None
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
-from benchmap import metrics
+from benchmap import scoring
 from benchmap.errors import describe, is_shortage
 from benchmap.learners.splits import Split, inner_splits
-from benchmap.metrics import MetricName, Predictions
+from benchmap.metrics import MetricName
+from benchmap.scoring import Predictions
 
 InnerFold = TypeVar("InnerFold")
 
@@ -28,7 +29,7 @@ def scorable_splits(
 ) -> list[Split]:
     """Return the inner splits on whose test rows the metric is defined."""
     splits = inner_splits(labels, groups, folds, seed)
-    return [(train, test) for train, test in splits if metrics.is_defined(metric, labels[test])]
+    return [(train, test) for train, test in splits if scoring.is_defined(metric, labels[test])]
 
 
 def tune(
@@ -46,7 +47,7 @@ def tune(
     scored, failures, first_error = [], [], None
     for setting in ParameterGrid(grid):
         try:
-            scores = [metrics.score(metric, *predict(setting, fold)) for fold in folds]
+            scores = [scoring.score(metric, *predict(setting, fold)) for fold in folds]
         except Exception as error:
             failures.append(f"{setting}: {log_error(error)}")
             first_error = first_error or error

@@ -49,7 +49,7 @@ allow for that with `sh verify.sh --tolerance 1e-9`.
             "Get the same from them, and install it into `.venv` first.\n"
         )
     if lacks_downloads:
-        text += "\nOpenML's datasets are not in the archive, and the first run downloads them.\n"
+        text += "\nThe public datasets are not in the archive, and the first run downloads them.\n"
     if withheld:
         text += "\n## Data\n\nThe author's data is left out. Put each of these files in its place first:\n\n"
         for file in withheld:

@@ -12,7 +12,7 @@ from benchmap.config.load import load
 from benchmap.config.overrides import differences
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets.collect import collect
-from benchmap.datasets.sources.openml import missing as openml_missing
+from benchmap.datasets.sources import missing
 from benchmap.errors import UserError
 from benchmap.files import checksum, expand_home, write_text
 from benchmap.reruns.manifest import File, Run, quoted
@@ -79,7 +79,7 @@ def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
             (scratch / "cache" / file.path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(run.cache / file.path, scratch / "cache" / file.path)
     skipped = [run.results / name for name in run.manifest.outputs if name.endswith("datasets/missing.csv")]
-    openml_missing.pin(skipped, scratch / "cache")
+    missing.pin(skipped, scratch / "cache")
     moved = {"outdir": str(scratch / "results"), "cache": str(scratch / "cache")}
     write_text(scratch / "config.yaml", as_yaml(config.model_copy(update=moved)))
     try:

@@ -9,8 +9,8 @@ from itertools import chain
 from pathlib import Path
 
 from benchmap.config.schema import Config
+from benchmap.datasets.sources import cache as download_cache
 from benchmap.datasets.sources import files as user_files
-from benchmap.datasets.sources.openml import cache as openml_cache
 from benchmap.errors import UserError, listing
 from benchmap.files import expand_home
 from benchmap.reruns import instructions, manifest, portable, published, rows_read, scores_read
@@ -46,14 +46,16 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     config, named, warnings = portable.without_own_paths(run.config, run.folder, traces)
     data_files = [entry for study in studies for entry in user_files.expand(study.datasets.files, run.folder)]
     read = _by_place([*named, *recorded.data.reads])
-    inputs = _by_place([file for file in recorded.data.files if file.path in {e.path for e in data_files}])
+    inputs = _by_place(
+        [file for file in recorded.data.files if any(file.path in e.paths for e in data_files)]
+    )
     tables = {study.scores.path: places[study.scores.path] for study in studies if study.scores}
     modules = _by_place(recorded.code.files)
 
     data: Contents = {place: _path(run, file) for place, file in read.items()} if with_data else {}
     for place in sorted(inputs.keys() - data.keys()) if with_data else []:
-        entries = [entry for entry in data_files if places[entry.path] == place]
-        if content := rows_read.rewrite(entries, run.folder, scratch / "rows"):
+        entries = [entry for entry in data_files if place in map(places.get, entry.paths)]
+        if content := rows_read.rewrite(inputs[place].path, entries, run.folder, scratch / "rows"):
             data[place] = content
         else:
             warnings.append(
@@ -113,14 +115,14 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     downloads: Contents = {
         str(path.relative_to(scratch)): path
         for study in (studies if with_data is not False else [])
-        for path in openml_cache.downloads(study.datasets.openml, scratch / "cache")
+        for path in download_cache.downloads(study.datasets, scratch / "cache")
     }
     results: Contents = {f"{PUBLISHED}/{name}": run.results / name for name in outputs}
     lacks_downloads = bool(recorded.data.downloads) and not downloads
     # The user's own files come last, where a terminal still shows them.
     sections: dict[str, Contents] = {
         RESULTS: results | {f"{PUBLISHED}/{manifest.NAME}": moved.text().encode()},
-        "OpenML's downloads": downloads,
+        "Downloads": downloads,
         SETUP: _setup(moved, config, withheld, lacks_downloads),
         MODULES: {place: _path(run, file) for place, file in modules.items()},
         TABLES: table_files,

@@ -8,9 +8,10 @@ from typing import Any
 
 import yaml
 
+from benchmap.config.datasets import DataFile
 from benchmap.config.load import validated
 from benchmap.config.overrides import ablated, differences
-from benchmap.config.schema import Config, DataFile
+from benchmap.config.schema import Config
 from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError
 from benchmap.files import checksum
@@ -91,7 +92,10 @@ def relocated(config: Config, folder: Path, places: Mapping[str, str]) -> Config
     for part in [given, *given["ablations"].values()]:
         if datasets := part.get("datasets"):
             files = user_files.expand([DataFile(**file) for file in datasets["files"]], folder)
-            datasets["files"] = [file.model_dump() | {"path": places[file.path]} for file in files]
+            datasets["files"] = [
+                file.model_dump() | {"path": places[file.path], "test": file.test and places[file.test]}
+                for file in files
+            ]
         if scores := part.get("scores"):
             scores["path"] = places[scores["path"]]
     return validated(given)

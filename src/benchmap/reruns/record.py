@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmap.config.learner import OBJECT_PREFIX
 from benchmap.config.settings import RerunsSettings
-from benchmap.datasets.sources.openml import cache as openml_cache
+from benchmap.datasets.sources import cache as download_cache
 from benchmap.errors import UserError
 from benchmap.files import checksum, write_text
 from benchmap.learners.source import Source, read_sources
@@ -89,7 +89,7 @@ def _data(settings: RerunsSettings, indexes: list[Path], reads: list[File]) -> D
 
     downloads: dict[str, set[str]] = {}
     for study in manifest.studies(settings.config):
-        for path, sources in openml_cache.downloads(study.datasets.openml, settings.cache).items():
+        for path, sources in download_cache.downloads(study.datasets, settings.cache).items():
             downloads.setdefault(str(path.relative_to(settings.cache)), set()).update(sources)
     return Data(
         files=[

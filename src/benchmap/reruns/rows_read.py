@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmap.config.schema import DataFile
-from benchmap.datasets.clean import clean
-from benchmap.datasets.dataset import RawTable, content_hash
+from benchmap.config.datasets import DataFile
+from benchmap.datasets.collect import cleaned
+from benchmap.datasets.dataset import Dataset, RawTable, content_hash
 from benchmap.datasets.readers import formats
 from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError
@@ -32,19 +32,26 @@ _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 
-def rewrite(entries: list[DataFile], folder: Path, scratch: Path) -> Path | bytes | None:
-    """Return what to export for the file that these entries share, in its own format.
+def rewrite(written: str, entries: list[DataFile], folder: Path, scratch: Path) -> Path | bytes | None:
+    """Return what to export for a file that these entries read, in its own format.
 
     It is the file itself if that is plain text and all of it was read. It is None if nothing less than
     the file gives the same datasets.
     """
-    path = user_files.resolve(entries[0], folder)
+    path = user_files.resolve(written, folder)
+
+    def dataset(entry: DataFile, own: RawTable) -> Dataset:
+        """Clean the entry with this table for the file, and the other file of a pair as it is."""
+        paths = [user_files.resolve(each, folder) for each in entry.paths]
+        tables = [own if each.samefile(path) else formats.read(each, entry) for each in paths]
+        return cleaned(tables, entry, entry.paths)
+
     tables = [formats.read(path, entry) for entry in entries]
-    unread = [_unread(table, entry) for table, entry in zip(tables, entries, strict=True)]
+    datasets = list(map(dataset, entries, tables))
+    unread = list(map(_unread, tables, entries, datasets))
     form = _form(path, tables[0])
     if form in ("text", "arff") and not set.intersection(*unread) and _is_only_a_table(path, tables[0]):
         return path
-    wanted = list(map(_identity, tables, entries))
     sheets: dict[str | None, tuple[RawTable, DataFile, set[str]]] = {}
     for table, entry, columns in zip(tables, entries, unread, strict=True):
         sheet = entry.sheet if form == "xlsx" else None
@@ -53,10 +60,11 @@ def rewrite(entries: list[DataFile], folder: Path, scratch: Path) -> Path | byte
         with replacing(scratch / path.name) as temporary:
             temporary.write_bytes(packed := _packed_as(path, content))
         try:
-            if [_identity(formats.read(scratch / path.name, entry), entry) for entry in entries] == wanted:
-                return packed
+            again = [dataset(entry, formats.read(scratch / path.name, entry)) for entry in entries]
         except UserError:
             continue
+        if list(map(_identity, again)) == list(map(_identity, datasets)):
+            return packed
     return None
 
 
@@ -90,17 +98,16 @@ def _form(path: Path, table: RawTable) -> str:
 def _is_only_a_table(path: Path, table: RawTable) -> bool:
     """Tell whether a file has no title, comment or compression header, which may name the author."""
     has_remarks = any(note.kind == Kind.SKIPPED_TEXT for note in table.notes)
-    has_comments = not table.untyped and b"%" in path.read_bytes()
+    has_comments = not table.untyped and (b"#" if table.sparse else b"%") in path.read_bytes()
     return not has_remarks and not has_comments and path.suffix not in (".zip", *_COMPRESSORS)
 
 
-def _unread(table: RawTable, entry: DataFile) -> set[str]:
+def _unread(table: RawTable, entry: DataFile, dataset: Dataset) -> set[str]:
     def columns(names: list[str]) -> set[str]:
         """Return the named columns. A config may spell them with other capitals or spaces."""
         loose = {_loosely(name) for name in names if name not in table.frame}
         return {column for column in table.frame if column in names or _loosely(column) in loose}
 
-    dataset = clean(table, entry, "", "")
     used = {*dataset.frame, dataset.target, *columns([entry.group or entry.fold or ""])}
     return columns(entry.drop) | (columns(list(table.ignored)) - used)
 
@@ -109,8 +116,7 @@ def _loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
-def _identity(table: RawTable, entry: DataFile) -> tuple[str, str, str | None]:
-    dataset = clean(table, entry, "", "")
+def _identity(dataset: Dataset) -> tuple[str, str, str | None]:
     layout = None if dataset.layout is None else content_hash(dataset.layout)
     return dataset.target, content_hash(dataset.frame), layout
 

@@ -8,20 +8,20 @@ from typing import Any
 
 import pandas as pd
 
-from benchmap.compare.table.imports import read_table
-from benchmap.compare.table.layout import FACTS, KEYS
+from benchmap.compare.table.reader import read_table
+from benchmap.compare.table.rows import COLUMNS, FACTS, KEYS
 from benchmap.config.load import validated
 from benchmap.config.schema import Config
 from benchmap.config.settings import CompareSettings
 from benchmap.errors import UserError
 from benchmap.files import replacing
-from benchmap.metrics import METRICS
-from benchmap.notes import Kind, Note
+from benchmap.metrics import NEGATED
 from benchmap.reruns import manifest, portable
 from benchmap.reruns.rows_read import workbook
 
 _HOW_TO_READ: dict[str, Any] = {
     "sheet": None, "separator": None, "encoding": None, "rows": None, "metric": None, "drop": [],
+    "columns": {},
 }  # fmt: skip
 
 
@@ -38,7 +38,9 @@ class _Reading:
     in_percent: bool
 
     def equals(self, other: "_Reading") -> bool:
-        ours, theirs = (each.cells.sort_values(KEYS, ignore_index=True).to_csv() for each in (self, other))
+        ours, theirs = (
+            each.cells[COLUMNS].sort_values(KEYS, ignore_index=True).to_csv() for each in (self, other)
+        )
         return ours == theirs and self.in_percent == other.in_percent
 
 
@@ -67,10 +69,10 @@ def rewrite(
 
 def _read(study: Config, folder: Path) -> _Reading:
     stage_settings = dict(study) | {"code": "", "folder": folder, "scores_checksum": None, "champion": None}
-    notes: list[Note] = []
-    beside_losses = bool(study.learners) and METRICS[study.evaluate.metric].is_negated_loss
-    cells = read_table(CompareSettings.model_validate(stage_settings), notes, not beside_losses)
-    return _Reading(cells, any(note.kind == Kind.PERCENT for note in notes))
+    cells = read_table(
+        CompareSettings.model_validate(stage_settings), [], study.evaluate.metric if study.learners else None
+    )
+    return _Reading(cells, bool(cells["percent"].any()))
 
 
 def _sources(config: Config) -> list[dict[str, Any]]:
@@ -98,6 +100,8 @@ def _candidate(
     changes = {key: default for key, default in _HOW_TO_READ.items() if not _varies(config, key)}
     if states_percent and not _varies(config, "percent"):
         changes["percent"] = readings[0].in_percent
+    if len(ways := {negated for each in readings for negated in each.cells["negated"]}) == 1:
+        changes |= {} if _varies(config, "higher_is_better") else {"higher_is_better": not ways.pop()}
     given = config.model_dump()
     for part in [given, *given["ablations"].values()]:
         if source := part.get("scores"):
@@ -138,13 +142,18 @@ def _sheet(pairs: list[tuple[dict[str, Any], _Reading]], repeat: str) -> pd.Data
 def _long(source: dict[str, Any], reading: _Reading) -> pd.DataFrame:
     """Return a reading's cells in the table's own units and direction, which the paper reports."""
     cells, name = reading.cells, source["metric"] or "score"
-    scores, spreads = cells["score"] * (1 if source["higher_is_better"] else -1) + 0.0, cells["sd"]
+    scores, spreads = cells["score"].mask(cells["negated"], -cells["score"]) + 0.0, cells["sd"]
     if reading.in_percent:
-        scores, spreads = (column.map(_percentage, na_action="ignore") for column in (scores, spreads))
+        scores, spreads = (
+            column.mask(cells["percent"], column.map(_percentage, na_action="ignore"))
+            for column in (scores, spreads)
+        )
         if source["percent"] is None:
             scores = scores.map(lambda score: f"{_as_written(score)}%", na_action="ignore")
     facts = [fact for fact in FACTS if not source.get(fact)]
-    return cells[[*KEYS, "pool", *facts]].assign(**{name: scores, f"{name} sd": spreads})
+    metrics = cells["metric"].mask(cells["negated"], cells["metric"].str.removeprefix(NEGATED))
+    by_dataset = {"metric": metrics} if metrics.nunique() > 1 else {}
+    return cells[[*KEYS, "pool", *facts]].assign(**by_dataset, **{name: scores, f"{name} sd": spreads})
 
 
 def _percentage(share: float) -> float:

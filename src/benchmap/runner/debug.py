@@ -8,7 +8,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from benchmap import metrics, tables
+from benchmap import scoring, tables
 from benchmap.errors import UserError, counted, suggest
 from benchmap.evaluate import layout, methods
 from benchmap.evaluate.cells import fit_and_predict, fold_of
@@ -55,7 +55,7 @@ def debug(study: Study, dataset: str, learner: str, repeat: int | None, fold: in
     if outcome.tuning.chosen:
         yield f"The search chose {json.dumps(outcome.tuning.chosen)}."
     assert outcome.predictions is not None
-    score = metrics.score(settings.evaluate.metric, examples.tested.labels, outcome.predictions)
+    score = scoring.score(settings.evaluate.metric, examples.tested.labels, outcome.predictions)
     yield (
         f"{settings.evaluate.metric} {score}, after {outcome.fit_seconds:.3g} s to fit and "
         f"{outcome.predict_seconds:.3g} s to predict."

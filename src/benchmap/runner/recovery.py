@@ -1,7 +1,5 @@
 """The temporary files that a crash leaves on disk."""
 
-import os
-import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -24,11 +22,11 @@ def remove_old_temporaries(cache: Path) -> None:
     stamp, yesterday = cache / ".swept", time.time() - _DAY
     if stamp.exists() and stamp.stat().st_mtime > yesterday:
         return
-    files = (path for folder in ("cells", "openml") for path in (cache / folder).rglob(TEMPORARY_NAMES))
+    folders = (cache / name for name in ("cells", "measures", "openml", "pmlb"))
     # In a shared cache the files may be gone already, or be another user's.
     with suppress(OSError):
-        for path in [*files, *(cache / "openml").rglob(".download-*")]:
+        for path in [path for folder in folders for path in folder.rglob(TEMPORARY_NAMES)]:
             with suppress(OSError):
                 if path.stat().st_mtime < yesterday:
-                    (shutil.rmtree if path.is_dir() else os.unlink)(path)
+                    path.unlink()
         stamp.touch()

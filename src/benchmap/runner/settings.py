@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from benchmap.config import settings
+from benchmap.config import limits, settings
 from benchmap.config.load import Source, folder_of, load, name_of
 from benchmap.config.overrides import ablated, differences
 from benchmap.config.sampling import sampled_rivals
@@ -180,11 +180,12 @@ def _settings(
         "outdir": outdir,
         "cache": cache,
         "datasets": datasets,
-        "checksums": {file.path: checksums[file.path] for file in files},
-        "places": {file.path: places[file.path] for file in files},
+        "checksums": {path: checksums[path] for file in files for path in file.paths},
+        "places": {path: places[path] for file in files for path in file.paths},
         "sources": _source_hashes(config, folder),
         "generates": config.generate.datasets > 0,
         "champion": config.select.champion,
+        "metric": config.evaluate.metric if named else None,
         "alpha": config.compare.alpha,
         "scores_checksum": config.scores and checksums[config.scores.path],
         "learners": named,
@@ -227,16 +228,22 @@ def _file_checksums(config: Config, folder: Path) -> dict[str, str]:
         with naming(f"ablations.{name}") if name else nullcontext():
             study = ablated(config, name) if name else config
             for file in user_files.expand(study.datasets.files, folder):
-                if file.path not in found:
-                    found[file.path] = user_files.fingerprint(file, folder)
+                found |= {
+                    path: user_files.fingerprint(path, folder) for path in file.paths if path not in found
+                }
             if study.scores:
                 found[study.scores.path] = _checksum(study.scores.path, folder)
     return found
 
 
 def _checksum(table: str, folder: Path) -> str:
+    path = folder / expand_home(table)
     try:
-        return checksum(folder / expand_home(table))
+        with naming(table):
+            limits.check(
+                path.stat().st_size, limits.TABLE_BYTES, "bytes", "Keep only the columns of names and scores."
+            )
+        return checksum(path)
     except OSError as error:
         raise UserError(
             f"scores.path: cannot read {table}: {error.strerror} (paths start from {folder})."

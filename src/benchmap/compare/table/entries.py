@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from benchmap.datasets.columns import MISSING_NUMBER
+from benchmap.datasets.dataset import RECOMPUTE, UNCOMPUTED
 from benchmap.errors import UserError
 
-_FAILURE = r"dnf|oo[mt]|tle|t/o|timed?[ -]?out|out of (?:memory|time)|fail(?:ed|ure)?|error|crash(?:ed)?"
+_FAILURE = (
+    r"dnf|oo[mt]|mem[ -]?out|tle|t/o|timed?[ -]?out|out of (?:memory|time)|fail(?:ed|ure)?|error|crash(?:ed)?"
+)
 _GAP = re.compile(rf"{_FAILURE}|[x×]|---|k\. ?a\.|#nv|#[a-z/0]+[!?]|nan ?(?:±|\+/?-) ?nan")
 _NUMBER = r"(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _MARKS = r"[*†‡•◦○●▲▼△▽↑↓✓⊕⊖v=+\-\s]*"
@@ -66,6 +69,8 @@ def parse(cells: pd.Series, places: pd.Series) -> pd.DataFrame:
     parts = _bare(pd.Series(texts)).str.extract(f"^(?:{_ENTRY.pattern})$").take(codes).set_axis(cells.index)
     if (unread := parts["score"].isna() & ~are_gaps(cells)).any():
         first = unread.idxmax()
+        if cells[first] == UNCOMPUTED:
+            raise UserError(f"{places[first]}: the formula has no saved value. {RECOMPUTE}.")
         raise UserError(
             f"{places[first]}: `{cells[first]}` is not a score. Correct it, empty it if the run failed, "
             "or list its column under `drop`."

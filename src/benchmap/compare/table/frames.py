@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from benchmap.compare.table import imports
+from benchmap.compare.table import reader
 from benchmap.compare.table.headings import ROLES, says
 from benchmap.config.analysis import Table
 from benchmap.config.load import checked
 from benchmap.datasets.columns import as_text
 from benchmap.errors import UserError, naming
-from benchmap.notes import Note
+from benchmap.notes import Kind, Note
 
 
 def take_cells(scores: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
@@ -25,7 +25,7 @@ def take_cells(scores: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
         raise UserError(f"scores: two columns are called `{frame.columns[frame.columns.duplicated()][0]}`.")
     all_numbers = all(dtype.kind in "iuf" for dtype in frame.dtypes)
     has_labels = any(frame.index.names) or frame.index.dtype.kind not in "iu"
-    is_named = any(says(name, ROLES["dataset"]) for name in frame)
+    is_named = reading.columns.dataset or any(says(name, ROLES["dataset"]) for name in frame)
     if has_labels or (all_numbers and not is_named):
         defaults = ["learner" if reading.rows == "learners" else "dataset", "repeat", "fold"]
         names = [name or default for name, default in zip_longest(frame.index.names, defaults)]
@@ -34,8 +34,9 @@ def take_cells(scores: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
     notes: list[Note] = []
     with naming("scores"):
         frame = frame.set_axis(range(1, len(frame) + 1))
-        cells = imports.needing_two(imports.from_frame(frame, reading, notes))
+        cells = reader.needing_two(reader.from_frame(frame, reading, notes))
     for note in notes:
-        warnings.warn(f"scores: {note.text}", stacklevel=3)
-    imports.check_champion(options.get("champion"), cells)
+        if note.kind != Kind.NEGATED or reading.higher_is_better is None:
+            warnings.warn(f"scores: {note.text}", stacklevel=3)
+    reader.check_champion(options.get("champion"), cells)
     return cells

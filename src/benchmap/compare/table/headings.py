@@ -2,6 +2,9 @@
 
 import re
 
+from benchmap import metrics
+from benchmap.metrics import words
+
 _ID = r"( (name|id|no|number))?"
 _DATASET = r"(data ?sets?|data|tasks?|problems?)"
 ROLES = {
@@ -14,25 +17,30 @@ ROLES = {
 }
 REPEAT = rf"(repeat|repetition|rep){_ID}"
 SCORE = r"((mean|avg|test) )*(score|value|result|accuracy|acc|performance)"
-LOSS = r"(?!.*\bneg)(.* )?(errors?|err|loss|logloss|nll|entropy|rank|rmse|mse|mae|mape|brier)( .*)?"
-GAIN = r"(.* )?(neg|acc|accuracy|accuracies|auc)( .*)?"
+GENERIC_SCORE = r"(negated )?(score|value|result)"
+FOLD_COLUMN = r"(fold|split|cv|resample|seed|repeat) ?[0-9]+( test)?( score)?"
 PERCENT = r"(?<![0-9])(?<![0-9] )%|(?i:\bper ?cent)"
 """In the text as written. The 95% of a confidence interval does not count."""
 COUNTER = r"|x1|unnamed 0( [0-9]+)?|index( level [0-9]+)?|level 0|(.* )?id|did|no|nr"
 SIZE = (
     r"((n|num|no|number)( of)? ?)?"
-    r"(n|rows|size|samples|instances|examples|features|attributes|classes|train|test|dim|dimensions?)"
+    r"(n|rows|size|samples|inst(ances)?|examples|obs(ervations)?|feat(ure)?s?|attr(ibute)?s?|classes|col(umn)?s"
+    r"|train|test|dim|dimensions?)"
 )
 SPREAD = r"std|sd|stdev|std dev"
 MARGIN = r"se|sem|ci"
 DERIVED = r"rank|diff|difference|delta|gain|improvement|time|seconds|p|p value"
 _TIME = r"((fit|train|training|run|cpu|wall|total) )?(time|runtime|duration|seconds|elapsed)"
 REMARK = rf"(.* )?date|datum|timestamp|year|comments?|notes?|remarks?|{_TIME}( (in )?(m?s|sec|min|h))?"
-METRIC = r"accuracy|acc|auc|auroc|f1|mcc|kappa|precision|recall|error|err|logloss|brier"
-RATE = r"(?!.*\b(squared?|absolute|standard)\b)(.* )?(errors?|err|misclassification)( .*)?"
-NO_RATE = (
-    r"(.* )?(loss(es)?|logloss|nll|entropy|ranks?|r?mse|mae|squared?|absolute|(run)?times?|seconds)( .*)?"
+BOUND = r"min|max|lo|hi|low|high|lower|upper|ci (lo|hi|low|high|lower|upper)|q[13]|q?[27]5"
+DIFFERENCE = r"ir|imbalance( ratio)?|diff|difference|improvement"
+UNLIKE_SCORES = r"std|sd|stdev|wins?|count"
+"""These summaries differ in size from the scores, which tells them from a learner or dataset of that name."""
+_AROUND_A_METRIC = re.compile(
+    r"\b(mean|avg|average|std|test|train|training|val|valid|validation|cv|metrics?|classif|regr|neg|macro|micro"
+    r"|weighted|rate|in|m?s)\b"
 )
+_BREAK = re.compile(r"[\s_.:~/(-]+")
 
 _FOREIGN_SUMMARY = (
     r"mittelwert|mittel|durchschnitt|standardabweichung|gesamt|summe|moyenne|[ée]cart type|promedio|média"
@@ -51,7 +59,8 @@ SUMMARY = (
 )
 CLOSING_SUMMARY = (
     r"(.* )?(mean|average|avg|ranks?|wins?|1st)( .*)?|media"
-    rf"|(.* )?(median|total|overall)( (test )?({METRIC}|time|performance|results?|iqr|all|of|over)( .*)?)?"
+    r"|(.* )?(median|total|overall)( (test )?(accuracy|acc|auc|auroc|f1|mcc|kappa|precision|recall|error|err|logloss|brier|time"
+    r"|performance|results?|iqr|all|of|over)( .*)?)?"
 )
 """At the foot of a table, one such word is enough, but not that of `Overall survival`."""
 
@@ -66,27 +75,42 @@ def plain(name: str) -> str:
     return (match[1] or match[2] or "") if match else name
 
 
-def words(name: str) -> str:
-    """
-    >>> words("Avg. rank"), words("AvgRank"), words("n_rows")
-    ('avg rank', 'avg rank', 'n rows')
-    """
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", name).casefold()))
-
-
 def says(name: str, pattern: str) -> bool:
     return re.fullmatch(pattern, words(name)) is not None
 
 
+def names_only_a_score(heading: str) -> bool:
+    """Return whether a heading names a metric or a score, and no learner.
+
+    >>> [names_only_a_score(each) for each in ("metrics.accuracy", "mean_test_score", "knn_acc")]
+    [True, True, False]
+    """
+    rest = " ".join(_AROUND_A_METRIC.sub("", words(heading)).split())
+    return bool(metrics.called(heading) or metrics.called(rest) or re.fullmatch(GENERIC_SCORE, rest))
+
+
 def name_and_metric(heading: str) -> tuple[str, str] | None:
     """
-    >>> name_and_metric("k_NN (AUC)"), name_and_metric("f1.svm"), name_and_metric("svm")
-    (('k_NN', 'AUC'), ('svm', 'f1'), None)
+    >>> name_and_metric("k_NN (AUC)"), name_and_metric("f1.svm"), name_and_metric("a~neg_log_loss")
+    (('k_NN', 'AUC'), ('svm', 'f1'), ('a', 'neg_log_loss'))
     """
-    if match := re.fullmatch(rf"(?i)(.+?)[\s_.:(-]+({METRIC})\)?", heading):
-        return match[1], match[2]
-    match = re.fullmatch(rf"(?i)({METRIC})[\s_.:(-]+(.+?)\)?", heading)
-    return (match[2], match[1]) if match else None
+    text = re.sub(r"[\s_]*(\(%\)|%)$", "", heading)
+    halves = [(text[: each.start()], text[each.end() :].removesuffix(")")) for each in _BREAK.finditer(text)]
+    for name, metric in [*halves, *((after, before) for before, after in reversed(halves))]:
+        if name and metrics.called(words(metric).removeprefix("neg ")):
+            return name, metric
+    return None
+
+
+def learner_in(heading: str) -> str:
+    """Return a heading without its metric or `mean`.
+
+    >>> learner_in("forest_acc"), learner_in("forest (mean)"), learner_in("forest_big")
+    ('forest', 'forest', 'forest_big')
+    """
+    name = re.sub(rf"(?i)^(mean|avg){_BREAK.pattern}|{_BREAK.pattern}(mean|avg)\)?$", "", heading)
+    found = name_and_metric(name)
+    return found[0] if found and metrics.called(found[1]) != metrics.RANK else name
 
 
 def owner(name: str, kinds: str, others: list[str]) -> str | None:

@@ -4,13 +4,12 @@ import re
 
 import pandas as pd
 
-from benchmap.config.analysis import Scores
 from benchmap.errors import UserError, listing
 from benchmap.metrics import METRICS
 from benchmap.notes import Kind, Note
 
 
-def join(run: pd.DataFrame, table: pd.DataFrame, source: Scores, notes: list[Note]) -> pd.DataFrame:
+def join(run: pd.DataFrame, table: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
     if both := sorted(set(run["learner"]) & set(table["learner"])):
         raise UserError(
             f"`{both[0]}` is also one of `learners`. Give that another `name`, or `drop` this one."
@@ -29,12 +28,13 @@ def join(run: pd.DataFrame, table: pd.DataFrame, source: Scores, notes: list[Not
         if alone := sorted(set(names) - shared):
             notes.append(Note(Kind.UNMATCHED, f"Not compared, being in {side} only: {listing(alone)}."))
     metric = run["metric"].iloc[0]
-    is_loss = METRICS[metric].is_negated_loss
+    is_loss, table = METRICS[metric].is_negated_loss, table[table["dataset"].isin(shared)]
+    _check_metric(table, metric)
     if is_loss and table["score"].max() > 0:
         raise UserError(
             f"the study's metric is {metric}. If these are losses, set `higher_is_better: false`."
         )
-    if not is_loss and not source.higher_is_better:
+    if not is_loss and table["negated"].any():
         notes.append(Note(Kind.FROM_ERRORS, f"Its values are read as errors, so {metric} is 1 minus each."))
         table = table.assign(score=1 + table["score"])
     if not is_loss and not table["score"].dropna().between(-1, 1).all():
@@ -48,7 +48,26 @@ def join(run: pd.DataFrame, table: pd.DataFrame, source: Scores, notes: list[Not
     )
     notes.append(Note(Kind.OTHER_FOLDS, text))
     kept = run[run["dataset"].isin(shared) | (run["pool"] != "real")]
-    return pd.concat([kept, table[table["dataset"].isin(shared)].assign(metric=metric)])
+    return pd.concat([kept, table.assign(metric=metric)])
+
+
+def _check_metric(table: pd.DataFrame, metric: str) -> None:
+    """Refuse scores that the table's own words show to be of another metric than the study's."""
+    for known in table["known"].dropna().unique():
+        if known.counterpart not in (metric, "any"):
+            fix = (
+                f"Write `metric: {known.counterpart}` under `evaluate`, or choose"
+                if known.counterpart
+                else "Choose"
+            )
+            raise UserError(
+                f"it holds the {known.title}, and the study's metric is {metric}. {fix} other scores with "
+                "`scores.metric`. If the heading is wrong, correct it."
+            )
+    if len(names := table["metric"].unique()) > 1:
+        raise UserError(
+            f"it holds several metrics ({listing(names)}), and the study one. Name it with `scores.metric`."
+        )
 
 
 def _our_names(theirs: pd.Series, ours: list[str], notes: list[Note]) -> dict[str, str]:

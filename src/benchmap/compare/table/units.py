@@ -1,4 +1,4 @@
-"""A table's scores as fractions, with higher being better."""
+"""The scores of one metric as fractions, with higher being better."""
 
 import re
 from dataclasses import dataclass
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from benchmap import metrics
 from benchmap.compare.table import headings
-from benchmap.compare.table.headings import says
-from benchmap.config.analysis import Table
+from benchmap.compare.table.direction import Group
 from benchmap.errors import UserError, counted, listing
+from benchmap.metrics import METRICS, Metric
 from benchmap.notes import Kind, Note
 
 _CODES_FOR_GAPS = (-1, -9, -99, -999, -9999)
@@ -25,54 +26,80 @@ class Clues:
     """Headings, titles and the file's name."""
     percent_if_unsure: bool | None
 
+    def metrics_of(self, group: Group) -> list[Metric]:
+        """Return the group's metric, or else those of its direction that the texts mention."""
+        found = [each for text in [group.name, *self.texts] for each in metrics.mentioned(text)]
+        return (
+            [group.metric]
+            if group.metric
+            else [m for m in found if m.higher_is_better == group.higher_is_better]
+        )
 
-def in_our_units(cells: pd.DataFrame, options: Table, clues: Clues, notes: list[Note]) -> pd.DataFrame:
-    scores, known = cells["score"], cells["score"].dropna()
-    by_dataset = scores.groupby([cells[key] for key in ("dataset", "repeat", "fold")], dropna=False)
-    learners = by_dataset.transform("count")
-    are_ranks = np.allclose(by_dataset.transform("sum"), learners * (learners + 1) / 2) or any(
-        by_dataset.rank(method).equals(scores) for method in ("min", "dense")
-    )
-    if are_ranks and known.max() > 1 and options.higher_is_better:
+
+def in_our_units(group: Group, declared: bool | None, clues: Clues, notes: list[Note]) -> pd.DataFrame:
+    """Return the cells, with `percent` saying whether they were divided. `declared` is the user's word on that."""
+    cells, higher = group.cells, group.higher_is_better
+    scores, known, likely = cells["score"], cells["score"].dropna(), clues.metrics_of(group)
+    are_ranks = known.max() > 1 and _are_ranks(cells)
+    if are_ranks and higher and not group.metric:
         raise UserError("it holds ranks, so lower is better. Set `higher_is_better: false`.")
-    percent = options.percent
+    percent, has_units = declared, bool(likely) and not any(each.is_share for each in likely)
     if percent is None:
-        _check_codes(cells, clues)
-        percent = not are_ranks and _is_percent(cells, options.higher_is_better, clues)
-        _check_one_unit(cells, percent, options.higher_is_better)
+        _check_codes(cells, min((each.low for each in likely), default=0))
+        percent = not are_ranks and _is_percent(cells, higher, likely, clues)
+        if not has_units:
+            _check_one_unit(cells, percent, higher)
         if known.abs().max() > 100 and not percent:
             text = "Some scores exceed 100, so none is read as a percentage. Check `compare.rope`."
             notes.append(Note(Kind.ODD_SCORES, text))
+        if group.metric:
+            _check_range(group, group.metric, 100 if percent else 1)
     if percent and known.min() < -100:
         line = cells.loc[scores < -100, "line"].iloc[0]
         raise UserError(f"line {line} holds a score below -100%. Empty it if it stands for a missing one.")
-    if options.higher_is_better:
+    if higher and not has_units:
         _note_odd_scores(cells, percent, notes)
+    if higher and group.metric in (None, METRICS["roc_auc"]):
+        scores = _without_false_zeros(group, 100 if percent else 1, notes)
     if percent:
         text = "The scores are read as percentages, and divided by 100. If not, set `percent: false`."
         notes.append(Note(Kind.PERCENT, text))
     unit = 100 if percent else 1
-    if options.higher_is_better and known.min() >= 0 and known.median() / unit < 0.35:
+    if higher and not group.metric and known.min() >= 0 and known.median() / unit < 0.35:
         text = "These scores are low. If they are errors, set `higher_is_better: false`."
         notes.append(Note(Kind.ODD_SCORES, text))
-    sign = 1 if options.higher_is_better else -1
-    return cells.assign(score=sign * scores / unit + 0.0, sd=cells["sd"] / unit)
+    return cells.assign(
+        score=(1 if higher else -1) * scores / unit + 0.0, sd=cells["sd"] / unit, percent=percent
+    )
 
 
-def _is_percent(cells: pd.DataFrame, higher_is_better: bool, clues: Clues) -> bool:
-    known, about = cells["score"].dropna(), clues.texts
+def _are_ranks(cells: pd.DataFrame) -> bool:
+    scores = cells["score"]
+    by_dataset = scores.groupby([cells[key] for key in ("dataset", "repeat", "fold")], dropna=False)
+    learners = by_dataset.transform("count")
+    return np.allclose(by_dataset.transform("sum"), learners * (learners + 1) / 2) or any(
+        by_dataset.rank(method).equals(scores) for method in ("min", "dense")
+    )
+
+
+def _is_percent(cells: pd.DataFrame, higher_is_better: bool, likely: list[Metric], clues: Clues) -> bool:
+    known = cells["score"].dropna()
     largest, mostly = known.abs().max(), (known > 1).mean() > 0.5
+    rate, no_rate = any(each.is_share for each in likely), any(not each.is_share for each in likely)
+    if cells["percent"].any():
+        return True
+    if no_rate and not rate:
+        return False
     # Errors can all be below 1%, but accuracies under `%` that are all below 1 are fractions.
-    marked = any(re.search(headings.PERCENT, text) for text in about) and (mostly or not higher_is_better)
-    if cells["percent"].any() or (marked and largest <= 100):
+    marked = any(re.search(headings.PERCENT, text) for text in clues.texts) and (
+        mostly or not higher_is_better
+    )
+    if marked and largest <= 100:
         return True
     if higher_is_better or not 1 < largest <= 100:
         return bool(mostly and largest <= 100)
-    rate, no_rate = (any(says(text, kind) for text in about) for kind in (headings.RATE, headings.NO_RATE))
-    if rate != no_rate and (mostly or no_rate):
+    if bool(mostly) == rate and not no_rate:
         return rate
-    if not mostly and not rate:
-        return False
     if mostly and clues.percent_if_unsure is not None:
         return clues.percent_if_unsure
     if mostly and largest > _LARGEST_USUAL_LOSS and not no_rate:
@@ -84,9 +111,34 @@ def _is_percent(cells: pd.DataFrame, higher_is_better: bool, clues: Clues) -> bo
     )
 
 
-def _check_codes(cells: pd.DataFrame, clues: Clues) -> None:
-    reaches_minus_one = any(says(text, "(.* )?(mcc|matthews|kappa)( .*)?") for text in clues.texts)
-    negative = cells[cells["score"] < (-1 if reaches_minus_one else 0)]
+def _check_range(group: Group, metric: Metric, unit: int) -> None:
+    scores = group.cells["score"] / unit
+    if (outside := (scores < metric.low - 1e-9) | (scores > metric.high + 1e-9)).any():
+        first = group.cells[outside].iloc[0]
+        raise UserError(
+            f"line {first['line']}: {first['score']:g} for `{first['learner']}` cannot be a value of "
+            f"`{group.name}`. Empty it if the run failed, or set `percent` if it is right."
+        )
+
+
+def _without_false_zeros(group: Group, unit: int, notes: list[Note]) -> pd.Series:
+    """Make a gap of an AUC that is 0 on a whole dataset, which some tools write when they cannot compute it."""
+    cells, scores = group.cells, group.cells["score"]
+    never = scores.abs().groupby([cells["dataset"], cells["learner"]]).transform("max") == 0
+    never &= scores.groupby(cells["dataset"]).transform("max") > unit / 2
+    if not never.any():
+        return scores
+    datasets = cells[never].groupby("learner")["dataset"].unique()
+    where = listing(
+        f"`{name}` on {counted(len(each), 'dataset')} ({listing(each, 4)})" for name, each in datasets.items()
+    )
+    fate = "so it is taken for a gap" if group.metric else "which is kept; empty it if the run failed"
+    notes.append(Note(Kind.ODD_SCORES, f"A score of exactly 0 may stand for none, {fate}: {where}."))
+    return scores.mask(never) if group.metric else scores
+
+
+def _check_codes(cells: pd.DataFrame, lowest: float) -> None:
+    negative = cells[cells["score"] < (-1 if lowest == -1 else 0)]
     if 0 < len(negative) < cells["score"].count() / 2 and negative["score"].isin(_CODES_FOR_GAPS).all():
         first = negative.iloc[0]
         raise UserError(

@@ -73,6 +73,7 @@ def looks_like_arff(text: str) -> bool:
 
 
 def read(text: str, plan: limits.Plan = limits.UNKNOWN) -> RawTable:
+    _check_size(text, plan)
     lines = _content_lines(text)
     header = _read_header(lines)
     attributes = header.attributes
@@ -102,6 +103,14 @@ def read(text: str, plan: limits.Plan = limits.UNKNOWN) -> RawTable:
         header.outputs = unused
     target = header.outputs[0] if header.outputs else None
     return RawTable(frame, target=target, ignored=dict.fromkeys(unused, "not among the @inputs"), notes=notes)
+
+
+def _check_size(text: str, plan: limits.Plan) -> None:
+    """Check the fewest rows and columns that the text can hold, which takes no parsing."""
+    if data := re.search(r"(?im)^[ \t]*@data\b", text):
+        ends, blanks, comments = (text.count(mark, data.end()) for mark in ("\n", "\n\n", "\n%"))
+        columns = len(re.findall(r"(?im)^[ \t]*@attribute\s", text[: data.start()]))
+        plan.check(max(ends - 2 * blanks - comments - text.endswith("\n"), 0), columns)
 
 
 def _content_lines(text: str) -> Iterator[tuple[int, str]]:

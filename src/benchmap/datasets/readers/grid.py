@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress, count, islice, pairwise
 from operator import eq
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -29,9 +30,10 @@ _BLANK_OR_RULE = re.compile(r"(?:\0|:-++:?|-++:|-{3}[-+]*+|={3,}+|```\w*+)*+")
 _FOOTNOTE = re.compile(r"(?i)(sources?|notes?)\s*:|\*")
 _MARKED_NUMBER = re.compile(r"[*$]*[0-9]*[.,][0-9]+\s*[*$±(]")
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
+_WORDS_IN_A_CLAUSE = 2.5
 _SAMPLE_ROWS = 500
 _SAMPLE_CELLS = 200_000
-_CHUNK_CELLS = 4_000_000
+_CHUNK_CELLS, _CHUNK_ROWS = 1_000_000, 200
 
 
 def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged: bool = False) -> RawTable:
@@ -40,7 +42,8 @@ def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged
     `header` says whether the first row holds names; None leaves it to the contents.
     `ragged` rows may stop at their last filled cell, as a spreadsheet's do.
     """
-    lines = {number: line for number, row in given if not _BLANK_OR_RULE.fullmatch(line := _joined(row))}
+    padded: list[int] = []
+    lines = {number: line for number, line in _joined(given, padded) if not _BLANK_OR_RULE.fullmatch(line)}
     if not lines:
         raise UserError("it is empty.")
     if ragged:
@@ -48,6 +51,10 @@ def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged
         limits.UNKNOWN.check(len(lines), gaps + 1)
         lines = {number: line + _BETWEEN * (gaps - line.count(_BETWEEN)) for number, line in lines.items()}
     notes = []
+    if padded:
+        notes.append(
+            Note(Kind.CHANGED_VALUES, f"spaces around values are removed, first on line {padded[0]}")
+        )
     _uncomment_header(lines)
     if remarks := _remarks(lines):
         text = f"skipped the text around the table, on line {listing(remarks)}"
@@ -63,21 +70,24 @@ def to_table(given: Iterable[tuple[int, list[str]]], header: bool | None, ragged
         if header is None and any(map(looks_numeric, first)):
             text = f"line {first_line} holds numbers, but is taken for the column names (`header`)"
             notes.append(Note(Kind.HEADER, text))
-        names, lines = _header_over(first, others), others
+        lines = others
+        names, has_row_names = _header_over(first, lines, notes)
     else:
-        names = [""] * len(first)
+        del others
+        names, has_row_names = [""] * len(first), False
         if header is None:
             text = f"line {first_line} looks like data, so the columns are x1, x2 and so on (`header`)"
             notes.append(Note(Kind.HEADER, text))
     if not lines:
         raise UserError("it has a header but no rows.")
 
+    index = np.fromiter(lines, int)
     columns = _columns(lines, names)
     in_use = [bool(name) or (column != "").any() for name, column in zip(names, columns, strict=True)]
     names = list(compress(names, in_use))
     named = dict(zip(distinct_names(names, notes), compress(columns, in_use), strict=True))
-    frame = pd.DataFrame(named, index=np.fromiter(lines, int), copy=False)
-    ignored = saved_index(frame, names) if any(names) else {}
+    frame = pd.DataFrame(named, index=index, copy=False)
+    ignored = saved_index(frame, names) if has_row_names else {}
     titles = [row for number, row in skipped.items() if number < first_line]
     above = [list(compress(row, in_use)) if len(row) == len(in_use) else row for row in titles]
     return RawTable(frame, untyped=True, ignored=ignored, notes=notes, header=names, above=above)
@@ -93,11 +103,15 @@ def saved_index(frame: pd.DataFrame, names: list[str]) -> dict[str, str]:
     return found
 
 
-def _joined(row: list[str]) -> str:
-    line = _BETWEEN.join(row)
-    if not _MAY_BE_PADDED.search(line):
-        return line
-    return _BETWEEN.join([cell.strip(_PADDING) for cell in line.replace("\xa0", " ").split(_BETWEEN)])
+def _joined(rows: Iterable[tuple[int, list[str]]], padded: list[int]) -> Iterator[tuple[int, str]]:
+    """Yield each row as one text, without the spaces around its cells. `padded` gets the first such line."""
+    for number, row in rows:
+        line = written = _BETWEEN.join(row)
+        if _MAY_BE_PADDED.search(line):
+            line = _BETWEEN.join([cell.strip(_PADDING) for cell in line.replace("\xa0", " ").split(_BETWEEN)])
+            if not padded and len(line) < len(written) and line.strip(_BETWEEN):
+                padded.append(number)
+        yield number, line
 
 
 def _sample(lines: Iterable[tuple[int, str]]) -> Rows:
@@ -131,7 +145,7 @@ def _remarks(lines: Lines) -> list[int]:
     numbers = list(lines)
     sample = _sample(lines.items()).values()
     in_use = Counter(chain.from_iterable(compress(count(), row) for row in sample))
-    width = sum(times > 1 for times in in_use.values())
+    width, usual = sum(times > 1 for times in in_use.values()), mode(map(len, sample))
 
     def cells(position: int) -> list[str]:
         return lines[numbers[position]].split(_BETWEEN)
@@ -139,9 +153,18 @@ def _remarks(lines: Lines) -> list[int]:
     def has_numbers(position: int) -> bool:
         return any(map(looks_numeric, cells(position)))
 
+    def is_prose(position: int) -> bool:
+        """A sentence has several words between its commas, and seldom as many commas as the table."""
+        row = cells(position)
+        is_wordy = sum(len(cell.split()) for cell in row) >= _WORDS_IN_A_CLAUSE * len(row)
+        is_over_row_names = len(row) == usual - 1 and _are_row_names(
+            [each[0] for each in sample][position + 1 :]
+        )
+        return is_wordy and len(row) != usual and not is_over_row_names and not has_numbers(position)
+
     def is_title(position: int) -> bool:
         row, below = cells(position), cells(position + 1)
-        if _filled(row) < 2:
+        if _filled(row) < 2 or is_prose(position):
             return True
         if position + 2 == len(numbers) or has_numbers(position + 1) or any(map(_MARKED_NUMBER.match, below)):
             return False
@@ -199,21 +222,47 @@ def _is_header(first: list[str], others: Lines) -> bool:
     return not has_number_column and len(recurring) < len(first)
 
 
-def _header_over(names: list[str], lines: Lines) -> list[str]:
-    """Add an empty name for the column of row labels, for which R writes none."""
+def _header_over(names: list[str], lines: Lines, notes: list[Note]) -> tuple[list[str], bool]:
+    """Return a name for each column, and whether unnamed ones at the left are saved row names.
+
+    R writes no name for its row names, and some files have none for the class.
+    """
     one_longer = all(line.count(_BETWEEN) == len(names) for line in lines.values())
-    if one_longer and not all(line.endswith(_BETWEEN) for line in lines.values()):
-        if len({line.partition(_BETWEEN)[0] for line in lines.values()}) < len(lines):
-            raise UserError(f"the header has {len(names)} names, but every row has {len(names) + 1} values.")
-        return ["", *names]
-    return names
+    if not one_longer or all(line.endswith(_BETWEEN) for line in lines.values()):
+        return names, True
+    firsts = [line.partition(_BETWEEN)[0] for line in lines.values()]
+    if _are_row_names(firsts):
+        return ["", *names], True
+    lasts = [line.rpartition(_BETWEEN)[2] for line in lines.values()]
+    first_is_class, last_is_class = (_are_labels(cells) for cells in (firsts, lasts))
+    if first_is_class == last_is_class:
+        raise UserError(
+            f"the header has {len(names)} names, but every row has {len(names) + 1} values. Add the missing name."
+        )
+    text = f"the header lacks one name, which is taken to be the {'first' if first_is_class else 'last'} column's"
+    notes.append(Note(Kind.HEADER, text))
+    return (["", *names] if first_is_class else [*names, ""]), False
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    """Return whether the cells all differ, and are no measurements. R numbers a repeated row as in 7.1."""
+    fractions = sum(bool(re.fullmatch(r"-?[0-9]*\.[0-9]+", cell)) for cell in cells[:_SAMPLE_ROWS])
+    return len(set(cells)) == len(cells) and fractions <= 0.7 * len(cells[:_SAMPLE_ROWS])
+
+
+def _are_labels(cells: list[str]) -> bool:
+    values = set(cells)
+    return len(values) <= len(cells) / 2 and not any(
+        "." in value and looks_numeric(value) for value in values
+    )
 
 
 def _columns(lines: Lines, names: list[str]) -> list[pd.api.extensions.ExtensionArray]:
+    """Return the columns. This empties `lines`, so that a large table is not held twice."""
     width, rows = len(names), _of_one_width(lines, names)
     limits.UNKNOWN.check(len(lines), width)
     pieces: list[list[pyarrow.Array]] = [[] for _ in names]
-    while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
+    while chunk := list(islice(rows, max(_CHUNK_ROWS, _CHUNK_CELLS // width))):
         cells = compute.split_pattern(pyarrow.array(chunk, pyarrow.large_string()), _BETWEEN).flatten()
         by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
         for position, column in enumerate(pieces):
@@ -225,8 +274,8 @@ def _of_one_width(lines: Lines, names: list[str]) -> Iterator[str]:
     """Yield the lines at the header's width. Rows may differ from it only by empty, unnamed cells."""
     width = len(names)
     needed = max((position + 1 for position, name in enumerate(names) if name), default=width)
-    for number, line in lines.items():
-        if line.count(_BETWEEN) + 1 != width:
+    for number in list(lines):
+        if (line := lines.pop(number)).count(_BETWEEN) + 1 != width:
             row = line.split(_BETWEEN)
             if len(row) < needed or any(row[width:]):
                 fix = (

@@ -1,1 +1,1 @@
-"""Where datasets come from: the bundled ones, the user's files and OpenML."""
+"""Where datasets come from: the bundled ones, the user's files, OpenML and PMLB."""

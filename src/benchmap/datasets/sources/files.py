@@ -6,14 +6,15 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmap.config.schema import DataFile
-from benchmap.errors import UserError
+from benchmap.config.datasets import DataFile
+from benchmap.datasets import limits
+from benchmap.errors import UserError, naming
 from benchmap.files import checksum, expand_home
 
 
-def resolve(file: DataFile, folder: Path) -> Path:
-    """Find the file on disk. Its accents may differ in form from the config's, as macOS decomposes them."""
-    path = folder / expand_home(file.path)
+def resolve(written: str, folder: Path) -> Path:
+    """Find a file on disk. Its accents may differ in form from the config's, as macOS decomposes them."""
+    path = folder / expand_home(written)
     if str(path).isascii() or os.path.lexists(path):
         return path
     found = Path()
@@ -25,8 +26,9 @@ def resolve(file: DataFile, folder: Path) -> Path:
 
 def expand(files: list[DataFile], folder: Path) -> list[DataFile]:
     """Expand patterns into one entry per file. A file with an entry of its own is left out of patterns."""
-    named = [file for file in files if resolve(file, folder).is_file()]
-    taken = {resolve(file, folder).resolve() for file in named}
+    named = [file for file in files if resolve(file.path, folder).is_file()]
+    taken = {resolve(file.path, folder).resolve() for file in named}
+    taken |= {resolve(file.test, folder).resolve() for file in files if file.test}
     matched, named_paths = [], {file.path for file in named}
     for file in files:
         if file.path in named_paths:
@@ -36,7 +38,7 @@ def expand(files: list[DataFile], folder: Path) -> list[DataFile]:
             if (path := (folder / match).resolve()) not in taken:
                 taken.add(path)
                 matched.append(file.model_copy(update={"path": match}))
-    return [_as_on_disk(file, folder) for file in named] + matched
+    return [_as_on_disk(file, folder) for file in [*named, *matched]]
 
 
 def portable(paths: Iterable[str], folder: Path) -> dict[str, str]:
@@ -65,11 +67,14 @@ def portable(paths: Iterable[str], folder: Path) -> dict[str, str]:
     return {path: places[file] for path, file in files.items()}
 
 
-def fingerprint(file: DataFile, folder: Path) -> str:
+def fingerprint(written: str, folder: Path) -> str:
+    path = resolve(written, folder)
     try:
-        return checksum(resolve(file, folder))
+        with naming(written):
+            limits.check_bytes(path.stat().st_size)
+        return checksum(path)
     except OSError as error:
-        raise UserError(f"datasets.files: cannot read {file.path}: {error.strerror}.") from None
+        raise UserError(f"datasets.files: cannot read {written}: {error.strerror}.") from None
 
 
 def _parts(file: Path) -> tuple[str, ...]:
@@ -79,11 +84,15 @@ def _parts(file: Path) -> tuple[str, ...]:
 
 
 def _as_on_disk(file: DataFile, folder: Path) -> DataFile:
-    """Respell the entry with the file's own accents, so that the manifest and exports find it too."""
-    written, found = expand_home(file.path), resolve(file, folder)
-    if found == folder / written:
-        return file
-    return file.model_copy(update={"path": str(Path(*found.parts[-len(written.parts) :]))})
+    """Respell the entry with the files' own accents, so that the manifest and exports find them too."""
+
+    def respelled(path: str) -> str:
+        written, found = expand_home(path), resolve(path, folder)
+        return path if found == folder / written else str(Path(*found.parts[-len(written.parts) :]))
+
+    if file.test and resolve(file.test, folder).resolve() == resolve(file.path, folder).resolve():
+        raise UserError(f"datasets.files: {file.path} is its own `test` file. Name the file of test rows.")
+    return file.model_copy(update={"path": respelled(file.path), "test": file.test and respelled(file.test)})
 
 
 def _composed(text: str) -> str:
@@ -101,7 +110,7 @@ def _glob(pattern: str, folder: Path) -> set[str]:
 
 
 def _matches(file: DataFile, folder: Path) -> list[str]:
-    if resolve(file, folder).is_dir():
+    if resolve(file.path, folder).is_dir():
         raise UserError(
             f"datasets.files: {file.path} is a folder. Name a file, or a pattern such as "
             f"{Path(file.path) / '*.csv'}."
@@ -112,6 +121,7 @@ def _matches(file: DataFile, folder: Path) -> list[str]:
     if not matches:
         slashes = " Write / between folders." if "\\" in file.path else ""
         raise UserError(f"datasets.files: there is no file {file.path} (paths start from {folder}).{slashes}")
-    if file.name and len(matches) > 1:
-        raise UserError(f"datasets.files: {file.path} matches several files, which cannot share one `name`.")
+    if (file.name or file.test) and len(matches) > 1:
+        key = "name" if file.name else "test"
+        raise UserError(f"datasets.files: {file.path} matches several files, which cannot share one `{key}`.")
     return matches

@@ -9,7 +9,7 @@ import pandas as pd
 from benchmap import tables
 from benchmap.ablations.effects import Ablated
 from benchmap.compare.pools import Comparison
-from benchmap.datasets.sources.openml import missing as openml_missing
+from benchmap.datasets.sources.missing import COLUMNS as MISSING_COLUMNS
 from benchmap.ordering.machine import Ordered
 from benchmap.select.stage import Selection
 
@@ -42,8 +42,8 @@ class Findings:
     ablated: Ablated | None = None
     baselines: pd.DataFrame | None = None
     """The majority class's scores, which may stand in for failures."""
-    missing: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=openml_missing.COLUMNS))
-    """The OpenML datasets, tasks and suites that the config names and the study lacks."""
+    missing: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=MISSING_COLUMNS))
+    """The public datasets, tasks and suites that the config names and the study lacks."""
 
     @property
     def skipped(self) -> list[bool]:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from benchmap.config.settings import ReportSettings
+from benchmap.metrics import NEGATED
 from benchmap.notes import Kind
 from benchmap.report.facts.findings import Findings
 from benchmap.report.facts.pool import Pool
@@ -109,12 +110,16 @@ class Study:
 
     @cached_property
     def metric_key(self) -> str:
-        return str(next(iter(self.found.scores["metric"][:1]), self.settings.config.evaluate.metric))
+        """The scores' metric. A table's may differ by dataset, and is then known only by its direction."""
+        names = self.found.scores["metric"].unique()
+        if len(names) > 1:
+            return NEGATED * all(name.startswith(NEGATED) for name in names) + "score"
+        return str(next(iter(names), self.settings.config.evaluate.metric))
 
     @property
     def sign(self) -> int:
         """It is -1 for an imported table of losses, which are held negated but shown as they were written."""
-        return -1 if self.metric_key == "negated score" else 1
+        return -1 if self.metric_key.startswith(NEGATED) else 1
 
     def signed(self, scores: pd.Series) -> pd.Series:
         """Return the scores in the user's sign. Adding 0.0 removes the sign from a negative zero."""

@@ -11,9 +11,8 @@ from benchmap.config.learner import Learner
 from benchmap.datasets import leaks, store
 from benchmap.datasets.dataset import GROUP, given_folds
 from benchmap.datasets.sources import catalogue
-from benchmap.datasets.sources.openml.missing import label
+from benchmap.datasets.sources.missing import EXCLUDED, OTHER_TASK, label
 from benchmap.errors import counted
-from benchmap.metrics import METRICS
 from benchmap.notes import Kind
 from benchmap.report.document.inline import Text, cite, series
 from benchmap.report.sections import phrases
@@ -26,6 +25,7 @@ _SOURCES = {
     "bundled: PROMISE": ("PROMISE", "promise2005"),
     "OpenML dataset ": ("OpenML", "vanschoren2013"),
     "OpenML task ": ("OpenML", "vanschoren2013"),
+    "PMLB dataset ": ("PMLB", "romano2022"),
 }
 _MOST_NAMED = 12
 
@@ -73,7 +73,7 @@ def data(study: Context) -> Iterator[Text]:
     if study.subsampled:
         rows = study.index.loc[study.index["dataset"].isin(study.subsampled), "rows"].max()
         yield f"We cut {len(study.subsampled):,} of them to a stratified subsample of {rows:,} rows."
-    yield from _openml(study)
+    yield from _downloads(study)
     if len(study.index):
         yield "We describe the datasets by measures of classification complexity", cite("lorena2019"), "."
     if len(generated):
@@ -89,25 +89,29 @@ def data(study: Context) -> Iterator[Text]:
         )
 
 
-def _openml(study: Context) -> Iterator[Text]:
-    """Name the suites and what is missing from OpenML. A suite that lacks a task is not claimed whole."""
+def _downloads(study: Context) -> Iterator[Text]:
+    """Name OpenML's suites, and what the study lacks. A suite that lacks a task is not claimed whole."""
     missing = study.found.missing
-    lost = Counter(suite for suites in missing["part_of"].dropna() for suite in suites.split(", "))
-    asked = dict.fromkeys(study.settings.config.datasets.openml.suites)
-    suites = [number for number in asked if f"OpenML suite {number}" not in set(missing["source"])]
-    if whole := [str(number) for number in suites if not lost[f"OpenML suite {number}"]]:
+    wanted, other_tasks = missing[missing["kind"] != OTHER_TASK], int((missing["kind"] == OTHER_TASK).sum())
+    lost = Counter(suite for suites in wanted["part_of"].dropna() for suite in suites.split(", "))
+    asked = study.settings.config.datasets.openml.suites
+    suites = [suite for suite in asked if f"OpenML suite {suite}" not in set(missing["source"])]
+    if whole := [str(suite) for suite in suites if not lost[f"OpenML suite {suite}"]]:
         yield (
             f"OpenML's suite{'s' * (len(whole) > 1)} {_listed(whole)}",
             cite("bischl2021"),
             " supplied tasks.",
         )
-    for number in suites:
-        if count := lost[f"OpenML suite {number}"]:
-            partly = f"The study does not cover all of OpenML's suite {number}"
+    for suite in suites:
+        if count := lost[f"OpenML suite {suite}"]:
+            partly = f"The study does not cover all of OpenML's suite {suite}"
             yield partly, cite("bischl2021"), f": it lacks {count:,} of its tasks."
-    if len(missing):
-        names = map(label, missing["source"].str.removeprefix("OpenML "), missing["dataset"])
-        yield f"We could not obtain or use OpenML's {_listed(names)}."
+    if other_tasks:
+        yield f"We left out {counted(other_tasks, 'task')} of other types than classification."
+    parts = wanted["source"].astype("str").str.extract(r"(?P<site>\S+) (?P<source>.*)")
+    for (kind, site), rows in wanted.assign(**parts).groupby(["kind", "site"]):
+        verb = "chose to leave out" if kind == EXCLUDED else "could not obtain or use"
+        yield f"We {verb} {site}'s {_listed(map(label, rows['source'], rows['dataset']))}."
 
 
 def _span(values: pd.Series) -> str:
@@ -256,27 +260,33 @@ def folds(study: Context) -> Iterator[Text]:
 
 
 def imported(study: Context) -> Iterator[Text]:
-    table, source = _from(study, "table"), study.settings.scores
-    if table.empty or source is None:
+    table = _from(study, "table")
+    if table.empty:
         return
-    if _from(study, "run").empty:
-        yield (
-            "The scores are taken from an existing table, in which "
-            f"{'higher' if source.higher_is_better else 'lower'} is better; we did not run these learners."
-        )
-    else:
+    noted = set(study.found.table_notes["kind"])
+    if not _from(study, "run").empty:
         yield (
             f"The scores of {_names(table['learner'].unique())} are taken from an existing table, for the "
             "real datasets that it shares with ours. Its folds are not ours, and its data and tuning may "
             "not be, so small differences between the two sides mean little."
         )
-        if not source.higher_is_better:
-            losses = METRICS[study.settings.config.evaluate.metric].is_negated_loss
-            yield (
-                "Its losses are negated."
-                if losses
-                else f"Its values are errors, and 1 minus each is taken for the {study.metric}."
-            )
+        if Kind.FROM_ERRORS in noted:
+            yield f"Its values are errors, and 1 minus each is taken for the {study.metric}."
+        elif Kind.NEGATED in noted:
+            yield "Its losses are negated."
+    else:
+        is_split = Kind.NEGATED in noted and study.sign > 0
+        way = (
+            "whose losses we negated"
+            if is_split
+            else f"in which {'higher' if study.sign > 0 else 'lower'} is better"
+        )
+        yield f"The scores are taken from an existing table, {way}; we did not run these learners."
+    if Kind.MIXED_METRICS in noted:
+        yield (
+            "Its metric differs by dataset. Ranks and wins are not affected by that, but mean scores, leads "
+            "and the tests on them weigh each dataset by the units of its metric."
+        )
     if study.from_percent:
         yield "Its percentages are divided by 100."
     if gaps := int((table["status"] != "ok").sum()):

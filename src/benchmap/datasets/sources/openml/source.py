@@ -1,62 +1,74 @@
 """OpenML datasets, tasks and suites, from the cache or else from the server."""
 
-import shutil
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from filelock import FileLock
-
-from benchmap.config.schema import DataFile, OpenML
+from benchmap.config.datasets import DataFile, OpenML
+from benchmap.datasets import limits
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import Dataset, RawTable
-from benchmap.datasets.readers import arff
-from benchmap.datasets.sources.openml import cache, splits
-from benchmap.datasets.sources.openml.cache import Record
-from benchmap.datasets.sources.openml.client import Client
-from benchmap.datasets.sources.openml.http import Server
-from benchmap.datasets.sources.openml.missing import UnavailableError, label, pinned
-from benchmap.decoding import decode
-from benchmap.errors import UserError
-from benchmap.files import checksum, replacing
+from benchmap.datasets.sources import cache
+from benchmap.datasets.sources.cache import Record
+from benchmap.datasets.sources.missing import EXCLUDED, OTHER_TASK, UnavailableError
+from benchmap.datasets.sources.openml import splits, tables
+from benchmap.datasets.sources.openml.api import OTHER_TYPE, Api
+from benchmap.datasets.sources.remote import RemoteSource
+from benchmap.errors import UserError, config_line, suggest
 from benchmap.notes import Kind, Note
 
-_Result = TypeVar("_Result")
+_PARQUET_CELLS = 1_000_000
+"""A smaller dataset comes as ARFF, which is quick enough to parse and has a checksum."""
+
+Members = dict[tuple[str, int], list[str]]
+"""For each kind and id, the suites that it is part of."""
 
 
-class _DiskError(UserError):
-    """A failure to write to the cache. It is never skipped, since it would hit every download."""
-
-
-class OpenMLSource:
-    def __init__(self, options: OpenML, cache_folder: Path, missing: list[dict[str, Any]]) -> None:
-        """`missing` gains a row of missing.csv for each id that is skipped."""
-        self.options, self.cache_folder, self.missing = options, cache_folder, missing
-        self._pinned = pinned(cache_folder) if options.skip_unavailable else {}
-        self._server = Server(options.timeout)
-        self._client = Client(options, self._server)
-        self._name: str | None = None
-        """The name of the dataset being loaded, once its description has come."""
+class OpenMLSource(RemoteSource):
+    def __init__(
+        self,
+        options: OpenML,
+        cache_folder: Path,
+        missing: list[dict[str, Any]],
+        plan: limits.Plan = limits.UNKNOWN,
+    ) -> None:
+        self.options, self._api = options, Api(options)
+        super().__init__(options, self._api.server, cache_folder, missing, plan)
+        self._aliases: dict[str, Note] = {}
 
     def loaders(self) -> Iterator[Callable[[], Dataset | None]]:
-        """Yield a loader for each dataset and task. A loader returns None if its dataset is skipped."""
-        for number in dict.fromkeys(self.options.datasets):
-            yield partial(self._unless_missing, self.dataset, number, [])
-        suites_of = defaultdict[int, list[str]](list, {task: [] for task in self.options.tasks})
-        for number in dict.fromkeys(self.options.suites):
-            for task in set(self._unless_missing(self.suite, number, []) or []):
-                suites_of[task].append(f"OpenML suite {number}")
-        for number, suites in sorted(suites_of.items()):
-            yield partial(self._unless_missing, self.task, number, suites)
+        """Yield a loader for each dataset and task. A loader returns None if its dataset is left out."""
+        suites_of: dict[int, list[str]] = {task: [] for task in self.options.tasks}
+        for suite in self.options.suites:
+            source = f"OpenML suite {suite}"
+            for task in set(self.unless_missing(source, partial(self.suite, suite)) or []):
+                suites_of.setdefault(task, []).append(source)
+        members: Members = {("dataset", number): [] for number in self.options.datasets}
+        members |= {("task", number): suites_of[number] for number in sorted(suites_of)}
+        for (kind, number), suites in (
+            self._not_excluded(members) if self.options.exclude else members
+        ).items():
+            load = partial(self.dataset, number) if kind == "dataset" else partial(self.task, number, suites)
+            yield partial(self.unless_missing, f"OpenML {kind} {number}", load, suites)
 
-    def suite(self, suite_id: int) -> list[int]:
+    def how_to_go_on(self) -> str:
+        if self.name is None:
+            return super().how_to_go_on()
+        line = config_line("exclude", [*self.options.exclude, self.name])
+        return f"{super().how_to_go_on()} To leave it out for good, write {line} there."
+
+    def suite(self, suite: int | str) -> list[int]:
         """Return the suite's task ids."""
-        return self._cached("suite", suite_id, self._fetch_suite)["tasks"]
+        record = self.cached(f"suite/{suite}", lambda folder: self._api.suite(suite))
+        if isinstance(suite, str):
+            text = f"it is part of {suite}, which is OpenML's suite {record['id']}"
+            self._aliases[f"OpenML suite {suite}"] = Note(Kind.SUITE, text)
+        return record["tasks"]
 
-    def dataset(self, dataset_id: int) -> Dataset:
-        name, table = self._table(dataset_id)
+    def dataset(self, number: int) -> Dataset:
+        name, table = self._table(number)
         if not table.target or table.target not in table.frame:
             declared = (
                 f"the default target `{table.target}`, not one column"
@@ -65,58 +77,70 @@ class OpenMLSource:
             )
             fix = "Name one of its tasks under `datasets.openml.tasks`."
             raise UnavailableError(f"it has {declared}", fix, temporary=False)
-        return clean(table, DataFile(path=name), name, f"OpenML dataset {dataset_id}")
+        return clean(table, DataFile(path=name), name, f"OpenML dataset {number}")
 
-    def task(self, task_id: int) -> Dataset:
-        tables: dict[int, tuple[str, RawTable]] = {}
+    def task(self, number: int, suites: Sequence[str] = ()) -> Dataset | None:
+        """Return the task's dataset with its splits, or None for a suite's task of another type."""
+        loaded: list[tuple[str, RawTable]] = []
 
-        def fetch(number: int, folder: Path) -> Record:
-            task = self._server.retrying(partial(self._client.task, number, folder))
-            _, table = tables[task["dataset"]] = self._table(task["dataset"])
-            return task | self._fetch_file(
-                task["url"],
-                folder / "datasplits.arff",
-                lambda path: splits.read(path.read_bytes(), len(table.frame), task),
-            )
+        def fetch(folder: Path) -> Record:
+            if OTHER_TYPE in (task := self._api.task(number)):
+                return task
+            loaded.append(self._table(task["dataset"]))
+            check = partial(splits.read, rows=len(loaded[0][1].frame), task=task)
+            return task | self.fetch_file(task["url"], folder / "datasplits.arff", check)
 
-        task = self._cached("task", task_id, fetch)
-        name, table = tables.get(task["dataset"]) or self._table(task["dataset"])
+        task, source = self.cached(f"task/{number}", fetch), f"OpenML task {number}"
+        if OTHER_TYPE in task:
+            reason = f"it is not a classification task, but one of {task[OTHER_TYPE]}"
+            if number in self.options.tasks:
+                raise UnavailableError(reason, "Check the id.", temporary=False)
+            self.leave_out(source, suites, reason, OTHER_TASK)
+            return None
+        name, table = loaded[0] if loaded else self._table(task["dataset"])
         table.target = task["target"]
-        table.folds = splits.read(self._content("task", task_id, task), len(table.frame), task)
-        return clean(table, DataFile(path=name), name, f"OpenML task {task_id}")
+        table.folds = splits.read(self.root / f"task/{number}" / task["file"], len(table.frame), task)
+        table.notes += [self._aliases[suite] for suite in suites if suite in self._aliases]
+        return clean(table, DataFile(path=name), name, source)
 
-    def _unless_missing(
-        self, load: Callable[[int], _Result], number: int, suites: list[str]
-    ) -> _Result | None:
-        source, self._name = f"OpenML {load.__name__} {number}", None
-        if row := self._pinned.get(source):
-            self.missing.append(row | {"part_of": ", ".join(suites) or None})
-            return None
-        try:
-            return load(number)
-        except _DiskError as error:
-            raise UserError(f"{label(source, self._name)}: {error}") from None
-        except UserError as error:
-            if not self.options.skip_unavailable:
-                raise UserError(
-                    f"{label(source, self._name)}: {error} To go on without it, set "
-                    "`datasets.openml.skip_unavailable: true`."
-                ) from None
-            self.missing.append(
-                {
-                    "source": source,
-                    "dataset": self._name,
-                    "part_of": ", ".join(suites) or None,
-                    "reason": getattr(error, "reason", str(error).rstrip(".")),
-                    "temporary": getattr(error, "temporary", False),
-                }
+    def _not_excluded(self, members: Members) -> Members:
+        """Apply `exclude` before any download. An entry that matches nothing is an error."""
+        kept, unmatched, known, all_known = Members(), set(self.options.exclude), [], not self.missing
+        for (kind, number), suites in members.items():
+            source, is_listed = f"OpenML {kind} {number}", str(number) in self.options.exclude
+            look_up = partial(self.cached, f"{kind}_name/{number}", partial(self._names, kind, number))
+            if (names := {} if is_listed else self.unless_missing(source, look_up, suites)) is None:
+                all_known = False
+                continue
+            self.name = names.get("name")
+            known += [self.name] if self.name else []
+            if matches := cache.excluding(self.options, number, names):
+                unmatched -= matches
+                self.leave_out(source, suites, "it is listed under `exclude`", EXCLUDED)
+            else:
+                kept[kind, number] = suites
+        if unmatched and all_known:
+            name = min(unmatched)
+            raise UserError(
+                f"datasets.openml.exclude: `{name}` is none of the study's classification datasets or tasks. "
+                + suggest(name, known)
             )
-            return None
+        return kept
 
-    def _table(self, dataset_id: int) -> tuple[str, RawTable]:
-        record = self._cached("dataset", dataset_id, self._fetch_dataset)
-        self._name = record["name"]
-        table = arff.read(decode(self._content("dataset", dataset_id, record)))
+    def _names(self, kind: str, number: int, folder: Path) -> Record:
+        """Return the id and name of the dataset, from records that the cache has or else from the server."""
+        if kind == "task":
+            task = cache.unchecked(self.root / f"task/{number}") or self._api.task(number)
+            if OTHER_TYPE in task:
+                return {"id": number}
+            number = task["dataset"]
+        record = cache.unchecked(self.root / f"dataset/{number}") or self._api.dataset(number)
+        return {"id": number, "name": record["name"]}
+
+    def _table(self, number: int) -> tuple[str, RawTable]:
+        record = self.cached(f"dataset/{number}", partial(self._fetch_dataset, number))
+        self.name = record["name"]
+        table = tables.read(self.root / f"dataset/{number}" / record["file"], self.plan)
         table.target = record["target"]
         for listed in record["ignored"]:
             names = [listed] if listed in table.frame else [name.strip(" '\"") for name in listed.split(",")]
@@ -129,68 +153,17 @@ class OpenMLSource:
             table.notes.append(Note(Kind.NO_CHECKSUM, text))
         return record["name"], table
 
-    def _fetch_suite(self, suite_id: int, folder: Path) -> Record:
-        suite = self._server.retrying(partial(self._client.suite, suite_id, folder))
-        if not suite["tasks"]:
-            raise UnavailableError("it has no tasks", "Check the id.", temporary=False)
-        return suite
-
-    def _fetch_dataset(self, dataset_id: int, folder: Path) -> Record:
-        record = self._server.retrying(partial(self._client.dataset, dataset_id, folder))
-        self._name, path, md5 = record["name"], folder / "dataset.arff", record["stated_md5"]
+    def _fetch_dataset(self, number: int, folder: Path) -> Record:
+        record = self._api.dataset(number)
+        self.name, path, md5 = record["name"], folder / "dataset.arff", record["stated_md5"]
         if cache.holds(path, md5):
             return record | {"file": path.name, "md5": md5}
-        return record | self._fetch_file(record["url"], path, partial(_check_data, md5))
-
-    def _fetch_file(self, url: str, path: Path, check: Callable[[Path], object]) -> Record:
-        """Download a file, and put it in the cache only once it has passed its check."""
-
-        def download() -> None:
-            with replacing(path) as temporary:
-                self._server.save(url, temporary, self._client.key)
-                check(temporary)
-
-        self._server.retrying(download)
-        self._server.succeeded()
-        return {"file": path.name, "md5": checksum(path, "md5")}
-
-    def _content(self, kind: str, number: int, record: Record) -> bytes:
-        return (cache.folder(self.options, self.cache_folder, kind, number) / record["file"]).read_bytes()
-
-    def _cached(self, kind: str, number: int, fetch: Callable[[int, Path], Record]) -> Record:
-        """Return the cached record for this id. Call `fetch` only if it is absent or damaged."""
-        folder = cache.folder(self.options, self.cache_folder, kind, number)
-        if record := cache.read(folder):
-            return record
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            # The kernel frees the lock however its holder ends. A task's is taken before its dataset's.
-            with FileLock(folder / ".lock"):
-                if not (record := cache.read(folder)):
-                    _remove_leftovers(folder)
-                    cache.write(folder, record := fetch(number, folder))
-                return record
-        except OSError as error:
-            raise _DiskError(
-                f"cannot write to {self.cache_folder}: {error.strerror}. "
-                "Make room there, or choose another `cache`."
-            ) from None
-
-
-def _check_data(md5: str | None, path: Path) -> None:
-    if md5 and checksum(path, "md5") != md5:
-        raise UnavailableError("the download does not match OpenML's checksum")
-    if not md5:
-        try:
-            arff.read(decode(path.read_bytes()))
-        except UserError as error:
-            raise UnavailableError(f"the download cannot be read: {str(error).rstrip('.')}") from None
-
-
-def _remove_leftovers(folder: Path) -> None:
-    """Remove the temporary files of a download that was killed."""
-    for path in folder.glob(f".*{cache.SCRATCH}"):
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink(missing_ok=True)
+        rows, columns = self._api.stated_size(number) or (0, 0)
+        self.plan.check(rows, columns)
+        if record["parquet_url"] and rows * columns >= _PARQUET_CELLS:
+            check = partial(tables.check_parquet, self.server, record["url"], rows, self.plan)
+            with suppress(UserError):
+                return record | self.fetch_file(
+                    record["parquet_url"], folder / "dataset.parquet", check, retries=False
+                )
+        return record | self.fetch_file(record["url"], path, partial(tables.check_arff, md5, self.plan))

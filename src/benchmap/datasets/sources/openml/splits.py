@@ -1,55 +1,94 @@
-"""A task's splits. OpenML states no checksum for them, so only their form shows that they are whole."""
+"""A task's splits. OpenML states no checksum for them, so only their form shows that they are whole.
+
+Their file has a line for every row in every fold. It is read in blocks, into one number for each row and repeat.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
+import pyarrow
+from pyarrow import csv
 
 from benchmap.datasets.dataset import NEVER_TESTED
-from benchmap.datasets.readers import arff
-from benchmap.datasets.sources.openml.cache import Record
-from benchmap.datasets.sources.openml.missing import UnavailableError
-from benchmap.decoding import decode
+from benchmap.datasets.sources.cache import Record
+from benchmap.datasets.sources.missing import UnavailableError
 from benchmap.errors import UserError
+from benchmap.files import checksum, replacing
 
-_PLACES = ["rowid", "repeat", "fold"]
+FORMAT = 1
+_TYPES = {"type": pyarrow.string(), **dict.fromkeys(["rowid", "repeat", "fold"], pyarrow.float64())}
 _DIVIDING = ("crossvalidation", "holdout", "leaveoneout")
 
 
-def read(content: bytes, rows: int, task: Record) -> pd.DataFrame:
-    """Return the fold in which each row is tested, for each repeat."""
+def read(path: Path, rows: int, task: Record) -> pd.DataFrame:
+    """Return the fold in which each row is tested, for each repeat. The result is kept beside the file."""
+    kept = path.with_name(f"folds-v{FORMAT}-{rows}-{checksum(path, 'md5')}.npz")
+    with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(kept) as arrays:
+        return pd.DataFrame(dict(arrays), dtype=np.int64)
     try:
-        splits = arff.read(decode(content)).frame
-        layout = _layout(splits, rows)
-        _check_count(splits, rows, task)
+        layout = _layout(path, rows, task)
     except UserError as error:
         reason = f"its splits cannot be used: {str(error).rstrip('.')}"
         if task["procedure"] in _DIVIDING:
             raise UnavailableError(reason, "They may have been cut short: try again later.") from None
         fix = f"To split it as any other, list {task['dataset']} under `datasets.openml.datasets`."
         raise UnavailableError(reason, fix, temporary=False) from None
-    return layout
+    # A cache that has every download may be read-only.
+    with suppress(OSError), replacing(kept) as temporary, temporary.open("wb") as stream:
+        np.savez(stream, allow_pickle=False, **layout)
+    return pd.DataFrame(layout, dtype=np.int64)
 
 
-def _layout(splits: pd.DataFrame, rows: int) -> pd.DataFrame:
-    if "type" not in splits or not set(_PLACES) <= set(splits.select_dtypes("number").dropna(axis="columns")):
-        raise UserError("they lack a type, rowid, repeat or fold.")
-    layout: dict[str, np.ndarray] = {}
-    for (repeat, fold), split in splits.astype(dict.fromkeys(_PLACES, int)).groupby(["repeat", "fold"]):
-        folds = layout.setdefault(str(repeat), np.full(rows, NEVER_TESTED))
-        tested = split.loc[split["type"] == "TEST", "rowid"].to_numpy()
-        if (
-            not np.array_equal(np.sort(split["rowid"]), np.arange(rows))
-            or (folds[tested] != NEVER_TESTED).any()
-        ):
+def _layout(path: Path, rows: int, task: Record) -> dict[str, np.ndarray]:
+    layout: dict[int, np.ndarray] = {}
+    seen: dict[tuple[int, int], np.ndarray] = {}
+    lines, faulty = Counter[tuple[int, int]](), set()
+    for block in _blocks(path):
+        for (repeat, fold), part in block.groupby(["repeat", "fold"]):
+            split, numbers = (int(repeat), int(fold)), part["rowid"].to_numpy(np.int64)
+            if split not in seen:
+                seen[split] = np.zeros(rows, bool)
+                layout.setdefault(split[0], np.full(rows, NEVER_TESTED, np.int32))
+            lines[split] += len(numbers)
+            tested = numbers[(part["type"].str.strip(" '") == "TEST").to_numpy()]
+            if numbers.min() < 0 or numbers.max() >= rows or (layout[split[0]][tested] != NEVER_TESTED).any():
+                faulty.add(split)
+            else:
+                seen[split][numbers], layout[split[0]][tested] = True, split[1]
+    for split in sorted(seen):
+        if split in faulty or lines[split] != rows or not seen[split].all():
             raise UserError(
-                f"repeat {repeat}, fold {fold} does not divide the {rows:,} rows into train and test."
+                f"repeat {split[0]}, fold {split[1]} does not divide the {rows:,} rows into train and test."
             )
-        folds[tested] = fold
-    return pd.DataFrame(layout)
-
-
-def _check_count(splits: pd.DataFrame, rows: int, task: Record) -> None:
     repeats, folds = (int(task["parameters"].get(f"number_{key}") or 1) for key in ("repeats", "folds"))
     stated = {"crossvalidation": repeats * folds, "holdout": repeats, "leaveoneout": rows}
-    found = splits.groupby(["repeat", "fold"]).ngroups
-    if found != stated.get(task["procedure"], found):
-        raise UserError(f"there are {found} of {stated[task['procedure']]} folds.")
+    if len(seen) != (expected := stated.get(task["procedure"], max(len(seen), 1))):
+        raise UserError(f"there are {len(seen)} of {expected} folds.")
+    return {str(repeat): layout[repeat] for repeat in sorted(layout)}
+
+
+def _blocks(path: Path) -> Iterator[pd.DataFrame]:
+    names = []
+    with path.open("rb") as stream:
+        while (line := stream.readline().decode(errors="replace")) and line.strip().lower() != "@data":
+            names += re.findall(r"(?i)^\s*@attribute\s+'?(\w+)", line)
+        if not _TYPES.keys() <= set(names):
+            raise UserError("they lack a type, rowid, repeat or fold.")
+        try:
+            for batch in csv.open_csv(
+                stream,
+                csv.ReadOptions(column_names=names, use_threads=False),
+                csv.ParseOptions(
+                    invalid_row_handler=lambda row: "skip" if row.text.startswith("%") else "error"
+                ),
+                csv.ConvertOptions(column_types=_TYPES, include_columns=list(_TYPES), null_values=[]),
+            ):
+                yield batch.to_pandas()
+        except pyarrow.ArrowInvalid:
+            raise UserError("a line is missing or incomplete.") from None

@@ -1,4 +1,4 @@
-"""Records what could not be fetched from OpenML. This module imports nothing heavy."""
+"""Records the public datasets that a study lacks. This module imports nothing heavy."""
 
 import csv
 import json
@@ -9,16 +9,21 @@ from typing import Any
 from benchmap.errors import UserError
 from benchmap.files import write_text
 
-COLUMNS = ["source", "dataset", "part_of", "reason", "temporary"]
-_PINNED = "openml/pinned.json"
+COLUMNS = ["source", "dataset", "part_of", "reason", "temporary", "kind"]
+UNAVAILABLE, EXCLUDED, OTHER_TASK = "unavailable", "excluded", "other_task"
+"""These are the kinds: what could not be had, what `exclude` names, and a suite's task of another type."""
+_PINNED = "pinned.json"
 
 
 class UnavailableError(UserError):
     """A fault that `skip_unavailable` may pass over. If it is `temporary`, the next run asks again."""
 
-    def __init__(self, reason: str, fix: str = "Try again later.", *, temporary: bool = True) -> None:
+    def __init__(
+        self, reason: str, fix: str = "Try again later.", *, temporary: bool = True, at_once: bool = True
+    ) -> None:
+        """`at_once` says whether asking again within this run can help."""
         super().__init__(f"{reason}. {fix}")
-        self.reason, self.temporary = reason, temporary
+        self.reason, self.temporary, self.is_retried = reason, temporary, temporary and at_once
 
 
 def label(source: str, dataset: object) -> str:
@@ -35,7 +40,8 @@ def pin(tables: Iterable[Path], cache: Path) -> None:
     rows: dict[str | None, dict[str, str]] = {}
     for table in filter(Path.is_file, tables):
         with table.open(encoding="utf-8", errors="replace", newline="") as stream:
-            rows |= {row.get("source"): row for row in csv.DictReader(stream)}
+            listed = ({"kind": UNAVAILABLE} | row for row in csv.DictReader(stream))
+            rows |= {row.get("source"): row for row in listed if row["kind"] == UNAVAILABLE}
     write_text(cache / _PINNED, json.dumps(rows))
 
 
