@@ -12,7 +12,7 @@ from typing import Literal
 MetricName = Literal["accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc", "neg_log_loss"]
 ALIASES = {"f1": "f1_macro", "matthews_corrcoef": "mcc", "auc": "roc_auc", "log_loss": "neg_log_loss"}
 NEGATED = "negated "
-"""This begins the name of a table's metric in the results, if its scores were negated to make higher better."""
+"""This begins the name of a table's metric in the results, if its scores were negated."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,10 @@ def _gain(title: str, spellings: str, high: float = math.inf) -> Metric:
 _LOG_LOSS = replace(
     _loss(
         "log loss",
-        "(mn |mean |m|binary |multi )?log ?loss(es)?|nll|neg(ative)? log ?likelihood|(cross ?)?entropy|deviance",
+        (
+            "(mn |mean |m|binary |multi )?log ?loss(es)?|nll|neg(ative)? log ?likelihood"
+            "|(cross ?)?entropy|deviance"
+        ),
     ),
     counterpart="neg_log_loss",
     needs="probabilities",
@@ -113,7 +116,8 @@ KNOWN = [
     _loss("Brier score", "m?b?brier( class| score)?( loss)?"),
     _loss(
         "regression error",
-        "r?msl?e|n?rmsp?e|s?mape|mase|mae|med[as]e|mad|max ?(ae|error)|ss[ae]|sae|rr?se|rae|pinball|huber|crps"
+        "r?msl?e|n?rmsp?e|s?mape|mase|mae|med[as]e|mad|max ?(ae|error)|ss[ae]|sae|rr?se|rae"
+        "|pinball|huber|crps"
         "|((root )?(mean|median|relative) )*(squared?|absolute)( log| percentage)? errors?",
     ),
     MISTAKES,
@@ -151,11 +155,8 @@ def mentioned(text: str) -> list[Metric]:
     >>> [[each.title for each in mentioned(text)] for text in ("classif.ce", "test_neg_brier_score", "y")]
     [['error rate'], ['negative Brier score'], []]
     """
-    left, found = (
-        _NO_METRIC.sub("", words(re.sub(r"(?<![\w.])1 ?[-−–] ?(?=[A-Za-z])", "less ", text))).split(),
-        [],
-    )
-    before = ""
+    left = _NO_METRIC.sub("", words(re.sub(r"(?<![\w.])1 ?[-−–] ?(?=[A-Za-z])", "less ", text))).split()
+    before, found = "", []
     while left:
         lengths = range(min(len(left), _LONGEST_NAME), 0, -1)
         length = next((n for n in lengths if called(" ".join(left[:n]))), 1)

@@ -29,7 +29,9 @@ _TOO_MANY = f"it is over the limit of {limits.VALUES:,} values. Use patterns, or
 _FIXES = {
     "escape": "In a path, write / for each backslash.",
     "alias|alphabetic|any token": "Quote text that begins with a sign such as * or %.",
-    "not allowed in this context|expected key|expected '-'": "Check the indentation here and above, and quote text that holds `: `.",
+    "not allowed in this context|expected key|expected '-'": (
+        "Check the indentation here and above, and quote text that holds `: `."
+    ),
     "expected ':'": "Put a colon and a space after each key.",
     "expected ','": "Close the bracket, or add a comma.",
     "end of stream": "Close the quote.",

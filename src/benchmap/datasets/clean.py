@@ -136,7 +136,8 @@ def _check_test_labels(labels: pd.Series, is_test: np.ndarray, test_path: str) -
     trained, tested = set(labels[~is_test].unique()), set(labels[is_test].unique())
     if not trained & tested:
         raise UserError(
-            f"it shares no class with its `test` file {test_path}, which has {quoted(sorted(tested)) or 'no labels'}."
+            f"it shares no class with its `test` file {test_path}, which has "
+            f"{quoted(sorted(tested)) or 'no labels'}."
         )
     text = (
         f"only {test_path} has the classes {quoted(sorted(tested - trained))}, so no learner can predict them"
@@ -240,7 +241,10 @@ def _in_range(column: pd.Series, name: str, notes: list[Note]) -> pd.Series:
             f"line {line}: `{name}` is {what}, which is too large for learners. Correct it, list it under "
             "`missing`, or list the column under `drop`."
         )
-    text = f"`{name}` is {column[line]:g} on line {line}, on which trees fail; if that marks a gap, set `missing`"
+    text = (
+        f"`{name}` is {column[line]:g} on line {line}, on which trees fail; if that marks a gap, "
+        "set `missing`"
+    )
     notes.append(Note(Kind.MISSING_VALUES, text))
     return column
 

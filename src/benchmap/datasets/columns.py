@@ -137,8 +137,10 @@ class TextColumns:
             are_codes = any(re.fullmatch(r"[A-Z]?[0-9]+[.,][0-9]+", text or "") for text in texts)
             if are_codes and asks and not as_written:
                 raise UserError(
-                    f"line {column.line(merged[1])}: {quoted(merged)} in `{column.name}` may be one number or "
-                    f"different codes. Write {self._as_categorical(column)} to keep them apart, or spell them alike."
+                    f"line {column.line(merged[1])}: {quoted(merged)} in `{column.name}` may be "
+                    "one number or "
+                    f"different codes. Write {self._as_categorical(column)} to keep them apart, or "
+                    "spell them alike."
                 )
             if as_written or are_codes:
                 texts = [None if value in gaps else value for value in column.distinct]
@@ -155,7 +157,8 @@ class TextColumns:
         are_levels = len(values) <= min(_MOST_LEVELS, column.count(values) / 2)
         if dashed and are_levels and all(re.fullmatch(r"\+?[0-9]{1,2}-?", value) for value in values):
             raise UserError(
-                f"line {column.line(dashed[0])}: `{dashed[0]}` in `{column.name}` may be a grade or a negative "
+                f"line {column.line(dashed[0])}: `{dashed[0]}` in `{column.name}` may be a grade "
+                "or a negative "
                 f"number. Write {self._as_categorical(column)}, or put the minus signs first."
             )
 
@@ -204,7 +207,8 @@ class TextColumns:
         if (misfit := misfits[mark]) is not None:
             raise UserError(
                 f"line {column.line(misfit)}: `{misfit}` in `{column.name}` is not a number with "
-                f"`{mark}` for decimals. Correct it, change `decimal`, or write {self._as_categorical(column)}."
+                f"`{mark}` for decimals. Correct it, change `decimal`, or write "
+                f"{self._as_categorical(column)}."
             )
         numbers = {value: float(text.translate(_TO_PYTHON[mark])) for value, text in bare.items()}
         changed = [
@@ -212,10 +216,12 @@ class TextColumns:
             for value, text in bare.items()
             if value.replace(mark, ".") != text.translate(_TO_PYTHON[mark])
         ]
-        if changed := sorted(changed, key=lambda value: numbers[value] >= 0) or self._may_be_lists(
-            column.name
-        ):
-            text = f"in `{column.name}`, `{changed[0]}` is read as {numbers[changed[0]]:.15g}, and others likewise"
+        changed.sort(key=lambda value: numbers[value] >= 0)
+        if changed := changed or self._may_be_lists(column.name):
+            text = (
+                f"in `{column.name}`, `{changed[0]}` is read as {numbers[changed[0]]:.15g}, and "
+                "others likewise"
+            )
             self.notes.append(Note(Kind.CHANGED_VALUES, text))
         return numbers
 

@@ -49,7 +49,10 @@ def unjoined(files: list[DataFile]) -> Iterator[tuple[DataFile, Note]]:
     for file in files:
         twin = re.sub(r"train(ing)?(?!.*train)", "test", file.path.lower())
         if not file.test and twin != file.path.lower() and twin in paths:
-            text = f"{paths[twin]} counts as another dataset; to test on it, write {config_line('test', paths[twin])}"
+            text = (
+                f"{paths[twin]} counts as another dataset; to test on it, write "
+                f"{config_line('test', paths[twin])}"
+            )
             yield file, Note(Kind.GIVEN_FOLDS, text)
 
 

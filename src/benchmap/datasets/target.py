@@ -10,7 +10,10 @@ from benchmap.errors import UserError, config_line
 from benchmap.metrics import words
 
 _USUAL = ("target", "class", "label")
-_CLASS_WORD = "target|class|label|outcome|diagnosis|y|response|result|output|survived|species|decision|churn|klasse|classe"
+_CLASS_WORD = (
+    "target|class|label|outcome|diagnosis|y|response|result|output|survived|species|decision|churn"
+    "|klasse|classe"
+)
 _CLASS_NAME = re.compile(
     rf"((true|binary|final) )?({_CLASS_WORD})(e?s)?( ({_CLASS_WORD}|name|id|code|variable|value|true))?"
 )

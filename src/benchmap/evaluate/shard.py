@@ -63,7 +63,8 @@ def run_shard(
         sizes = _table_bytes(index, unscored)
         if (workers := _workers_that_fit(cores, sizes)) < cores:
             say(
-                f"The free memory is enough for {counted(workers, 'worker')} on `{sizes.idxmax()}`, not {cores}."
+                f"The free memory is enough for {counted(workers, 'worker')} on `{sizes.idxmax()}`, "
+                f"not {cores}."
             )
         large = set(sizes.index[sizes >= sharing.LARGE_BYTES])
         for pair, rows in _score(

@@ -31,12 +31,10 @@ class Group:
 
 def groups(rows: Rows, options: Table, notes: list[Note]) -> list[Group]:
     """Split the cells by metric. The scores' own heading outweighs a column of metrics, and that a title."""
-    parts = {name: cells for name, cells in rows.cells.groupby(_names(rows), sort=False)}
+    parts = dict(iter(rows.cells.groupby(_names(rows), sort=False)))
     known = {name: _known(name, rows.heading, cells["score"]) for name, cells in parts.items()}
-    said, ways = (
-        options.higher_is_better,
-        {each.higher_is_better if each else None for each in known.values()},
-    )
+    said = options.higher_is_better
+    ways = {each.higher_is_better if each else None for each in known.values()}
     # Beside known metrics, `higher_is_better` is for the unknown ones.
     if said is not None and None not in ways and ways != {said}:
         name, way = next(
@@ -66,12 +64,16 @@ def groups(rows: Rows, options: Table, notes: list[Note]) -> list[Group]:
     if len(found) > 1:
         counts = (f"{each.name} ({each.cells['dataset'].nunique()})" for each in found)
         text = (
-            f"The metric differs by dataset: {listing(counts)}. Ranks and wins hold, but means, leads and the "
+            f"The metric differs by dataset: {listing(counts)}. Ranks and wins hold, but means, "
+            "leads and the "
             "Wilcoxon tests weigh each dataset by its units."
         )
         notes.append(Note(Kind.MIXED_METRICS, text))
     if negated := [f"`{each.name or 'its scores'}`" for each in found if not each.higher_is_better]:
-        text = f"Lower is better in {listing(negated)}, so the results hold the negated values (`higher_is_better`)."
+        text = (
+            f"Lower is better in {listing(negated)}, so the results hold the negated values "
+            "(`higher_is_better`)."
+        )
         notes.append(Note(Kind.NEGATED, text.replace("`its scores`", "it")))
     return found
 

@@ -38,7 +38,10 @@ def sort_columns(
         else:
             scores.append(name)
     if others:
-        text = f"Left out, as they hold no scores: {listing(others)}. If any does, list all that do under `columns.score`."
+        text = (
+            f"Left out, as they hold no scores: {listing(others)}. If any does, list all that do under "
+            "`columns.score`."
+        )
         notes.append(Note(Kind.DROPPED_COLUMNS, text))
     scores = [name for name in scores if name not in options.drop]
     _check_counts(values[scores], options)
@@ -70,9 +73,10 @@ def _holds_no_scores(name: str, values: pd.DataFrame) -> bool:
         return _typical(column) < _typical(values[owner]) / 2
     # `svm_rank` may be a learner, but then its scores are like those of `svm`.
     source = headings.owner(name, headings.DERIVED, names)
-    return bool(source) and not 0.8 * _typical(values[source]) < _typical(column) < 1.25 * _typical(
-        values[source]
-    )
+    if not source:
+        return False
+    usual = _typical(values[source])
+    return not 0.8 * usual < _typical(column) < 1.25 * usual
 
 
 def _bounds(values: pd.DataFrame) -> set[str]:
@@ -101,7 +105,8 @@ def _check_counts(scores: pd.DataFrame, options: Table) -> None:
         if scores[name].nunique() > 1 and (_numbers(scores[name]) - level).abs().median() > 3 * usual:
             raise UserError(
                 f"`{name}` holds only whole numbers, far from the scores beside it. If it is a count, write "
-                f"{config_line('drop', [*options.drop, name])}. If not, list all columns of scores under `columns.score`."
+                f"{config_line('drop', [*options.drop, name])}. If not, list all columns of scores "
+                "under `columns.score`."
             )
 
 
@@ -188,10 +193,8 @@ def _is_no_summary(cells: pd.DataFrame, name: str, suspects: list[str]) -> bool:
     number = _first_numbers(cells["text"])
     keys = [cells[key] for key in ("dataset", "repeat", "fold", "learner") if key in cells]
     table = pd.to_numeric(number).groupby(keys).first().unstack()
-    others, digits = (
-        table.drop(columns=suspects),
-        number.str.partition(".")[2].str.len().groupby(cells["learner"]).max(),
-    )
+    others = table.drop(columns=suspects)
+    digits = number.str.partition(".")[2].str.len().groupby(cells["learner"]).max()
     rounding = 0.51 * (10.0 ** -digits[name] + 10.0 ** -digits[others.columns].min()) + 1e-9
     return all((table[name] - others.agg(formula, axis=1)).abs().max() > rounding for formula in formulas)
 

@@ -34,10 +34,8 @@ def shares(cells: pd.DataFrame, notes: list[Note]) -> pd.Series:
     datasets = cells["dataset"]
     given = given.groupby(datasets).transform("max")
     folds = cells.groupby(["dataset", "repeat"], dropna=False)["fold"].transform("nunique")
-    folds, repeats = (
-        folds.groupby(datasets).transform("max"),
-        cells["repeat"].groupby(datasets).transform("nunique"),
-    )
+    folds = folds.groupby(datasets).transform("max")
+    repeats = cells["repeat"].groupby(datasets).transform("nunique")
     single = cells["counts_repeats"] & (repeats == 1) & (folds <= _MOST_FOLDS)
     shown = given.isna() & (folds > 1) & ((repeats > 1) | single)
     if shown.any():

@@ -24,7 +24,8 @@ PERCENT = r"(?<![0-9])(?<![0-9] )%|(?i:\bper ?cent)"
 COUNTER = r"|x1|unnamed 0( [0-9]+)?|index( level [0-9]+)?|level 0|(.* )?id|did|no|nr"
 SIZE = (
     r"((n|num|no|number)( of)? ?)?"
-    r"(n|rows|size|samples|inst(ances)?|examples|obs(ervations)?|feat(ure)?s?|attr(ibute)?s?|classes|col(umn)?s"
+    r"(n|rows|size|samples|inst(ances)?|examples|obs(ervations)?|feat(ure)?s?|attr(ibute)?s?"
+    r"|classes|col(umn)?s"
     r"|train|test|dim|dimensions?)"
 )
 SPREAD = r"std|sd|stdev|std dev"
@@ -37,7 +38,8 @@ DIFFERENCE = r"ir|imbalance( ratio)?|diff|difference|improvement"
 UNLIKE_SCORES = r"std|sd|stdev|wins?|count"
 """These summaries differ in size from the scores, which tells them from a learner or dataset of that name."""
 _AROUND_A_METRIC = re.compile(
-    r"\b(mean|avg|average|std|test|train|training|val|valid|validation|cv|metrics?|classif|regr|neg|macro|micro"
+    r"\b(mean|avg|average|std|test|train|training|val|valid|validation|cv|metrics?|classif|regr"
+    r"|neg|macro|micro"
     r"|weighted|rate|in|m?s)\b"
 )
 _BREAK = re.compile(r"[\s_.:~/(-]+")
@@ -59,7 +61,8 @@ SUMMARY = (
 )
 CLOSING_SUMMARY = (
     r"(.* )?(mean|average|avg|ranks?|wins?|1st)( .*)?|media"
-    r"|(.* )?(median|total|overall)( (test )?(accuracy|acc|auc|auroc|f1|mcc|kappa|precision|recall|error|err|logloss|brier|time"
+    r"|(.* )?(median|total|overall)( (test )?(accuracy|acc|auc|auroc|f1|mcc|kappa|precision|recall"
+    r"|error|err|logloss|brier|time"
     r"|performance|results?|iqr|all|of|over)( .*)?)?"
 )
 """At the foot of a table, one such word is enough, but not that of `Overall survival`."""

@@ -29,11 +29,8 @@ def lengthen(frame: pd.DataFrame, options: Table, notes: list[Note]) -> Rows:
     """
     frame = frame.apply(_plain).rename(columns=headings.plain)
     facts = frame.drop(columns=options.drop, errors="ignore").reindex(columns=FACTS).replace("", np.nan)
-    parts, found = _parts(
-        frame.drop(columns=[name for name in FACTS if name not in options.drop], errors="ignore"),
-        options,
-        notes,
-    )
+    frame = frame.drop(columns=[name for name in FACTS if name not in options.drop], errors="ignore")
+    parts, found = _parts(frame, options, notes)
     is_long = {"dataset", "learner"} <= found.keys()
     rows = (long_rows if is_long else wide_rows)(parts, options, notes)
     cells = rows.cells

@@ -46,7 +46,8 @@ def long_rows(parts: Parts, options: Table, notes: list[Note]) -> Rows:
             f", as in {config_line('metric', likely[0])}" if likely and not options.columns.score else ""
         )
         raise UserError(
-            f"its column of scores is in doubt. Name it with `metric`: {listing(likely or values, 20)}{example}."
+            "its column of scores is in doubt. Name it with `metric`: "
+            f"{listing(likely or values, 20)}{example}."
         )
     if len(numeric) > 1 and not options.columns.score:
         notes.append(Note(Kind.LAYOUT, f"The scores are those of the column `{likely[0]}` (`metric`)."))
@@ -85,10 +86,11 @@ def _superseded(labels: pd.DataFrame, failed: pd.Series) -> pd.Series:
 
 
 def _check_rows_differ(labels: pd.DataFrame, parts: Parts, options: Table) -> None:
-    """Ask for `columns` where most rows have the labels of another. A few such rows are slips, and are named later."""
+    """Ask for `columns` where most rows have the labels of another. A few such rows are named later."""
     if (repeated := labels.duplicated(keep=False)).mean() > 0.5 and parts.values.shape[1] > 1:
         first = labels[repeated].iloc[0]
         raise UserError(
-            f"`{first['dataset']}` has more than one score for `{first['learner']}`, so another column must tell "
+            f"`{first['dataset']}` has more than one score for `{first['learner']}`, so another "
+            "column must tell "
             f"the folds, repeats or learners apart. {roles.suggestion(parts.frame, options.columns)}"
         )

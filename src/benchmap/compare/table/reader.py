@@ -100,11 +100,8 @@ def _typed_rows(raw: RawTable, options: Table, clues: Clues, notes: list[Note]) 
     cells["test_share"] = options.test_share or folds.shares(cells, notes)
 
     rows = replace(rows, titles=[*rows.titles, " ".join(captions), *clues.texts])
-    clues, groups, parts = (
-        replace(clues, texts=[rows.heading, *rows.titles]),
-        direction.groups(rows, options, notes),
-        [],
-    )
+    clues = replace(clues, texts=[rows.heading, *rows.titles])
+    groups, parts = direction.groups(rows, options, notes), []
     for group in groups:
         # Among several metrics, `percent: true` is for those that can be percentages.
         has_units = len(groups) > 1 and group.metric is not None and not group.metric.is_share

@@ -18,7 +18,10 @@ Roles = dict[str, str]
 # These words only shape the line that a message suggests.
 _HINTS = {
     "dataset": r"data ?set|task|data|problem|blocks?",
-    "learner": r"learner|model|method|algorithm|classifier|framework|scheme|system|pipeline|wflow|groups?|params$",
+    "learner": (
+        r"learner|model|method|algorithm|classifier|framework|scheme|system|pipeline|wflow"
+        r"|groups?|params$"
+    ),
     "fold": r"fold",
     "repeat": r"repeat|rep|run|seed",
 }
@@ -47,9 +50,9 @@ def with_declared(frame: pd.DataFrame, columns: Columns) -> tuple[pd.DataFrame, 
 def find(frame: pd.DataFrame, declared: Roles, columns: Columns) -> Roles:
     """Return the declared roles, and those that the other headings leave no doubt about."""
     roles = dict(declared)
-    for role in [
-        role for role in ("dataset", "learner", "fold", "metric", "pool", "repeat") if role not in roles
-    ]:
+    for role in ("dataset", "learner", "fold", "metric", "pool", "repeat"):
+        if role in declared:
+            continue
         free = [name for name in frame if name not in roles.values() and name not in columns.score]
         matches = [
             name for name in free if says(name, headings.ROLES[role]) and _can_label(frame[name], role)
@@ -165,7 +168,7 @@ def _can_label(column: pd.Series, role: str) -> bool:
 
 
 def _counts_repeats(frame: pd.DataFrame, name: str, roles: Roles) -> bool:
-    """Return whether a `seed` or `run` groups the rows. One that only labels each run would unpair the learners."""
+    """Return whether a `seed` or `run` groups the rows. One that only labels each run would unpair them."""
     if says(name, headings.REPEAT) or "dataset" not in roles or frame.duplicated(list(roles.values())).any():
         return True
     if "fold" not in roles:

@@ -42,7 +42,7 @@ class Rows:
     heading: str = ""
     """The name of the column of scores, or of the metric that all a wide table's headings share."""
     titles: list[str] = field(default_factory=list)
-    """Other text that may tell the metric or the unit, and is less sure to: the corner, titles and file name."""
+    """Other text that may tell the metric or the unit, less surely: the corner, titles and file name."""
 
 
 def check_size(datasets: int, learners: int, scores: int) -> None:

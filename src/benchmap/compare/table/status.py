@@ -9,7 +9,10 @@ from benchmap.metrics import words
 from benchmap.notes import Kind, Note
 
 _STATUS = r"((run|job|trial|task|exit|fit|training|experiment) )?(status|state)"
-_SUCCESS = r"((status|state|trial state|run status|status type) )?(ok|okay|success(ful)?|succeeded|finished|completed?|done|passed|true)"
+_SUCCESS = (
+    r"((status|state|trial state|run status|status type) )?(ok|okay|success(ful)?|succeeded|finished"
+    r"|completed?|done|passed|true)"
+)
 _NO_SUCCESS = (
     r"running|pending|queued|scheduled|killed|abort(ed)?|cancell?ed|memout|preempted|pruned|gap|false"
 )
@@ -41,7 +44,8 @@ def failures(frame: pd.DataFrame, dropped: list[str], notes: list[Note]) -> dict
         found[name] = failed
         if failed.any():
             text = (
-                f"In {counted(int(failed.sum()), 'row')}, `{name}` is {listing(column[failed].unique(), most=4)}, so "
+                f"In {counted(int(failed.sum()), 'row')}, `{name}` is "
+                f"{listing(column[failed].unique(), most=4)}, so "
                 f"they give no score. If that is wrong, write {config_line('drop', [*dropped, name])}."
             )
             notes.append(Note(Kind.STATUS, text))
@@ -53,6 +57,7 @@ def _check_known(column: pd.Series, said: pd.Series, to_drop: list[str]) -> None
     is_failure = said.str.fullmatch(_NO_SUCCESS) | entries.are_failures(column[said.index])
     if not said.str.fullmatch(_SUCCESS).any() and not is_failure.all():
         raise UserError(
-            f"`{column.name}` is {listing(column[said.index].unique(), most=4)}, and never a known success. Write "
+            f"`{column.name}` is {listing(column[said.index].unique(), most=4)}, and never a known "
+            "success. Write "
             f"`ok` for each run that succeeded. If all did, write {config_line('drop', to_drop)}."
         )

@@ -37,7 +37,7 @@ class Clues:
 
 
 def in_our_units(group: Group, declared: bool | None, clues: Clues, notes: list[Note]) -> pd.DataFrame:
-    """Return the cells, with `percent` saying whether they were divided. `declared` is the user's word on that."""
+    """Return the cells, with `percent` saying whether they were divided. `declared` is the user's choice."""
     cells, higher = group.cells, group.higher_is_better
     scores, known, likely = cells["score"], cells["score"].dropna(), clues.metrics_of(group)
     are_ranks = known.max() > 1 and _are_ranks(cells)
@@ -122,7 +122,7 @@ def _check_range(group: Group, metric: Metric, unit: int) -> None:
 
 
 def _without_false_zeros(group: Group, unit: int, notes: list[Note]) -> pd.Series:
-    """Make a gap of an AUC that is 0 on a whole dataset, which some tools write when they cannot compute it."""
+    """Make a gap of an AUC that is 0 on a whole dataset, as some tools write when they cannot compute it."""
     cells, scores = group.cells, group.cells["score"]
     never = scores.abs().groupby([cells["dataset"], cells["learner"]]).transform("max") == 0
     never &= scores.groupby(cells["dataset"]).transform("max") > unit / 2

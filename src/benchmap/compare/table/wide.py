@@ -30,10 +30,8 @@ def wide_rows(parts: Parts, options: Table, notes: list[Note]) -> Rows:
         )
     _check_size(labels.nunique(), len(options.columns.score or values.columns) - len(parts.dropped), turned)
     if options.columns.score:
-        chosen, spreads = (
-            {name: name for name in options.columns.score},
-            extras.spreads_of(options.columns.score, values),
-        )
+        chosen = {name: name for name in options.columns.score}
+        spreads = extras.spreads_of(options.columns.score, values)
         heading = _shared_metric(options.columns.score)
         parts.check_metric([heading], options)
     else:
@@ -135,6 +133,9 @@ def _of_one_metric(
     chosen = {
         column: name for column, (name, metric) in split.items() if metric.lower() == options.metric.lower()
     }
-    text = f"Left out, as they do not name the metric `{options.metric}`: {listing(c for c in columns if c not in chosen)}."
+    text = (
+        f"Left out, as they do not name the metric `{options.metric}`: "
+        f"{listing(c for c in columns if c not in chosen)}."
+    )
     notes.append(Note(Kind.DROPPED_COLUMNS, text))
     return chosen, options.metric

@@ -21,7 +21,9 @@ _NO_TABLES = {
     r"\s*version https?://\S*(git-lfs|hawser)\S*\s": (
         "it is a Git LFS pointer, and not the file itself. Run `git lfs pull`, or download the file."
     ),
-    r"(\.\./|\.git|/)+annex/objects/": "it is a git-annex pointer, and not the file itself. Run `git annex get`.",
+    r"(\.\./|\.git|/)+annex/objects/": (
+        "it is a git-annex pointer, and not the file itself. Run `git annex get`."
+    ),
     r"(?m)(.*\n)*?(\s*\\begin\{(tabular|longtable|table)|[^&\n]*&.*\\\\ *(\\[a-z]+ *)?$)": (
         f"it holds a LaTeX table. {_SAVE_AS_CSV} Its cells can keep their \\textbf and \\pm."
     ),

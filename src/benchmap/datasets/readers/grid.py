@@ -237,9 +237,13 @@ def _header_over(names: list[str], lines: Lines, notes: list[Note]) -> tuple[lis
     first_is_class, last_is_class = (_are_labels(cells) for cells in (firsts, lasts))
     if first_is_class == last_is_class:
         raise UserError(
-            f"the header has {len(names)} names, but every row has {len(names) + 1} values. Add the missing name."
+            f"the header has {len(names)} names, but every row has {len(names) + 1} values. Add the "
+            "missing name."
         )
-    text = f"the header lacks one name, which is taken to be the {'first' if first_is_class else 'last'} column's"
+    text = (
+        "the header lacks one name, which is taken to be the "
+        f"{'first' if first_is_class else 'last'} column's"
+    )
     notes.append(Note(Kind.HEADER, text))
     return (["", *names] if first_is_class else [*names, ""]), False
 

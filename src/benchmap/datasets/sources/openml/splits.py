@@ -1,6 +1,6 @@
 """A task's splits. OpenML states no checksum for them, so only their form shows that they are whole.
 
-Their file has a line for every row in every fold. It is read in blocks, into one number for each row and repeat.
+Their file has a line for every row in every fold. It is read in blocks, as a number for each row and repeat.
 """
 
 import re
