@@ -41,7 +41,7 @@ def test_too_many_rows_need_max_rows(tmp_path, monkeypatch, kind):
     path = saved(tmp_path, kind, blobs())
     dataset = load(path)
     monkeypatch.setattr(limits, "ROWS", 60)
-    assert len(formats.read(path, DataFile(path="d"), keeps_every_row=True).frame) == 60
+    assert len(formats.read(path, DataFile(path="d"), limits.Plan(keeps_every_row=True)).frame) == 60
     assert len(subsample(dataset, None, seed=0).frame) == 60
     monkeypatch.setattr(limits, "ROWS", 59)
     for most_rows in (None, 1000):
@@ -59,7 +59,7 @@ def test_size_is_refused_before_the_rows_are_parsed(tmp_path, monkeypatch, kind)
     path.write_bytes(content[:4] + bytes(200) + content[204:] if kind == "parquet" else content + b"cut,1\n")
     monkeypatch.setattr(limits, "ROWS", 300)
     with pytest.raises(UserError, match=r"40[01] rows, over the limit of 300\. Set `datasets.max_rows`"):
-        formats.read(path, DataFile(path="d"), keeps_every_row=True)
+        formats.read(path, DataFile(path="d"), limits.Plan(keeps_every_row=True))
     monkeypatch.setattr(limits, "CELLS", 1000)
     with pytest.raises(UserError, match="rows of 4 columns, over the limit of 1,000 cells"):
         formats.read(path, DataFile(path="d"))
@@ -68,7 +68,10 @@ def test_size_is_refused_before_the_rows_are_parsed(tmp_path, monkeypatch, kind)
 def test_blank_lines_and_lines_within_cells_are_no_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "ROWS", 450)
     (tmp_path / "d.csv").write_text("x,z,y\n" + '1,"one\ntwo",a\n\n' * 400)
-    assert len(formats.read(tmp_path / "d.csv", DataFile(path="d"), keeps_every_row=True).frame) == 400
+    assert (
+        len(formats.read(tmp_path / "d.csv", DataFile(path="d"), limits.Plan(keeps_every_row=True)).frame)
+        == 400
+    )
 
 
 @pytest.mark.parametrize("kind", SAVE)

@@ -20,7 +20,8 @@ from scipy.io import arff as scipy_arff
 from benchmap import unfinished
 from benchmap.config.datasets import OpenML
 from benchmap.datasets.collect import collect
-from benchmap.datasets.sources.openml import http, missing
+from benchmap.datasets.sources import http, missing
+from benchmap.datasets.sources.openml import api
 from benchmap.datasets.sources.openml.source import OpenMLSource
 from benchmap.errors import UserError
 from benchmap.report.render.latex.inline import tex
@@ -33,7 +34,7 @@ import pathlib, sys
 from benchmap.datasets.collect import collect
 from benchmap.runner.settings import prepare
 collect(prepare(pathlib.Path(sys.argv[1])).settings["datasets"])
-print(*{"openml", "sklearn"} & set(sys.modules))
+print(*{"sklearn"} & set(sys.modules))
 """
 
 
@@ -171,6 +172,7 @@ PAGE = b"<!DOCTYPE html><html><body>Log in</body></html>"
 SUITE, TASK, SPLITS, DESCRIPTION, DATA = PATHS = (
     "/api/study/99", "/api/task/97", "/data_splits_url/97", "/api/data/17", "/url/17",
 )  # fmt: skip
+QUALITIES = "/api/data/qualities/17"
 # Each makes a faulty reply of a good body. The words are those of the error.
 FAULTS = {
     "500": (lambda body: Reply(b"oops", 500), "HTTP 500"),
@@ -256,19 +258,20 @@ def test_a_login_page_is_named_and_not_tried_again(replay, suite, path):
         (DESCRIPTION, 107, "database is busy", True),
         (DESCRIPTION, 111, "code 111", False),
         (DESCRIPTION, 112, "private", False),
-        (DATA, 113, "code 113", False),
+        (DATA, 113, "code 113", True),
+        (DESCRIPTION, 103, "API key", True),
         (TASK, 151, "code 151", False),
         (SUITE, 601, "code 601", False),
         (SUITE, 602, "private", False),
     ],
 )
-def test_of_openmls_own_errors_only_a_busy_database_is_tried_again(
+def test_of_openmls_own_errors_only_its_own_faults_are_tried_again(
     replay, suite, path, code, words, temporary
 ):
     replay.replies[path] = replay.error(code)
     [row] = suite(["zoo"], skip_unavailable=True).missing.itertuples()
     assert words in row.reason and row.temporary == temporary
-    assert replay.requests.count(path) == (3 if temporary else 1)
+    assert replay.requests.count(path) == (3 if temporary and code != 103 else 1)
 
 
 @pytest.mark.parametrize(
@@ -320,10 +323,9 @@ def test_gzipped_and_redirected_replies_are_read(replay, suite):
 
 @pytest.mark.parametrize("is_default", [False, True])
 def test_the_api_key_goes_to_the_default_server_only_and_into_no_message(
-    replay, suite, monkeypatch, is_default
+    replay, suite, study, monkeypatch, is_default
 ):
-    suite(suites=[], datasets=[1], bundled=["zoo"], skip_unavailable=True)
-    monkeypatch.setattr(sys.modules["openml"].config, "apikey", "abc123")
+    monkeypatch.setattr(api, "_key_file", lambda: study.write("config", "apikey = abc123\n"))
     if is_default:
         monkeypatch.setattr(OpenML.model_fields["server"], "default", replay.server)
     replay.requests.clear()
@@ -358,7 +360,7 @@ def test_splits_that_end_early_at_a_line_are_refused(replay, suite, procedure, l
         ("task/97/record.json", [TASK, SPLITS]),
         ("task/97/datasplits.arff", [TASK, SPLITS]),
         ("dataset/17/record.json", [DESCRIPTION]),
-        ("dataset/17/dataset.arff", [DESCRIPTION, DATA]),
+        ("dataset/17/dataset.arff", [DESCRIPTION, QUALITIES, DATA]),
     ],
 )
 def test_only_the_damaged_part_of_the_cache_is_fetched_again(replay, suite, study, name, fetched):
@@ -420,7 +422,7 @@ def test_a_study_waits_for_anothers_download_and_takes_over_when_that_is_killed(
     assert replay.requests.count(DATA) == 2 and not list(study.folder.rglob(".*.tmp"))
 
 
-def test_the_client_and_scikit_learn_are_imported_only_to_download(suite, study):
+def test_a_cached_suite_is_read_without_scikit_learn(suite, study):
     suite()
     assert subprocess.check_output([sys.executable, "-c", COLLECT, study.config], text=True).strip() == ""
 
@@ -434,7 +436,9 @@ def test_the_report_names_what_is_missing_and_claims_no_whole_suite():
         ("OpenML task 3", "k_r & <b>", "OpenML suite 99", "the server stalled", True),
         ("OpenML task 6", None, "OpenML suite 99", "the server stalled", True),
     ]
-    found = replace(found, missing=pd.DataFrame(rows, columns=missing.COLUMNS))
+    found = replace(
+        found, missing=pd.DataFrame([(*row, missing.UNAVAILABLE) for row in rows], columns=missing.COLUMNS)
+    )
     assert list(warnings.warnings(Context(found, settings)))[:2] == [
         "Missing from the study: OpenML suite 218. It is private.",
         "Missing from the study: OpenML task 3 (k_r & <b>), OpenML task 6. For each, the server stalled. "

@@ -1,5 +1,6 @@
 """The complexity stage: the measures of saved datasets, and how those measures go together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -39,7 +40,7 @@ class _Job(NamedTuple):
     sha256: str
     rows: int
     """The number of rows to measure."""
-    names: list[str]
+    names: Sequence[str]
 
 
 def survey(

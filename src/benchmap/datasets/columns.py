@@ -246,7 +246,7 @@ class TextColumns:
         return all(map(self._may_be_lists, showing))
 
     def _may_be_lists(self, name: str) -> list[str]:
-        """Return a column's cells with commas if, as in lists of codes, their parts come from one small set."""
+        """Return a column's cells with commas if their parts come from one small set, as codes do."""
         cells = sorted(set(self._top.get(name, [])) - MISSING_TEXT)
         lists = [cell for cell in cells if "," in cell]
         if any(cell.count(",") > 1 and not looks_numeric(cell) for cell in lists):

@@ -81,7 +81,7 @@ def estimator(recipe: Recipe, seed: int, classes: Classes | None = None) -> Any:
 
 
 def _limit_threads(model: Any) -> None:
-    """Give CatBoost one thread unless it is told otherwise, since it ignores the variables that limit threads."""
+    """Give CatBoost one thread by default, since it ignores the variables that limit threads."""
     for part in (each.value for each in arguments(model) if not isinstance(each.value, type)):
         takes_threads = hasattr(part, "set_params") and "thread_count" in parameters(type(part))
         if takes_threads and part.get_params().get("thread_count") in (None, -1):

@@ -100,20 +100,19 @@ def suggestion(frame: pd.DataFrame, columns: Columns) -> str:
         ):
             found[role] = min(hinted, key=lambda name: not says(name, headings.ROLES[role]))
     for role in ("dataset", "learner"):
-        if role not in found and (
-            left := [name for name in texts if name in recurring and name not in found.values()]
-        ):
+        left = [name for name in texts if name not in found.values()]
+        left = [name for name in left if name in recurring or not found]
+        if role not in found and left:
             found[role] = left[0]
+    if "learner" not in found:
+        return "No column seems to hold the learners. Put them all in one table, with a column `learner`."
     numbers = [name for name in varied if name not in texts and name not in found.values()]
     if "score" not in found and numbers:
-        found["score"] = min(reversed(numbers), key=_unlikeliness_as_score)
-    lacking = [
-        f"No column seems to hold the {role}s: add one."
-        for role in ("dataset", "learner")
-        if role not in found
-    ]
+        named = [name for name in numbers if metrics.mentioned(name)]
+        found["score"] = min([*named, *reversed(numbers)], key=_unlikeliness_as_score)
+    lacking = "No column seems to hold the datasets: add one. " * ("dataset" not in found)
     line = config_line("columns", {role: found[role] for role in Columns.model_fields if role in found})
-    return " ".join([*lacking, f"Say under `scores` which column holds what, as in {line}."])
+    return f"{lacking}Say under `scores` which column holds what, as in {line}."
 
 
 def is_remark(frame: pd.DataFrame, name: str) -> bool:
@@ -139,10 +138,10 @@ def _declared(columns: Columns) -> dict[str, object]:
     }
 
 
-def _unlikeliness_as_score(name: str) -> tuple[bool, bool, bool]:
+def _unlikeliness_as_score(name: str) -> tuple[bool, ...]:
     named = [each for each in metrics.mentioned(name) if each not in (metrics.TIME, metrics.RANK)]
     is_aside = says(name, rf"(.* )?({headings.SPREAD}|val|train|number|num)( .*)?")
-    return is_aside, not says(name, headings.SCORE), not named
+    return is_aside, not says(name, headings.GENERIC_SCORE), not says(name, headings.SCORE), not named
 
 
 def _go_together(frame: pd.DataFrame, name: str, other: object) -> bool:

@@ -69,7 +69,7 @@ def _check_size(rows: int, columns: int, turned: bool) -> None:
 
 
 def _failed(column: str, parts: Parts) -> pd.Series:
-    """Return where a column has no result, by the status of the whole row or by its own, as in `knn_status`."""
+    """Return where a column has no result, by the row's status or by its own, as in `knn_status`."""
     failed = pd.Series(False, parts.values.index)
     for name, rows in parts.failures.items():
         if headings.owner(name, "status|state", list(parts.values)) in (None, column):
@@ -78,7 +78,7 @@ def _failed(column: str, parts: Parts) -> pd.Series:
 
 
 def _check_is_wide(parts: Parts, labels: pd.Series, values: pd.DataFrame, options: Table) -> None:
-    """Refuse a table whose headings are folds or metrics, or whose rows another column of names tells apart."""
+    """Refuse a table whose headings are folds or metrics, or whose rows another column tells apart."""
     folds = [name for name in values if says(name, headings.FOLD_COLUMN)]
     if says(str(labels.name), "(resample|fold|seed|run|split|repeat)s"):
         folds += [name for name in values if name.isdecimal()]
@@ -115,7 +115,7 @@ def _shared_metric(columns: list[str]) -> str:
 def _of_one_metric(
     columns: list[str], parts: Parts, options: Table, notes: list[Note]
 ) -> tuple[dict[str, str], str]:
-    """Return each column's learner, and the metric that they share. `knn_acc` and `knn_f1` are one learner."""
+    """Return each column's learner, and their shared metric. `knn_acc` and `knn_f1` are one learner."""
     split = {column: found for column in columns if (found := headings.name_and_metric(column))}
     offered = list(dict.fromkeys(metric for _, metric in split.values()))
     if (

@@ -54,7 +54,8 @@ def _table(sheet: Any, options: DataFile) -> RawTable:
         xml = stream.read()
     rows = dict(enumerate(_rows(sheet, options.decimal or "."), start=1))
     for place in _uncomputed(xml):
-        _put(rows, *coordinate_to_tuple(place), UNCOMPUTED)
+        line, column = coordinate_to_tuple(place)
+        _put(rows, line, column, UNCOMPUTED)
     table = grid.to_table(rows.items(), options.header, ragged=True)
 
     # Titles and headings keep their text in one cell, by which they are recognised.
