@@ -7,8 +7,8 @@ from sklearn.decomposition import PCA
 from benchmap.complexity import linearity, measure
 from benchmap.complexity.projection import Projection
 from benchmap.complexity.survey import Survey, survey
-from benchmap.config.schema import MEASURES
 from benchmap.datasets import store
+from benchmap.datasets.sampling import stratified_rows
 from benchmap.errors import UserError
 
 TABLE = pd.DataFrame(
@@ -18,7 +18,9 @@ TABLE = pd.DataFrame(
 
 def test_the_stage_saves_what_measure_gives_with_any_number_of_workers(study):
     index = study.collect(datasets={"bundled": ["hepatitis", "iris", "zoo"]}).index
-    one, two = (survey(index, study.results, MEASURES, workers) for workers in (1, 2))
+    settings = study.settings["complexity"]
+    one = survey(index, settings)
+    two = survey(index, settings.model_copy(update={"cache": study.folder / "other"}), workers=2)
     assert one.measures.equals(two.measures) and one.notes.equals(two.notes)
     direct = measure(*store.load(study.results / index["file"][0]))
     assert one.measures.iloc[0, 1:].tolist() == pytest.approx(direct.tolist())
@@ -29,11 +31,49 @@ def test_the_stage_saves_what_measure_gives_with_any_number_of_workers(study):
 
 
 def test_a_note_that_joins_remarks_is_a_subsample_if_any_of_them_is(study, monkeypatch):
-    index = study.collect(datasets={"bundled": "hepatitis"}).index
+    index = study.collect(datasets={"bundled": "hepatitis"}, complexity={"measures": ["F1", "L2"]}).index
     monkeypatch.setattr(linearity, "MOST_ROWS", 100)
-    notes = survey(index, study.results, ["F1", "L2"]).notes
+    notes = survey(index, study.settings["complexity"]).notes
     assert notes["kind"].tolist() == ["missing_values", "subsample"]
     assert notes["note"].str.startswith("missing values").all()
+
+
+def surveyed(study, bundled, **complexity):
+    """The stage's result, and how many datasets it measured."""
+    index, steps = study.collect(datasets={"bundled": bundled}, complexity=complexity).index, []
+    return survey(index, study.settings["complexity"], on_progress=lambda *step: steps.append(step)), steps[
+        0
+    ][1]
+
+
+def test_only_what_the_cache_lacks_is_measured(study):
+    first, count = surveyed(study, ["hepatitis", "iris"])
+    again, none = surveyed(study, ["hepatitis", "iris"])
+    assert (
+        (count, none) == (2, 0) and again.measures.equals(first.measures) and again.notes.equals(first.notes)
+    )
+    more, count = surveyed(study, ["hepatitis", "iris", "zoo"])
+    assert count == 1 and more.measures[:2].equals(first.measures)
+
+    damaged = next((study.folder / ".cache/measures").rglob("*.json"))
+    damaged.write_text(damaged.read_text().replace("0.", "1.", 1))
+    mended, count = surveyed(study, ["hepatitis", "iris", "zoo"])
+    assert count == 1 and mended.measures.equals(more.measures)
+
+
+def test_max_rows_measures_a_sample_but_counts_all_rows_in_the_shape(study):
+    whole, _ = surveyed(study, ["iris", "zoo"])
+    cut, count = surveyed(study, ["iris", "zoo"], max_rows=120)
+    assert count == 1 and cut.measures.iloc[1].equals(whole.measures.iloc[1])
+    assert set(cut.notes.query("dataset == 'iris'")["kind"]) == {"subsample"}
+
+    features, labels = store.load(next(study.results.rglob("iris*.parquet")))
+    kept = stratified_rows(labels, 120, seed=0)
+    sample = measure(features.iloc[kept], labels.iloc[kept])
+    assert cut.measures.loc[0, ["F1", "N1", "N2"]].tolist() == pytest.approx(
+        sample[["F1", "N1", "N2"]].tolist()
+    )
+    assert cut.measures.loc[0, "T2"] == whole.measures.loc[0, "T2"] == pytest.approx(4 / 150)
 
 
 def test_correlations_are_spearmans_over_the_datasets_that_have_both():

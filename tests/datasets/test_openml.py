@@ -1,15 +1,15 @@
+import errno
 import gzip
 import hashlib
 import io
 import re
 import resource
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from functools import partial
 from itertools import product
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -19,9 +19,10 @@ from scipy.io import arff as scipy_arff
 
 from benchmap import unfinished
 from benchmap.config.datasets import OpenML
+from benchmap.datasets import store
 from benchmap.datasets.collect import collect
-from benchmap.datasets.sources import http, missing
-from benchmap.datasets.sources.openml import api
+from benchmap.datasets.sources import http, missing, remote
+from benchmap.datasets.sources.openml import api, splits
 from benchmap.datasets.sources.openml.source import OpenMLSource
 from benchmap.errors import UserError
 from benchmap.report.render.latex.inline import tex
@@ -36,31 +37,6 @@ from benchmap.runner.settings import prepare
 collect(prepare(pathlib.Path(sys.argv[1])).settings["datasets"])
 print(*{"sklearn"} & set(sys.modules))
 """
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    """The sleeps between attempts. They move a clock of their own, and take no time."""
-    slept = []
-    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: sum(slept), time=lambda: 0)
-    monkeypatch.setattr(http, "time", clock)
-    return slept
-
-
-@pytest.fixture
-def replay(reference, tmp_path, monkeypatch, waits):
-    look_up = socket.getaddrinfo
-
-    def loopback_only(host, *args, **kwargs):
-        assert host == "127.0.0.1"
-        return look_up(host, *args, **kwargs)
-
-    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    server = Replay(reference / "data/openml")
-    yield server
-    server.stop()
 
 
 @pytest.fixture
@@ -425,6 +401,102 @@ def test_a_study_waits_for_anothers_download_and_takes_over_when_that_is_killed(
 def test_a_cached_suite_is_read_without_scikit_learn(suite, study):
     suite()
     assert subprocess.check_output([sys.executable, "-c", COLLECT, study.config], text=True).strip() == ""
+
+
+def test_a_suites_other_tasks_are_left_out_and_named(replay, suite):
+    regression = replay.replies[TASK].replace(b"<oml:task_type_id>1<", b"<oml:task_type_id>2<")
+    replay.replies["/api/task/5"] = regression.replace(b"Supervised Classification", b"Supervised Regression")
+    replay.add_suite(99, tasks=[5, 97])
+    found = suite()
+    assert list(found.index["dataset"]) == ["credit-g"]
+    [row] = found.missing.itertuples()
+    assert (row.source, row.kind, row.temporary) == ("OpenML task 5", "other_task", False)
+    assert "Supervised Regression" in row.reason
+    with pytest.raises(UserError, match="task 5: it is not a classification task"):
+        suite(tasks=[5])
+
+
+@pytest.mark.parametrize("name", ["credit-g", 17, 97])
+def test_what_is_excluded_is_never_downloaded(replay, suite, name):
+    found = suite(["zoo"], exclude=[name])
+    assert list(found.index["dataset"]) == ["zoo"] and list(found.missing["kind"]) == ["excluded"]
+    assert not {DATA, SPLITS} & set(replay.requests)
+    replay.stop()
+    assert suite(["zoo"], exclude=[name]).missing.equals(found.missing)
+
+
+def test_an_exclusion_that_matches_nothing_is_refused(suite):
+    with pytest.raises(UserError, match=r"exclude: `credit_g` is none .* Did you mean `credit-g`"):
+        suite(exclude=["credit_g"])
+
+
+def test_an_alias_gives_the_suite_and_its_id(replay, suite):
+    replay.replies["/api/study/OpenML-CC18"] = replay.replies[SUITE]
+    found = suite(suites=["OpenML-CC18"])
+    assert found.index.equals(suite().index)
+    assert "it is part of OpenML-CC18, which is OpenML's suite 99" in list(found.notes["note"])
+
+
+def test_a_stated_size_over_the_limit_is_refused_before_the_download(replay, suite):
+    qualities = (replay.recorded / "xml/data/17/qualities.xml").read_bytes()
+    replay.replies[QUALITIES] = qualities.replace(b">1000.0<", b">50000000.0<").replace(
+        b">1000<", b">50000000<"
+    )
+    with pytest.raises(UserError, match=r"50,000,000 rows of 21 columns.*`exclude: \[credit-g\]`"):
+        suite()
+    assert DATA not in replay.requests
+
+
+@pytest.mark.parametrize(("path", "status"), [(SPLITS, 412), (SPLITS, 404), (DATA, 404)])
+def test_a_refusal_with_no_code_is_the_servers_fault(replay, suite, path, status):
+    replay.replies[path] = [Reply(status=status)] * 4 + [replay.replies[path]]
+    with pytest.raises(UserError, match=rf"OpenML fails to serve it \(HTTP {status}\). Try again later"):
+        suite()
+    assert len(suite().index) == 1
+
+
+def test_a_dead_host_behind_a_redirect_does_not_block_the_server(replay, suite, reference):
+    (gone := Replay(reference / "data/openml")).stop()
+    replay.add_dataset(61)
+    replay.replies["/url/61"] = Reply(status=302, headers={"Location": f"{gone.address}/file"})
+    found = suite(datasets=[61], skip_unavailable=True)
+    assert list(found.index["dataset"]) == ["credit-g"]
+    assert f"{gone.address.removeprefix('http://')} does not answer" in found.missing["reason"][0]
+
+
+def test_a_disk_without_locks_gets_a_warning(suite, monkeypatch, capsys):
+    def refuse(path):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(remote, "FileLock", refuse)
+    assert len(suite().index) == 1 and "cannot lock" in capsys.readouterr().err
+
+
+def test_splits_are_parsed_once_and_in_blocks_of_any_size(replay, suite, study, monkeypatch):
+    replay.add_task(97, made_up_splits(ROWS, repeats=3, folds=4), repeats=3, folds=4)
+    monkeypatch.setattr(splits.csv, "ReadOptions", partial(splits.csv.ReadOptions, block_size=1000))
+    first = suite().index
+    expected = {str(repeat): [row // (repeat + 1) % 4 for row in range(ROWS)] for repeat in range(3)}
+    assert store.read(study.results / first["layout"][0]).to_dict("list") == expected
+    monkeypatch.delattr(splits, "_layout")
+    assert suite().index.equals(first)
+
+
+@pytest.mark.parametrize("copy", ["recorded", "changed", "cut", "absent"])
+def test_a_parquet_copy_is_used_only_if_it_gives_the_arff_files_dataset(replay, study, monkeypatch, copy):
+    replay.add_dataset(40945)
+    datasets = {"openml": {"server": replay.server, "datasets": [40945]}}
+    expected = study.collect(datasets=datasets, cache="arff").index
+
+    monkeypatch.setattr("benchmap.datasets.sources.openml.source._PARQUET_CELLS", 1)
+    monkeypatch.setattr(api.Api, "stated_size", lambda self, number: (1309, 14))
+    recorded = (replay.recorded / "xml/data/40945/dataset_40945.pq").read_bytes()
+    changed = pd.read_parquet(io.BytesIO(recorded)).eval("age = age + 1").to_parquet()
+    bodies = {"recorded": recorded, "changed": changed, "cut": recorded[:-20], "absent": Reply(status=404)}
+    replay.replies["/parquet_url/40945"] = bodies[copy]
+    assert study.collect(datasets=datasets).index.equals(expected)
+    [stored] = study.folder.glob(".cache/openml/*/*/dataset/40945/dataset.*")
+    assert stored.suffix == (".parquet" if copy == "recorded" else ".arff")
 
 
 def test_the_report_names_what_is_missing_and_claims_no_whole_suite():

@@ -97,7 +97,7 @@ def test_the_short_cut_through_preprocessing_changes_no_bit(gap):
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     steps = make_column_transformer((numbers, list(frame)))
     expected = steps.fit_transform(training), steps.transform(tested)
-    for ours, theirs in zip(prepared(training, tested), expected, strict=True):
+    for ours, theirs in zip(prepared(training.to_numpy(), tested.to_numpy()), expected, strict=True):
         assert ours.tobytes() == theirs.tobytes() and ours.strides == theirs.strides
 
 

@@ -24,7 +24,7 @@ def short_search(monkeypatch):
 def fill(study, bundled=REAL, workers=1, measures="all", **generate):
     config = {"datasets": {"bundled": bundled}, "complexity": {"measures": measures}, "generate": generate}
     index, settings = study.collect(**config).index, study.settings["generate"]
-    real = survey(index, study.results, settings.complexity.measures).measures
+    real = survey(index, study.settings["complexity"]).measures
     return fill_holes(index, real, settings, workers)
 
 

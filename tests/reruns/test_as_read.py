@@ -113,7 +113,7 @@ def test_a_data_file_goes_without_what_was_not_read_and_gives_the_same_dataset(t
     rows = blobs(24).assign(kind=["=a b", "it's", None] * 8, who=[f"{MARK}{n}" for n in range(24)])
     WRITERS[name](rows, tmp_path / name)
     options = {"drop": ["Who"], "group": "w" if name == "d.csv" else None}
-    content = rows_read.rewrite([DataFile(path=name, **options)], tmp_path, tmp_path / "scratch")
+    content = rows_read.rewrite(name, [DataFile(path=name, **options)], tmp_path, tmp_path / "scratch")
     assert MARK not in legible(content)
     (tmp_path / f"sent-{name}").write_bytes(content)
     before, after = (load(tmp_path / file, **options) for file in (name, f"sent-{name}"))
@@ -123,15 +123,15 @@ def test_a_data_file_goes_without_what_was_not_read_and_gives_the_same_dataset(t
 def test_a_file_with_no_header_keeps_its_columns_in_place(tmp_path):
     blobs(24).assign(u=MARK).to_csv(tmp_path / "d.csv", index=False, header=False)
     entry = DataFile(path="d.csv", drop=["x1"], header=False)
-    content = rows_read.rewrite([entry], tmp_path, tmp_path / "scratch")
+    content = rows_read.rewrite("d.csv", [entry], tmp_path, tmp_path / "scratch")
     assert content == blobs(24).assign(u="?").to_csv(index=False, header=False).encode()
 
 
 def test_what_any_study_reads_stays(tmp_path):
     blobs(24).to_csv(tmp_path / "d.csv", index=False)
     entries = [DataFile(path="d.csv", drop=["u"]), DataFile(path="d.csv", drop=["v"])]
-    assert rows_read.rewrite(entries, tmp_path, tmp_path / "scratch") == tmp_path / "d.csv"
+    assert rows_read.rewrite("d.csv", entries, tmp_path, tmp_path / "scratch") == tmp_path / "d.csv"
     write_sheets(tmp_path / "d.xlsx", first=blobs(24), second=blobs(24, seed=1))
     entries = [DataFile(path="d.xlsx", sheet="second"), DataFile(path="d.xlsx")]
-    content = rows_read.rewrite(entries, tmp_path, tmp_path / "scratch")
+    content = rows_read.rewrite("d.xlsx", entries, tmp_path, tmp_path / "scratch")
     assert list(pd.read_excel(io.BytesIO(content), sheet_name=None)) == ["data", "second"]

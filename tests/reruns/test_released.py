@@ -13,7 +13,7 @@ from studies import BIN
 from benchmap import load, outputs, tables
 from benchmap.datasets import store
 from benchmap.datasets.dataset import content_hash
-from benchmap.datasets.sources.openml import cache as openml_cache
+from benchmap.datasets.sources import cache as openml_cache
 from benchmap.errors import UserError
 from benchmap.reruns import integrity, manifest
 from benchmap.reruns.environment import own_hash
@@ -45,7 +45,7 @@ def test_its_results_and_downloads_open_whole(folder):
     for row in index.itertuples():
         assert content_hash(store.read(run.results / row.file)) == row.sha256
         assert pd.isna(row.layout) or content_hash(store.read(run.results / row.layout)) == row.layout_sha256
-    downloads = openml_cache.downloads(run.config.datasets.openml, run.cache)
+    downloads = openml_cache.downloads(run.config.datasets, run.cache)
     assert set(downloads) == {run.cache / file.path for file in run.manifest.data.downloads}
     assert len(downloads) == 7 and all(openml_cache.read(path.parent) for path in downloads)
 

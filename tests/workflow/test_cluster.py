@@ -39,7 +39,7 @@ def test_shards_of_complexity_and_bounds_change_no_byte(study):
     study.write("NA.csv", blobs(80, classes=3))
     config = {"datasets": {"files": ["*.csv"]}, "learners": ["lda", "svm_linear"], "bounds": {"splits": 2}}
     index = study.collect(**config, evaluate={"folds": 2}).index
-    whole = survey(index, study.results, study.settings["complexity"].complexity.measures)
+    whole = survey(index, study.settings["complexity"].model_copy(update={"cache": study.folder / "other"}))
     expected = {
         f"complexity/{name}.csv": getattr(whole, name) for name in ("measures", "notes", "correlations")
     }
