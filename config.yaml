@@ -8,9 +8,11 @@ outdir: results
 
 datasets:
   bundled: small # 29 real datasets that need no network; or a list, such as [iris, wine]
-  # openml: {suites: [99]} # OpenML-CC18, on its own splits; also `datasets` and `tasks`
+  # openml: {suites: [OpenML-CC18]} # on its own splits; also `datasets`, `tasks` and `exclude`
+  # pmlb: [spambase, splice]
   # files:
   #   - {path: data/churn.csv, target: churned, drop: [id]}
+  #   - {path: data/train.csv, test: data/test.csv}
   #   - data/*.arff
   # max_rows: 5000
 
@@ -43,7 +45,7 @@ learners:
   # - {name: stacking, members: [mine, c45, svm_rbf]}
 
 # Results that you already have, alone or beside those of `learners`.
-# scores: {path: table.csv, higher_is_better: true}
+# scores: {path: table.csv, columns: {dataset: task, learner: framework, score: result}}
 
 evaluate:
   folds: 5

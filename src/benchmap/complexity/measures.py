@@ -83,10 +83,8 @@ def evaluate(context: Context, names: Iterable[str]) -> tuple[dict[str, float], 
             values[name] = _FORMULAS[name](context)
         except Undefined as reason:
             values[name], context.remarks = math.nan, [Note(Kind.UNDEFINED, f"undefined: {reason}")]
-        if name not in _OF_CLASS_SIZES and not {note.kind for note in context.remarks} & {
-            Kind.SUBSAMPLE,
-            Kind.UNDEFINED,
-        }:
+        is_qualified = any(note.kind in (Kind.SUBSAMPLE, Kind.UNDEFINED) for note in context.remarks)
+        if name not in _OF_CLASS_SIZES and not is_qualified:
             context.remark_on_subsample(context.rows)
         if context.remarks:
             kinds = [note.kind for note in context.remarks]
