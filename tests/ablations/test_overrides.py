@@ -79,10 +79,10 @@ def test_a_stage_is_shared_only_if_all_before_it_are(study):
     }
     study.configure(**BASE, bounds={}, ablations=ablations)
     run = prepare(study.config)
-    assert run.shared_stages() == {
-        "/ablations/a": ["datasets", "complexity", "generate", "bounds"],
-        "/ablations/b": ["datasets", "complexity", "bounds"],
-    }
+    assert run.shared_stages() == [
+        *(("/ablations/a", stage) for stage in ("datasets", "complexity", "generate", "bounds")),
+        *(("/ablations/b", stage) for stage in ("datasets", "complexity", "bounds")),
+    ]
     assert {other.outdir.parent for other in run.ablations.values()} == {study.results / "ablations"}
 
 

@@ -64,6 +64,17 @@ def test_a_table_is_taken_by_its_path_and_an_edit_of_it_is_seen(benchmap, tmp_pa
 
 
 @pytest.mark.slow
+def test_an_ablation_can_share_the_stages_that_wait_for_its_datasets(benchmap, tmp_path):
+    (tmp_path / "config.yaml").write_text(
+        "datasets: {bundled: [iris, wine]}\nlearners: [knn, cart]\nbounds: {}\nordering: {champion: knn}\n"
+        "ablations: {smaller: {select: {size: 1}}}"
+    )
+    printed = benchmap("run", "--dry-run")
+    assert "results/ablations/smaller/logs/ablations_share-bounds.log" in printed
+    assert "results/ablations/smaller/logs/ablations_share-ordering.log" in printed
+
+
+@pytest.mark.slow
 def test_ablations_fit_only_what_they_change(benchmap, tmp_path):
     folder = tmp_path / "my studies/ablations"
     printed = benchmap("run", folder / "config.yaml")

@@ -7,18 +7,19 @@ SHAREABLE = {
 }
 
 # Snakemake prefers a rule without wildcards, so these take the place of the stages' own.
-for number, (place, stages) in enumerate(MAIN.shared_stages().items(), start=1):
+# Each stage has its own rule, because `bounds` and `ordering` wait for the ablations' datasets.
+for number, (place, stage) in enumerate(MAIN.shared_stages(), start=1):
 
     rule:
         name:
             f"ablations_share_{number}"
         input:
-            tables=[expand(SHAREABLE[stage], study="") for stage in stages],
-            settings=RUN.settings(*stages, place=place),
+            tables=expand(SHAREABLE[stage], study=""),
+            settings=RUN.settings(stage, place=place),
         output:
-            [expand(SHAREABLE[stage], study=place) for stage in stages],
+            expand(SHAREABLE[stage], study=place),
         log:
-            expand(STUDY / "logs/ablations_share.log", study=place),
+            expand(STUDY / "logs/ablations_share-{stage}.log", study=place, stage=stage),
         localrule: True
         conda:
             "../envs/benchmap.yaml"

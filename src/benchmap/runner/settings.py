@@ -87,8 +87,8 @@ class Study:
         """Return a rule's input function that has an ablation wait for the main study's file."""
         return lambda wildcards: [f"{self.folder}/{file}"] if wildcards.study else []
 
-    def shared_stages(self) -> dict[str, list[str]]:
-        """Return the stages whose results must equal the main study's, for each ablation that has any."""
+    def shared_stages(self) -> list[tuple[str, str]]:
+        """Return each ablation's place with each stage whose results must equal the main study's."""
 
         def same(other: Study, stage: str) -> bool:
             ours, theirs = self.settings.get(stage), other.settings.get(stage)
@@ -96,15 +96,12 @@ class Study:
                 return False
             return theirs.model_dump_json(exclude={"outdir"}) == ours.model_dump_json(exclude={"outdir"})
 
-        shared = {
-            place: [
-                stage
-                for stage, before in SLOW_STAGES.items()
-                if all(same(other, s) for s in [*before, stage])
-            ]
+        return [
+            (place, stage)
             for place, other in self.ablations.items()
-        }
-        return {place: stages for place, stages in shared.items() if stages}
+            for stage, before in SLOW_STAGES.items()
+            if all(same(other, s) for s in [*before, stage])
+        ]
 
     @property
     def folder(self) -> str:
