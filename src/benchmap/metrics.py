@@ -100,6 +100,7 @@ KNOWN = [
     Metric("kappa", "w?kappa|kap|qwk|j index|youden|gini", low=-1),
     _gain("R²", "r ?2|rsq|r ?squared|arsq|explained variance|expvar|d2( [a-z]+)+ score", high=1),
     _gain("correlation", "correlation( coefficient)?|spearman(rho)?|pearson|srho|ktau|kendalltau", high=1),
+    _gain("positive likelihood ratio", "pos(itive)? likelihood ratio"),
     _gain("log likelihood", "log ?lik(elihood)?|lsr|qsr|ssr|(entropy|complexity) gain"),
     _gain("count of right answers", "(number|num) (correct|true (posi|nega)tives)|t[pn]"),
     _rate(

@@ -110,6 +110,13 @@ def test_more_ways_to_hold_a_dataframe():
             assert compare(table).ranks["mean_score"].round(4).tolist() == [0.8267, 0.77]
 
 
+@pytest.mark.parametrize(
+    "text", ["dataset,learner,error\nu,a,0.1\nu,b,0.2\n", "dataset,a_error,b_error\nu,0.1,0.2\n"]
+)
+def test_an_error_is_negated_with_no_setting(study, text):
+    assert imported(study, text).scores["score"].tolist() == [-0.1, -0.2]
+
+
 def test_the_direction_picks_the_column_and_whole_scores_are_no_names(study):
     text = "dataset,learner,accuracy,error,error_std\nu,a,0.9,0.1,0.01\nu,b,0.8,0.2,0.02\n"
     assert imported(study, text, higher_is_better=False).scores[["score", "sd"]].to_numpy().tolist() == [
@@ -213,7 +220,7 @@ def test_a_missing_fold_is_a_gap_and_our_own_scores_keep_their_pools(study):
         ('dataset,a,b\nu,"1,234",987\nv,999,"1,020"\n', {"higher_is_better": False}, "may mark thousands"),
         ("dataset,a,b\nu,0.5%,0.02\nv,3%,4%\n", {"higher_is_better": False}, "0.02 has no % sign"),
         ("dataset,Ex.,a,b\nu,150,95,96\nv,900,70,80\n", {}, "`Ex.` is far above"),
-        ("Test error (%),a,b\nu,45,46\nv,50,52\n", {}, "lower is better in `Test error"),
+        ("Test error (%),a,b\nu,45,46\nv,50,52\n", {}, r"title `Test error \(%\)` says that lower is better"),
         (
             "dataset,learner,neg_log_loss\nu,a,-1\nu,b,-2\n",
             {"higher_is_better": False},
@@ -221,7 +228,6 @@ def test_a_missing_fold_is_a_gap_and_our_own_scores_keep_their_pools(study):
         ),
         ("dataset,metric,a,b\nu,acc,0.5,0.6\nv,acc,0.5,0.6\n", {"metric": "auc"}, "no metric `auc`"),
         ("dataset,a,b\nu,1,2\nv,2,1\n", {}, "it holds ranks"),
-        ("dataset,learner,error\nu,a,0.1\nu,b,0.2\n", {}, "lower is better in `error`"),
         ("dataset,learner,auc,f1\nu,a,0.1,0.2\nu,b,0.2,0.3\n", {}, "Name it with `metric`: auc, f1"),
         ("dataset,metric,a,b\nu,auc,0.1,0.2\nu,f1,0.2,0.3\n", {}, "several metrics: auc, f1"),
         ("dataset,fold,test_share,a,b\nu,1,20,0.5,0.6\n", {}, "line 2: `20` is no `test_share`"),

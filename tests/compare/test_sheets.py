@@ -197,7 +197,6 @@ def test_errors_in_percent_are_told_from_losses(study, heading, options, expecte
             "line 4: 4 .*`percent: true`",
         ),
         ("Test error (%)\n\n" + PERCENT, {}, r"its title `Test error \(%\)` says that lower is better"),
-        ("dataset,a_error,b_error\nu,0.45,0.47\nv,0.5,0.42\n", {}, "lower is better in `error`"),
         ("dataset,a,b,c\nu,1,1,3\nv,1,2,3\nw,2,1,3\n", {}, "it holds ranks"),
         (PERCENT.replace("70", "-999"), {}, "line 3: -999 for `knn` may stand for a missing score"),
         (PERCENT.replace("70", "-999"), {"percent": True}, "line 3 holds a score below -100%"),

@@ -153,3 +153,6 @@ def test_a_config_that_would_swell_is_refused(study, text, message):
 def test_marks_of_gaps_and_a_tab_need_no_quotes():
     found = parse("missing: [NULL, ?, NA]\nseparator: \\t\n")
     assert found == {"missing": ["NULL", "?", "NA"], "separator": "\t"}
+    for written in ("[?]", "[ ? ]", "[\n  ?\n]", "\n  - ?", "['?']"):
+        assert parse(f"missing: {written}") == {"missing": ["?"]}
+    assert parse("target: 'a,?,b'  # [?]") == {"target": "a,?,b"}

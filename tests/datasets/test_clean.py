@@ -96,7 +96,7 @@ def test_spellings_of_labels_are_merged_or_kept_and_always_reported(study, writt
 
 def test_many_numbered_classes_must_be_declared(study):
     path = study.write("d.csv", pd.DataFrame({"x": range(200), "age": np.arange(200) % 40}))
-    with pytest.raises(UserError, match=r"`age` looks continuous.*`categorical`"):
+    with pytest.raises(UserError, match=r"`age` looks continuous.*`categorical: \[age\]`"):
         load(path)
     assert "may be continuous" in load(path, target="age").notes[0].text
     assert load(path, categorical="age").notes == ()

@@ -43,7 +43,6 @@ SAVED_AS = {
     "old mac": CSV.replace("\n", "\r"),
     "byte order mark": CSV.encode("utf-8-sig"),
     "utf-16": CSV.encode("utf-16"),
-    "utf-16 without a mark": CSV.encode("utf-16-le"),
     "decomposed accents": CSV.replace("é", "e\u0301"),
     "gzip": gzip.compress(CSV.encode()),
     "pandas index": TABLE.set_axis(range(ROWS, 0, -1)).to_csv(),
@@ -68,7 +67,6 @@ SAVED_AS = {
     "tildes": TABLE.to_csv(index=False, sep="~"),
     "each line as one cell": "".join('"' + line.replace('"', '""') + '"\n' for line in CSV.splitlines()),
     "backslashes before quotes": CSV.replace('""50%""', r"\"50%\""),
-    "two encodings": CSV[: CSV.index("\n", 400)].encode() + CSV[CSV.index("\n", 400) :].encode("cp1252"),
     "bzip2": bz2.compress(CSV.encode()),
     "xz": lzma.compress(CSV.encode()),
     "labels in two cases": CSV.replace(",None\n", ",NONE\n", 1).replace(",None\n", ",none.\n", 1),
@@ -91,6 +89,19 @@ def load_content(tmp_path, content, **options):
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_text_gives_the_same_data_however_it_was_saved(tmp_path, way):
     assert_is_the_table(load_content(tmp_path, SAVED_AS[way]))
+
+
+def test_utf_16_without_a_mark_needs_its_encoding(tmp_path):
+    with pytest.raises(UserError, match="`encoding: utf-16-le`"):
+        load_content(tmp_path, CSV.encode("utf-16-le"))
+    assert_is_the_table(load_content(tmp_path, CSV.encode("utf-16-le"), encoding="utf-16-le"))
+
+
+def test_mixed_encodings_are_read_as_windows_1252_with_a_note(tmp_path):
+    cut = CSV.index("\n", 400)
+    dataset = load_content(tmp_path, CSV[:cut].encode() + CSV[cut:].encode("cp1252"))
+    assert {"Zürich", "Zürich".encode().decode("cp1252")} <= set(dataset.frame["city"])
+    assert any("Windows-1252" in note.text for note in dataset.notes)
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_a_new_release_retries_failures_and_new_scoring_fits_nothing(study, monk
     study.evaluate(learners=learners, **SMALL)
 
     monkeypatch.setattr(keys, "SCORING", 0)
-    monkeypatch.setattr("benchmap.metrics.score", lambda *_: 0.125)
+    monkeypatch.setattr("benchmap.scoring.score", lambda *_: 0.125)
     found = study.evaluate(learners=learners, **SMALL)
     assert found.timings["cached"].all() and list(found.scores["score"].dropna()) == [0.125] * 2
 

@@ -12,13 +12,13 @@ import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
-from benchmap.compare.table.imports import from_frame
 from made_up import AWKWARD, made_up, report
 from studies import ROOT, blobs
 
 from benchmap import outputs, tables
 from benchmap.compare.occam import occam
 from benchmap.compare.pools import compare_pools
+from benchmap.compare.table.reader import from_frame
 from benchmap.config.analysis import Scores
 from benchmap.datasets.collect import collect
 from benchmap.evaluate.methods import summarise

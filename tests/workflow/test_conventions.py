@@ -49,7 +49,7 @@ def test_configs_merge_in_order_if_they_share_a_folder(study):
     assert [learner.name for learner in settings.learners] == ["knn"]
     with pytest.raises(UserError, match=r"study\.yaml with .*other\.yaml: .* must share one"):
         prepare([study.config, study.write("elsewhere/other.yaml", "seed: 1")])
-    with pytest.raises(UserError, match=r"^\S*broken\.yaml: line 1"):
+    with pytest.raises(UserError, match=r"^\S*broken\.yaml: .*line 1"):
         prepare([study.write("broken.yaml", "seed: [1"), study.config])
 
 

@@ -11,9 +11,9 @@ TEMPORARY = f".{'0f' * 16}.tmp"
 
 def test_only_temporaries_that_nobody_can_be_writing_are_removed(study):
     ours = [f"report/paper/{TEMPORARY}", TEMPORARY]
-    old = [f"cache/cells/v1/aa/{TEMPORARY}", "cache/openml/v1/.download-x/part"]
+    old = [f"cache/cells/v1/aa/{TEMPORARY}", f"cache/openml/v1/x/{TEMPORARY}"]
     others = ["report/notes.tmp", f"another/report/{TEMPORARY}", "cache/cells/v1/aa/cell.npz"]
-    young = [f"cache/cells/v1/bb/{TEMPORARY}", "cache/openml/v1/.download-y/part"]
+    young = [f"cache/cells/v1/bb/{TEMPORARY}", f"cache/openml/v1/y/{TEMPORARY}"]
     paths = {name: study.write(name, "") for name in ours + old + others + young}
     for name in old + others:
         os.utime(paths[name], (0, 0))

@@ -81,6 +81,9 @@ def _as_typed(text: str) -> str:
     def straight(match: re.Match[str]) -> str:
         return match[0] if match[1] is None else "'" + match[1].replace("'", "''") + "'"
 
+    def quoted_marker(match: re.Match[str]) -> str:
+        return match[0].replace("?", "'?'") if match[1] else match[0]
+
     text = re.sub(r"(?m)\A(\s*)```\w*$|^```(?=\s*\Z)", r"\1", text)
     tabbed = re.search(r"(?m)^ *\t[ \t]*[^\s#]", text)
     if tabbed and re.search(r"(?m)^ [ \t]*[^\s#]", text):
@@ -92,7 +95,9 @@ def _as_typed(text: str) -> str:
     text = re.sub(
         f"{_QUOTED_OR_COMMENT}|[{''.join(blanks)}]", lambda match: blanks.get(match[0], match[0]), text
     )
-    return re.sub(f"(?m){_QUOTED_OR_COMMENT}|{_CURLY_QUOTED}", straight, text)
+    text = re.sub(f"(?m){_QUOTED_OR_COMMENT}|{_CURLY_QUOTED}", straight, text)
+    # In brackets, a lone `?` is the usual marker of missing values, which libyaml takes for a key.
+    return re.sub(rf"{_QUOTED_OR_COMMENT}|[\[,]\s*(\?)(?=\s*[,\]])", quoted_marker, text)
 
 
 def _explain(error: yaml.MarkedYAMLError) -> str:
@@ -145,7 +150,7 @@ class _Reader:
         return _path(node) if key in _PATHS else node.value
 
     def marker(self, node: yaml.Node, depth: int) -> Any:
-        """Read a marker of missing values as text, though to YAML NULL is none and `?` begins a mapping."""
+        """Read a marker of missing values as text, though to YAML NULL is none and `- ?` a mapping."""
         value = self.value(node, "", free_form=False, depth=depth)
         return node.value if value is None else "?" if value == {"": None} else value
 

@@ -10,7 +10,8 @@ from benchmap.config.analysis import Table
 from benchmap.errors import UserError, config_line, listing
 from benchmap.notes import Kind, Note
 
-_SPREAD = rf"(?!.*\berr)(.* )?({headings.SPREAD})( .*)?"
+# A standard error is no standard deviation.
+_SPREAD = rf"(?!.*\bstd err)(.* )?({headings.SPREAD})( .*)?"
 _NOT_ON_TEST_DATA = r"(.* )?(train(ing)?|val(id(ation)?)?)( .*)?"
 
 
