@@ -133,6 +133,7 @@ def test_a_limit_can_be_reached_and_is_named_when_passed(study, key):
     ("text", "message"),
     [
         (IRIS + "#" * limits.CONFIG_BYTES, "bytes are over the limit"),
+        (params("[" + "1, " * 1_000_000 + "}"), "200,000 values"),  # The wrong bracket is never reached.
         (params("[" * 50 + "]" * 50), "nests deeper"),
         (params("[" * 600 + "]" * 600), "nests deeper"),
         (params("&a {p: *a}"), "nests deeper"),

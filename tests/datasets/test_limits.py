@@ -89,6 +89,14 @@ def test_too_many_classes_are_refused_from_any_source(monkeypatch):
         bundled.load("iris")
 
 
+def test_a_sparse_file_says_what_memory_it_needs_before_it_is_built(tmp_path, monkeypatch):
+    monkeypatch.setattr("benchmap.memory.available", lambda: 2e9)
+    attributes = "".join(f"@attribute a{number} real\n" for number in range(10_000))
+    (tmp_path / "sparse.arff").write_text(f"@relation r\n{attributes}@data\n" + "{}\n" * 49_999)
+    with pytest.raises(UserError, match=r"10,000 columns need at least [\d.]+ GB of memory.* 2.0 GB is free"):
+        load(tmp_path / "sparse.arff")
+
+
 def test_small_files_that_would_fill_the_memory(tmp_path, monkeypatch):
     attributes = "".join(f"@attribute a{number} real\n" for number in range(20_000))
     (tmp_path / "sparse.arff").write_text(f"@relation r\n{attributes}@data\n" + "{}\n" * 30_000)

@@ -23,6 +23,7 @@ from benchmap.config.analysis import Scores
 from benchmap.datasets.collect import collect
 from benchmap.evaluate.methods import summarise
 from benchmap.learners.registry import BUILT_IN
+from benchmap.notes import Kind
 from benchmap.ordering.machine import Ordered
 from benchmap.report.document.blocks import Column, Figure, Table, Words
 from benchmap.report.figures import gallery
@@ -466,7 +467,8 @@ def test_the_methods_disclose_a_joined_table_and_an_unnamed_champion(study):
 
     def joined(found):
         theirs = found.scores.assign(learner="theirs", origin="table")
-        return replace(found, scores=pd.concat([found.scores, theirs]))
+        notes = pd.DataFrame({"note": ["Its values are read as errors."], "kind": [Kind.FROM_ERRORS]})
+        return replace(found, scores=pd.concat([found.scores, theirs]), table_notes=notes)
 
     scores = {"path": "t.csv", "higher_is_better": False}
     said = described(study, joined, datasets={"bundled": ["iris"]}, learners=["lda"], scores=scores)
@@ -486,6 +488,7 @@ def test_the_bibliography_has_what_was_cited_and_every_entry_can_be(latex):
     assert {"cover1967", "uci", "holm1979"} <= keys(files) and "breiman2001" not in keys(files)
     config = type(settings.config)(learners="all", datasets={"openml": {"suites": [99]}})
     sources = ["bundled: UCI", "bundled: KEEL", "bundled: PROMISE", "OpenML dataset 31", "own.csv"] * 3
+    sources[5] = "PMLB dataset iris"
     generate = settings.generate.model_copy(update={"strategy": "pareto"})
     everything = paper(
         replace(found, index=found.index.assign(source=sources)),

@@ -152,6 +152,13 @@ def test_with_data_adds_the_rows_but_no_dropped_column_and_verifies_as_it_is(aut
     assert (unpacked / "published/report/index.html").is_file() and check(unpacked).passed
 
 
+def test_a_train_file_travels_with_its_test_file(author, tmp_path):
+    author.write("data/train.csv", blobs(20))
+    author.write("../later/test.csv", blobs(12, seed=1))
+    author.finish(datasets={"files": [{"path": "data/train.csv", "test": "../later/test.csv"}]})
+    assert check(sent(author.results, tmp_path, with_data=True)).passed
+
+
 def test_a_result_cannot_be_excused_from_the_comparison(author, tmp_path):
     unpacked = sent(author.finish().results, tmp_path, with_data=True)
     path = unpacked / "published/manifest.json"

@@ -99,6 +99,8 @@ def _check_counts(scores: pd.DataFrame, options: Table) -> None:
     if not whole or len(whole) == scores.shape[1] or len(scores) < 3:
         return
     others = scores.drop(columns=whole).iloc[:, :_PEERS].apply(_numbers)
+    if (others.stack().dropna() % 1 == 0).mean() > 0.5:
+        return
     level = others.median(axis="columns")
     usual = max(others.sub(level, axis="index").abs().stack().median(), 0.04 * level.abs().median())
     for name in whole:
