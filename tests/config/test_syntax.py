@@ -144,7 +144,7 @@ def test_a_limit_can_be_reached_and_is_named_when_passed(study, key):
         ),
         (combiners(9, 9), "1,000 `members`"),
     ],
-    ids=["bytes", "deep", "deeper", "alias in itself", "merged into itself", "aliases", "members"],
+    ids=["bytes", "items", "deep", "deeper", "alias in itself", "merged into itself", "aliases", "members"],
 )
 def test_a_config_that_would_swell_is_refused(study, text, message):
     with pytest.raises(UserError, match=message):
