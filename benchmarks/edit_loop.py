@@ -85,8 +85,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         released = checkout(RELEASE, scratch)
-        install = ["-m", "pip", "install", "--quiet", "--target", released / "src", "pebble"]
-        subprocess.run([sys.executable, *install], check=True, capture_output=True)
         configure(scratch / "watch", 1)
         watcher = subprocess.Popen(
             [*COMMAND, "compare", "--watch"],

@@ -3,6 +3,7 @@
 import io
 import os
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -14,6 +15,9 @@ def checkout(commit: str, scratch: Path) -> Path:
     archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(scratch / commit, filter="data")
+    # Older commits run their workers with pebble, which this one does not install.
+    install = ["-m", "pip", "install", "--quiet", "--target", str(scratch / commit / "src"), "pebble"]
+    subprocess.run([sys.executable, *install], check=True, capture_output=True)
     return (scratch / commit).absolute()
 
 

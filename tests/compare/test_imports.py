@@ -216,6 +216,8 @@ def test_a_missing_fold_is_a_gap_and_our_own_scores_keep_their_pools(study):
         (CLEAN + ",0.5,0.5\n", {}, "line 5 names no dataset"),
         ("knn,mine\n0.5,0.6\n0.7,0.8\n", {}, "no column names the datasets"),
         ("a,b,c\n95,92,90\n88,87,80\n", {}, "no column names the datasets"),
+        ("learner,accuracy\nknn,0.5\nmine,0.6\nknn,0.7\nmine,0.8\n", {}, "to hold the datasets: add one"),
+        ("dataset,accuracy\niris,0.5\niris,0.6\nwine,0.7\nwine,0.8\n", {}, "to hold the learners"),
         ("dataset,model,split,acc\nu,a,train,1\nu,a,test,0.7\n", {}, r"`train` is no fold.*drop: \[train\]"),
         ('dataset,a,b\nu,"1,234",987\nv,999,"1,020"\n', {"higher_is_better": False}, "may mark thousands"),
         ("dataset,a,b\nu,0.5%,0.02\nv,3%,4%\n", {"higher_is_better": False}, "0.02 has no % sign"),

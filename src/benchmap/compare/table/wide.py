@@ -97,7 +97,7 @@ def _check_is_wide(parts: Parts, labels: pd.Series, values: pd.DataFrame, option
         cause = f"its columns {listing(scores, most=3)} hold metrics, and not learners or datasets"
     elif (repeats or (scores and not options.rows)) and any(is_recurring):
         cause = "it seems to have a row for each dataset and learner"
-    elif repeats and any(map(roles.is_text, (values[name] for name in values))):
+    elif repeats and (scores or any(roles.is_text(values[name]) for name in values)):
         cause = f"`{labels[labels.duplicated()].iloc[0]}` comes on several rows"
     else:
         return
