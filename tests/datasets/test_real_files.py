@@ -112,3 +112,23 @@ def test_every_real_file_gives_its_stated_result(reference):
         assert shape(dataset) == (case.rows, case.features, case.classes), case.file
         if isinstance(case.check_column, str):
             assert dataset.frame[case.check_column].sum() == pytest.approx(case.check_sum), case.file
+
+
+def test_a_word_count_called_target_is_not_taken_for_the_class(tmp_path):
+    table = pd.DataFrame({"aim": range(40), "target": [0, 0, 1, 2] * 10, "class": ["art", "law"] * 20})
+    table.to_csv(path := tmp_path / "words.csv", index=False)
+    with pytest.raises(UserError, match="`target: class` or `target: target`"):
+        load(path)
+    table[["aim", "class", "target"]].to_csv(path, index=False)
+    assert load(path).target == "target"
+
+
+def test_no_file_of_the_corpus_gets_a_wrong_target(reference):
+    folder, asked = reference / "data/corpus", set()
+    for case in pd.read_csv(folder / "index.csv").itertuples():
+        try:
+            assert load(folder / case.file).target == case.target, case.file
+        except UserError as error:
+            assert f"`target: {case.target}`" in str(error), case.file
+            asked.add(case.file)
+    assert asked == {"oh5.wc.arff", "penguins.arff", "titanic.arff"}

@@ -44,18 +44,19 @@ def guess(frame: pd.DataFrame) -> str:
     names = list(frame)
     by_name = [name for usual in _USUAL for name in names if name.casefold().strip("#@*:_ ") == usual]
     chosen = by_name[0] if by_name else names[-1]
-    if len(names) == 1 or (by_name and words(chosen) == "target"):
+    if len(names) == 1 or (chosen == names[-1] and words(chosen) == "target"):
         return chosen
     sample = frame.iloc[:: max(1, len(frame) // _SAMPLED_ROWS)]
     named = [name for name in names if name != chosen and _CLASS_NAME.fullmatch(words(name))]
     if by_name:
-        # `Class` is also a passenger's, beside a last column `Survived`.
-        named = [name for name in named if name in by_name or name == names[-1]]
+        # `Class` may be a passenger's and `target` a word's count, beside a last column that is the class.
+        usual = [] if words(chosen) == "target" else by_name
+        named = [name for name in named if name in usual or name == names[-1]]
     elif _CLASS_NAME.fullmatch(words(chosen)):
         return chosen
     for name in named:
         if _summary(sample[name]).may_be_classes:
-            raise _doubt(chosen, name, "both are named as a class column is")
+            raise _doubt(chosen, name, f"`{name}` is named as a class column is")
     if not by_name:
         _check_last(sample)
     return chosen
