@@ -1,6 +1,7 @@
 """What a reader should know before trusting a study's numbers."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmap.datasets.overview import absences
 from benchmap.errors import counted, listing
@@ -28,7 +29,8 @@ def warnings(study: Context) -> Iterator[Text]:
     found, settings = study.found, study.settings
     yield from absences(found.missing)
     if settings.scores:
-        yield from (f"{settings.scores.path}: {note}" for note in found.table_notes["note"])
+        # The page is passed on, and the table's folder can name its author.
+        yield from (f"{Path(settings.scores.path).name}: {note}" for note in found.table_notes["note"])
     yield from _cells(found)
     if calibrated := listing(study.calibrated):
         yield f"Calibrated in each training fold, as log loss needs probabilities: {calibrated}."
