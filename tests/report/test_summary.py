@@ -6,6 +6,7 @@ import pandas as pd
 from made_up import made_up, report
 
 from benchmap.compare.pools import compare_pools
+from benchmap.config.analysis import Scores
 from benchmap.notes import Kind
 from benchmap.report.document.blocks import Table
 from benchmap.report.document.inline import PAPER
@@ -209,6 +210,13 @@ def test_warnings_go_by_a_notes_kind_and_not_by_its_wording():
         replace(found, notes=found.notes.assign(note="x")), settings
     )
     assert "Cut down" not in summary(replace(found, notes=found.notes.assign(kind=Kind.HEADER)), settings)
+
+
+def test_a_results_table_is_named_without_its_folder():
+    found, settings = made_up()
+    found = replace(found, table_notes=pd.DataFrame({"note": ["It has 1 gap."], "kind": [Kind.GAPS]}))
+    text = summary(found, settings.model_copy(update={"scores": Scores(path="/home/someone/runs.csv")}))
+    assert "runs.csv: It has 1 gap." in text and "someone" not in text
 
 
 def test_the_warning_on_a_time_out_quotes_the_cell_that_ran_and_not_one_that_was_skipped():
