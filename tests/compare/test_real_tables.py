@@ -139,7 +139,7 @@ def test_the_stated_values_and_notes(read, reference):
 
 @pytest.mark.parametrize("name", ["talent_classification.csv", "talent_classification_gaps.csv"])
 def test_a_published_wide_table_keeps_every_value(read, reference, name):
-    written = pd.read_csv(reference / "published" / name, index_col=0, float_precision="round_trip")
+    written = pd.read_csv(reference / "published" / name, index_col=0)
     found = read(name, "published")[0].pivot(index="dataset", columns="learner", values="score")
     assert found.shape == written.shape
     np.testing.assert_array_equal(found.loc[written.index, written.columns], written)
@@ -154,7 +154,7 @@ def test_a_published_wide_table_keeps_every_value(read, reference, name):
     ],
 )
 def test_a_published_long_table_keeps_every_value_and_turns_only_its_losses(read, reference, name, run, role):
-    written = pd.read_csv(reference / "published" / name, float_precision="round_trip").dropna(subset="score")
+    written = pd.read_csv(reference / "published" / name).dropna(subset="score")
     written["score"] *= np.where(written["metric"].isin(["logloss", "rmse"]), -1, 1)
     found = read(name, "published")[0].dropna(subset="score")
     assert (

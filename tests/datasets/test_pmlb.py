@@ -33,7 +33,7 @@ def test_every_file_gives_the_values_that_pandas_reads_and_needs_the_server_once
     index = pmlb(*paths).index
     assert sorted(index["dataset"]) == sorted(paths) and len(paths) == 8
     for row in index.itertuples():
-        written = pd.read_csv(paths[row.dataset], sep="\t", float_precision="round_trip")
+        written = pd.read_csv(paths[row.dataset], sep="\t")
         found = store.read(study.results / row.file)
         np.testing.assert_array_equal(found[written.columns].astype(float), written)
         assert row.source == f"PMLB dataset {row.dataset}"
