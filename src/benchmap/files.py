@@ -3,13 +3,16 @@
 import csv
 import errno
 import hashlib
+import json
 import os
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from benchmap.errors import UserError
+from benchmap.seeds import digest
 
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 TEMPORARY_NAMES = f".{'[0-9a-f]' * 32}.tmp"
@@ -79,3 +82,17 @@ def listed_in(index: Path) -> list[str]:
 def expand_home(path: str) -> Path:
     """Expand `~`, but leave a file called ~draft.csv as it is, where `Path.expanduser` would raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def write_checked(path: Path, key: str, value: object) -> None:
+    """Write a value as JSON under `key`, beside a digest by which `read_checked` notices damage."""
+    write_text(path, json.dumps({key: value, "digest": digest(json.dumps(value))}))
+
+
+def read_checked(path: Path, key: str) -> Any:
+    """Return what `write_checked` wrote, or None if the file is absent or damaged."""
+    try:
+        stored = json.loads(path.read_bytes())
+        return stored[key] if digest(json.dumps(stored[key])) == stored["digest"] else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

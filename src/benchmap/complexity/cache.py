@@ -1,11 +1,10 @@
 """The measures of each dataset, kept under a hash of its content and of the code that measured it."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmap.files import write_text
+from benchmap.files import read_checked, write_checked
 from benchmap.notes import Kind, Note
 from benchmap.seeds import digest
 
@@ -22,22 +21,15 @@ class MeasureCache:
 
     def read(self, sha256: str, rows: int) -> Measured:
         """Return what was measured on this many rows of the dataset. A damaged file counts as absent."""
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            stored = json.loads(self._path(sha256, rows).read_bytes())
-            if digest(json.dumps(stored["measures"])) == stored["digest"]:
-                entries = stored["measures"].items()
-                return {
-                    name: (value, note and Note(Kind(note[0]), note[1])) for name, (value, note) in entries
-                }
-        return {}
+        entries = read_checked(self._path(sha256, rows), "measures") or {}
+        return {
+            name: (value, note and Note(Kind(note[0]), note[1])) for name, (value, note) in entries.items()
+        }
 
     def write(self, sha256: str, rows: int, measured: Measured) -> None:
         entries = {name: [value, note and [note.kind, note.text]] for name, (value, note) in measured.items()}
         with suppress(OSError):  # The cache only saves time, and may be read-only.
-            write_text(
-                self._path(sha256, rows),
-                json.dumps({"measures": entries, "digest": digest(json.dumps(entries))}),
-            )
+            write_checked(self._path(sha256, rows), "measures", entries)
 
     def _path(self, sha256: str, rows: int) -> Path:
         return self.folder / f"measures/v{CACHE_FORMAT}/{digest(sha256, rows, self.code)}.json"

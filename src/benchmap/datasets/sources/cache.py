@@ -1,14 +1,12 @@
 """The downloads in the cache. Each has a folder with a record, which holds the checksum of its file."""
 
-import json
 import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from benchmap.config.datasets import Datasets, OpenML, Pmlb
-from benchmap.files import checksum, write_text
-from benchmap.seeds import digest
+from benchmap.files import checksum, read_checked, write_checked
 
 CACHE_FORMAT = 1
 _RECORD = "record.json"
@@ -23,8 +21,7 @@ def root(options: OpenML | Pmlb, cache: Path) -> Path:
 
 
 def write(place: Path, record: Record) -> None:
-    text = json.dumps(record)
-    write_text(place / _RECORD, json.dumps({"record": record, "digest": digest(text)}))
+    write_checked(place / _RECORD, "record", record)
 
 
 def read(place: Path) -> Record | None:
@@ -37,11 +34,7 @@ def read(place: Path) -> Record | None:
 
 def unchecked(place: Path) -> Record | None:
     """Return the record if it is whole, whatever state its file is in."""
-    try:
-        stored = json.loads((place / _RECORD).read_bytes())
-        return stored["record"] if digest(json.dumps(stored["record"])) == stored["digest"] else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+    return read_checked(place / _RECORD, "record")
 
 
 def holds(path: Path, md5: str | None) -> bool:
