@@ -44,7 +44,7 @@ def guess(frame: pd.DataFrame) -> str:
     names = list(frame)
     by_name = [name for usual in _USUAL for name in names if name.casefold().strip("#@*:_ ") == usual]
     chosen = by_name[0] if by_name else names[-1]
-    if len(names) == 1 or (chosen == names[-1] and words(chosen) == "target"):
+    if len(names) == 1:
         return chosen
     sample = frame.iloc[:: max(1, len(frame) // _SAMPLED_ROWS)]
     named = [name for name in names if name != chosen and _CLASS_NAME.fullmatch(words(name))]

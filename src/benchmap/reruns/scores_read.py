@@ -35,7 +35,10 @@ class Rewritten:
 @dataclass(frozen=True)
 class _Reading:
     cells: pd.DataFrame
-    in_percent: bool
+
+    @property
+    def in_percent(self) -> bool:
+        return bool(self.cells["percent"].any())
 
     def equals(self, other: "_Reading") -> bool:
         ours, theirs = (
@@ -72,7 +75,7 @@ def _read(study: Config, folder: Path) -> _Reading:
     cells = read_table(
         CompareSettings.model_validate(stage_settings), [], study.evaluate.metric if study.learners else None
     )
-    return _Reading(cells, bool(cells["percent"].any()))
+    return _Reading(cells)
 
 
 def _sources(config: Config) -> list[dict[str, Any]]:

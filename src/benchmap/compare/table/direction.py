@@ -69,12 +69,12 @@ def groups(rows: Rows, options: Table, notes: list[Note]) -> list[Group]:
             "Wilcoxon tests weigh each dataset by its units."
         )
         notes.append(Note(Kind.MIXED_METRICS, text))
-    if negated := [f"`{each.name or 'its scores'}`" for each in found if not each.higher_is_better]:
+    if negated := [f"`{each.name}`" if each.name else "it" for each in found if not each.higher_is_better]:
         text = (
             f"Lower is better in {listing(negated)}, so the results hold the negated values "
             "(`higher_is_better`)."
         )
-        notes.append(Note(Kind.NEGATED, text.replace("`its scores`", "it")))
+        notes.append(Note(Kind.NEGATED, text))
     return found
 
 

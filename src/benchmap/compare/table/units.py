@@ -52,19 +52,19 @@ def in_our_units(group: Group, declared: bool | None, clues: Clues, notes: list[
         if known.abs().max() > 100 and not percent:
             text = "Some scores exceed 100, so none is read as a percentage. Check `compare.rope`."
             notes.append(Note(Kind.ODD_SCORES, text))
-        if group.metric:
-            _check_range(group, group.metric, 100 if percent else 1)
+    unit = 100 if percent else 1
+    if declared is None and group.metric:
+        _check_range(group, group.metric, unit)
     if percent and known.min() < -100:
         line = cells.loc[scores < -100, "line"].iloc[0]
         raise UserError(f"line {line} holds a score below -100%. Empty it if it stands for a missing one.")
     if higher and not has_units:
         _note_odd_scores(cells, percent, notes)
     if higher and group.metric in (None, METRICS["roc_auc"]):
-        scores = _without_false_zeros(group, 100 if percent else 1, notes)
+        scores = _without_false_zeros(group, unit, notes)
     if percent:
         text = "The scores are read as percentages, and divided by 100. If not, set `percent: false`."
         notes.append(Note(Kind.PERCENT, text))
-    unit = 100 if percent else 1
     if higher and not group.metric and known.min() >= 0 and known.median() / unit < 0.35:
         text = "These scores are low. If they are errors, set `higher_is_better: false`."
         notes.append(Note(Kind.ODD_SCORES, text))
