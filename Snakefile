@@ -13,7 +13,7 @@ CHECKED_DATA = [ancient(f"{MAIN.folder}{place}/datasets/notes.csv") for place in
 
 
 wildcard_constraints:
-    study=r"([/]ablations[/][A-Za-z0-9_-]+)?",
+    study=r"([/](ablations|sweeps)[/][A-Za-z0-9_-]+)?",
 
 
 # On a cluster these stay on the login node: they talk to the user, and only there is the network sure.
@@ -33,6 +33,7 @@ include: "workflow/rules/online.smk"
 include: "workflow/rules/bounds.smk"
 include: "workflow/rules/ordering.smk"
 include: "workflow/rules/ablations.smk"
+include: "workflow/rules/sweeps.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/reruns.smk"
 
@@ -50,6 +51,7 @@ rule all:
         rules.bounds.input,
         rules.ordering.input,
         rules.ablations.input,
+        rules.sweeps.input,
         rules.report.input,
         rules.reruns.input,
 

@@ -12,5 +12,7 @@ with job(snakemake.log[0]):
         settings.select,
         settings.alpha,
         settings.seed,
+        tables.read(given.trials),
+        settings.roster,
     )
     tables.write_all(selection, snakemake.output)

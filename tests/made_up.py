@@ -12,7 +12,7 @@ import yaml
 from benchmap.ablations.effects import Conclusions, effects
 from benchmap.compare.occam import COLUMNS as OCCAM_COLUMNS
 from benchmap.compare.pools import compare_pools
-from benchmap.config.schema import MEASURES
+from benchmap.config.columns import MEASURES
 from benchmap.datasets import store
 from benchmap.datasets.dataset import Dataset, categories
 from benchmap.evaluate.methods import summarise

@@ -7,14 +7,14 @@ from studies import ROOT
 
 SOURCE = ROOT / "src/benchmap"
 STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
-STAGES += ["online", "bounds", "ordering", "ablations", "report", "reruns"]
+STAGES += ["online", "bounds", "ordering", "ablations", "sweeps", "report", "reruns"]
 BASE = ["errors", "files", "seeds", "tables", "rounding", "jit", "decoding", "memory", "progress"]
-BASE += ["outputs", "shards", "unfinished"]
+BASE += ["outputs", "shards", "unfinished", "expressions"]
 # A part may import those before it.
 ORDER = [
     BASE,
     ["notes", "metrics"],
-    ["scoring"],
+    ["predictions", "own_metrics", "scoring"],
     ["config"],
     ["workers"],
     ["learners"],
@@ -23,9 +23,16 @@ ORDER = [
 ORDER += [["results"], ["runner"], ["api"], ["cli", "__init__"]]
 # These parts may import only themselves, the base and what is listed.
 ONLY = {
-    "config": ["notes", "metrics", "learners.registry", "learners.recipes", "learners.catalogue"],
+    "config": [
+        "notes",
+        "metrics",
+        "learners.ranges",
+        "learners.registry",
+        "learners.recipes",
+        "learners.catalogue",
+    ],
     "workers": [],
-    "learners": ["metrics", "scoring"],
+    "learners": ["metrics", "predictions", "scoring"],
     "datasets.readers": ["notes", "config", "datasets.columns", "datasets.dataset", "datasets.limits"],
     "compare.table": ["notes", "metrics", "config", "datasets"],
     "report.document": [],

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 TARGETS = (
     "all", "datasets", "complexity", "generate", "evaluate", "compare", "select",
-    "online", "bounds", "ordering", "ablations", "report", "reruns",
+    "online", "bounds", "ordering", "ablations", "sweeps", "report", "reruns",
 )  # fmt: skip
 
 

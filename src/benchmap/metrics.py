@@ -9,8 +9,16 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-MetricName = Literal["accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc", "neg_log_loss"]
-ALIASES = {"f1": "f1_macro", "matthews_corrcoef": "mcc", "auc": "roc_auc", "log_loss": "neg_log_loss"}
+from benchmap.errors import suggest
+
+ALIASES = {
+    "matthews_corrcoef": "mcc",
+    "auc": "roc_auc",
+    "log_loss": "neg_log_loss",
+    "brier_score": "neg_brier_score",
+    "calibration_error": "neg_calibration_error",
+    "ece": "neg_calibration_error",
+}
 NEGATED = "negated "
 """This begins the name of a table's metric in the results, if its scores were negated."""
 
@@ -26,10 +34,12 @@ class Metric:
     high: float = 1
     is_share: bool = True
     """Whether people write it in percent."""
-    counterpart: MetricName | Literal["any"] | None = None
-    """The study's metric that it equals, or gives when it is negated or taken from 1."""
+    counterpart: str | None = None
+    """The study's metric that it equals, or gives when it is negated or taken from 1. `any` suits each."""
     needs: Literal["labels", "scores", "probabilities"] = "labels"
     """What a learner must predict. Probabilities and decision values both serve as scores."""
+    has_positive: bool = False
+    """Whether it depends on which of two classes is the positive one."""
 
     @property
     def is_negated_loss(self) -> bool:
@@ -42,7 +52,7 @@ class Metric:
         )
 
 
-def _rate(title: str, spellings: str, counterpart: MetricName | None = None) -> Metric:
+def _rate(title: str, spellings: str, counterpart: str | None = None) -> Metric:
     return Metric(title, spellings, higher_is_better=False, counterpart=counterpart)
 
 
@@ -65,7 +75,7 @@ _LOG_LOSS = replace(
     counterpart="neg_log_loss",
     needs="probabilities",
 )
-METRICS: dict[str, Metric] = {
+_SPELT_IN_TABLES = {
     "accuracy": Metric("accuracy", "acc|accuracy|accuracies|(percent|pct) correct", counterpart="accuracy"),
     "balanced_accuracy": Metric(
         "balanced accuracy", "bal(anced)? ?acc(uracy)?|bacc?|recall macro", counterpart="balanced_accuracy"
@@ -80,7 +90,80 @@ METRICS: dict[str, Metric] = {
     ),
     "neg_log_loss": _LOG_LOSS.negated(),
 }
-"""These are the metrics that a study can compute."""
+_AVERAGED = {"f1": "F1", "precision": "precision", "recall": "recall", "jaccard": "Jaccard index"}
+AGREEMENTS = {
+    "adjusted_mutual_info_score": Metric("adjusted mutual information", "", low=-1),
+    "adjusted_rand_score": Metric("adjusted Rand index", "", low=-1),
+    "completeness_score": Metric("completeness", ""),
+    "fowlkes_mallows_score": Metric("Fowlkes–Mallows index", ""),
+    "homogeneity_score": Metric("homogeneity", ""),
+    "mutual_info_score": _gain("mutual information", ""),
+    "normalized_mutual_info_score": Metric("normalised mutual information", ""),
+    "rand_score": Metric("Rand index", ""),
+    "v_measure_score": Metric("V-measure", ""),
+}
+"""scikit-learn's scorers that compare two partitions. Each has a function of the same name."""
+METRICS: dict[str, Metric] = {
+    **{
+        f"{name}_{average}": Metric(f"{average}-averaged {title}", "")
+        for name, title in _AVERAGED.items()
+        for average in ("macro", "micro")
+    },
+    **{f"{name}_weighted": Metric(f"weighted {title}", "") for name, title in _AVERAGED.items()},
+    **{
+        name.replace("f1", "f1_binary"): Metric(title, "", has_positive=True)
+        for name, title in _AVERAGED.items()
+    },
+    **_SPELT_IN_TABLES,
+    **{
+        f"roc_auc_{way}{weighted}": Metric(
+            f"{'weighted ' * bool(weighted)}{title} ROC AUC", "", needs="scores"
+        )
+        for way, title in {"ovr": "one-vs-rest", "ovo": "one-vs-one"}.items()
+        for weighted in ("", "_weighted")
+    },
+    "gmean": Metric("G-mean", ""),
+    "average_precision": Metric("average precision", "", needs="scores", has_positive=True),
+    "top_k_accuracy": Metric("top-2 accuracy", "", needs="scores"),
+    "positive_likelihood_ratio": replace(_gain("positive likelihood ratio", ""), has_positive=True),
+    "neg_negative_likelihood_ratio": replace(
+        _loss("negative likelihood ratio", "").negated(),
+        title="negated negative likelihood ratio",
+        has_positive=True,
+    ),
+    "neg_brier_score": replace(_loss("Brier score", "").negated(), needs="probabilities"),
+    "neg_calibration_error": replace(_loss("calibration error", "").negated(), needs="probabilities"),
+    "d2_log_loss_score": replace(_gain("D² of the log loss", "", high=1), needs="probabilities"),
+    "d2_brier_score": replace(_gain("D² of the Brier score", "", high=1), needs="probabilities"),
+    **AGREEMENTS,
+}
+"""These are the metrics that a study can compute, beside the user's own."""
+
+
+def is_users_metric(name: str) -> bool:
+    return "." in name
+
+
+def metric_of(name: str) -> Metric:
+    """Return what is known of a study's metric. The user's own shows what it needs only when it is called."""
+    return _gain(name, "") if is_users_metric(name) else METRICS[name]
+
+
+def study_metric(name: str) -> str:
+    """Return the one name of a metric under `evaluate`. Raise a `ValueError` that says what to write."""
+    if name == "f1":
+        raise ValueError(
+            "`f1` may mean two things. Write `f1_macro` for the mean over the classes, or `f1_binary` for "
+            "that of the positive class, which is scikit-learn's `f1`."
+        )
+    name = ALIASES.get(name, name)
+    if name not in METRICS and not (is_users_metric(name) and all(map(str.isidentifier, name.split(".")))):
+        raise ValueError(
+            f"unknown metric `{name}`. {suggest(name, [*_SPELT_IN_TABLES, *METRICS, *ALIASES])} "
+            "Your own goes by import path, such as my_metrics.cost."
+        )
+    return name
+
 
 ERROR = Metric("error", "errors?|err", higher_is_better=False, high=math.inf, counterpart="any")
 """A bare `error` is mostly a rate, but need not be."""
@@ -92,7 +175,7 @@ TIME = _loss(
     "(run|fit|train|predict)? ?times?|time(train|predict|both)|seconds|secs?|duration|elapsed|latency|millis",
 )
 KNOWN = [
-    *(metric for metric in METRICS.values() if not metric.is_negated_loss),
+    *(metric for metric in _SPELT_IN_TABLES.values() if not metric.is_negated_loss),
     Metric("average precision", "(pr|prc) ?auc|auc ?pr|aupr?c?|area under prc|average precision"),
     Metric("precision", "precision|prec|[pn]pv|(pos|neg)(itive|ative)? pred(ictive)? value"),
     Metric("recall", "recall|sens(itivity)?|spec(ificity)?|t[pn]r|true (pos|neg)(itive|ative)? rate"),

@@ -36,6 +36,7 @@ class Kind(StrEnum):
     SUITE = auto()
     # Groups and leaks, which the paper reports.
     GROUP = auto()
+    TIME = auto()
     TWINS = auto()
     TWINS_APART = auto()
     KEPT = auto()

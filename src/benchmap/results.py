@@ -24,7 +24,7 @@ from benchmap.evaluate import predictions
 from benchmap.files import expand_home
 from benchmap.reruns import manifest
 
-_OPTIONAL = (*OPTIONAL_STAGES, "ablations")
+_OPTIONAL = (*OPTIONAL_STAGES, "ablations", "sweeps")
 _STAGES = ("datasets", "complexity", "generate", "evaluate", "compare", "select", *_OPTIONAL)
 _PREDICTIONS = predictions.FILE.removesuffix(".parquet")
 _PARQUET = ("evaluate/folds.parquet", "ordering/dataset.parquet", predictions.FILE)

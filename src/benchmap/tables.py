@@ -18,6 +18,7 @@ _TEXT_COLUMNS = (
     "dataset", "learner", "champion", "rival", "a", "b", "favours", "target",
     "file", "source", "sha256", "layout", "layout_sha256", "note", "message", "failed_settings",
     "variant", "rule", "otherwise", "flags", "ablation", "changes", "leader", "copy_of", "failed_learners",
+    "sweep",
 )  # fmt: skip
 _MANY_ROWS = 20_000
 

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 from benchmap.complexity import context, linearity, measure, network, space
 from benchmap.complexity.examples import Examples
-from benchmap.config.schema import MEASURES
+from benchmap.config.columns import MEASURES
 from benchmap.errors import UserError
 
 

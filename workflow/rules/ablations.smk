@@ -37,6 +37,7 @@ rule ablations_effects:
         summary=f"{MAIN.folder}/ablations/summary.csv",
         ranks=f"{MAIN.folder}/ablations/ranks.csv",
         verdicts=f"{MAIN.folder}/ablations/verdicts.csv",
+        components=f"{MAIN.folder}/ablations/components.csv",
     log:
         f"{MAIN.folder}/logs/ablations_effects.log",
     localrule: True

@@ -19,6 +19,7 @@ rule compare_gather:
         checked=MAIN.only_with("table", rules.compare_check.output),
         scores=STUDY / "evaluate/scores.csv",
         models=STUDY / "evaluate/models.csv",
+        trials=STUDY / "evaluate/trials.csv",
         failures=STUDY / "evaluate/failures.csv",
         index=STUDY / "datasets/index.csv",
         baselines=STUDY / "evaluate/baselines.csv",
@@ -35,9 +36,19 @@ rule compare_gather:
         "../../scripts/compare_gather.py"
 
 
+# The conditions of `compare.by` wait for the complexity measures only if they name one.
+DESCRIBED = {
+    "real": STUDY / "datasets/index.csv",
+    "generated": MAIN.only_with("generated", STUDY / "generate/index.csv"),
+    "real_measures": MAIN.only_with("measured", STUDY / "complexity/measures.csv"),
+    "generated_measures": MAIN.only_with("measured", STUDY / "generate/measures.csv"),
+}
+
+
 rule compare_pools:
     """Rank and test the learners within each pool."""
     input:
+        **DESCRIBED,
         scores=STUDY / "compare/scores.csv",
         baselines=STUDY / "evaluate/baselines.csv",
         settings=RUN.settings("compare"),
@@ -60,7 +71,28 @@ rule compare_pools:
         "../../scripts/compare_pools.py"
 
 
+rule compare_rankings:
+    """Rank the learners at each budget of trials, and under each metric."""
+    input:
+        **DESCRIBED,
+        scores=STUDY / "compare/scores.csv",
+        trials=STUDY / "evaluate/trials.csv",
+        metrics=STUDY / "evaluate/metrics.csv",
+        baselines=STUDY / "evaluate/baselines.csv",
+        settings=RUN.settings("compare"),
+    output:
+        budget=STUDY / "compare/budget.csv",
+        metrics=STUDY / "compare/metrics.csv",
+    log:
+        STUDY / "logs/compare_rankings.log",
+    conda:
+        "../envs/benchmap.yaml"
+    script:
+        "../../scripts/compare_rankings.py"
+
+
 rule compare:
     input:
         expand(rules.compare_gather.output, study=""),
         expand(rules.compare_pools.output, study=""),
+        expand(rules.compare_rankings.output, study=""),

@@ -70,6 +70,8 @@ rule evaluate_gather:
         tuning=STUDY / "evaluate/tuning.csv",
         timings=STUDY / "evaluate/timings.csv",
         models=STUDY / "evaluate/models.csv",
+        trials=STUDY / "evaluate/trials.csv",
+        metrics=STUDY / "evaluate/metrics.csv",
         predictions=STUDY / "evaluate/predictions.parquet",
     log:
         STUDY / "logs/evaluate_gather.log",

@@ -3,12 +3,13 @@ RECORDED = {
     "complexity": rules.complexity_measure.output,
     "generate": rules.generate_fill.output,
     "evaluate": [*rules.evaluate_learners.output, *rules.evaluate_plan.output, *rules.evaluate_gather.output],
-    "compare": [*rules.compare_gather.output, *rules.compare_pools.output],
+    "compare": [*rules.compare_gather.output, *rules.compare_pools.output, *rules.compare_rankings.output],
     "select": rules.select_subsets.output,
     "online": rules.online_policies.output,
     "bounds": rules.bounds_gaps.output,
     "ordering": rules.ordering_machine.output,
     "ablations": rules.ablations_effects.output,
+    "sweeps": rules.sweeps_curves.output,
     "report": rules.report_write.output,
 }
 
@@ -18,9 +19,9 @@ rule reruns_manifest:
     input:
         made=[
             expand(files, study=place)
-            for place, study in {"": MAIN, **MAIN.ablations}.items()
+            for place, study in {"": MAIN, **MAIN.others}.items()
             for stage, files in RECORDED.items()
-            if study.has(stage)
+            if study.has(stage) and (place not in MAIN.steps or stage in ("datasets", "evaluate"))
         ],
         settings=RUN.settings("reruns"),
     output:

@@ -3,6 +3,7 @@ rule select_subsets:
     input:
         scores=STUDY / "compare/scores.csv",
         sampled=STUDY / "evaluate/sampled.csv",
+        trials=STUDY / "evaluate/trials.csv",
         real_index=STUDY / "datasets/index.csv",
         generated_index=STUDY / "generate/index.csv",
         baselines=STUDY / "evaluate/baselines.csv",

@@ -10,8 +10,10 @@ import pandas as pd
 import scipy
 
 from benchmap import tables
+from benchmap.ablations.components import components
 from benchmap.compare.folds import MEAN_COLUMNS
 from benchmap.compare.pools import headline
+from benchmap.compare.results import Results
 from benchmap.config.settings import AblationsSettings
 from benchmap.errors import listing
 
@@ -42,6 +44,7 @@ class Ablated:
     summary: pd.DataFrame
     ranks: pd.DataFrame
     verdicts: pd.DataFrame
+    components: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -86,11 +89,30 @@ def ablation_effects(settings: AblationsSettings) -> Ablated:
     main = Conclusions.read(settings.outdir)
     studies = {name: Conclusions.read(folder) for name, folder in settings.folders.items()}
     folders = {name: path.relative_to(settings.outdir).as_posix() for name, path in settings.folders.items()}
-    return effects(main, studies, settings.changes, folders)
+    return effects(main, studies, settings.changes, folders, _components(main, settings))
+
+
+def _components(main: Conclusions, settings: AblationsSettings) -> pd.DataFrame:
+    """Test the ablations that change the champion. The cells serve, since it may be the only learner."""
+    champion, pool = settings.champion or main.facts.get("champion", ""), main.facts["pool"] or settings.pool
+
+    def scores(outdir: Path) -> pd.Series:
+        return Results.from_cells(tables.read(outdir / "compare/scores.csv"), None, pool).scores.get(
+            champion, pd.Series(dtype=float)
+        )
+
+    changing = [name for name, learners in settings.components.items() if champion in learners]
+    return components(
+        champion, scores(settings.outdir), {name: scores(settings.folders[name]) for name in changing}
+    )
 
 
 def effects(
-    main: Conclusions, studies: dict[str, Conclusions], changes: dict[str, str], folders: dict[str, str]
+    main: Conclusions,
+    studies: dict[str, Conclusions],
+    changes: dict[str, str],
+    folders: dict[str, str],
+    parts: pd.DataFrame,
 ) -> Ablated:
     """Compare each study with the main one on their shared learners, so that dropping one moves none."""
     summary, ranks, verdicts = [], [], []
@@ -133,6 +155,7 @@ def effects(
         pd.DataFrame(summary, columns=SUMMARY_COLUMNS).astype({"champion_place": "Int64"}),
         pd.DataFrame(ranks, columns=RANK_COLUMNS),
         pd.DataFrame(verdicts, columns=VERDICT_COLUMNS),
+        parts,
     )
 
 

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
-from sklearn.model_selection import ParameterGrid
 
 from benchmap.bounds import counts, partition
 from benchmap.bounds.schemes import Points, Scheme, scheme_for
-from benchmap.evaluate.fit import Examples, Method, choose_setting
+from benchmap.evaluate.examples import Examples
+from benchmap.evaluate.fit import Method
+from benchmap.evaluate.trials import Candidate
 from benchmap.learners import build
 from benchmap.learners.labels import Classes
 from benchmap.learners.preprocessing import preprocessor
@@ -30,9 +31,15 @@ def half_splits(rows: int, splits: int, seed: int) -> list[np.ndarray]:
     return [np.sort(order[: rows // 2]) for order in orders]
 
 
-def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta: float) -> dict[str, Any]:
+def measure(
+    candidate: Candidate, examples: Examples, splits: list[np.ndarray], delta: float
+) -> dict[str, Any]:
     """Return a row of `bounds.csv`. Raise `NoBoundError` for a learner that the count does not cover."""
-    examples, settings = examples.in_order(), list(ParameterGrid(method.search))
+    method, examples, settings = (
+        candidate.method,
+        examples.in_order(),
+        list(candidate.settings.values()) or [{}],
+    )
     models = [_model(method, setting, examples.classes) for setting in settings]
     kinds = [scheme_for(model) for model in models]
     # The preprocessing is fitted to all the points and to no label, so it is the same in every split.
@@ -41,13 +48,13 @@ def measure(method: Method, examples: Examples, splits: list[np.ndarray], delta:
     points = Points(np.asarray(features, float), examples.labels, len(splits[0]))
     schemes = [kind(model, points) for kind, model in zip(kinds, models, strict=True)]
 
-    prepared = Examples(pd.DataFrame(points.features), points.labels, examples.classes, examples.groups)
+    prepared = replace(examples, features=pd.DataFrame(points.features))
+    tuner = replace(candidate, method=replace(method, preprocess=False))
     records = []
     for training in splits:
         scheme = schemes[0]
         if len(schemes) > 1 and len(np.unique(points.labels[training])) > 1:
-            chosen = choose_setting(replace(method, preprocess=False), prepared.take(training)).chosen
-            scheme = schemes[settings.index(chosen)]
+            scheme = schemes[settings.index(tuner.choose_setting(prepared.take(training)))]
         found = scheme.fit(training)
         wrong, kept = found.predicted != points.labels, len(found.kept)
         records.append(

@@ -11,12 +11,12 @@ from benchmap import unfinished
 from benchmap.bounds.measure import half_splits, measure
 from benchmap.bounds.schemes import NoBoundError
 from benchmap.config.settings import BoundsSettings
-from benchmap.evaluate.cells import load_examples
-from benchmap.evaluate.fit import Method
+from benchmap.evaluate.fits import load_examples
 from benchmap.evaluate.isolation import learner_pool
-from benchmap.evaluate.methods import import_learner, methods
-from benchmap.evaluate.plan import layout_path
+from benchmap.evaluate.methods import candidates, import_learner
+from benchmap.evaluate.plan import layout_path, positive_of
 from benchmap.evaluate.reads import recording
+from benchmap.evaluate.trials import Candidate
 from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import digest
 from benchmap.workers.clock import Clock, LearnerError
@@ -38,6 +38,7 @@ class _Cell(NamedTuple):
     dataset: str
     file: Path
     layout: Path | None
+    positive: int | None
 
 
 def gaps_and_bounds(
@@ -49,10 +50,18 @@ def gaps_and_bounds(
 ) -> pd.DataFrame:
     """Return a row for each dataset of the index and each named learner. Only `ok` rows have numbers."""
     names, rows = [learner.name for learner in settings.learners], []
-    by_name = methods(settings)
-    keys = {name: method.recipe.foreign_code for name, method in by_name.items()}
+    by_name = candidates(settings)
+    keys = {name: each.method.recipe.foreign_code for name, each in by_name.items()}
     batches = [
-        [_Cell(name, entry.dataset, settings.outdir / entry.file, layout_path(entry, settings.outdir))]
+        [
+            _Cell(
+                name,
+                entry.dataset,
+                settings.outdir / entry.file,
+                layout_path(entry, settings.outdir),
+                positive_of(entry),
+            )
+        ]
         for name in names
         for entry in index.itertuples()
     ]
@@ -78,15 +87,16 @@ def gaps_and_bounds(
 
 
 def _measure_cell(
-    settings: BoundsSettings, by_name: dict[str, Method], cell: _Cell, clock: Clock
+    settings: BoundsSettings, by_name: dict[str, Candidate], cell: _Cell, clock: Clock
 ) -> dict[str, Any]:
-    method, examples, options = by_name[cell.learner], load_examples(cell.file, cell.layout), settings.bounds
+    candidate, options = by_name[cell.learner], settings.bounds
+    examples = load_examples(cell.file, cell.layout, cell.positive)
     splits = half_splits(len(examples.labels), options.splits, settings.seed)
-    import_learner(method, settings.folder)
+    import_learner(candidate.method, settings.folder)
     try:
         with clock.running():
             try:
-                return {"status": "ok", **measure(method, examples, splits, options.delta)}
+                return {"status": "ok", **measure(candidate, examples, splits, options.delta)}
             except NoBoundError as reason:
                 return {"status": "left_out", "message": str(reason)}
     # One failed split fails the cell: the bound is not about the mean of those that happened to work.

@@ -23,7 +23,7 @@ def ranking(results: Results, alpha: float, seed: int) -> pd.DataFrame:
     low, high = intervals.rank_limits(results.ranks.to_numpy().T, results.scores.shape[1], alpha, seed)
     columns = {
         "mean_rank": results.ranks.mean(),
-        "mean_score": results.filled.mean().where(results.scores.notna().any()),
+        "mean_score": results.mean_scores,
         "datasets": len(results.scores),
         "failed": results.scores.isna().sum(),
         "rank_low": low,

@@ -25,6 +25,20 @@ def means(results: Results, cells: pd.DataFrame) -> pd.DataFrame:
     return table.assign(copy_of=table["dataset"].map(results.copies).astype("str"))
 
 
+def with_seeds_pooled(cells: pd.DataFrame, baselines: pd.DataFrame | None) -> pd.DataFrame:
+    """Average the repeats that differ in the learners' seed alone, since they test the same rows."""
+    if baselines is None or "distinct_repeats" not in baselines:
+        return cells
+    distinct = cells["dataset"].map(baselines.set_index("dataset")["distinct_repeats"])
+    distinct = distinct.where(cells["origin"] == "run").astype(float)
+    if not (is_again := cells["repeat"] >= distinct).any():
+        return cells
+    places = [cells["dataset"], cells["learner"], cells["repeat"] % distinct, cells["fold"]]
+    return cells.assign(score=cells["score"].groupby(places).transform("mean").fillna(cells["score"]))[
+        ~is_again
+    ]
+
+
 def by_dataset(pairs: Pairs, cells: pd.DataFrame, alpha: float, rope: float) -> pd.DataFrame:
     """Test each pair on each dataset where both have scores on the same two folds or more."""
     names, scores = pairs.names[pairs.examined], pairs.results.with_copies.scores

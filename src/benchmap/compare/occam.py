@@ -1,5 +1,6 @@
 """Occam's razor: at equal training error, did the smaller model generalise better?"""
 
+from collections.abc import Mapping
 from typing import get_args
 
 import numpy as np
@@ -47,6 +48,13 @@ def occam(
             verdict = "undecided" if adjusted > alpha else "smaller" if test["lean"] > 0 else "larger"
             found.append(test | {"pool": pool, "p_adjusted": adjusted, "verdict": verdict})
     return pd.DataFrame(found, columns=COLUMNS)
+
+
+def with_trials(models: pd.DataFrame, trials: pd.DataFrame, entries: Mapping[str, str]) -> pd.DataFrame:
+    """Put each tuned learner's trials in its place, so that every fitted model counts once."""
+    untuned = models[~models["learner"].map(entries).isin(trials["learner"])]
+    own = trials.assign(learner=trials["learner"] + "#" + trials["trial"].astype("str"))
+    return pd.concat([untuned, own[models.columns]], ignore_index=True) if len(trials) else models
 
 
 def _pairs(cells: pd.DataFrame) -> tuple[set[str], int, int, int, int, float]:

@@ -1,6 +1,6 @@
 """Which pairs of learners differ, by each test and each correction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
@@ -71,7 +71,8 @@ def _exact(ranked: SignedRanks) -> Tested:
 class Pairs:
     """Every pair of a pool's learners, with `a` the better ranked."""
 
-    def __init__(self, results: Results, champion: str | None = None) -> None:
+    def __init__(self, results: Results, champion: str | None = None, siblings: Collection[str] = ()) -> None:
+        """The champion's `siblings`, its other variants, are ranked but are not its rivals."""
         self.results, self.champion = results, champion
         self.datasets, self.learners = results.scores.shape
         self.names = pd.DataFrame(combinations(results.mean_ranks.index, 2), columns=["a", "b"])
@@ -82,8 +83,9 @@ class Pairs:
         self.signed_ranks = wilcoxon(self.differences)
         self.tested = judged(lambda rows: _exact(self.ranked(rows)), self.differences, self.forfeits)
         self.families = {"all": np.ones(len(self.names), bool)}
-        if champion in results.scores:
-            self.families["control"] = self._holding(str(champion))
+        control = self._holding(champion) & ~self.names.isin(list(siblings)).any(axis="columns").to_numpy()
+        if control.any():
+            self.families["control"] = control
         self.headline = list(self.families)[-1]
 
     @cached_property
@@ -108,7 +110,7 @@ class Pairs:
         """The standard error of a difference in mean ranks."""
         return np.sqrt(self.learners * (self.learners + 1) / 6 / np.maximum(datasets, 1))
 
-    def _holding(self, learner: str) -> np.ndarray:
+    def _holding(self, learner: str | None) -> np.ndarray:
         return (self.names == learner).any(axis="columns").to_numpy()
 
 

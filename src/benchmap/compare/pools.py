@@ -1,6 +1,6 @@
 """The compare stage: the same analysis of the real datasets, of the generated ones, and of all."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -8,6 +8,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmap.compare import bayes, effects, folds, pairwise, power, sensitivity
+from benchmap.compare.by import cells_of, members
 from benchmap.compare.groups import groups
 from benchmap.compare.omnibus import omnibus
 from benchmap.compare.results import Results
@@ -75,7 +76,10 @@ def compare(scores: pd.DataFrame, *, seed: int = 0, **options: Any) -> Compariso
     cells = take_cells(scores, options)
     champion = options.pop("champion", None)
     pools = get_args(Pool) if cells["pool"].nunique() > 1 else cells["pool"][:1]
-    return compare_pools(cells, None, checked(Compare, **options), champion, whole(seed), pools)
+    wanted = checked(Compare, **options)
+    return compare_pools(
+        cells, None, wanted, champion, whole(seed), pools, by=members(wanted.by, cells, "real")
+    )
 
 
 def compare_pools(
@@ -85,26 +89,31 @@ def compare_pools(
     champion: str | None,
     seed: int,
     pools: Iterable[str] = get_args(Pool),
+    siblings: Collection[str] = (),
+    by: Mapping[str, Collection[str]] | None = None,
 ) -> Comparison:
-    """A pool has no rows if it has no datasets, or fewer than two learners."""
+    """`by` has the datasets of further pools. A pool has no rows without datasets, or with one learner."""
     found: dict[str, dict[str, pd.DataFrame]] = {}
-    for pool in pools:
+    for pool in [*pools, *(by or {})]:
+        own = cells_of(cells, pool, by or {})
         if pool == "all" and len(found) == cells["pool"].nunique() == 1:
             found[pool] = next(iter(found.values()))
-        elif (results := Results.from_cells(cells, baselines, pool)).comparable:
+        elif (results := Results.from_cells(own, baselines, "all")).comparable:
             with threadpool_limits(1):
-                own = cells[cells["dataset"].isin(results.with_copies.scores.index)]
-                found[pool] = _analyse(pairwise.Pairs(results, champion), own, options, seed)
+                found[pool] = _analyse(
+                    pairwise.Pairs(results, champion, siblings), own, baselines, options, seed
+                )
     return Comparison(
         **{name: _stack({pool: found[pool][name] for pool in found}, name) for name in _COLUMNS}
     )
 
 
 def _analyse(
-    pairs: pairwise.Pairs, cells: pd.DataFrame, options: Compare, seed: int
+    pairs: pairwise.Pairs, cells: pd.DataFrame, baselines: pd.DataFrame | None, options: Compare, seed: int
 ) -> dict[str, pd.DataFrame]:
     results, alpha, rope = pairs.results, options.alpha, options.rope
-    tests, by_dataset = pairwise.pairwise(pairs, alpha, rope), folds.by_dataset(pairs, cells, alpha, rope)
+    tests = pairwise.pairwise(pairs, alpha, rope)
+    by_dataset = folds.by_dataset(pairs, folds.with_seeds_pooled(cells, baselines), alpha, rope)
     undecided = tests.query("test == 'wilcoxon' and family == 'all' and verdict == 'undecided'")
     return {
         "ranks": effects.ranking(results, alpha, seed),

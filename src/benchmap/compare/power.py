@@ -16,7 +16,8 @@ COLUMNS = [
 def limits(pairs: Pairs, alpha: float) -> pd.DataFrame:
     """For each family, Wilcoxon–Holm at its best: when one learner wins on every dataset."""
     q = optimize.brentq(lambda q: range_tail(np.array([q]), pairs.learners).item() - alpha, 0, 50, xtol=1e-12)
-    critical = [q / np.sqrt(2), stats.norm.isf(alpha / 2 / (pairs.learners - 1))]
+    rivals = pairs.families["control"].sum() if "control" in pairs.families else pairs.learners - 1
+    critical = [q / np.sqrt(2), stats.norm.isf(alpha / 2 / rivals)]
     # Mean ranks count a failure as last, so then no distance between them shows a difference.
     error = np.nan if pairs.results.scores.isna().any(axis=None) else float(pairs.rank_error(pairs.datasets))
     rows = [

@@ -78,6 +78,11 @@ class Results:
     def filled(self) -> pd.DataFrame:
         return self.scores.mask(self.scores.isna(), self.floor, axis="index")
 
+    @cached_property
+    def mean_scores(self) -> pd.Series:
+        """A learner that has no score at all has no mean."""
+        return self.filled.mean().where(self.scores.notna().any())
+
     def differences(self, pairs: pd.DataFrame) -> np.ndarray:
         """For each pair, a row of `a`'s scores less `b`'s. Noise is zero, and a failure is NaN."""
         return denoised(differences_in(self.scores, pairs))

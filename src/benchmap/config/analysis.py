@@ -1,9 +1,11 @@
 """The config's keys for all that follows the scores, with their defaults and descriptions."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from benchmap.config import limits
+from benchmap.config.columns import OnIndexAndMeasures
 from benchmap.config.section import Names, Section, Text, listed
 
 Pool = Literal["real", "generated", "all"]
@@ -74,6 +76,20 @@ class Compare(Section):
         description="The region of practical equivalence: a difference below this, in the metric's units, "
         "is small. For a table in percent, 0.01 is one point.",
     )
+    by: dict[Text, OnIndexAndMeasures] = Field(
+        {},
+        max_length=limits.GROUPS,
+        description="More pools: for each name, [a condition](datasets.md#conditions) on the datasets of "
+        "`select.pool`, such as `classes == 2` or `N1 > 0.4`.",
+    )
+
+    @model_validator(mode="after")
+    def _check_pools(self) -> Self:
+        if taken := self.by.keys() & get_args(Pool):
+            raise ValueError(
+                f"`by` cannot name a pool `{min(taken)}`, since there is one. Choose another name."
+            )
+        return self
 
 
 class Select(Section):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
+from benchmap.config.columns import OnIndex
 from benchmap.config.section import Names, Section, Text, listed, listed_once
 
 # These names become folders of the cache and parts of addresses.
@@ -54,6 +55,13 @@ class DataFile(Section):
     fold: Text | None = Field(
         None, description="A column that gives each row's test fold. Rows marked -1 are never tested."
     )
+    time: Text | None = Field(
+        None,
+        description="A column of dates or numbers. Each fold is tested after all the rows that it trains on.",
+    )
+    positive: Text | None = Field(
+        None, description="The class that two-class metrics score. By default, the rarer of two."
+    )
     categorical: Names = Field(
         [], description="Columns to read as categories, as written, although they hold numbers or dates."
     )
@@ -80,6 +88,11 @@ class DataFile(Section):
         description="Whether the table begins with column names. Without them they are x1, x2 and so on.",
     )
 
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _take_a_number(cls, label: Any) -> Any:
+        return str(label) if isinstance(label, int | float) else label
+
     @field_validator("encoding")
     @classmethod
     def _check_encoding(cls, encoding: str | None) -> str | None:
@@ -91,7 +104,8 @@ class DataFile(Section):
 
     @model_validator(mode="after")
     def _check_splitting(self) -> Self:
-        if len(given := [key for key in ("group", "fold", "test") if getattr(self, key)]) > 1:
+        given = [key for key in ("group", "fold", "test", "time") if getattr(self, key)]
+        if len(given) > 1 and given != ["test", "time"]:
             raise ValueError(f"give `{given[0]}` or `{given[1]}`, not both.")
         return self
 
@@ -158,4 +172,9 @@ class Datasets(Section):
     ] = Field([], description="Your own files: each a path, or a mapping with the keys below.")
     max_rows: int | None = Field(
         None, ge=10, description="Larger datasets are cut to a stratified subsample of this size."
+    )
+    where: OnIndex | None = Field(
+        None,
+        description="Keep only the datasets that meet [a condition](datasets.md#conditions), such as `rows "
+        ">= 500`.",
     )

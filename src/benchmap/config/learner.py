@@ -1,28 +1,37 @@
 """The config's `learners`: each one's keys, and what short names, `all` and `members` stand for."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    WithJsonSchema,
+    WrapValidator,
+    field_serializer,
+    model_validator,
+)
 
 from benchmap.config import limits
-from benchmap.config.section import Section, Text, listed
+from benchmap.config.section import Section, Text, listed, listed_once
 from benchmap.errors import suggest
+from benchmap.learners import ranges
 from benchmap.learners.recipes import MemberSpec, Recipe, recipe
-from benchmap.learners.registry import BUILT_IN, CLASSES, Between, look_up
+from benchmap.learners.registry import ALL, BUILT_IN, CLASSES, look_up
 
-Grid = dict[
-    str,
-    Annotated[
-        list[JsonValue], Field(min_length=1), BeforeValidator(listed, json_schema_input_type=JsonValue)
-    ],
-]
-_GRID_POINTS = 4
+Variant = Literal["default", "tuned", "ensembled"]
+_Space = dict[str, Annotated[JsonValue, BeforeValidator(ranges.checked, json_schema_input_type=JsonValue)]]
 OBJECT_FOLDER, OBJECT_PREFIX = "objects", "benchmap_object_"
 """`benchmap.run` stores an estimator object in this folder of `outdir`, as a module whose name begins so."""
+
+
+def _or_default(given: Any, validate: Callable[[Any], Any]) -> Any:
+    """Let the word through. A union of the two would report a bad range twice, under odd places."""
+    return given if given == "default" else validate(given)
 
 
 class Learner(Section):
@@ -33,10 +42,34 @@ class Learner(Section):
         "folder is on the path. By default, the built-in called `name`.",
     )
     params: dict[str, JsonValue] = Field({}, description="Arguments for the estimator.")
-    search: Annotated[Grid, BeforeValidator(lambda grid: grid, Grid | Literal["default"])] = Field(
+    search: Annotated[
+        _Space,
+        WrapValidator(_or_default),
+        WithJsonSchema({"anyOf": [{"type": "object"}, {"const": "default"}]}),
+    ] = Field(
         {},
-        description="Values to try for each argument, by grid search inside every training fold. `default` "
-        "is a grid over the built-in's own ranges.",
+        description="What to [tune](tuning.md) inside every training fold. Each argument has a list of "
+        "values, "
+        "or a range: `{log: [LOW, HIGH]}`, or `int`, `uniform` or `log_int`. Lists alone are a grid. "
+        "`default` stands for the built-in's own ranges.",
+    )
+    tune: int | None = Field(
+        None,
+        ge=0,
+        le=limits.TRIALS,
+        description="Its own number of random trials, in place of `evaluate.tune`. 0 turns tuning off.",
+    )
+    variants: Annotated[
+        list[Variant], BeforeValidator(listed_once, json_schema_input_type=list[Variant] | Variant)
+    ] = Field(
+        [],
+        description="Rank it as any of `default`, `tuned` and `ensembled`, under names such as "
+        "`mine (tuned)`. Without this it is ranked tuned, under its plain name.",
+    )
+    validation: bool | None = Field(
+        None,
+        description="Whether its `fit` gets [a validation set](tuning.md#early-stopping), as `X_val` and "
+        "`y_val` or as `eval_set`. By default, only the boosters and `realmlp` do.",
     )
     sample: int = Field(
         0,
@@ -67,19 +100,56 @@ class Learner(Section):
             return self.preprocess == "standard"
         return not look_up(self.estimator).raw and all(member.preprocesses for member in self.members)
 
+    @property
+    def takes_validation(self) -> bool:
+        return look_up(self.estimator).validation if self.validation is None else self.validation
+
+    @property
+    def has_own_space(self) -> bool:
+        return isinstance(self.search, dict) and bool(self.search)
+
+    @property
+    def space(self) -> dict[str, Any]:
+        """The ranges under `search`, or else the built-in's own for the arguments that are not fixed."""
+        if self.has_own_space:
+            return self.search
+        return {key: each for key, each in look_up(self.estimator).space.items() if key not in self.params}
+
+    @property
+    def has_ranges(self) -> bool:
+        """Whether its `search` holds more than lists of values."""
+        return self.has_own_space and any(isinstance(values, dict) for values in self.search.values())
+
+    @property
+    def grid(self) -> dict[str, Any]:
+        """What its `search` stands for if no trials are drawn."""
+        if self.has_own_space or not self.search:
+            return self.search
+        conditional = look_up(self.estimator).only_with
+        return ranges.as_grid({key: each for key, each in self.space.items() if key not in conditional})
+
+    @property
+    def ranked_names(self) -> dict[Variant, str]:
+        """The name in the tables of each variant that is ranked."""
+        return {each: f"{self.name} ({each})" for each in self.variants} or {"tuned": self.name}
+
     def recipe(self, preprocessed: bool = False) -> Recipe:
         preprocessed = preprocessed or self.preprocesses
         members = tuple(
             MemberSpec(
                 member.recipe(preprocessed),
                 member.preprocesses and not preprocessed,
-                member.search,
+                member.grid,
                 dtype=member.dtype,
             )
             for member in self.members
         )
         found = recipe(self.estimator, self.params, members)
-        return replace(found, searched_paths=found.paths_in(self.search))
+        return replace(found, searched_paths=found.paths_in(self.space))
+
+    @field_serializer("search")
+    def _as_given(self, search: Any) -> Any:
+        return search
 
     @model_validator(mode="before")
     @classmethod
@@ -89,8 +159,6 @@ class Learner(Section):
         estimator = given.get("estimator") or given.get("name")
         if not isinstance(estimator, str):
             return given
-        if given.get("search") == "default":
-            given = given | {"search": default_grid(estimator, given.get("params"))}
         return given | {"estimator": estimator, "name": name_of(given)}
 
     @model_validator(mode="after")
@@ -103,22 +171,40 @@ class Learner(Section):
                 f"unknown learner `{self.estimator}`. {suggest(self.estimator, BUILT_IN)} "
                 "Your own goes by import path, such as my_model.MyClassifier."
             )
-        if both := sorted(self.params.keys() & self.search.keys()):
-            raise ValueError(f"`{both[0]}` is under both `params` and `search`. Keep one.")
-        if not self.sample and math.prod(map(len, self.search.values())) > limits.COMBINATIONS:
-            raise ValueError(
-                f"its `search` has more combinations than the limit of {limits.COMBINATIONS:,}. "
-                "List fewer values, or draw from them with `sample`."
-            )
-        if self.sample and not self.search and not known.space.keys() - self.params.keys():
-            raise ValueError("`sample` needs values to draw from. List them under `search`.")
-        if known.combines and "members" in self.params | self.search:
+        if known.combines and "members" in self.params | self.space:
             raise ValueError("`members` goes beside `params` and `search`, not under them.")
         if self.members and not known.combines and self.estimator in BUILT_IN | CLASSES:
             raise ValueError(f"`{self.estimator}` is no combiner, so it takes no `members`.")
         if sampled := [member.name for member in self.members if member.sample]:
             raise ValueError(
                 f"its member `{sampled[0]}` has `sample`, so it stands for many. Name one learner."
+            )
+        if drawn := [member.name for member in self.members if member.has_ranges]:
+            raise ValueError(
+                f"its member `{drawn[0]}` has ranges, and a member's `search` is a grid. Write that member "
+                "out under `members`, with lists of values or without `search`."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _check_search(self) -> Self:
+        if both := sorted(self.params.keys() & self.space.keys()):
+            raise ValueError(f"`{both[0]}` is under both `params` and `search`. Keep one.")
+        if not self.space and (self.search or self.sample or self.tune):
+            wish = "sample" if self.sample else "search: default" if self.search else "tune"
+            raise ValueError(
+                f"`{wish}` needs values to draw from, and `{self.estimator}` has no range left. List them "
+                "under `search`."
+            )
+        if self.sample and (self.tune or self.variants):
+            raise ValueError(
+                "`sample` makes rivals that are not tuned or ranked. Remove `tune` and `variants`."
+            )
+        is_grid = not (self.sample or self.has_ranges) and self.tune is None
+        if is_grid and math.prod(map(len, self.grid.values())) > limits.COMBINATIONS:
+            raise ValueError(
+                f"its `search` has more combinations than the limit of {limits.COMBINATIONS:,}. "
+                "List fewer values, or draw from them with `tune`."
             )
         return self
 
@@ -127,7 +213,7 @@ def entries(value: Any) -> list[Any]:
     """Return the list as mappings. An entry with a built-in's name takes that one's place in `all`."""
     found = [_as_mapping(item) for item in listed(value) if item != "all"]
     names = {name_of(entry) for entry in found if isinstance(entry, dict)}
-    return found + [{"estimator": name} for name in BUILT_IN if "all" in listed(value) and name not in names]
+    return found + [{"estimator": name} for name in ALL if "all" in listed(value) and name not in names]
 
 
 def spelled_out(value: Any) -> list[Any]:
@@ -162,16 +248,3 @@ def _as_mapping(item: Any) -> Any:
 
 def name_of(entry: dict[str, Any]) -> str:
     return str(entry.get("name") or str(entry.get("estimator")).rpartition(".")[2])
-
-
-def default_grid(estimator: str, fixed: Any) -> dict[str, list[Any]]:
-    grid = {
-        key: list(dict.fromkeys(values.at(step / (_GRID_POINTS - 1)) for step in range(_GRID_POINTS)))
-        if isinstance(values, Between)
-        else values
-        for key, values in look_up(estimator).space.items()
-        if not isinstance(fixed, dict) or key not in fixed
-    }
-    if not grid:
-        raise ValueError(f"`{estimator}` has no range left for `search: default`. List the values to try.")
-    return grid

@@ -9,13 +9,15 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from benchmap.config import limits
+from benchmap import expressions
+from benchmap.config import limits, sweeps
+from benchmap.config.columns import MEASURES
 from benchmap.config.overrides import FREE_FORM, ablate, merge, resolved_changes
 from benchmap.config.schema import Config
 from benchmap.config.section import Section, listed
 from benchmap.config.syntax import guess_type, parse
 from benchmap.decoding import decode
-from benchmap.errors import UserError, naming, suggest
+from benchmap.errors import UserError, listing, naming, suggest
 
 S = TypeVar("S", bound=Section)
 Source = Path | list[Path] | dict[str, Any]
@@ -57,7 +59,36 @@ def validated(given: dict[str, Any]) -> Config:
             if name == "main":
                 raise UserError("that is what the tables call the study itself. Choose another name.")
             ablations[name] = resolved_changes(config, validated(ablate(given, changes)))
+    for name, sweep in config.sweeps.items():
+        with naming(f"sweeps.{name}"):
+            key, values = sweeps.key_and_values(sweep)
+            if not config.learners:
+                raise UserError("a sweep runs `learners` again, and the study has none.")
+            for value in values:
+                validated(sweeps.with_value(config, key, value))
     return config.model_copy(update={"ablations": ablations})
+
+
+def champion_of(config: Config) -> tuple[str | None, list[str]]:
+    """Return the champion's name in the tables, and those of its other variants, which are not its rivals."""
+    wanted = config.select.champion
+    for learner in config.learners:
+        names = learner.ranked_names
+        if wanted == learner.name:
+            if len(names) > 1 and "tuned" not in names:
+                raise UserError(
+                    f"select.champion: `{wanted}` has no tuned variant. Name one of "
+                    f"{listing(names.values())}."
+                )
+            wanted = names.get("tuned") or next(iter(names.values()))
+        if wanted in names.values():
+            return wanted, [name for name in names.values() if name != wanted]
+    return wanted, []
+
+
+def entry_of(config: Config, name: str | None) -> str | None:
+    """Return the name under `learners` of a learner or of one of its variants."""
+    return next((each.name for each in config.learners if name in each.ranked_names.values()), name)
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -113,6 +144,10 @@ def _check_sizes(config: Config) -> None:
     )
     limits.check(sampled, limits.SAMPLED, "sampled rivals", "Lower `sample`.")
     limits.check(len(config.ablations), limits.ABLATIONS, "`ablations`", "Split them among several configs.")
+    swept = sum(len(values) for sweep in config.sweeps.values() for values in sweep.values())
+    limits.check(swept, limits.SWEPT, "values under `sweeps`", "List fewer.")
+    seeded = config.evaluate.folds * config.evaluate.seeds
+    limits.check(seeded, limits.SPLITS, "splits of a dataset", "Lower `evaluate.seeds`.")
 
 
 def _check_named(key: str, wanted: list[str], named: list[str], all_names: Collection[str]) -> None:
@@ -125,10 +160,19 @@ def _check_named(key: str, wanted: list[str], named: list[str], all_names: Colle
 
 def _check_across_keys(config: Config) -> None:
     names = Counter(learner.name for learner in config.learners)
+    variants = [name for each in config.learners if each.variants for name in each.ranked_names.values()]
+    if taken := [name for name in variants if name in names]:
+        raise UserError(f"learners: `{taken[0]}` is the name of another's variant. Give it its own.")
+    for learner in config.learners:
+        if learner.has_ranges and not learner.sample and (learner.tune, config.evaluate.tune) == (None, None):
+            raise UserError(
+                f"learners: `{learner.name}` has ranges under `search`, which need a number of trials. Write "
+                "`tune: 25` under `evaluate` or beside `search`, or list the values for a grid."
+            )
     for name, count in names.items():
         if count > 1:
             raise UserError(f"learners: {count} are called `{name}`. Give each its own `name`.")
-    champion = config.select.champion
+    champion = entry_of(config, champion_of(config)[0])
     named = [learner.name for learner in config.learners if not learner.sample]
     for family in names.keys() - named:
         if taken := [name for name in names if name.startswith(f"{family}#")]:
@@ -159,6 +203,17 @@ def _check_across_keys(config: Config) -> None:
             f"select.pool: `{config.select.pool}` would leave out the learners of `scores`, which have no "
             "scores on generated datasets. Choose `real`."
         )
+    for pool, condition in config.compare.by.items():
+        columns = expressions.columns(condition)
+        if unmeasured := sorted(columns & {*MEASURES} - {*config.complexity.measures}):
+            raise UserError(
+                f"compare.by.{pool}: {unmeasured[0]} is not among `complexity.measures`. Add it there."
+            )
+        if columns - {"dataset"} and not (has_real or config.generate.datasets):
+            raise UserError(
+                f"compare.by.{pool}: a table of scores has no `{min(columns - {'dataset'})}`. Add its "
+                "`datasets`, or list them: `dataset in ['iris', 'wine']`."
+            )
     for axis in config.generate.axes:
         if (
             config.generate.datasets

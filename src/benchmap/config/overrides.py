@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from benchmap.config.learner import default_grid, entries, name_of
+from benchmap.config.learner import Learner, entries, name_of
 from benchmap.config.schema import Config
 from benchmap.config.section import listed
+from benchmap.config.trials import trials_of
 from benchmap.errors import UserError, listing, suggest
 from benchmap.learners.registry import BUILT_IN
 
-FREE_FORM = ("params", "search")
-_SHARED = ("outdir", "cache", "ablations")
+FREE_FORM = ("params", "search", "sweeps")
+_SHARED = ("outdir", "cache", "ablations", "sweeps")
+_PROTOCOL = ("folds", "repeats", "seeds", "metric", "label_noise", "train_share")
 
 
 def merge(base: Any, changes: Any) -> Any:
@@ -22,10 +24,13 @@ def merge(base: Any, changes: Any) -> Any:
     """
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
-    return base | {
+    merged: dict[str, Any] = {
         key: {} if key in FREE_FORM and value == {} else merge(base.get(key), value)
         for key, value in changes.items()
     }
+    if changes.get("search") and isinstance(changes["search"], dict):  # A range replaces a range whole.
+        merged["search"] |= changes["search"]
+    return base | merged
 
 
 def ablate(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -33,8 +38,9 @@ def ablate(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     for key in changes.keys() & _SHARED:
         raise UserError(f"an ablation cannot change `{key}`.")
     if isinstance(changes.get("learners"), dict):
-        changes = changes | {"learners": _by_name(given.get("learners") or [], changes["learners"])}
-    return merge(given | {"ablations": None}, changes)
+        tune = (merge(given.get("evaluate"), changes.get("evaluate") or {}) or {}).get("tune")
+        changes = changes | {"learners": _by_name(given.get("learners") or [], changes["learners"], tune)}
+    return merge(given | {"ablations": None, "sweeps": None}, changes)
 
 
 def resolved_changes(main: Config, ablated: Config) -> dict[str, Any]:
@@ -42,7 +48,7 @@ def resolved_changes(main: Config, ablated: Config) -> dict[str, Any]:
     before = main.model_dump()
     return {
         key: value
-        for key, value in ablated.model_dump(exclude={"ablations"}).items()
+        for key, value in ablated.model_dump(exclude={"ablations", "sweeps"}).items()
         if _differ(value, before[key])
     }
 
@@ -53,7 +59,7 @@ def ablated(main: Config, name: str) -> Config:
 
 def differences(main: Config, other: Config) -> str:
     """Say how two configs differ in their own terms, such as `evaluate.metric: accuracy → mcc`."""
-    before, after = (config.model_dump(exclude={"ablations"}) for config in (main, other))
+    before, after = (config.model_dump(exclude={"ablations", "sweeps"}) for config in (main, other))
     old, new = ({entry["name"]: entry for entry in dump.pop("learners")} for dump in (before, after))
     found = [
         f"{word} {listing(names)}"
@@ -67,6 +73,28 @@ def differences(main: Config, other: Config) -> str:
         if name in new:
             found += _differences(old[name], new[name], name)
     return "; ".join([*_differences(before, after, ""), *found])
+
+
+def changed_learners(main: Config, other: Config) -> list[str]:
+    """Return the ranked learners that two configs fit differently, if they test them in the same way."""
+
+    def protocol(config: Config) -> Any:
+        keys = config.model_dump(include={"seed", "datasets", "generate", "evaluate"})
+        return keys | {"evaluate": {key: keys["evaluate"][key] for key in _PROTOCOL}}
+
+    def fitted(config: Config) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for each in (each for each in config.learners if not each.sample):
+            own = each.model_dump(exclude={"search", "tune", "variants"})
+            trials = trials_of(each, config.evaluate.tune, config.seed)
+            found |= {
+                name: [own, trials if variant != "default" else {}]
+                for variant, name in each.ranked_names.items()
+            }
+        return found
+
+    before, after = ({}, {}) if _differ(protocol(main), protocol(other)) else (fitted(main), fitted(other))
+    return [name for name in before if name in after and _differ(before[name], after[name])]
 
 
 def _differences(before: Any, after: Any, place: str) -> Iterator[str]:
@@ -91,7 +119,7 @@ def _short(value: Any) -> str | None:
     return text if len(text) <= 40 else None
 
 
-def _by_name(learners: Any, changes: dict[str, Any]) -> list[Any]:
+def _by_name(learners: Any, changes: dict[str, Any], tune: Any) -> list[Any]:
     found = {
         name_of(entry): {"estimator": name_of(entry)} | entry | {"name": name_of(entry)}
         for entry in entries(learners)
@@ -104,7 +132,9 @@ def _by_name(learners: Any, changes: dict[str, Any]) -> list[Any]:
         if isinstance(change, dict):
             entry = found.get(name, {"name": name})
             if entry.get("search") == "default" and isinstance(change.get("search"), dict):
-                entry = entry | {"search": default_grid(entry["estimator"], entry.get("params"))}
+                known = Learner.model_construct(**entry | {"params": entry.get("params") or {}})
+                is_drawn = entry.get("sample") or (tune, (entry | change).get("tune")) != (None, None)
+                entry = entry | {"search": known.space if is_drawn else known.grid}
             found[name] = merge(entry, change)
         elif change is None or str(change).lower() in ("false", "no", "off"):
             removed.add(name)

@@ -7,6 +7,7 @@ from typing import get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from benchmap import expressions
 from benchmap.config import limits
 from benchmap.config.schema import Config
 from benchmap.files import write_text
@@ -57,7 +58,11 @@ A config past one of these is refused before any job. Results tables have [their
 | `sample`, over all learners | {limits.SAMPLED:,} |
 | combinations in a `search` without `sample` | {limits.COMBINATIONS:,} |
 | `evaluate.folds` × `evaluate.repeats` | {limits.SPLITS:,} |
+| `tune` | {limits.TRIALS:,} |
 | `ablations` | {limits.ABLATIONS} |
+| values, over all `sweeps` | {limits.SWEPT} |
+| pools under `compare.by` | {limits.GROUPS} |
+| characters in a condition | {expressions.LONGEST:,} |
 """
 
 

@@ -1,22 +1,19 @@
 """The config's keys, with their defaults and descriptions. Other modules here hold some sections."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_serializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_serializer, model_validator
 
+from benchmap.config import limits
 from benchmap.config.analysis import Compare, Ordering, Scores, Select
 from benchmap.config.bounds import Bounds
+from benchmap.config.columns import MEASURES, Measure
 from benchmap.config.datasets import Datasets
 from benchmap.config.learner import Learner, spelled_out
 from benchmap.config.online import Online
 from benchmap.config.section import Section, Text, listed_once
-from benchmap.metrics import ALIASES, MetricName
+from benchmap.metrics import study_metric
 
-Measure = Literal[
-    "F1", "F1v", "F2", "F3", "F4", "L1", "L2", "L3", "N1", "N2", "N3", "N4", "T1", "LSC",
-    "Density", "ClsCoef", "Hubs", "T2", "T3", "T4", "C1", "C2",
-]  # fmt: skip
-MEASURES: tuple[Measure, ...] = get_args(Measure)
 OPTIONAL_STAGES = ("online", "bounds", "ordering")
 PROJECTED_AXES = ("PC1", "PC2")
 Axis = Literal[Measure, "PC1", "PC2"]
@@ -34,8 +31,7 @@ def _axes(value: Any) -> Any:
     return axes
 
 
-def _metric(value: Any) -> Any:
-    return ALIASES.get(value, value) if isinstance(value, str) else value
+MetricName = Annotated[Text, AfterValidator(study_metric)]
 
 
 class Complexity(Section):
@@ -103,15 +99,35 @@ class Generate(Section):
 class Evaluate(Section):
     folds: int = Field(5, ge=2, description="Folds of the stratified cross-validation.")
     repeats: int = Field(2, ge=1, description="Times to repeat it, with other folds.")
-    inner_folds: int = Field(3, ge=2, description="Folds within a training fold, for `search`.")
-    metric: Annotated[
-        MetricName, BeforeValidator(_metric, json_schema_input_type=MetricName | Literal[*ALIASES])
-    ] = Field(
-        "accuracy",
-        description="`accuracy`, `balanced_accuracy`, `f1_macro`, `mcc`, `roc_auc` or `neg_log_loss`. "
-        "Higher is always better.",
+    seeds: int = Field(
+        1,
+        ge=1,
+        description="Times to repeat folds that are given, or cut by `time`, with other seeds for the "
+        "learners.",
     )
-    timeout: float = Field(600, gt=0, description="Seconds allowed for one cell, tuning included.")
+    tune: int | None = Field(
+        None,
+        ge=0,
+        le=limits.TRIALS,
+        description="[Random trials](tuning.md) for each learner that has ranges, beside its default "
+        "setting.",
+    )
+    inner_folds: int = Field(
+        3, ge=2, description="Folds within a training fold, for tuning and early stopping."
+    )
+    metric: MetricName = Field(
+        "accuracy",
+        description="The [metric](evaluate.md#metrics) that is tuned for and tested: a name such as "
+        "`roc_auc`, or the import path of your function. Higher is always better.",
+    )
+    metrics: Annotated[
+        list[MetricName], BeforeValidator(listed_once, json_schema_input_type=list[str] | str)
+    ] = Field([], description="More metrics, which are scored from the same predictions.")
+    label_noise: float = Field(
+        0.0, ge=0, le=1, description="The share of training labels that are flipped. Test labels never are."
+    )
+    train_share: float = Field(1.0, gt=0, le=1, description="The share of each training fold that is used.")
+    timeout: float = Field(600, gt=0, description="Seconds allowed for one cell, or for each of its trials.")
     memory: float | None = Field(
         None, gt=0, description="Gigabytes allowed for one cell's worker. By default, all there is."
     )
@@ -120,6 +136,10 @@ class Evaluate(Section):
         description="How workers start: `fork` is quicker, and GPU libraries need `spawn`. By default, "
         "`fork` on Linux and `spawn` elsewhere.",
     )
+
+    @property
+    def all_metrics(self) -> list[str]:
+        return list(dict.fromkeys([self.metric, *self.metrics]))
 
 
 class Config(Section):
@@ -156,6 +176,11 @@ class Config(Section):
     )
     ablations: dict[Text, dict[str, Any]] = Field(
         {}, description="For each name, the keys to change in [another run of the study](ablations.md)."
+    )
+    sweeps: dict[Text, dict[Text, Annotated[list[JsonValue], Field(min_length=1)]]] = Field(
+        {},
+        description="For each name, one dotted key and its values, such as "
+        "`{evaluate.label_noise: [0, 0.1]}`. [Each gives a curve](sweeps.md).",
     )
 
     @model_validator(mode="before")

@@ -13,7 +13,6 @@ from benchmap.config.bounds import Bounds
 from benchmap.config.datasets import Datasets
 from benchmap.config.online import Online
 from benchmap.files import expand_home
-from benchmap.metrics import MetricName
 
 RETRY_VARIABLE = "BENCHMAP_RETRY_FAILED"
 
@@ -65,7 +64,7 @@ class EvaluateSettings(Settings):
     sampled_pool: analysis.Pool = "real"
     """Only `select` sees the sampled rivals, so they run on its pool alone."""
     sources: dict[str, str]
-    """For each learner's name, a hash of its code. It is here so that an edit reruns the stage."""
+    """A hash of the code of each learner and user's metric. It is here so that an edit reruns the stage."""
 
 
 class FoldsSettings(Settings):
@@ -76,7 +75,13 @@ class FoldsSettings(Settings):
     has_learners: bool
     folds: int
     repeats: int
-    metric: MetricName
+    seeds: int
+    label_noise: float
+    train_share: float
+    metrics: list[str]
+    """The study's metric, and then the others."""
+    folder: Path
+    metric_sources: dict[str, str]
 
 
 class RetrySettings(Settings):
@@ -92,6 +97,17 @@ class RetrySettings(Settings):
         return cls(code="", outdir=outdir, before=time.time() if os.environ.get(RETRY_VARIABLE) else before)
 
 
+class Roster(BaseModel):
+    """How the learners of the tables relate to those of the config."""
+
+    entries: dict[str, str] = {}
+    """For each name that is ranked, its learner's name in the config."""
+    streams: dict[str, str] = {}
+    """For each learner with random trials, what they are drawn from. Equal streams give the same trials."""
+    siblings: list[str] = []
+    """The named champion's other variants, which are not its rivals."""
+
+
 class CompareSettings(Settings):
     seed: int
     folder: Path
@@ -99,7 +115,9 @@ class CompareSettings(Settings):
     scores_checksum: str | None
     compare: analysis.Compare
     champion: str | None
-    metric: MetricName | None = None
+    roster: Roster
+    pool: analysis.Pool
+    metric: str | None = None
     """The metric of the learners that the study runs, if it runs any."""
 
     @property
@@ -110,6 +128,7 @@ class CompareSettings(Settings):
 class SelectSettings(Settings):
     seed: int
     select: analysis.Select
+    roster: Roster
     alpha: float
 
 
@@ -133,6 +152,17 @@ class OrderingSettings(EvaluateSettings):
 class AblationsSettings(Settings):
     folders: dict[str, Path]
     changes: dict[str, str]
+    components: dict[str, list[str]]
+    """For each ablation on the same data and folds, the ranked learners that it changes."""
+    champion: str | None
+    pool: analysis.Pool
+
+
+class SweepsSettings(Settings):
+    folders: dict[str, dict[str, Path]]
+    """By sweep and value, the folder that holds the scores."""
+    alpha: float
+    pool: analysis.Pool
 
 
 class ReportSettings(Settings):
@@ -141,6 +171,7 @@ class ReportSettings(Settings):
     scores: analysis.Scores | None
     compare: analysis.Compare
     select: analysis.Select
+    roster: Roster
 
 
 class RerunsSettings(Settings):

@@ -12,7 +12,7 @@ from benchmap.config.overrides import FREE_FORM
 from benchmap.errors import UserError
 
 # Under these, a key is a name that the user chose.
-_NAMED = ("ablations", "learners")
+_NAMED = ("ablations", "learners", "by")
 _PATHS = ("path", "test", "files", "scores", "outdir", "cache")
 _TAGS = ("", "str", "float", "int", "bool", "null", "seq", "map", "python/tuple")
 _WORDS = {

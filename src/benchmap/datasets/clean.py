@@ -14,6 +14,7 @@ from benchmap.datasets.dataset import (
     NEVER_TESTED,
     RECOMPUTE,
     TARGET,
+    TIME,
     UNCOMPUTED,
     Dataset,
     RawTable,
@@ -32,14 +33,14 @@ _FIX_TARGET = "Name the class column with `target`."
 def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset:
     frame, notes = table.frame, list(table.notes)
     dropped = {_column(frame, column, "drop"): "listed under `drop`" for column in options.drop}
-    splitter = options.group or options.fold
-    split_by = _column(frame, splitter, "group" if options.group else "fold") if splitter else None
+    keys = [key for key in ("group", "fold", "time") if getattr(options, key)]
+    split_by = _column(frame, getattr(options, keys[0]), keys[0]) if keys else None
     target = _find_target(table, options, {*dropped, split_by})
     wanted = tuple(dict.fromkeys(_column(frame, column, "keep") for column in options.keep))
     if taken := [column for column in wanted if column in (*dropped, target, split_by)]:
         raise UserError(
-            f"`{taken[0]}` is under `keep`, but is also the target or under `drop`, `group` or `fold`. "
-            "Take it out of one."
+            f"`{taken[0]}` is under `keep`, but is also the target or under `drop`, `group`, `fold` or "
+            "`time`. Take it out of one."
         )
     removed = {
         column: reason
@@ -95,7 +96,11 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
     layout = None if table.folds is None else table.folds[kept.to_numpy()]
     if options.test and layout is not None:
         notes += _check_test_labels(labels, layout["0"].to_numpy() == 0, options.test)
-    if split_by is not None:
+    if split_by is not None and options.time:
+        layout = _with_times(layout, typer.feature(split_by), split_by)
+        text = f"`{split_by}` orders the rows, and each fold is tested after those that it trains on"
+        notes.append(Note(Kind.TIME, text, (split_by,)))
+    elif split_by is not None:
         parts = typer.labels(split_by, as_written=split_by in categorical)
         layout = _layout(parts, split_by, grouped=options.group is not None)
         count = len(set(layout.iloc[:, 0]) - {NEVER_TESTED})
@@ -104,7 +109,20 @@ def clean(table: RawTable, options: DataFile, name: str, source: str) -> Dataset
         else:
             notes.append(Note(Kind.GIVEN_FOLDS, f"`{split_by}` gives {counted(count, 'test fold')}"))
     layout = None if layout is None else layout.reset_index(drop=True)
-    return Dataset(name, source, target, stored, layout, (*notes, *typer.notes), wanted, renamed)
+    positive = options.positive and _class_called(options.positive, labels.cat.categories.tolist())
+    return Dataset(name, source, target, stored, layout, (*notes, *typer.notes), wanted, renamed, positive)
+
+
+def _class_called(name: str, classes: list[str]) -> str:
+    """Return the class called `name`, or the only one that differs from it in case, spacing or zeros."""
+
+    def loosely(label: str) -> str:
+        return re.sub(r"(?<=\d)\.0*$|^\+(?=\d)", "", _fold_name(label))
+
+    alike = [name] if name in classes else [label for label in classes if loosely(label) == loosely(name)]
+    if len(alike) != 1:
+        raise UserError(f"there is no class `{name}` for `positive`. {suggest(name, classes)}")
+    return alike[0]
 
 
 def _typer(
@@ -163,7 +181,7 @@ def _find_target(table: RawTable, options: DataFile, taken: set[str | None]) -> 
     if named := options.target or table.target:
         target = _column(table.frame, named, "target")
         if target in taken:
-            raise UserError(f"the target `{target}` is also under `drop`, `group` or `fold`.")
+            raise UserError(f"the target `{target}` is also under `drop`, `group`, `fold` or `time`.")
         return target
     free = [column for column in table.frame if column not in taken and column not in table.ignored]
     if not free:
@@ -247,6 +265,29 @@ def _in_range(column: pd.Series, name: str, notes: list[Note]) -> pd.Series:
     )
     notes.append(Note(Kind.MISSING_VALUES, text))
     return column
+
+
+def _with_times(given: pd.DataFrame | None, times: pd.Series, column: str) -> pd.DataFrame:
+    """Return the layout with each row's place in time. `given` is the split of a `test` file."""
+    if times.isna().any():
+        raise UserError(f"line {times.isna().idxmax()}: `{column}` is empty, so the row has no time.")
+    if times.dtype != float:
+        raise UserError(
+            f"`{column}` holds text such as `{times.iloc[0]}`, whose order in time is unknown. Write "
+            "numbers, or dates such as 2024-03-14."
+        )
+    places = pd.factorize(times.to_numpy(), sort=True)[0]
+    if not places.any():
+        raise UserError(f"`{column}` has one value only, so no row is later than another.")
+    if given is None:
+        return pd.DataFrame({TIME: places})
+    is_test = given["0"].to_numpy() != NEVER_TESTED
+    if (is_early := is_test & (places <= places[~is_test].max())).any():
+        raise UserError(
+            f"line {times.index[is_early][0]} is no later in `{column}` than the last training row, so "
+            "learners would train on the future. Split the files by time, or remove `time`."
+        )
+    return given.assign(**{TIME: places})
 
 
 def _layout(values: pd.Series, column: str, grouped: bool) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from benchmap import unfinished
+from benchmap import expressions, unfinished
 from benchmap.config.datasets import DataFile
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets import duplicates, leaks, limits, pairs, store, twins, warnings
@@ -26,7 +26,7 @@ from benchmap.errors import UserError, naming
 from benchmap.notes import Kind
 from benchmap.progress import OnProgress, no_progress
 
-_LISTED_LAST = (Kind.GROUP, Kind.TWINS, Kind.TWINS_APART, Kind.KEPT, Kind.PUBLISHED, *leaks.WORDS)
+_LISTED_LAST = (Kind.GROUP, Kind.TIME, Kind.TWINS, Kind.TWINS_APART, Kind.KEPT, Kind.PUBLISHED, *leaks.WORDS)
 """The notes that the paper reports come last among a dataset's."""
 
 
@@ -62,6 +62,8 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
         unfinished.record(settings.outdir, "datasets", "some downloads failed")
     _disambiguate_names(rows)
     _check_files_differ(rows)
+    if where := settings.datasets.where:
+        rows = _meeting(where, rows, skipped)
     notes = {row["dataset"]: row["notes"] for row in rows}
     fingerprints = {row["dataset"]: row["fingerprint"] for row in rows}
     for name, note in duplicates.notes(fingerprints):
@@ -168,6 +170,20 @@ def _saved(checked: _Checked, settings: DatasetsSettings) -> dict[str, Any]:
         "fingerprint": duplicates.fingerprint(whole.frame),
     }
     return store.save(dataset, settings.outdir, "datasets") | found
+
+
+def _meeting(where: str, rows: list[dict[str, Any]], skipped: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the rows of the index that meet the condition, and add the others to `skipped`."""
+    why = {"reason": "it does not meet `datasets.where`", "temporary": False, "kind": missing.FILTERED}
+    kept = []
+    for row in rows:
+        if expressions.holds(where, row):
+            kept.append(row)
+        else:
+            skipped.append({"source": row["source"], "dataset": row["dataset"], **why})
+    if rows and not kept:
+        raise UserError(f"datasets.where: no dataset meets `{where}`. Loosen it, or add datasets.")
+    return kept
 
 
 def _as_json(columns: tuple[str, ...]) -> str | None:

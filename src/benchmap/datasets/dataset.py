@@ -15,6 +15,7 @@ from benchmap.notes import Kind, Note
 TARGET = "target"
 GROUP = "group"
 DECLARED = "declared"
+TIME = "time"
 NEVER_TESTED = -1
 UNCOMPUTED = "=(a formula with no saved value)"
 """A reader puts this in such a cell of a workbook. It is an error only if the cell is used."""
@@ -56,17 +57,20 @@ class Dataset:
     """Features (float64, or categories of text), then `target` (categories of text)."""
     layout: pd.DataFrame | None = None
     """For each row, the `group` that it shares a fold with, its given test fold in each repeat, or both.
-    Where benchmap made or merged the groups, `declared` has those that the user asked for."""
+    Where benchmap made or merged the groups, `declared` has those that the user asked for. `time` has each
+    row's place among the distinct times."""
     notes: tuple[Note, ...] = ()
     kept: tuple[str, ...] = ()
     """The columns under `keep`, as the file calls them."""
     renamed: dict[str, str] = field(default_factory=dict)
     """The file's name for each feature that is stored under another."""
+    positive: str | None = None
+    """The class that the user named as the positive one."""
 
 
 def given_folds(layout: pd.DataFrame) -> pd.DataFrame:
     """Return the layout's columns of given folds. There are none if benchmap makes the folds."""
-    return layout.drop(columns=[GROUP, DECLARED], errors="ignore")
+    return layout.drop(columns=[GROUP, DECLARED, TIME], errors="ignore")
 
 
 def quoted(names: Iterable[object]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from benchmap.datasets.sources.missing import UNAVAILABLE, label
+from benchmap.datasets.sources.missing import FILTERED, UNAVAILABLE, label
 from benchmap.errors import counted
 from benchmap.notes import Kind
 
@@ -29,7 +29,9 @@ def overview(index: pd.DataFrame, notes: pd.DataFrame, missing: pd.DataFrame) ->
 def absences(missing: pd.DataFrame) -> Iterator[str]:
     """Yield a line for each reason, which names all the datasets that are missing for it."""
     for (reason, temporary, kind), rows in missing.groupby(["reason", "temporary", "kind"], sort=False):
-        names = ", ".join(map(label, rows["source"], rows["dataset"]))
+        names = ", ".join(
+            rows["dataset"] if kind == FILTERED else map(label, rows["source"], rows["dataset"])
+        )
         each = "For each, " if len(rows) > 1 else ""
         why = f"{each}{reason}" if each else reason[0].upper() + reason[1:]
         state = "Missing from" if kind == UNAVAILABLE else "Left out of"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmap.datasets import limits
-from benchmap.datasets.dataset import GROUP, TARGET, Dataset, categories
+from benchmap.datasets.dataset import TARGET, Dataset, categories, given_folds
 from benchmap.errors import UserError
 from benchmap.notes import Kind, Note
 from benchmap.seeds import derive
@@ -42,5 +42,7 @@ def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
     layout = dataset.layout
     if layout is not None:
         layout = layout.iloc[kept].reset_index(drop=True)
-        note += "" if GROUP in layout else "; its scores cannot stand beside published ones on these splits"
+        note += "; its scores cannot stand beside published ones on these splits" * (
+            not given_folds(layout).empty
+        )
     return replace(dataset, frame=frame, layout=layout, notes=(*dataset.notes, Note(Kind.SUBSAMPLE, note)))

@@ -9,12 +9,13 @@ import pandas as pd
 import pyarrow
 from pyarrow import parquet
 
-from benchmap.datasets.dataset import TARGET, Dataset, content_hash
+from benchmap.datasets.dataset import NEVER_TESTED, TARGET, Dataset, content_hash, given_folds
 from benchmap.files import replacing
 
 INDEX_COLUMNS = [
     "dataset", "file", "source", "target", "rows", "features", "classes", "missing_cells",
     "sha256", "layout", "layout_sha256", "copy_of",
+    "categorical", "minority_share", "imbalance", "positive_code",
 ]  # fmt: skip
 _FORMAT_KEY, _FORMAT = b"benchmap_format", b"1"
 
@@ -24,6 +25,7 @@ def save(dataset: Dataset, outdir: Path, stage: str) -> dict[str, Any]:
     frame, sha256 = dataset.frame, content_hash(dataset.frame)
     readable = re.sub(r"[^a-z0-9]+", "_", dataset.name.lower()).strip("_")[:60] or "dataset"
     stem = f"{stage}/{readable}-{sha256[:8]}"
+    sizes = frame[TARGET].value_counts()
     row = {
         "dataset": dataset.name,
         "file": f"{stem}.parquet",
@@ -34,6 +36,10 @@ def save(dataset: Dataset, outdir: Path, stage: str) -> dict[str, Any]:
         "classes": frame[TARGET].nunique(),
         "missing_cells": int(frame.isna().to_numpy().sum()),
         "sha256": sha256,
+        "categorical": frame.select_dtypes("category").shape[1] - 1,
+        "minority_share": float(sizes.min() / len(frame)),
+        "imbalance": float(sizes.max() / sizes.min()),
+        "positive_code": _positive(dataset),
     }
     _write(frame, outdir / f"{stem}.parquet")
     if dataset.layout is not None:
@@ -44,9 +50,25 @@ def save(dataset: Dataset, outdir: Path, stage: str) -> dict[str, Any]:
     return row
 
 
+def _positive(dataset: Dataset) -> int | None:
+    """Return the positive class's position. Its name would put a label into every export."""
+    labels = dataset.frame[TARGET]
+    if dataset.positive is not None:
+        return labels.cat.categories.get_loc(dataset.positive)
+    if len(labels.cat.categories) != 2:
+        return None
+    # With one given split, the test labels have no say.
+    if dataset.layout is not None and len((given := given_folds(dataset.layout)).columns):
+        never_tested = (given == NEVER_TESTED).all(axis="columns")
+        labels = labels[never_tested] if never_tested.any() else labels
+    first, second = labels.value_counts(sort=False)
+    return int(second <= first)
+
+
 def index(rows: Iterable[dict[str, Any]], outdir: Path, stage: str) -> pd.DataFrame:
     """Return the index of the saved datasets, and remove the files that only an earlier run saved."""
     table = pd.DataFrame(sorted(rows, key=lambda row: row["dataset"]), columns=INDEX_COLUMNS)
+    table = table.astype({"positive_code": "Int64"})
     listed = {outdir / file for file in [*table["file"], *table["layout"].dropna()]}
     for folder in (outdir / stage, outdir / stage / "layouts"):
         for path in folder.glob(f"*-{'[0-9a-f]' * 8}.parquet"):
@@ -61,10 +83,14 @@ def load(path: Path) -> tuple[pd.DataFrame, pd.Series]:
     return frame.drop(columns=TARGET), frame[TARGET]
 
 
-def read(path: Path) -> pd.DataFrame:
+def labels(path: Path) -> pd.Series:
+    return read(path, [TARGET])[TARGET]
+
+
+def read(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
     # No threads: the callers fork workers, or are single-threaded workers themselves.
     with parquet.ParquetFile(path) as file:
-        return file.read(use_threads=False).to_pandas(use_threads=False)
+        return file.read(columns, use_threads=False).to_pandas(use_threads=False)
 
 
 def _write(frame: pd.DataFrame, path: Path) -> None:

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from benchmap.datasets import identifiers
 from benchmap.datasets.chance import chances, joined, twins_by_neighbours
-from benchmap.datasets.dataset import DECLARED, GROUP, TARGET, Dataset, given_folds
+from benchmap.datasets.dataset import DECLARED, GROUP, TARGET, TIME, Dataset, given_folds
 from benchmap.errors import UserError, counted
 from benchmap.notes import Kind, Note
 
@@ -52,7 +52,10 @@ def grouped(dataset: Dataset, copies: np.ndarray) -> Dataset:
         return dataset
     layout = pd.DataFrame(index=dataset.frame.index) if dataset.layout is None else dataset.layout
     text = f"{counted(twinned, 'row')} repeat far beyond chance"
-    if len((given := given_folds(layout)).columns):
+    given = given_folds(layout)
+    if TIME in layout and given.empty:
+        given = layout[[TIME]]
+    if len(given.columns):
         layout = layout.assign(**{GROUP: copies})
         if any(joined(copies, folds.to_numpy() + 1).max() > copies.max() for _, folds in given.items()):
             found = Note(Kind.TWINS_APART, f"{text}, and the given folds part some, which rewards memory")

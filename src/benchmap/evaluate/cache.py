@@ -1,8 +1,9 @@
-"""The outcome of each cell, stored whole or not at all under a hash of all that decides it."""
+"""The outcome of each cell or trial, stored whole or not at all under a hash of all that decides it."""
 
 import gzip
 import io
 import json
+import math
 import time
 import zlib
 from collections.abc import Sequence
@@ -16,11 +17,10 @@ from benchmap.errors import UserError
 from benchmap.evaluate.fit import Traits
 from benchmap.evaluate.keys import installed_version
 from benchmap.files import full_disk_advice, replacing
-from benchmap.learners.tuning import Tuning
-from benchmap.scoring import Predictions
+from benchmap.learners.tuning import Validation
+from benchmap.predictions import ARRAYS, Predictions
 
-CACHE_FORMAT = 2
-_ARRAYS = ("labels", "probabilities", "decisions")
+CACHE_FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,13 @@ class Outcome:
     status: Literal["ok", "error", "timeout"]
     predictions: Predictions | None = None
     message: str = ""
-    tuning: Tuning = field(default_factory=Tuning)
+    validation: Validation | None = None
+    rounds: list[int] = field(default_factory=list)
+    """The round at which each inner fold's model stopped."""
+    validation_seconds: float = 0
+    """The time on the inner folds, unless their models are the ones that predict."""
     fit_seconds: float = np.nan
-    """The time to tune and fit. A time-out has the limit that it ran into."""
+    """The time to fit. A time-out has the limit that it ran into."""
     predict_seconds: float = np.nan
     traits: Traits = field(default_factory=Traits)
     made: float = field(default_factory=time.time)
@@ -48,29 +52,39 @@ class CellCache:
 
     def read(self, key: str) -> Outcome | None:
         stream = io.BytesIO(self._load(f"{key}.cell"))
+
+        def array(layout: list[Any] | None) -> Any:
+            if layout is None:
+                return None
+            kind, shape = np.dtype(layout[0]), layout[1]
+            return np.frombuffer(stream.read(kind.itemsize * math.prod(shape)), kind).reshape(shape)
+
+        def predictions(fields: dict[str, Any]) -> Predictions:
+            return Predictions(**{name: array(fields[name]) for name in ARRAYS}, problem=fields["problem"])
+
         try:
             facts = json.loads(stream.readline())
-            arrays = {name: np.load(stream) for name in facts.pop("arrays")}
-            problem = facts.pop("problem")
-            return Outcome(
-                predictions=Predictions(**arrays, problem=problem) if arrays else None,
-                tuning=Tuning(**facts.pop("tuning")),
-                traits=Traits(**facts.pop("traits")),
-                **facts,
-            )
-        except (ValueError, KeyError, TypeError, EOFError):
+            if tested := facts["predictions"]:
+                facts["predictions"] = predictions(tested)
+            if inner := facts["validation"]:
+                truth, folds = array(inner["truth"]), array(inner["folds"])
+                facts["validation"] = Validation(truth, folds, predictions(inner["predictions"]))
+            return Outcome(**facts | {"traits": Traits(**facts["traits"])})
+        except (ValueError, KeyError, TypeError):
             return None
 
     def write(self, key: str, outcome: Outcome) -> None:
-        """Store a line of JSON, and then the arrays that it names."""
-        facts, stream = dict(vars(outcome)), io.BytesIO()
-        predictions = vars(found) if (found := facts.pop("predictions")) else {}
-        names = [name for name in _ARRAYS if predictions.get(name) is not None]
-        facts |= {"problem": predictions.get("problem", ""), "arrays": names}
-        stream.write(json.dumps(facts, default=vars).encode() + b"\n")
-        for name in names:
-            np.save(stream, predictions[name])
-        self._save(f"{key}.cell", stream.getvalue())
+        """Store a line of JSON with each array's type and shape, and then the arrays in that order."""
+        arrays = []
+
+        def as_json(value: Any) -> Any:
+            if not isinstance(value, np.ndarray):
+                return vars(value)
+            arrays.append(value.tobytes())
+            return [value.dtype.str, value.shape]
+
+        line = json.dumps(outcome, default=as_json).encode()
+        self._save(f"{key}.cell", b"".join([line, b"\n", *arrays]))
 
     def read_scored(self, key: str) -> list[list[Any]] | None:
         """Return the rows of many cells at once. They only save scoring the outcomes again."""

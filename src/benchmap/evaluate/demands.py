@@ -12,11 +12,12 @@ from sklearn.utils import get_tags
 
 from benchmap.config.learner import Learner
 from benchmap.config.settings import EvaluateSettings
+from benchmap.config.trials import space_of
 from benchmap.datasets import store
+from benchmap.datasets.dataset import GROUP, TIME
 from benchmap.errors import UserError, naming
-from benchmap.evaluate import folds
 from benchmap.evaluate.plan import layout_path
-from benchmap.learners import build
+from benchmap.learners import build, ranges
 from benchmap.learners.arguments import Argument, ArgumentError, arguments, is_a, is_known
 from benchmap.learners.columns import check_columns, may_name_columns
 from benchmap.learners.groups import needs_groups
@@ -32,6 +33,7 @@ class _DatasetSummary:
     is_numeric: dict[str, bool]
     """The keys are the columns' names."""
     has_groups: bool
+    has_times: bool
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,25 @@ class Datasets:
             features, labels = store.load(self.settings.outdir / entry.file)
             names, layout = labels.cat.categories, layout_path(entry, self.settings.outdir)
             is_numeric = {name: pd.api.types.is_numeric_dtype(kind) for name, kind in features.dtypes.items()}
-            has_groups = layout is not None and folds.groups_of(store.read(layout)) is not None
+            columns = [] if layout is None else list(store.read(layout))
             classes = Classes.of(names[ranks(list(names)).argsort()])
-            found.append(_DatasetSummary(entry.dataset, entry.pool, classes, is_numeric, has_groups))
+            found.append(
+                _DatasetSummary(
+                    entry.dataset, entry.pool, classes, is_numeric, GROUP in columns, TIME in columns
+                )
+            )
         return found
 
 
-def variants(recipe: Recipe, search: dict[str, list[Any]]) -> list[Recipe]:
+def values_tried(learner: Learner, tune: int | None) -> dict[str, list[Any]]:
+    """Return the values of a learner's search that are checked. A range's two ends stand for it."""
+    return {
+        key: values if isinstance(values, list) else [ranges.at(values, end) for end in (0, 1)]
+        for key, values in space_of(learner, tune).items()
+    }
+
+
+def one_at_a_time(recipe: Recipe, search: dict[str, list[Any]]) -> list[Recipe]:
     """Return the recipe with the search's first setting, and then with each other value in turn."""
     first = {key: values[0] for key, values in search.items()}
     others = [first | {key: value} for key, values in search.items() for value in values[1:]]
@@ -86,13 +100,20 @@ def check_alone(model: Any) -> None:
 def check(datasets: Datasets, learner: Learner) -> None:
     """Check the learner against each of its datasets. This imports and builds it in this process."""
     with naming(f"learner `{learner.name}`"):
-        for recipe, preprocessed in _parts(learner.recipe(), learner.search, learner.preprocesses):
+        if learner.recipe().searching_members:
+            for dataset in (each for each in datasets.of(learner) if each.has_times):
+                raise UserError(
+                    f"a member's `search` would tune on the future of `{dataset.name}`, since a combiner "
+                    "does not pass on the rows' times. Give the member fixed `params`."
+                )
+        tried = values_tried(learner, datasets.settings.evaluate.tune)
+        for recipe, preprocessed in _parts(learner.recipe(), tried, learner.preprocesses):
             _check(recipe, preprocessed, datasets, learner)
 
 
 def _parts(recipe: Recipe, search: dict[str, list[Any]], preprocessed: bool) -> Iterator[tuple[Recipe, bool]]:
     """Yield the learner and its members, each with whether its features are preprocessed."""
-    yield from ((variant, preprocessed) for variant in variants(recipe, search))
+    yield from ((variant, preprocessed) for variant in one_at_a_time(recipe, search))
     for member in recipe.members:
         yield from _parts(member.recipe, member.search, preprocessed or member.preprocess)
 

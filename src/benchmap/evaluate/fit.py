@@ -1,9 +1,9 @@
-"""Fitting one learner on one training fold, tuning included. No learner sees the test labels."""
+"""Fitting one setting of a learner on some training rows. No learner sees the test labels."""
 
+import sys
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,16 +13,17 @@ from sklearn.calibration import CalibratedClassifierCV
 
 from benchmap.errors import counted
 from benchmap.evaluate import sharing
+from benchmap.evaluate.examples import Examples, Fold
 from benchmap.learners import build, decisions, preprocessing, seeding
 from benchmap.learners.combiners.member import take
 from benchmap.learners.groups import fit_with_groups
-from benchmap.learners.labels import Classes, ranks
+from benchmap.learners.labels import Classes
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.size import size_of
-from benchmap.learners.splits import inner_splits
-from benchmap.learners.tuning import Tuning, log_error, scorable_splits, tune
-from benchmap.metrics import METRICS, MetricName
-from benchmap.scoring import Predictions
+from benchmap.learners.tuning import log_error
+from benchmap.learners.validation import stopping_round, validation_arguments
+from benchmap.predictions import Predictions
+from benchmap.seeds import derive
 
 # The training error is measured on a sample, since predicting can cost more than fitting.
 MOST_ROWS_FOR_TRAINING_ERROR = 2000
@@ -30,84 +31,28 @@ MOST_ROWS_FOR_TRAINING_ERROR = 2000
 
 @dataclass(frozen=True)
 class Method:
-    """Everything that decides a learner's predictions, apart from its code and the data."""
+    """All that decides the predictions of one setting of a learner, apart from its code and the data."""
 
     recipe: Recipe
     preprocess: bool
     seed: int
     calibrate: bool = False
-    search: dict[str, list[Any]] = field(default_factory=dict)
-    # These two are empty where they are not used, so that changing them refits nothing there.
-    metric: MetricName | None = None
     inner_folds: int = 0
+    """It is 0 where they are not used, so that changing them refits nothing there."""
     dtype: str | None = None
+    takes_validation: bool = False
+    is_validated: bool = False
+    """Whether the inner folds are predicted too, as a choice among settings needs."""
 
+    def in_repeat(self, repeat: int) -> Self:
+        """Give the learner another seed in each repeat but the first."""
+        return replace(self, seed=derive(self.seed, "repeat", repeat)) if repeat else self
 
-@dataclass(frozen=True)
-class Examples:
-    features: pd.DataFrame
-    labels: np.ndarray
-    """Each label is a position in `classes`."""
-    classes: list[str]
-    groups: np.ndarray | None = None
-
-    def take(self, rows: np.ndarray) -> Self:
-        groups = None if self.groups is None else self.groups[rows]
-        return type(self)(
-            self.features.take(rows).reset_index(drop=True), self.labels[rows], self.classes, groups
-        )
-
-    def as_one_array(self) -> Self:
-        """Return the examples with an array for their features, if all are numbers."""
-        is_numeric = all(dtype == np.float64 for dtype in self.features.dtypes)
-        return replace(self, features=self.features.to_numpy()) if is_numeric else self
-
-    def in_order(self) -> Self:
-        """Return the examples with the classes in scikit-learn's order: numbers go by their value."""
-        places = ranks(self.classes)
-        return replace(self, labels=places[self.labels], classes=[self.classes[n] for n in places.argsort()])
-
-
-class Fold:
-    def __init__(self, training: Examples, tested: Examples) -> None:
-        self._training, self._tested = training, tested
-
-    @property
-    def training(self) -> Examples:
-        return self._training
-
-    @property
-    def tested(self) -> Examples:
-        return self._tested
-
-    def ready_for(self, method: Method) -> tuple[Method, "Fold"]:
+    def ready_on(self, fold: Fold) -> tuple[Self, Fold]:
         """Move the preprocessing from the method to the fold. A calibrated method keeps its own."""
-        if method.preprocess and not method.calibrate:
-            return replace(method, preprocess=False), self._preprocessed
-        return method, self
-
-    @cached_property
-    def _preprocessed(self) -> "Fold":
-        """The fold is kept for the next learner or setting, as preprocessing costs more than most fits."""
-        training, tested = map(Examples.as_one_array, (self.training, self.tested))
-        ours, theirs = preprocessing.prepared(training.features, tested.features)
-        training, tested = replace(training, features=ours), replace(tested, features=theirs)
-        return Fold(replace(training, features=sharing.mapped(ours)), tested)
-
-
-class FoldOfTable(Fold):
-    """A fold that takes its rows from the whole table when they are asked for, and keeps no raw copy."""
-
-    def __init__(self, examples: Examples, training: np.ndarray, tested: np.ndarray) -> None:
-        self._examples, self._training_rows, self._tested_rows = examples, training, tested
-
-    @property
-    def training(self) -> Examples:
-        return self._examples.take(self._training_rows)
-
-    @property
-    def tested(self) -> Examples:
-        return self._examples.take(self._tested_rows)
+        if self.preprocess and not self.calibrate:
+            return replace(self, preprocess=False), fold.preprocessed
+        return self, fold
 
 
 @dataclass(frozen=True)
@@ -144,13 +89,20 @@ class _Decider(ClassifierMixin, BaseEstimator):
 class Model:
     """A fitted learner. Unlike a scikit-learn pipeline, it asks only for `fit` and `predict`."""
 
-    def __init__(self, method: Method, tuned: dict[str, Any], training: Examples) -> None:
+    def __init__(self, method: Method, training: Examples, validation: Examples | None = None) -> None:
+        had_torch = "torch" in sys.modules
+        self._fit(method, training, validation)
+        if not had_torch and "torch" in sys.modules:  # The fit imported PyTorch, too late for its seed.
+            self._fit(method, training, validation)
+        self.stopping_round = None if validation is None else stopping_round(self._estimator)
+
+    def _fit(self, method: Method, training: Examples, validation: Examples | None) -> None:
         ordered = training.in_order()
         # Some libraries insist on labels from 0 to k - 1, even when a fold lacks a class.
         seen, firsts, labels = np.unique(ordered.labels, return_index=True, return_inverse=True)
-        classes, self._seen = Classes.of(ordered.classes).among(seen), training.labels[firsts]
-        self._class_count, self._dtype = len(training.classes), None if method.calibrate else method.dtype
-        method = replace(method, recipe=method.recipe.with_params(tuned))
+        classes = Classes.of(ordered.classes, ordered.positive).among(seen)
+        self._seen, self._class_count = training.labels[firsts], len(training.classes)
+        self._dtype = None if method.calibrate else method.dtype
         if method.recipe.foreign_code:
             build.factory(method.recipe.estimator)
             seeding.rewind_generators(method.seed)
@@ -159,14 +111,17 @@ class Model:
         # The learner gets copies, because it may change its input.
         features, groups = sharing.private_copy(training.features), deepcopy(training.groups)
         if method.calibrate:
-            splits = inner_splits(training.labels, training.groups, method.inner_folds, method.seed)
+            splits = training.inner_splits(method.inner_folds, method.seed)
             self._estimator = CalibratedClassifierCV(_Decider(method, classes), cv=splits)
             self._estimator.fit(features, labels, **({} if groups is None else {"groups": groups}))
             return
-        assert not method.preprocess, "`Fold.ready_for` does the preprocessing"
-        self._estimator = build.estimator(method.recipe, method.seed, classes)
-        features = preprocessing.cast(features, self._dtype)
-        fit_with_groups(self._estimator, features, labels, groups)
+        assert not method.preprocess, "`Method.ready_on` does the preprocessing"
+        self._estimator, more = build.estimator(method.recipe, method.seed, classes), {}
+        if validation is not None:
+            known = validation.take(np.flatnonzero(np.isin(validation.labels, self._seen))).in_order()
+            given = preprocessing.cast(known.features, self._dtype), np.searchsorted(seen, known.labels)
+            more = validation_arguments(self._estimator, *given)
+        fit_with_groups(self._estimator, preprocessing.cast(features, self._dtype), labels, groups, **more)
 
     def predict(self, features: pd.DataFrame, labels_only: bool = False) -> Predictions:
         features = preprocessing.cast(features, self._dtype)
@@ -233,20 +188,3 @@ class Model:
         widened = np.zeros((len(values), self._class_count))
         widened[:, self._seen] = values
         return widened
-
-
-def choose_setting(method: Method, training: Examples) -> Tuning:
-    """Run the method's search, if it has one, inside the training rows."""
-    if method.metric is None:
-        return Tuning()
-    labels_only = METRICS[method.metric].needs == "labels"
-
-    def predict(setting: dict[str, Any], fold: FoldOfTable) -> tuple[np.ndarray, Predictions]:
-        prepared_method, prepared = fold.ready_for(method)
-        model = Model(prepared_method, setting, prepared.training)
-        tested = prepared.tested
-        return tested.labels, model.predict(tested.features, labels_only)
-
-    splits = scorable_splits(method.metric, training.labels, training.groups, method.inner_folds, method.seed)
-    folds = [FoldOfTable(training, train, test) for train, test in splits]
-    return tune(method.search, method.metric, folds, predict)

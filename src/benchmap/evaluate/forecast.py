@@ -11,75 +11,96 @@ from typing import Any
 
 import pandas as pd
 
+from benchmap.config.trials import search_of, space_of
 from benchmap.errors import counted, listing
 from benchmap.evaluate import LAST_RUN, keys, layout
 from benchmap.evaluate.cache import Outcome
-from benchmap.evaluate.cells import Cells, Row
-from benchmap.evaluate.layout import Cell, Pair
+from benchmap.evaluate.choice import Row
+from benchmap.evaluate.fits import Receipt
+from benchmap.evaluate.layout import Fit, Pair
+from benchmap.evaluate.rows import Rows
 
 FORMAT = 1
 SAMPLED = "sampled rivals"
 _MOST_LINES_ALIKE = 5
-_NOUNS = {"preprocess": "preprocessing", "calibrate": "calibration"}
+_NOUNS = {"preprocess": "preprocessing", "calibrate": "calibration", "takes_validation": "validation"}
 
 
 class Forecast:
-    """`fitted_first` are the keys of cells that another study of the run will have put in the cache."""
+    """`fitted_first` are the keys of fits that another study of the run will have put in the cache."""
 
     def __init__(
-        self, cells: Cells, index: pd.DataFrame, folds: pd.DataFrame, fitted_first: Set[str] = frozenset()
+        self, rows: Rows, index: pd.DataFrame, folds: pd.DataFrame, fitted_first: Set[str] = frozenset()
     ) -> None:
-        self._cells, self._fitted_first = cells, fitted_first
-        splits = layout.splits_of(index, folds, cells.settings.outdir)
+        self._rows, self.fits, self._fitted_first = rows, rows.fits, fitted_first
+        splits = layout.splits_of(index, folds, rows.fits.settings)
         self.inputs: dict[str, Any] = {
             "format": FORMAT,
-            "learners": {name: keys.parts(each, cells.sources[name]) for name, each in cells.methods.items()},
+            "learners": {name: self._parts(name) for name in rows.learners},
             "datasets": {entry.dataset: layout.data_hash(entry)[:12] for entry in index.itertuples()},
             "splits": [split.hash[:12] for of_dataset in splits.values() for split in of_dataset],
         }
         """What this run's cells are made from. It becomes the record of the last run."""
-        self.keys: set[str] = set()
-        """The keys of the cells to fit."""
-        self.counts = {self._shown(name): Counter[str]() for name in cells.methods}
-        """For each learner, its `cells`, those `to_fit`, and the cached ones that `failed`."""
+        self.to_fit: dict[str, Fit] = {}
+        self.receipts: dict[str, Receipt] = {}
+        """Those of the fits that are cached, in the pairs that are yet to be scored."""
+        self.counts = {self.shown(name): Counter[str]() for name in rows.learners}
+        """For each learner, its `cells`, those `to_fit`, the `trials` to fit, and the fits that `failed`."""
         self._reasons: dict[str, set[str]] = defaultdict(set)
         self._last: dict[str, Any] = {}
         with suppress(OSError, ValueError, KeyError, TypeError):
-            last = json.loads((cells.settings.outdir / LAST_RUN).read_bytes())
+            last = json.loads((rows.fits.settings.outdir / LAST_RUN).read_bytes())
             if last["format"] == FORMAT:
                 self._last = last | {"splits": set(last["splits"])}
 
     def add(self, pair: Pair) -> list[Row]:
         """Count a pair's cells. Return their rows if the cache has them all scored, and else none."""
-        name = self._shown(pair.learner)
-        counts, rows = self.counts[name], self._cells.cached_rows(pair)
+        name, is_tuned = self.shown(pair.learner), bool(self.fits.candidates[pair.learner].settings)
+        counts, rows = self.counts[name], self._rows.cached(pair)
         counts["cells"] += len(pair.splits)
-        for cell in [] if rows else pair.cells():
-            found = self._cells.cached(cell)
-            if isinstance(found, Outcome):
-                counts["failed"] += self._cells.has_failed(found)
-            elif cell.key not in self.keys and cell.key not in self._fitted_first:
-                self.keys.add(cell.key)
-                counts["to_fit"] += 1
-                self._reasons[name].update([found] if found else self._changes(cell) or ["not in the cache"])
+        for split in [] if rows else pair.splits:
+            before = len(self.to_fit)
+            for fit in pair.fits(split):
+                if isinstance(found := self.fits.cached(fit), Outcome):
+                    counts["failed"] += self.fits.has_failed(found)
+                    self.receipts[fit.key] = Receipt.of_cached(found)
+                elif fit.key not in self.to_fit and fit.key not in self._fitted_first:
+                    self.to_fit[fit.key] = fit
+                    reasons = [found] if found else self._changes(fit) or ["not in the cache"]
+                    self._reasons[name].update(reasons)
+            counts["to_fit"] += len(self.to_fit) > before
+            counts["trials"] += (len(self.to_fit) - before) * is_tuned
         return rows
 
     def lines(self, place: str = "", share: str = "1-of-1") -> Iterator[str]:
         """Yield a line for each learner with cells to fit, or one for many that have the same reasons."""
-        where = f" in ablation {place.rpartition('/')[2]}" if place else ""
+        where = f" in {place[1:].replace('s/', ' ', 1)}" if place else ""
         where += f" in shard {share}" if share != "1-of-1" else ""
         alike = defaultdict(list)
         for name in filter(self._reasons.get, self.counts):
             alike[listing(sorted(self._reasons[name]), most=4)].append(name)
         for reasons, names in alike.items():
             for group in [names] if len(names) > _MOST_LINES_ALIKE else [[name] for name in names]:
-                cells = counted(sum(self.counts[name]["to_fit"] for name in group), "cell")
+                total = sum((self.counts[name] for name in group), Counter[str]())
+                cells = counted(total["to_fit"], "cell")
+                cells += f" ({counted(total['trials'], 'trial')})" * bool(total["trials"])
                 yield f"{listing(group, most=3)}: {reasons}, {cells}{where}"
 
-    def _shown(self, learner: str) -> str:
-        return SAMPLED if learner in self._cells.sampled else learner
+    def shown(self, learner: str) -> str:
+        return SAMPLED if learner in self._rows.sampled else learner
 
-    def _changes(self, cell: Cell) -> list[str]:
+    def _parts(self, name: str) -> dict[str, str]:
+        learner, candidate = self._rows.learners[name], self.fits.candidates[name]
+        tune = self.fits.settings.evaluate.tune
+        return keys.parts(
+            candidate.method,
+            self.fits.sources[name],
+            search=space_of(learner, tune),
+            tune=len(candidate.settings) * (search_of(learner, tune) == "random"),
+            inner_folds=candidate.inner_folds if candidate.settings else candidate.method.inner_folds,
+        )
+
+    def _changes(self, cell: Fit) -> list[str]:
         """Return how a cell differs from those of the last run.
 
         New data come first: such a cell needs a fit even if the learner is back to a version that is cached.

@@ -17,24 +17,24 @@ from benchmap.seeds import digest
 PROTOCOL = 1
 """Raise it when preprocessing, seeding, tuning, calibration or sizing changes what a fit returns."""
 SCORING = 1
-"""Raise it when a metric or `cells.Row` changes. The cells are then scored again, and none is refitted."""
+"""Raise it when a metric or `choice.Row` changes. The cells are then scored again, and none is refitted."""
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 installed_version = cache(version)
 
 
 def fingerprint(method: Method, source: Source) -> str:
-    """Return the hash that a learner adds to the key of each of its cells."""
+    """Return the hash that one setting of a learner adds to the key of each of its fits."""
     return digest(_settings(method), _environment(), source.hash)
 
 
-def parts(method: Method, source: Source) -> dict[str, str]:
-    """Return a short hash for each thing in the fingerprint, under `KIND:LABEL`, to tell what changed."""
-    settings = _settings(method)
-    # These follow from `search` or from calibration, so only a new value of theirs is a change of its own.
-    for name in ("searched_paths", "metric", "inner_folds"):
-        if name == "searched_paths" or not settings[name]:
-            del settings[name]
+def parts(method: Method, source: Source, **tuning: Any) -> dict[str, str]:
+    """Return a short hash for each thing behind a learner, under `KIND:LABEL`, to tell what changed."""
+    settings = _settings(method) | tuning
+    # These follow from other settings, so only a new number of inner folds is a change of its own.
+    del settings["is_validated"]
+    if not settings["inner_folds"]:
+        del settings["inner_folds"]
     kinds = {"code": source.parts, "setting": settings, "version": _environment()}
     return {f"{kind}:{label}": digest(value)[:12] for kind in kinds for label, value in kinds[kind].items()}
 
@@ -43,8 +43,7 @@ def _settings(method: Method) -> dict[str, Any]:
     """Return the method's fields. Our classes go by their public paths, since their modules may move."""
 
     def public(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-        # `dtype` counts only when it is set.
-        given = [(name, value) for name, value in fields if name != "dtype" or value]
+        given = [(name, value) for name, value in fields if name != "searched_paths"]
         return {name: look_up(value).import_path if name == "estimator" else value for name, value in given}
 
     found = asdict(method, dict_factory=public)

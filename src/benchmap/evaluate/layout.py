@@ -1,8 +1,8 @@
-"""Which cells a study has, the keys that they are cached under, and which shard each falls to."""
+"""Which cells and trials a study has, the keys that they are cached under, and which shard each falls to."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmap.config.settings import EvaluateSettings
-from benchmap.evaluate.plan import layout_path
+from benchmap.evaluate.folds import Handicap
+from benchmap.evaluate.plan import layout_path, positive_of
 from benchmap.seeds import digest
 
 
@@ -20,21 +21,26 @@ class SavedFold:
 
     file: Path
     layout: Path | None
+    positive: int | None
     repeat: int
     fold: int
+    handicap: Handicap
     hash: str
-    """The hash of the data and the test rows."""
+    """The hash of the data, the test rows, the handicap, and the repeat, which varies the learners' seed."""
     test: np.ndarray = field(compare=False)
 
 
 @dataclass(frozen=True)
-class Cell:
+class Fit:
+    """One trial of a cell. A cell that is not tuned has one."""
+
     dataset: str
     learner: str
+    trial: int
     split: SavedFold
     key: str
-    pair_key: str
-    """The key under which a time-out is noted, to skip the learner's other folds of the dataset."""
+    timeout_key: str
+    """The key under which a time-out is noted, to skip the trial's other folds of the dataset."""
 
 
 @dataclass(frozen=True)
@@ -44,32 +50,39 @@ class Pair:
     dataset: str
     pool: str
     learner: str
-    fingerprint: str
-    key: str
+    fingerprints: dict[int, str]
+    """Those of its trials, by number."""
+    all_splits: str
+    """The hash of the dataset's folds, those of other shards too."""
     splits: list[SavedFold]
 
-    def cells(self) -> Iterator[Cell]:
-        for split in self.splits:
-            yield Cell(self.dataset, self.learner, split, digest(split.hash, self.fingerprint), self.key)
+    def fits(self, split: SavedFold) -> Iterator[Fit]:
+        for trial, fingerprint in self.fingerprints.items():
+            keys = digest(split.hash, fingerprint), digest("pair", self.all_splits, fingerprint)
+            yield Fit(self.dataset, self.learner, trial, split, *keys)
 
 
-def splits_of(index: pd.DataFrame, folds: pd.DataFrame, outdir: Path) -> dict[str, list[SavedFold]]:
-    places = {
-        entry.dataset: (outdir / entry.file, layout_path(entry, outdir), data_hash(entry).encode())
-        for entry in index.itertuples()
-    }
-    found: dict[str, list[SavedFold]] = {dataset: [] for dataset in places}
-    for row in folds.itertuples():
-        file, layout, data = places[row.dataset]
-        both = hashlib.sha256(data + row.test.astype("<i8").tobytes()).hexdigest()
-        found[row.dataset].append(SavedFold(file, layout, row.repeat, row.fold, both, row.test))
+def splits_of(
+    index: pd.DataFrame, folds: pd.DataFrame, settings: EvaluateSettings
+) -> dict[str, list[SavedFold]]:
+    outdir, options = settings.outdir, settings.evaluate
+    entries = {entry.dataset: entry for entry in index.itertuples()}
+    found: dict[str, list[SavedFold]] = {dataset: [] for dataset in entries}
+    for dataset, rows in folds.groupby("dataset", sort=False):
+        entry, data = entries[dataset], data_hash(entries[dataset])
+        saved = outdir / entry.file, layout_path(entry, outdir), positive_of(entry)
+        for repeat, fold, test in zip(rows["repeat"], rows["fold"], rows["test"], strict=True):
+            handicap = Handicap.of(options.train_share, options.label_noise, settings.seed, repeat, fold)
+            rows_hash = hashlib.sha256(test.astype("<i8").tobytes()).hexdigest()
+            whole = digest(data, rows_hash, astuple(handicap), repeat)
+            found[dataset].append(SavedFold(*saved, repeat, fold, handicap, whole, test))
     return found
 
 
 def pairs(
     index: pd.DataFrame,
     folds: pd.DataFrame,
-    fingerprints: dict[str, str],
+    fingerprints: dict[str, dict[int, str]],
     settings: EvaluateSettings,
     more_pools: Iterable[str] = (),
 ) -> Iterator[Pair]:
@@ -80,17 +93,22 @@ def pairs(
     if not fingerprints:
         return
     sampled = {rival.name for rival in settings.sampled}
+    # A member's search scores within the fit, so there the positive class is part of the key.
+    scoring = {
+        each.name for each in [*settings.learners, *settings.sampled] if each.recipe().searching_members
+    }
     # With no real dataset, `select` takes the generated ones.
     everywhere = settings.sampled_pool not in {*index["pool"], *more_pools}
-    by_dataset = splits_of(index, folds, settings.outdir)
+    by_dataset = splits_of(index, folds, settings)
     by_size = index.assign(size=index["rows"] * index["features"]).sort_values(["size", "dataset"])
     for entry in by_size[::-1].itertuples():
         splits = by_dataset[entry.dataset]
         all_splits = digest([split.hash for split in splits])
-        for name, fingerprint in fingerprints.items():
+        for name, own in fingerprints.items():
+            if name in scoring:
+                own = {trial: digest(each, positive_of(entry)) for trial, each in own.items()}
             if name not in sampled or everywhere or entry.pool == settings.sampled_pool:
-                key = digest("pair", all_splits, fingerprint)
-                yield Pair(entry.dataset, entry.pool, name, fingerprint, key, splits)
+                yield Pair(entry.dataset, entry.pool, name, own, all_splits, splits)
 
 
 def pairs_of_shard(all_pairs: Iterator[Pair], share: str) -> Iterator[Pair]:
@@ -98,7 +116,7 @@ def pairs_of_shard(all_pairs: Iterator[Pair], share: str) -> Iterator[Pair]:
     number, shards = map(int, share.split("-of-"))
     next_shard: dict[str, int] = {}
     for pair in all_pairs:
-        first = next_shard.get(pair.learner, int(pair.fingerprint[:8], 16))
+        first = next_shard.get(pair.learner, int(min(pair.fingerprints.values())[:8], 16))
         next_shard[pair.learner] = first + len(pair.splits)
         if splits := pair.splits[(number - 1 - first) % shards :: shards]:
             yield replace(pair, splits=splits)

@@ -15,62 +15,78 @@ import sklearn
 from benchmap import metrics
 from benchmap.config.learner import Learner
 from benchmap.config.settings import EvaluateSettings
+from benchmap.config.trials import search_of, space_of, trials_of
 from benchmap.errors import UserError, describe, naming, suggest
 from benchmap.evaluate import demands
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.isolation import learner_pool
+from benchmap.evaluate.trials import Candidate
 from benchmap.learners import build
 from benchmap.learners.arguments import ArgumentError, parameters
+from benchmap.learners.importing import put_on_path
 from benchmap.learners.recipes import MemberSpec, Recipe
 from benchmap.learners.source import Source, recipe_source
+from benchmap.learners.validation import check_validation, tunes_itself
 from benchmap.workers.clock import Clock
 from benchmap.workers.worker import WorkerFailure
 
 _IMPORT_SECONDS = 120
+_COLUMNS = [
+    "learner", "estimator", "params", "search", "preprocess", "calibrated", "sampled", "members",
+    "tuning", "settings", "tunes_itself",
+]  # fmt: skip
 Found = TypeVar("Found")
 
 
-def methods(settings: EvaluateSettings) -> dict[str, Method]:
-    """Return each learner's method, and import the built-ins once so that no forked worker has to."""
+def candidates(settings: EvaluateSettings) -> dict[str, Candidate]:
+    """Describe each learner, and import the built-ins once so that no forked worker has to."""
     found = described(settings)
-    for method in found.values():
+    for method in (each.method for each in found.values()):
         if not method.recipe.foreign_code:
             import_learner(method, settings.folder)
     return found
 
 
-def described(settings: EvaluateSettings) -> dict[str, Method]:
-    """Return each learner's method. The learners are built only if the metric may call for calibration."""
-    if metrics.METRICS[settings.evaluate.metric].needs == "probabilities":
+def described(settings: EvaluateSettings) -> dict[str, Candidate]:
+    """Describe each learner. The learners are built only if the metric may call for calibration."""
+    if metrics.metric_of(settings.evaluate.metric).needs == "probabilities":
         return built(settings)[0]
-    return {each.name: _method(each, settings, calibrate=False) for each in _learners(settings)}
+    return {each.name: _candidate(each, settings) for each in _learners(settings)}
 
 
-def built(settings: EvaluateSettings) -> tuple[dict[str, Method], dict[str, Source]]:
-    """Build each learner, and return the methods and the code behind them."""
+def built(settings: EvaluateSettings) -> tuple[dict[str, Candidate], dict[str, Source]]:
+    """Build each learner. Return what is known of it, and the code behind it and the user's metrics."""
     found = _for_each(partial(_build, settings), _learners(settings), settings)
-    return {name: found[name][0] for name in found}, {name: found[name][1] for name in found}
+    own_metrics = filter(metrics.is_users_metric, settings.evaluate.all_metrics)
+    sources = {path: recipe_source(Recipe(path), settings.folder) for path in own_metrics}
+    return {name: found[name][0] for name in found}, sources | {name: found[name][1] for name in found}
 
 
-def method_of(learner: Learner, settings: EvaluateSettings) -> Method:
-    """Return the learner's method, after importing and building the learner in this process."""
-    build.put_on_path(settings.folder)
-    metric = settings.evaluate.metric
-    needs = metrics.METRICS[metric].needs
+def candidate_of(learner: Learner, settings: EvaluateSettings) -> Candidate:
+    """Describe the learner, after importing and building it in this process."""
+    put_on_path(settings.folder)
+    metric, tried = settings.evaluate.metric, demands.values_tried(learner, settings.evaluate.tune)
+    needs = metrics.metric_of(metric).needs
     with naming(f"learner `{learner.name}`"):
-        model = _build_variants(learner, settings.seed)
+        model = _build_each_value(learner, tried, settings.seed)
         has_scores = _may_have(model, "predict_proba") or _may_have(model, "decision_function")
         if needs != "labels" and not has_scores:
             raise UserError(
                 f"{metric} needs `predict_proba` or `decision_function`. Add one, or change the metric."
             )
-    only_decides = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
-    return _method(learner, settings, calibrate=needs == "probabilities" and only_decides)
+        only_decides = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
+        calibrate = needs == "probabilities" and only_decides
+        if calibrate and learner.takes_validation:
+            raise UserError(
+                f"with `validation`, {metric} needs `predict_proba`. Add it, or change the metric."
+            )
+        check_validation(model, learner.takes_validation)
+    return replace(_candidate(learner, settings, calibrate), tunes_itself=tunes_itself(model))
 
 
 def import_learner(method: Method, folder: Path) -> None:
     """Import a learner's modules before the clock starts. A fault is left for the fit to report."""
-    build.put_on_path(folder)
+    put_on_path(folder)
     with suppress(Exception):
         for path in method.recipe.import_paths():
             build.factory(path)
@@ -85,24 +101,29 @@ def check(index: pd.DataFrame, settings: EvaluateSettings, only: Container[str] 
     _for_each(partial(demands.check, demands.Datasets(index, settings)), learners, settings)
 
 
-def summarise(settings: EvaluateSettings, by_name: dict[str, Method] | None = None) -> pd.DataFrame:
+def summarise(settings: EvaluateSettings, by_name: dict[str, Candidate] | None = None) -> pd.DataFrame:
     """Return the table of what each learner's name stands for."""
+    by_name, tune, rows = by_name or described(settings), settings.evaluate.tune, []
     sampled = {rival.name for rival in settings.sampled}
-    rows = [
-        [
-            name,
-            method.recipe.estimator,
-            json.dumps(method.recipe.params, sort_keys=True),
-            json.dumps(method.search, sort_keys=True),
-            "standard" if method.preprocess else "none",
-            method.calibrate,
-            name in sampled,
-            json.dumps(asdict(method.recipe, dict_factory=_as_configured)["members"], sort_keys=True),
-        ]
-        for name, method in sorted((by_name or described(settings)).items())
-    ]
-    columns = ["learner", "estimator", "params", "search", "preprocess", "calibrated", "sampled", "members"]
-    return pd.DataFrame(rows, columns=columns)
+    for learner in sorted(_learners(settings), key=lambda learner: learner.name):
+        candidate = by_name[learner.name]
+        recipe = asdict(candidate.method.recipe, dict_factory=_as_configured)
+        rows.append(
+            [
+                learner.name,
+                recipe["estimator"],
+                json.dumps(recipe["params"], sort_keys=True),
+                json.dumps(space_of(learner, tune), sort_keys=True),
+                "standard" if learner.preprocesses else "none",
+                candidate.method.calibrate,
+                learner.name in sampled,
+                json.dumps(recipe["members"], sort_keys=True),
+                search_of(learner, tune),
+                len(candidate.settings) or 1,
+                candidate.tunes_itself,
+            ]
+        )
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _as_configured(fields: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -114,14 +135,15 @@ def _learners(settings: EvaluateSettings) -> list[Learner]:
     return [*settings.learners, *settings.sampled]
 
 
-def _build(settings: EvaluateSettings, learner: Learner) -> tuple[Method, Source]:
-    method = method_of(learner, settings)
+def _build(settings: EvaluateSettings, learner: Learner) -> tuple[Candidate, Source]:
+    candidate = candidate_of(learner, settings)
+    method = candidate.method
     import_learner(method, settings.folder)
     # An argument names code only if its module was imported. Other text may have dots in it too.
     paths = [path for path in method.recipe.paths_in_values() if path.rpartition(".")[0] in sys.modules]
     values = tuple(MemberSpec(Recipe(path)) for path in paths)
     with naming(f"learner `{learner.name}`"):
-        return method, recipe_source(
+        return candidate, recipe_source(
             replace(method.recipe, members=method.recipe.members + values), settings.folder
         )
 
@@ -135,7 +157,7 @@ def _for_each(
     """
 
     def isolation_key(learner: Learner) -> tuple[str, ...]:
-        return learner.recipe().foreign_code
+        return learner.recipe().with_member_searches(settings.evaluate.metric, 0).foreign_code
 
     found = {learner.name: work(learner) for learner in learners if not isolation_key(learner)}
     foreign = sorted(filter(isolation_key, learners), key=isolation_key)
@@ -159,7 +181,7 @@ def _guarded(
     """Import the learner and do the work, within the worker's time limit."""
     with clock.running():
         with suppress(SystemExit):  # Building the learner reports this fault.
-            import_learner(_method(learner, settings, calibrate=False), settings.folder)
+            import_learner(_candidate(learner, settings).method, settings.folder)
         set_on_import = sklearn.get_config()
         try:
             result = work(learner)
@@ -169,25 +191,28 @@ def _guarded(
     return result
 
 
-def _method(learner: Learner, settings: EvaluateSettings, calibrate: bool) -> Method:
-    return Method(
-        learner.recipe().with_member_searches(settings.evaluate.metric, settings.evaluate.inner_folds),
+def _candidate(learner: Learner, settings: EvaluateSettings, calibrate: bool = False) -> Candidate:
+    options, stops_early = settings.evaluate, learner.takes_validation
+    method = Method(
+        learner.recipe().with_member_searches(options.metric, options.inner_folds),
         preprocess=learner.preprocesses,
         seed=settings.seed,
         calibrate=calibrate,
-        search=learner.search,
-        metric=settings.evaluate.metric if learner.search else None,
-        inner_folds=settings.evaluate.inner_folds if learner.search or calibrate else 0,
+        inner_folds=options.inner_folds if calibrate or stops_early else 0,
         dtype=learner.dtype,
+        takes_validation=stops_early,
+        is_validated=stops_early,
     )
+    trials = trials_of(learner, options.tune, settings.seed)
+    return Candidate(method, options.metric, options.inner_folds, trials, "default" in learner.variants)
 
 
-def _build_variants(learner: Learner, seed: int) -> Any:
+def _build_each_value(learner: Learner, tried: dict[str, list[Any]], seed: int) -> Any:
     """Build the members and each value of the search, and return the estimator of its first setting."""
     for part in learner.members:
         with naming(f"member `{part.name}`"):
-            _build_variants(part, seed)
-    first, *others = demands.variants(learner.recipe(), learner.search)
+            _build_each_value(part, part.grid, seed)
+    first, *others = demands.one_at_a_time(learner.recipe(), tried)
     model = _build_estimator(first, seed)
     for other in others:
         try:

@@ -18,7 +18,7 @@ from benchmap import tables
 from benchmap.datasets import store
 from benchmap.errors import UserError, suggest
 from benchmap.files import replacing
-from benchmap.scoring import Predictions
+from benchmap.predictions import Predictions
 
 FILE = "evaluate/predictions.parquet"
 FORMAT = 1
@@ -104,7 +104,7 @@ def _target(outdir: Path, dataset: str, sha256: str) -> pd.Series:
     for index in filter(Path.is_file, [outdir / "datasets/index.csv", outdir / "generate/index.csv"]):
         for entry in tables.read(index).itertuples():
             if (entry.dataset, entry.sha256) == (dataset, sha256) and (outdir / entry.file).is_file():
-                return store.load(outdir / entry.file)[1]
+                return store.labels(outdir / entry.file)
     raise UserError(
         f"{outdir} no longer holds the data of `{dataset}` that was evaluated. Run the study again."
     )

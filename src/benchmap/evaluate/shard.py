@@ -7,20 +7,21 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
 
 from benchmap import memory
 from benchmap.config.settings import EvaluateSettings
-from benchmap.errors import counted
+from benchmap.errors import UserError, counted
 from benchmap.evaluate import layout, methods, sharing
-from benchmap.evaluate.cells import Cells, Row
+from benchmap.evaluate.choice import Row
+from benchmap.evaluate.fits import Fits, Receipt
 from benchmap.evaluate.forecast import Forecast
 from benchmap.evaluate.isolation import learner_pool
-from benchmap.evaluate.layout import Cell, Pair
+from benchmap.evaluate.layout import Fit, Pair
 from benchmap.evaluate.reads import recording
+from benchmap.evaluate.rows import Rows
 from benchmap.learners.source import Source
 from benchmap.progress import OnProgress, no_progress
 from benchmap.workers.worker import WorkerFailure
@@ -45,14 +46,15 @@ def run_shard(
 ) -> pd.DataFrame:
     """Return a row for each cell of the share, for `gather`. The predictions go into the file `spool`.
 
-    Before the first fit, `say` is told what will be fitted and why. `place` is that of an ablation.
+    Before the first fit, `say` is told what will be fitted and why. `place` is that of an ablation or sweep.
     """
     for name, source in sources.items():
         source.check(name)
     with recording(settings, f"evaluate-{share}") as reads, Path(spool).open("wb") as stream:
-        cells = Cells(settings, methods.described(settings), sources, reads, retry_before)
-        forecast, table, unscored = Forecast(cells, index, folds), _Table(cells, stream.write), []
-        for pair in layout.pairs_of_shard(layout.pairs(index, folds, cells.fingerprints, settings), share):
+        fits = Fits(settings, methods.described(settings), sources, reads, retry_before)
+        scoring = Rows(fits)
+        forecast, table, unscored = Forecast(scoring, index, folds), _Table(scoring, stream.write), []
+        for pair in layout.pairs_of_shard(layout.pairs(index, folds, fits.fingerprints, settings), share):
             if rows := forecast.add(pair):
                 table.add(pair, rows)
             else:
@@ -60,17 +62,16 @@ def run_shard(
         methods.check(index, settings, only={pair.learner for pair in unscored})
         for line in forecast.lines(place, share):
             say(line)
-        sizes = _table_bytes(index, unscored)
+        wanted = list(forecast.to_fit.values())
+        sizes = _table_bytes(index, wanted)
         if (workers := _workers_that_fit(cores, sizes)) < cores:
             say(
                 f"The free memory is enough for {counted(workers, 'worker')} on `{sizes.idxmax()}`, "
                 f"not {cores}."
             )
         large = set(sizes.index[sizes >= sharing.LARGE_BYTES])
-        for pair, rows in _score(
-            unscored, large, forecast.keys, cells, workers, on_progress, may_get_more_memory
-        ):
-            cells.store_rows(pair, rows)
+        receipts = forecast.receipts | _fit(wanted, large, fits, workers, on_progress, may_get_more_memory)
+        for pair, rows in _score(unscored, receipts, scoring, cores):
             table.add(pair, rows)
         found = table.frame(index)
         for files in found.pop("reads")[found["cached"]]:
@@ -79,8 +80,8 @@ def run_shard(
     return found
 
 
-def _table_bytes(index: pd.DataFrame, pairs: list[Pair]) -> pd.Series:
-    entries = index[index["dataset"].isin({pair.dataset for pair in pairs})].set_index("dataset")
+def _table_bytes(index: pd.DataFrame, fits: list[Fit]) -> pd.Series:
+    entries = index[index["dataset"].isin({fit.dataset for fit in fits})].set_index("dataset")
     return 8 * entries["rows"] * entries["features"]
 
 
@@ -90,74 +91,75 @@ def _workers_that_fit(cores: int, table_bytes: pd.Series) -> int:
     return max(1, min(cores, (memory.available() - largest) // (_TABLES_PER_WORKER * largest)))
 
 
-def _score(
-    pairs: list[Pair],
+def _fit(
+    wanted: list[Fit],
     large: set[str],
-    to_fit: set[str],
-    cells: Cells,
+    fits: Fits,
     cores: int,
     on_progress: OnProgress,
     may_get_more_memory: bool,
-) -> Iterator[tuple[Pair, list[Row]]]:
-    """Yield each pair's rows once the workers have given them all. Only the keys `to_fit` are progress."""
-    by_name, left = {(pair.dataset, pair.learner): pair for pair in pairs}, set(to_fit)
-    found: dict[tuple[str, str], dict[tuple[int, int], Row]] = defaultdict(dict)
-    on_progress(0, len(to_fit))
+) -> dict[str, Receipt]:
+    """Put these fits into the cache, and return their receipts by key."""
+    receipts: dict[str, Receipt] = {}
+    on_progress(0, len(wanted))
 
-    def isolation_key(each: Cell | Pair) -> tuple[str, ...]:
-        return cells.isolation_key(each.learner)
+    def isolation_key(fit: Fit) -> tuple[str, ...]:
+        return fits.isolation_key(fit.learner)
 
-    # Users' learners go first, so that their faults show early.
-    batches = _by_fold(sorted(pairs, key=isolation_key, reverse=True), cells)
-    shared = _SharedTables(cells.settings.outdir, [pair for pair in pairs if pair.dataset in large])
+    # A batch is a fold, which its worker then preprocesses once for all learners and trials.
+    batches = defaultdict(list)
+    for fit in sorted(wanted, key=isolation_key, reverse=True):  # Users' faults then show early.
+        batches[isolation_key(fit), fit.dataset, fit.split].append(fit)
+    shared = _SharedTables(fits.settings.outdir, [fit for fit in wanted if fit.dataset in large])
     with (
         closing(shared),
-        learner_pool(cells, cores, cells.settings.evaluate, isolation_key, cells.reads) as pool,
+        learner_pool(fits, cores, fits.settings.evaluate, isolation_key, fits.reads) as pool,
     ):
-        for cell, result in pool.run(map(shared.use, batches)):
-            shared.release(cell)
+        for fit, result in pool.run(map(shared.use, batches.values())):
+            shared.release(fit)
             if isinstance(result, WorkerFailure):
                 if may_get_more_memory:
-                    result.stop_if_short_of_memory(cell.learner, cell.dataset)
-                result = cells.store_failure(cell, result)
-            name = (cell.dataset, cell.learner)
-            found[name][cell.split.repeat, cell.split.fold] = result
-            if len(found[name]) == len(by_name[name].splits):
-                rows = found.pop(name)
-                yield by_name[name], [rows[split.repeat, split.fold] for split in by_name[name].splits]
-            left.discard(cell.key)
-            on_progress(len(to_fit) - len(left), len(to_fit))
+                    result.stop_if_short_of_memory(fit.learner, fit.dataset)
+                result = fits.store_failure(fit, result)
+            receipts[fit.key] = result
+            on_progress(len(receipts), len(wanted))
+    return receipts
 
 
-def _by_fold(pairs: list[Pair], cells: Cells) -> Iterator[list[Cell]]:
-    """Batch the cells by fold, so that one worker preprocesses a fold once for all its learners."""
-    for _, of_dataset in groupby(pairs, lambda pair: (cells.isolation_key(pair.learner), pair.dataset)):
-        batches = defaultdict(list)
-        for pair in of_dataset:
-            for cell in pair.cells():
-                batches[cell.split].append(cell)
-        yield from batches.values()
+def _score(
+    pairs: list[Pair], receipts: dict[str, Receipt], scoring: Rows, cores: int
+) -> Iterator[tuple[Pair, list[Row]]]:
+    tasks = (
+        [(pair, {fit.key: receipts[fit.key] for split in pair.splits for fit in pair.fits(split)})]
+        for pair in pairs
+    )
+    limits = scoring.fits.settings.evaluate.model_copy(update={"memory": None})
+    with learner_pool(scoring, cores, limits, lambda _: scoring.own_metrics, scoring.fits.reads) as pool:
+        for (pair, _), result in pool.run(tasks):
+            if isinstance(result, WorkerFailure):
+                raise UserError(f"As `{pair.learner}` was scored on `{pair.dataset}`: {result.message}.")
+            yield pair, result
 
 
 class _SharedTables:
-    """The mappable copies of large datasets. Each is on disk from its first cell to its last."""
+    """The mappable copies of large datasets. Each is on disk from its first fit to its last."""
 
-    def __init__(self, folder: Path, pairs: list[Pair]) -> None:
-        self._cells_left = Counter(pair.dataset for pair in pairs for _ in pair.splits)
-        self._paths = {dataset: folder / f".{uuid.uuid4().hex}.tmp" for dataset in self._cells_left}
+    def __init__(self, folder: Path, fits: list[Fit]) -> None:
+        self._fits_left = Counter(fit.dataset for fit in fits)
+        self._paths = {dataset: folder / f".{uuid.uuid4().hex}.tmp" for dataset in self._fits_left}
 
-    def use(self, batch: list[Cell]) -> list[Cell]:
-        """Point a batch of one dataset's cells to its copy."""
+    def use(self, batch: list[Fit]) -> list[Fit]:
+        """Point a batch of one dataset's fits to its copy."""
         if (path := self._paths.get(batch[0].dataset)) is None:
             return batch
         if not path.exists():
             sharing.write_mappable(batch[0].split.file, path)
-        return [replace(cell, split=replace(cell.split, file=path)) for cell in batch]
+        return [replace(fit, split=replace(fit.split, file=path)) for fit in batch]
 
-    def release(self, cell: Cell) -> None:
-        self._cells_left[cell.dataset] -= 1
-        if not self._cells_left[cell.dataset]:
-            self._paths[cell.dataset].unlink()
+    def release(self, fit: Fit) -> None:
+        self._fits_left[fit.dataset] -= 1
+        if not self._fits_left[fit.dataset]:
+            self._paths[fit.dataset].unlink()
 
     def close(self) -> None:
         for path in self._paths.values():
@@ -167,24 +169,25 @@ class _SharedTables:
 class _Table:
     """The shard's rows. Each cell's predictions go straight to the spool, and its row says where they lie."""
 
-    def __init__(self, cells: Cells, spool: Callable[[bytes], int]) -> None:
-        self._cells, self._spool, self._spooled = cells, spool, 0
+    def __init__(self, scoring: Rows, spool: Callable[[bytes], int]) -> None:
+        self._scoring, self._spool, self._spooled = scoring, spool, 0
         self._rows: list[tuple[object, ...]] = []
 
     def add(self, pair: Pair, rows: list[Row]) -> None:
-        for split, (*row, packed) in zip(pair.splits, rows, strict=True):
-            cell = (pair.dataset, pair.pool, pair.learner, split.repeat, split.fold)
-            self._rows.append((*cell, *row, self._spooled, len(packed)))
-            self._spooled += self._spool(packed)
+        names = self._scoring.learners[pair.learner].ranked_names
+        for row in rows:
+            cell = (pair.dataset, pair.pool, pair.learner, names[row.variant])
+            self._rows.append((*cell, *row[:-1], self._spooled, len(row.packed)))
+            self._spooled += self._spool(row.packed)
 
     def frame(self, index: pd.DataFrame) -> pd.DataFrame:
-        columns = ["dataset", "pool", "learner", "repeat", "fold", *Row._fields[:-1], "start", "length"]
-        found = pd.DataFrame(self._rows, columns=columns)
+        """`entry` is a learner's name in the config, and `learner` that of one of its variants."""
+        columns = ["dataset", "pool", "entry", "learner", *Row._fields[:-1], "start", "length"]
+        found, fits = pd.DataFrame(self._rows, columns=columns), self._scoring.fits
+        families = {name: each.method.recipe.family for name, each in fits.candidates.items()}
         return found.astype({"size": "Int64", "training_error": float, "cached": bool}).assign(
-            metric=self._cells.settings.evaluate.metric,
-            family=found["learner"].map(
-                {name: each.recipe.family for name, each in self._cells.methods.items()}
-            ),
-            sampled=found["learner"].isin(self._cells.sampled),
+            metric=fits.settings.evaluate.metric,
+            family=found["entry"].map(families),
+            sampled=found["entry"].isin(self._scoring.sampled),
             sha256=found["dataset"].map(index.set_index("dataset")["sha256"]),
         )

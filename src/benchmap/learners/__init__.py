@@ -5,11 +5,11 @@ from typing import Any
 
 from benchmap.learners.registry import CLASSES
 
-__all__ = sorted({path.rpartition(".")[2] for path in CLASSES})
+__all__ = sorted({path.rpartition(".")[2] for path, entry in CLASSES.items() if not entry.extra})
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if f"{__name__}.{name}" not in CLASSES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(CLASSES[f"{__name__}.{name}"].estimator.rpartition(".")[0]), name)
 

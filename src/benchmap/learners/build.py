@@ -4,16 +4,15 @@ import importlib
 import importlib.util
 import sys
 from copy import deepcopy
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import ParameterGrid
 from sklearn.utils.metaestimators import available_if
 
+from benchmap import scoring
 from benchmap.errors import describe
-from benchmap.learners import decisions
+from benchmap.learners import decisions, ranges
 from benchmap.learners.arguments import Argument, ArgumentError, arguments, parameters
 from benchmap.learners.combiners.member import (
     Groups,
@@ -29,15 +28,10 @@ from benchmap.learners.preprocessing import cast, preprocessor
 from benchmap.learners.recipes import TAKES_ESTIMATORS, MemberSpec, Recipe
 from benchmap.learners.seeding import seed_arguments, seeded
 from benchmap.learners.size import size_of
-from benchmap.learners.splits import Split
-from benchmap.learners.tuning import scorable_splits, tune
-from benchmap.metrics import METRICS
-from benchmap.scoring import Predictions
-
-
-def put_on_path(folder: Path) -> None:
-    if str(folder) not in sys.path[:1]:
-        sys.path.insert(0, str(folder))
+from benchmap.learners.splits import Split, inner_splits
+from benchmap.learners.tuning import Validation, tune
+from benchmap.metrics import is_users_metric, metric_of
+from benchmap.predictions import Predictions
 
 
 def factory(import_path: str) -> Any:
@@ -102,7 +96,7 @@ def _construct(recipe: Recipe, overrides: dict[str, Any], seed: int, classes: Cl
     nested = {key: value for key, value in params.items() if "__" in key}
     direct = {key: value for key, value in params.items() if key not in nested}
     if recipe.members:
-        every_class = classes and Classes.of(classes.names)
+        every_class = classes and Classes.of(classes.names, classes.positive)
         direct["members"] = [MemberEstimator(member, every_class) for member in recipe.members]
     model = make(**direct | seed_arguments(make, direct, seed))
     if nested:
@@ -197,7 +191,8 @@ class MemberEstimator(ClassifierMixin, BaseEstimator):
         """Run the search. If the combiner gave too few rows to score any setting, take the first."""
         spec, metric = self.spec, self.spec.metric
         assert metric, "the recipe needs `with_member_searches`"
-        needs_scores = METRICS[metric].needs != "labels"
+        needs_scores = metric_of(metric).needs != "labels" or is_users_metric(metric)
+        settings, target = ranges.combinations(spec.search), (classes or Classes.of(self.classes_)).target
 
         def predict(setting: dict[str, Any], split: Split) -> tuple[np.ndarray, Predictions]:
             train, test = split
@@ -213,14 +208,20 @@ class MemberEstimator(ClassifierMixin, BaseEstimator):
         together = groups_or_copies(X, labels, groups)
         kept_whole = together if len(set(together)) < len(labels) else groups
         can_split = len(labels) > len(self.classes_)
-        splits = scorable_splits(metric, labels, kept_whole, spec.inner_folds, seed) if can_split else []
-        return tune(spec.search, metric, splits, predict).chosen if splits else ParameterGrid(spec.search)[0]
+        splits = inner_splits(labels, kept_whole, spec.inner_folds, seed) if can_split else []
+        splits = [split for split in splits if scoring.is_defined(metric, labels[split[1]], target)]
+
+        def score(setting: dict[str, Any]) -> float:
+            return Validation.of([predict(setting, split) for split in splits]).score(metric, target)
+
+        return tune(settings, score) if splits else settings[0]
 
     def _example(self) -> Any:
         """Return the fitted model, or else an unfitted one that shows which methods it will have."""
         if hasattr(self, "model_"):
             return self.model_
-        return estimator(self.spec.recipe.with_params(ParameterGrid(self.spec.search)[0]), 0, self.classes)
+        first = {key: values[0] for key, values in self.spec.search.items()}
+        return estimator(self.spec.recipe.with_params(first), 0, self.classes)
 
     def _prepared(self, features: Any) -> Any:
         return cast(

@@ -1,13 +1,14 @@
 """The registry in words: the page in the docs, and the list that `benchmap learners` prints."""
 
 from benchmap.errors import UserError, suggest
-from benchmap.learners.registry import BUILT_IN, GROUPS, BuiltIn
+from benchmap.learners.ranges import in_words
+from benchmap.learners.registry import ALL, BUILT_IN, GROUPS, PUBLISHERS, BuiltIn
 
 _INTRODUCTION = f"""\
 <!-- Generated from src/benchmap/learners/registry.py by `make reference`. -->
 # Learners
 
-`learners: all` runs these {len(BUILT_IN)}, and `learners: [all, my_model.MyClassifier]` adds your own. An entry that has a built-in's name
+`learners: all` runs the {len(ALL)} that need no [extra](tuning.md#boosters-and-realmlp), and `learners: [all, my_model.MyClassifier]` adds your own. An entry that has a built-in's name
 takes its place in `all`. `benchmap learners` lists them. Each is a scikit-learn classifier:
 
 ```python
@@ -16,10 +17,8 @@ from benchmap.learners import C45
 print(C45().fit(X, y).describe())
 ```
 
-Arguments that are not listed keep the class's defaults. `sample` draws from the ranges, evenly on a logarithmic scale, and
-`search: default` tries four values across each. Any other classifier goes by import path once it is installed, such as
-`xgboost.XGBClassifier`, `lightgbm.LGBMClassifier` or `catboost.CatBoostClassifier`. Check the spelling of their `params`, since XGBoost
-accepts unknown ones. CatBoost writes into the working folder unless given `allow_writing_files: false`.
+Arguments that are not listed keep the class's defaults. [Tuning](tuning.md) and `sample` draw from the ranges. Where no source is named, they are
+our own. Any other classifier goes by import path once it is installed.
 [Your own learner](own-learner.md) says what an estimator is given.
 
 `lda` is scikit-learn's `LinearDiscriminantAnalysis`, apart from columns that are constant within each class, on which that class loses all
@@ -65,6 +64,8 @@ def details(name: str) -> str:
         "ranges": _ranges(entry) or "none",
         "gets": "the raw DataFrame" if entry.raw else "imputed, standardised and one-hot encoded features",
     }
+    if entry.extra:
+        facts["needs"] = f"pip install 'benchmap[{entry.extra}]'"
     return "\n".join(
         [f"{name}: {entry.title}", *(f"  {key:<10} {text}".replace("`", "") for key, text in facts.items())]
     )
@@ -75,4 +76,5 @@ def _arguments(entry: BuiltIn) -> str:
 
 
 def _ranges(entry: BuiltIn) -> str:
-    return "; ".join(f"`{key}` {values}" for key, values in entry.space.items())
+    source = f". From {' and '.join(map(PUBLISHERS.__getitem__, entry.space_from))}" * bool(entry.space_from)
+    return "; ".join(f"`{key}` {in_words(values)}" for key, values in entry.space.items()) + source

@@ -5,6 +5,7 @@ the files that it calls into change. A cell would then be cached under the hash 
 """
 
 import functools
+import sys
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from importlib.util import cache_from_source
@@ -13,6 +14,11 @@ from types import CodeType
 from typing import Any
 
 from benchmap.learners.source import is_users
+
+
+def put_on_path(folder: Path) -> None:
+    if str(folder) not in sys.path[:1]:
+        sys.path.insert(0, str(folder))
 
 
 @functools.cache

@@ -13,6 +13,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from benchmap.errors import listing
 from benchmap.learners.arguments import Argument, ArgumentError, arguments, is_a, parameters, rewrite
+from benchmap.predictions import Target
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _TRUTHS = {"true": 1.0, "false": 0.0}
@@ -67,15 +68,23 @@ class Classes:
     """All the labels that an argument may name, in order."""
     seen: tuple[int, ...]
     """For each number that the learner is given, its position in `names`."""
+    positive: int | None = None
+    """The position in `names` of the class that two-class metrics score."""
 
     @classmethod
-    def of(cls, labels: Iterable[Any]) -> Self:
+    def of(cls, labels: Iterable[Any], positive: int | None = None) -> Self:
         names = tuple(map(str, labels))
-        return cls(names, tuple(range(len(names))))
+        return cls(names, tuple(range(len(names))), positive)
+
+    @property
+    def target(self) -> Target:
+        """The classes that the learner is given, as a metric needs them."""
+        positive = self.seen.index(self.positive) if self.positive in self.seen else None
+        return Target(tuple(self.names[place] for place in self.seen), positive)
 
     def among(self, numbers: Iterable[int]) -> Self:
         """Return the classes of a learner that is given only these, numbered from 0 again."""
-        return type(self)(self.names, tuple(self.seen[number] for number in numbers))
+        return type(self)(self.names, tuple(self.seen[number] for number in numbers), self.positive)
 
     def find(self, label: Any) -> int | None:
         """Return the label's position in `names`. The config may spell it otherwise than the file does.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from benchmap.learners.registry import look_up
-from benchmap.metrics import MetricName
+from benchmap.learners.registry import WRAPPERS, look_up
+from benchmap.metrics import is_users_metric
 
 TAKES_ESTIMATORS = re.compile(r"(.*_)?(estimator|classifier|clf|learner|transformer|sampler|step)s?")
 _TAKES_FUNCTIONS = re.compile(r"(.*_)?(func|function|fn|kernel|metric|scoring|scorer|cv|base|model|factory)")
@@ -26,7 +26,7 @@ class Recipe:
     def with_params(self, params: dict[str, Any]) -> Self:
         return replace(self, params=self.params | params)
 
-    def with_member_searches(self, metric: MetricName, inner_folds: int) -> Self:
+    def with_member_searches(self, metric: str, inner_folds: int) -> Self:
         """Return the recipe in which the search of each member, at any depth, has this metric and folds."""
         members = []
         for member in self.members:
@@ -45,6 +45,7 @@ class Recipe:
         yield from self.searched_paths
         for member in self.members:
             yield from member.recipe.paths_in_values()
+            yield from filter(is_users_metric, [member.metric or ""])
 
     def paths_in(self, values: dict[str, Any]) -> tuple[str, ...]:
         return tuple(text for key in values for text in _texts(values[key]) if self.may_be_path(key, text))
@@ -68,7 +69,13 @@ class Recipe:
     def foreign_code(self) -> tuple[str, ...]:
         """The import paths that lead outside scikit-learn and benchmap, to code that may do anything."""
         paths = [*self.import_paths(), *self.paths_in_values()]
-        return tuple(path for path in paths if not path.startswith(_TRUSTED))
+        return tuple(path for path in paths if path.startswith(WRAPPERS) or not path.startswith(_TRUSTED))
+
+    @property
+    def searching_members(self) -> list["MemberSpec"]:
+        """The members that run a search of their own, at any depth."""
+        inner = [each for member in self.members for each in member.recipe.searching_members]
+        return [member for member in self.members if member.search] + inner
 
     @property
     def family(self) -> str:
@@ -84,7 +91,7 @@ class MemberSpec:
     preprocess: bool = False
     search: dict[str, list[Any]] = field(default_factory=dict)
     # These two are empty without a search, so that changing them refits no other combiner.
-    metric: MetricName | None = None
+    metric: str | None = None
     inner_folds: int = 0
     dtype: str | None = None
 

@@ -64,6 +64,7 @@ def recipe_source(recipe: Recipe, folder: Path) -> Source:
         top, parent = name.partition(".")[0], name.rpartition(".")[0]
         if top == "benchmap":
             parts |= _own_parts(name)
+            waiting += _libraries_of(name, folder)
             continue
         waiting.append(parent)
         spec = _find(name, folder)
@@ -98,6 +99,15 @@ def _own_parts(name: str) -> dict[str, str]:
     libraries = ["numba"] if name in CLASSES else ["numba", "benchmap"]
     parts = {f"benchmap's {each}": str(revision) for each, revision in declared.items()}
     return parts | {f"{library}'s version": _version(library) for library in libraries}
+
+
+def _libraries_of(name: str, folder: Path) -> list[str]:
+    """Return the modules that one of our classes wraps, or say how to install them."""
+    if name not in CLASSES or not (entry := CLASSES[name]).extra:
+        return []
+    if _find(entry.library, folder) is None:
+        raise UserError(f"it needs {entry.library}. Install it with: pip install 'benchmap[{entry.extra}]'")
+    return [entry.library, *["torch"] * (entry.extra == "neural")]
 
 
 def is_users(file: Path | str) -> bool:

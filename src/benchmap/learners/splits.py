@@ -1,6 +1,7 @@
-"""Stratified splits that keep each group in one fold. They depend on the labels, groups and seed alone."""
+"""Splits that are stratified and keep each group in one fold, or that follow time. No feature sways them."""
 
 import warnings
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,34 @@ Split = tuple[np.ndarray, np.ndarray]
 """Row numbers for training and for testing."""
 
 
-def inner_splits(labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int) -> list[Split]:
+def inner_splits(
+    labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int, times: np.ndarray | None = None
+) -> list[Split]:
     """Split a training fold, into fewer than `folds` if it is too small for that many."""
+    if times is not None:
+        splits = [split for split in forward(times, folds) if np.ptp(labels[split[0]])]
+        if not splits:
+            raise ValueError("the training rows cannot be split by time with two classes in the earlier part")
+        return splits
     if groups is not None and (groups == groups[0]).all():
         groups = None  # A single group must be split, which does not raise the outer score.
     return stratified(labels, groups, min(folds, most_folds(labels, groups)), derive(seed, "inner folds"))
+
+
+def forward(times: np.ndarray, folds: int) -> list[Split]:
+    """Test each block of rows on all earlier ones, as `TimeSeriesSplit` does. Equal times stay together.
+
+    >>> [(list(train), list(test)) for train, test in forward(np.array([0, 1, 1, 1, 2, 3]), 2)] == [
+    ...     ([0], [1, 2, 3]), ([0, 1, 2, 3], [4, 5])]
+    True
+    """
+    ordered, size = np.sort(times), max(len(times) // (folds + 1), 1)
+    later = ordered[ordered > ordered[0]]
+    starts = np.unique(ordered[::-1][size - 1 :: size][:folds].clip(min=later[0])) if len(later) else later
+    return [
+        (np.flatnonzero(times < start), np.flatnonzero((times >= start) & (times < end)))
+        for start, end in pairwise([*starts, np.inf])
+    ]
 
 
 def most_folds(labels: np.ndarray, groups: np.ndarray | None) -> int:

@@ -1,61 +1,93 @@
-"""The grid search behind every `search`, whether of a learner or of a combiner's member."""
+"""The one tuner: the best of some settings by their inner folds, and a greedy ensemble of them."""
 
+import math
 import traceback
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeVar
 
 import numpy as np
-from sklearn.model_selection import ParameterGrid
 
 from benchmap import scoring
 from benchmap.errors import describe, is_shortage
-from benchmap.learners.splits import Split, inner_splits
-from benchmap.metrics import MetricName
-from benchmap.scoring import Predictions
+from benchmap.learners.ranges import Setting
+from benchmap.predictions import NoScoreError, Predictions, Target
 
-InnerFold = TypeVar("InnerFold")
+ENSEMBLE_STEPS = 40
+_TIE = 1e-10
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
-class Tuning:
-    chosen: dict[str, Any] = field(default_factory=dict)
-    failures: list[str] = field(default_factory=list)
-    """Each setting that could not be scored, with its error."""
+class Validation:
+    """A setting's predictions for the rows of a training fold, each by a model that was not fitted on it."""
+
+    truth: np.ndarray
+    folds: np.ndarray
+    """Each row's inner fold."""
+    predictions: Predictions
+
+    @classmethod
+    def of(cls, parts: Sequence[tuple[np.ndarray, Predictions]]) -> Self:
+        """Join each inner fold's labels and predictions."""
+        truths, predictions = zip(*parts, strict=True)
+        folds = np.repeat(np.arange(len(parts)), list(map(len, truths)))
+        return cls(np.concatenate(truths), folds, Predictions.stacked(predictions))
+
+    def score(self, metric: str, target: Target) -> float:
+        """Return the mean over the inner folds on which the metric is defined."""
+        scores = [
+            scoring.score(metric, self.truth[rows], self.predictions.take(rows), target)
+            for rows in (self.folds == fold for fold in range(self.folds[-1] + 1))
+        ]
+        if not (defined := [score for score in scores if not math.isnan(score)]):
+            raise NoScoreError(f"{metric} is undefined on every inner fold, so it cannot steer the search")
+        return float(np.mean(defined))
 
 
-def scorable_splits(
-    metric: MetricName, labels: np.ndarray, groups: np.ndarray | None, folds: int, seed: int
-) -> list[Split]:
-    """Return the inner splits on whose test rows the metric is defined."""
-    splits = inner_splits(labels, groups, folds, seed)
-    return [(train, test) for train, test in splits if scoring.is_defined(metric, labels[test])]
+def best(scores: Mapping[Key, float]) -> Key:
+    """Return the trial with the best validation score, and the first of equals."""
+    return max(scores, key=scores.__getitem__)
 
 
-def tune(
-    grid: dict[str, list[Any]],
-    metric: MetricName,
-    folds: Sequence[InnerFold],
-    predict: Callable[[dict[str, Any], InnerFold], tuple[np.ndarray, Predictions]],
-) -> Tuning:
-    """Choose the setting with the best mean score: the first of equals, and none that fails on a fold.
-
-    `predict` fits a setting on a fold, and returns the fold's test labels and the predictions for them.
-    """
-    if not folds:
-        raise ValueError(f"{metric} is undefined on every inner fold, so it cannot steer the search")
-    scored, failures, first_error = [], [], None
-    for setting in ParameterGrid(grid):
+def tune(settings: Sequence[Setting], validation_score: Callable[[Setting], float]) -> Setting:
+    """Try the settings one after the other in this process, and skip those that fail."""
+    scores, errors = {}, []
+    for number, setting in enumerate(settings):
         try:
-            scores = [scoring.score(metric, *predict(setting, fold)) for fold in folds]
+            scores[number] = validation_score(setting)
         except Exception as error:
-            failures.append(f"{setting}: {log_error(error)}")
-            first_error = first_error or error
-        else:
-            scored.append((np.mean(scores), setting))
-    if first_error and not scored:
-        raise first_error
-    return Tuning(max(scored, key=lambda pair: pair[0])[1], failures)
+            log_error(error)
+            errors.append(error)
+    if not scores:
+        raise errors[0]
+    return settings[best(scores)]
+
+
+def ensemble_weights(trials: Mapping[int, Validation], metric: str, target: Target) -> dict[int, float]:
+    """Choose trials greedily and with replacement, by their pooled validation rows (Caruana et al. 2004).
+
+    A tie goes to a trial that is already chosen. The best of the steps is kept, and the first of equals.
+    """
+    truth = next(iter(trials.values())).truth
+
+    def score(picks: Iterable[int]) -> float:
+        counts = Counter(picks)
+        parts = [trials[number].predictions for number in counts]
+        try:
+            return scoring.score(metric, truth, Predictions.averaged(parts, list(counts.values())), target)
+        except NoScoreError:  # The user's metric may have no value for some mixtures.
+            return -math.inf
+
+    picks, reached = list[int](), list[float]()
+    for _ in range(ENSEMBLE_STEPS if len(trials) > 1 else 1):
+        scores = {number: score([*picks, number]) for number in trials}
+        reached.append(max(scores.values()))
+        tied = [number for number in trials if scores[number] >= reached[-1] - _TIE]
+        picks.append(next((number for number in tied if number in picks), tied[0]))
+    steps = 1 + next(step for step, each in enumerate(reached) if each >= max(reached) - _TIE)
+    return {number: count / steps for number, count in sorted(Counter(picks[:steps]).items())}
 
 
 def log_error(error: Exception) -> str:

@@ -14,10 +14,11 @@ from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.settings import OrderingSettings
 from benchmap.datasets.dataset import TARGET, categories
 from benchmap.errors import UserError
-from benchmap.evaluate.fit import Examples, Fold, Method, Model, choose_setting
+from benchmap.evaluate.examples import Examples, Fold
 from benchmap.evaluate.isolation import learner_pool
-from benchmap.evaluate.methods import import_learner, methods
+from benchmap.evaluate.methods import candidates, import_learner
 from benchmap.evaluate.reads import ReadLog, recording
+from benchmap.evaluate.trials import Candidate, predict_labels
 from benchmap.ordering.world import LIMITS, World
 from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import derive
@@ -68,9 +69,9 @@ def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress 
 
 class _Machine:
     def __init__(self, settings: OrderingSettings, workers: int, reads: ReadLog, stack: ExitStack) -> None:
-        by_name = methods(settings)
+        by_name = candidates(settings)
         self.settings, self.names = settings, [learner.name for learner in settings.learners]
-        self.keys = {name: by_name[name].recipe.foreign_code for name in self.names}
+        self.keys = {name: by_name[name].method.recipe.foreign_code for name in self.names}
         work = partial(_error, settings, by_name)
         # Each isolation key keeps its own pool, or every generation would import each user's code again.
         self.pools = {
@@ -146,24 +147,22 @@ class _Machine:
 @lru_cache(maxsize=1)
 def _drawn(world: World, rows: int, seed: int) -> Fold:
     training, tested = world.draw(rows, seed), world.draw(TEST_ROWS, derive(seed, "test"))
-    return Fold(Examples(*training, _CLASSES), Examples(*tested, _CLASSES))
+    return Fold(*(Examples(*rows, _CLASSES, positive=1) for rows in (training, tested)))
 
 
 def _error(
-    settings: OrderingSettings, by_name: dict[str, Method], trial: _Trial, clock: Clock
+    settings: OrderingSettings, by_name: dict[str, Candidate], trial: _Trial, clock: Clock
 ) -> float | str:
     """Return the trial's test error, or the learner's error message."""
     world, seed, name = trial
     drawn = _drawn(world, settings.ordering.rows, seed)
-    import_learner(by_name[name], settings.folder)
+    import_learner(by_name[name].method, settings.folder)
     try:
         with clock.running():
-            method, fold = drawn.ready_for(by_name[name])
-            model = Model(method, choose_setting(by_name[name], drawn.training).chosen, fold.training)
-            predicted = model.predict(fold.tested.features, labels_only=True).labels
+            predicted = predict_labels(by_name[name], drawn)
     except LearnerError as error:
         return str(error)
-    return float((predicted != fold.tested.labels).mean())
+    return float((predicted != drawn.tested.labels).mean())
 
 
 def _error_table(errors: np.ndarray, settings: OrderingSettings) -> pd.DataFrame:

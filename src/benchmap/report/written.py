@@ -11,17 +11,18 @@ _TABLES = (
     *(f"{name}_{pool}" for name in ("datasets", "scores") for pool in ("real", "generated")),
     *(f"subset_{method}" for method in ("edm", "sdsm", "split", "representative", "given")),
     *("learners", "audit", "ablations", "ablation_ranks", "regret", "bounds", "ordering"),
+    *("metrics", "ranks_by", "components", "sweep_*"),
 )
 _FIGURES = (
     *("map", "critical_difference", "pairwise", "simplex", "time"),
-    *("sdsm", "audit", "sweet_spots", "regret", "ablations"),
+    *("sdsm", "audit", "sweet_spots", "regret", "ablations", "score_time", "budget", "sweep_*"),
 )
 PAPER_FILES = (
     *("preamble.tex", "macros.tex", "methods.tex", "references.bib", outputs.PAPER_LIST),
     *(f"tables/{name}.{ending}" for name in _TABLES for ending in ("tex", "csv")),
     *(f"figures/{name}.{ending}" for name in _FIGURES for ending in ("tex", "pdf")),
 )
-"""Every file that may come with main.tex. A run checks them first, so that it replaces no user's file."""
+"""A pattern for every file that may come with main.tex. A run checks them, to replace no user's file."""
 
 
 def replace_paper(outdir: Path, files: dict[str, bytes]) -> list[str]:

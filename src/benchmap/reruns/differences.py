@@ -13,9 +13,12 @@ import pyarrow
 
 from benchmap.errors import counted, listing
 
-_KEYS = ("ablation", "pool", "dataset", "learner", "a", "b", "method", "test", "family", "repeat", "fold")
+_KEYS = (
+    "ablation", "sweep", "pool", "dataset", "learner", "a", "b", "method", "test", "family",
+    "repeat", "fold", "trial",
+)  # fmt: skip
 _NAMES = ("dataset", "learner", "champion", "rival", "a", "b", "favours", "target", "ablation", "leader")
-_NOT_REPEATED = ("timings", "time", "predictions")
+_NOT_REPEATED = ("timings", "time", "score_time", "predictions")
 _WHOLE = re.compile(r"[-+]?\d+")
 _DECIMAL = re.compile(r"((?<![\w.])-?\d+\.\d+(?:e[-+]?\d+)?)")
 

@@ -18,7 +18,7 @@ from benchmap.files import checksum, expand_home, write_text
 from benchmap.reruns.manifest import File, Run, quoted
 from benchmap.reruns.portable import as_yaml
 
-_DATASET = re.compile(r"(ablations/[^/]+/)?(datasets|generate)/.*\.parquet")
+_DATASET = re.compile(r"((ablations|sweeps)/[^/]+/)?(datasets|generate)/.*\.parquet")
 _HASHES = ("sha256", "layout_sha256")
 
 Prepare = Callable[[Path, Path], list[DatasetsSettings]]

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from benchmap.config.schema import Config
 from benchmap.evaluate import reads
+from benchmap.learners.registry import look_up
 from benchmap.learners.source import Source, imported_names, is_users
+from benchmap.metrics import is_users_metric
 from benchmap.reruns import environment
 from benchmap.reruns.manifest import File, studies
 
@@ -53,6 +55,10 @@ def imported_modules(config: Config, files: Iterable[Path]) -> set[str]:
     learners = [learner for study in studies(config) for learner in study.learners]
     names = [path for learner in learners for path in learner.recipe().import_paths()]
     names += [path for learner in learners for path in learner.recipe().paths_in_values()]
+    names += [look_up(path).library for path in names if look_up(path).library]
+    names += [
+        name for study in studies(config) for name in study.evaluate.all_metrics if is_users_metric(name)
+    ]
     for file in files:
         if file.suffix == ".py" and file.is_file():
             # The made-up package keeps relative imports from passing for top-level names.

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from benchmap.config import sweeps
 from benchmap.config.load import validated
 from benchmap.config.overrides import ablated
 from benchmap.config.schema import Config
@@ -129,7 +130,8 @@ def quoted(names: Iterable[str]) -> str:
 
 
 def studies(config: Config) -> list[Config]:
-    return [config, *(ablated(config, name) for name in config.ablations)]
+    swept = (Config.model_validate(given) for *_, given in sweeps.steps(config))
+    return [config, *(ablated(config, name) for name in config.ablations), *swept]
 
 
 def results_in(folder: Path) -> Path:

@@ -9,7 +9,7 @@ from benchmap.reruns.anonymity import Traces
 
 
 def _any_study(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"(ablations/[^/]+/)?({'|'.join(patterns)})")
+    return re.compile(rf"((ablations|sweeps)/[^/]+/)?({'|'.join(patterns)})")
 
 
 # These files hold scores, measures and counts, and the names of datasets, learners and the config's columns.
@@ -17,8 +17,8 @@ _NUMBERS = _any_study(
     r"datasets/(index|missing)\.csv",
     r"complexity/(measures|correlations)\.csv",
     r"generate/(index|measures|origins|coverage|map|projection)\.csv",
-    r"evaluate/(learners|baselines|scores|sampled|timings|models)\.csv",
-    r"(compare|select|online|ordering|ablations)/(?!notes\.)\w+\.csv",
+    r"evaluate/(learners|baselines|scores|sampled|timings|models|trials|metrics)\.csv",
+    r"(compare|select|online|ordering|ablations|sweeps)/(?!notes\.)\w+\.csv",
     r"ordering/dataset\.parquet",
     r"report/paper/.+\.(tex|bib|csv|pdf)",
 )

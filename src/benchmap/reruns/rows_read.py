@@ -108,7 +108,7 @@ def _unread(table: RawTable, entry: DataFile, dataset: Dataset) -> set[str]:
         loose = {_loosely(name) for name in names if name not in table.frame}
         return {column for column in table.frame if column in names or _loosely(column) in loose}
 
-    used = {*dataset.frame, dataset.target, *columns([entry.group or entry.fold or ""])}
+    used = {*dataset.frame, dataset.target, *columns([entry.group or entry.fold or entry.time or ""])}
     return columns(entry.drop) | (columns(list(table.ignored)) - used)
 
 

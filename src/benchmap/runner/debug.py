@@ -8,11 +8,13 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from benchmap import scoring, tables
+from benchmap import tables
 from benchmap.errors import UserError, counted, suggest
 from benchmap.evaluate import layout, methods
-from benchmap.evaluate.cells import fit_and_predict, fold_of
+from benchmap.evaluate.choice import Cell
+from benchmap.evaluate.fits import fold_of
 from benchmap.evaluate.plan import plan
+from benchmap.evaluate.trials import fit_and_predict
 from benchmap.learners.importing import ignore_compiled_code
 from benchmap.runner.plan import dataset_index, is_yet_to_generate
 from benchmap.runner.settings import Study
@@ -22,14 +24,16 @@ from benchmap.workers.clock import Clock
 def debug(study: Study, dataset: str, learner: str, repeat: int | None, fold: int | None) -> Iterator[str]:
     """Fit one cell in this process, with no cache and no time limit. The learner's errors are not caught."""
     stages: dict[str, Any] = study.settings
-    settings = stages["evaluate"]
-    by_name = {each.name: each for each in [*settings.learners, *settings.sampled]}
+    settings, metric = stages["evaluate"], stages["evaluate"].evaluate.metric
+    entries = [*settings.learners, *settings.sampled]
+    by_name = {name: each for each in entries for name in [each.name, *each.ranked_names.values()]}
     if learner not in by_name:
         raise UserError(f"The study has no learner `{learner}`. {suggest(learner, by_name)}")
+    names = by_name[learner].ranked_names
     faulthandler.enable(2)
     ignore_compiled_code()
     try:
-        method = methods.method_of(by_name[learner], settings)
+        candidate = methods.candidate_of(by_name[learner], settings)
     except UserError as error:
         cause: BaseException | None = error
         while isinstance(cause, UserError):
@@ -44,32 +48,44 @@ def debug(study: Study, dataset: str, learner: str, repeat: int | None, fold: in
                 f"The study has no dataset `{dataset}`. {suggest(dataset, index['dataset'])}{hint}"
             )
         index = index[index["dataset"] == dataset]
-        splits = layout.splits_of(index, plan(index, stages["folds"]).folds, study.outdir)[dataset]
-        split = _chosen(splits, repeat, fold, _failed(study, dataset, learner))
+        splits = layout.splits_of(index, plan(index, stages["folds"]).folds, settings)[dataset]
+        split = _chosen(splits, repeat, fold, _failed(study, dataset, list(names.values())))
         examples = fold_of(split)
         yield (
             f"{learner} on {dataset}, repeat {split.repeat}, fold {split.fold}: "
             f"{counted(len(examples.training.labels), 'row')} to train on, {len(split.test):,} to test."
         )
-        outcome = fit_and_predict(method, examples, Clock())
-    if outcome.tuning.chosen:
-        yield f"The search chose {json.dumps(outcome.tuning.chosen)}."
-    assert outcome.predictions is not None
-    score = scoring.score(settings.evaluate.metric, examples.tested.labels, outcome.predictions)
-    yield (
-        f"{settings.evaluate.metric} {score}, after {outcome.fit_seconds:.3g} s to fit and "
-        f"{outcome.predict_seconds:.3g} s to predict."
-    )
+        outcomes = {}
+        for trial, method in candidate.trials().items():
+            try:
+                outcomes[trial] = fit_and_predict(method.in_repeat(split.repeat), examples, Clock())
+            except Exception as error:
+                if trial in candidate.settings:
+                    error.add_note(f"This is trial {trial}: {json.dumps(candidate.settings[trial])}")
+                raise
+        tested, cached = examples.tested, dict.fromkeys(outcomes, False)
+        cell = Cell(outcomes, cached, candidate.settings, split, tested.labels, tested.target, [metric])
+    for row in cell.rows(list(names), keeps_predictions=False):
+        if row.status != "ok":
+            raise UserError(f"{names[row.variant]} has no score: {row.message}.")
+        if row.chosen:
+            yield f"The search chose {row.chosen}."
+        yield (
+            f"{names[row.variant]}: "
+            * (len(names) > 1)
+            + f"{metric} {row.score}, after {row.fit_seconds:.3g} s to fit and "
+            f"{row.predict_seconds:.3g} s to predict."
+        )
 
 
-def _failed(study: Study, dataset: str, learner: str) -> list[tuple[int, int]]:
+def _failed(study: Study, dataset: str, learners: list[str]) -> list[tuple[int, int]]:
     """Return the repeat and fold of each cell that ran and failed in the last run."""
     failures, timings = (study.outdir / f"evaluate/{name}.csv" for name in ("failures", "timings"))
     if not (failures.exists() and timings.exists()):
         return []
     cells = tables.read(failures).merge(tables.read(timings))
     was_skipped = (cells["status"] == "timeout") & cells["fit_seconds"].isna()
-    own = cells[(cells["dataset"] == dataset) & (cells["learner"] == learner) & ~was_skipped]
+    own = cells[(cells["dataset"] == dataset) & cells["learner"].isin(learners) & ~was_skipped]
     return list(zip(own["repeat"], own["fold"], strict=True))
 
 

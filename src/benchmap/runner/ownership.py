@@ -16,7 +16,7 @@ from benchmap.files import expand_home
 from benchmap.report.written import PAPER_FILES
 from benchmap.runner.settings import Study
 
-_OPTIONAL_STAGES = ("online", "bounds", "ordering", "ablations")
+_OPTIONAL_STAGES = ("online", "bounds", "ordering", "ablations", "sweeps")
 _STORED = [f"{folder}/*-{'[0-9a-f]' * 8}.parquet" for folder in ("datasets", "datasets/layouts", "generate")]
 # Jobs write these files too, though no rule declares them.
 _UNDECLARED = ("evaluate/reads/*.json", LAST_RUN, *(f"report/paper/{name}" for name in PAPER_FILES))
@@ -91,9 +91,9 @@ def warn_of_stale(main: Study) -> None:
         for stage in _OPTIONAL_STAGES
         if not study.has(stage) and (study.outdir / f"settings/{stage}.json").exists()
     ]
-    if main.ablations:
-        current = {study.outdir for study in main.studies}
-        stale += sorted({path.parent for path in main.outdir.glob("ablations/*/settings")} - current)
+    current = {study.outdir for study in main.studies}
+    for stage in filter(main.has, ["ablations", "sweeps"]):
+        stale += sorted({path.parent for path in main.outdir.glob(f"{stage}/*/settings")} - current)
     if names := [os.path.relpath(folder) for folder in stale if any(folder.glob("**/*.csv"))]:
         print(
             f"Warning: an earlier config left results in {listing(names)}. They are not updated, and stay "

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,29 +15,32 @@ from benchmap.datasets.collect import collect
 from benchmap.datasets.store import INDEX_COLUMNS
 from benchmap.errors import counted
 from benchmap.evaluate import layout, methods
-from benchmap.evaluate.cells import Cells
+from benchmap.evaluate.estimate import Estimate, duration
+from benchmap.evaluate.fits import Fits
 from benchmap.evaluate.forecast import Forecast
 from benchmap.evaluate.plan import plan
 from benchmap.evaluate.reads import ReadLog
+from benchmap.evaluate.rows import Rows
 from benchmap.runner.settings import SLOW_STAGES, Study
 
 _POOLS = {"datasets": "real", "generate": "generated"}
 
 
 def plan_lines(main: Study, why: bool = False) -> Iterator[str]:
-    """Count the cells of the study and of each ablation, and with `why` say what a run would say of them."""
-    fitted_first: set[str] = set()
-    for place, study in {"": main, **main.ablations}.items():
+    """Count the cells of the study, its ablations and its sweeps, and estimate the time to fit them."""
+    fitted_first, estimate = set[str](), Estimate()
+    for place, study in {"": main, **main.others}.items():
         settings: dict[str, Any] = study.settings
         unmade = ["generated"] if is_yet_to_generate(study) else []
         with _no_bytecode(), dataset_index(study) as index:
             found = _forecast(index, settings, fitted_first, unmade)
+            estimate.add(found, index)
+        fitted_first |= found.to_fit.keys()
         total = sum(found.counts.values(), Counter[str]())
         if place:
             yield f"{place[1:]}: {_totals(total)} What the main study fits counts as cached."
         else:
-            fitted_first = found.keys
-            yield from _by_learner(found.counts)
+            yield from _by_learner(found.counts, estimate.seconds)
             yield f"{counted(len(index), 'dataset')}, {_totals(total)}"
         if why:
             yield from found.lines(place)
@@ -45,16 +48,18 @@ def plan_lines(main: Study, why: bool = False) -> Iterator[str]:
             yield f"Of the cached, {total['failed']:,} failed. To fit them again: benchmap run --retry-failed"
         if unmade:
             yield _of_generated(settings, has_real=bool(len(index)))
+    yield from estimate.lines()
 
 
 def _forecast(
     index: pd.DataFrame, stages: dict[str, Any], fitted_first: set[str], unmade: list[str]
 ) -> Forecast:
-    settings, folds = stages["evaluate"], plan(index, stages["folds"]).folds
-    cells = Cells(settings, *methods.built(settings), ReadLog(settings), stages["retry"].before)
+    settings = stages["evaluate"]
+    fits = Fits(settings, *methods.built(settings), ReadLog(settings), stages["retry"].before)
     methods.check(index, settings)
-    found = Forecast(cells, index, folds, fitted_first)
-    for pair in layout.pairs(index, folds, cells.fingerprints, settings, unmade):
+    folds = plan(index, stages["folds"]).folds
+    found = Forecast(Rows(fits), index, folds, fitted_first)
+    for pair in layout.pairs(index, folds, fits.fingerprints, settings, unmade):
         found.add(pair)
     return found
 
@@ -106,18 +111,23 @@ def _is_made(study: Study, stage: str) -> bool:
         return False
 
 
-def _by_learner(counts: dict[str, Counter[str]]) -> Iterator[str]:
+def _by_learner(counts: dict[str, Counter[str]], seconds: Mapping[str, float]) -> Iterator[str]:
     width = max(map(len, ["learner", *counts]))
     if counts:
-        yield f"{'learner':<{width}} {'cells':>9} {'cached':>9} {'to fit':>9}"
+        yield f"{'learner':<{width}} {'cells':>9} {'cached':>9} {'to fit':>9} {'on one core':>12}"
     for name, count in counts.items():
-        cells, to_fit = count["cells"], count["to_fit"]
-        yield f"{name:<{width}} {cells:>9,} {cells - to_fit:>9,} {to_fit:>9,}"
+        cells, to_fit, time = (
+            count["cells"],
+            count["to_fit"],
+            duration(seconds[name]) if name in seconds else "",
+        )
+        yield f"{name:<{width}} {cells:>9,} {cells - to_fit:>9,} {to_fit:>9,} {time:>12}".rstrip()
 
 
 def _totals(total: Counter[str]) -> str:
     cells, to_fit = total["cells"], total["to_fit"]
-    return f"{counted(cells, 'cell')}: {cells - to_fit:,} cached, {to_fit:,} to fit."
+    trials = f", with {counted(total['trials'], 'trial')}" * bool(total["trials"])
+    return f"{counted(cells, 'cell')}: {cells - to_fit:,} cached, {to_fit:,} to fit{trials}."
 
 
 def _of_generated(stages: dict[str, Any], has_real: bool) -> str:

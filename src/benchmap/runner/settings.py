@@ -2,23 +2,28 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from benchmap.config import limits, settings
-from benchmap.config.load import Source, folder_of, load, name_of
-from benchmap.config.overrides import ablated, differences
-from benchmap.config.sampling import sampled_rivals
+from benchmap import expressions
+from benchmap.config import limits, settings, sweeps
+from benchmap.config.columns import MEASURES
+from benchmap.config.load import Source, champion_of, entry_of, folder_of, load, name_of, validated
+from benchmap.config.overrides import ablated, changed_learners, differences
 from benchmap.config.schema import Config
 from benchmap.config.section import listed
+from benchmap.config.trials import sampled_rivals, search_of, stream_of
 from benchmap.datasets.sources import catalogue
 from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError, naming
 from benchmap.files import checksum, expand_home
+from benchmap.learners.recipes import Recipe
 from benchmap.learners.source import forget_installed, recipe_source
+from benchmap.metrics import is_users_metric
 from benchmap.reruns.environment import own_hash
 from benchmap.runner.code import code_hash
 from benchmap.seeds import digest
@@ -46,14 +51,20 @@ class Study:
     """Whether datasets are generated. If not, `evaluate` need not wait for the complexity measures."""
     ablations: dict[str, "Study"] = field(default_factory=dict)
     """The ablations by their place within `outdir`, which is the rules' wildcard."""
+    steps: dict[str, "Study"] = field(default_factory=dict)
+    """Likewise, a study for each value of each sweep. These go no further than `evaluate`."""
+
+    @property
+    def others(self) -> dict[str, "Study"]:
+        return self.ablations | self.steps
 
     @property
     def studies(self) -> list["Study"]:
-        return [self, *self.ablations.values()]
+        return [self, *self.others.values()]
 
     def at(self, place: str) -> "Study":
-        """Return the ablation at `place`, or this study if `place` is empty."""
-        return self.ablations.get(place, self)
+        """Return the study at `place`, or this study if `place` is empty."""
+        return self.others.get(place, self)
 
     def settings_of(self, model: type[S]) -> S:
         return next(each for each in self.settings.values() if type(each) is model)
@@ -62,9 +73,12 @@ class Study:
         return self.outdir / f"settings/{stage}.json"
 
     def has(self, part: str) -> bool:
-        """Whether the study has an optional stage, `generated` datasets, or a `table` of scores."""
-        table = getattr(self.settings["compare"], "scores", None)
-        return {"generated": self.generates, "table": bool(table)}.get(part, part in self.settings)
+        """Whether the study has an optional stage, `generated` datasets, a `table`, or `measured` pools."""
+        compare: Any = self.settings["compare"]
+        columns = [name for each in compare.compare.by.values() for name in expressions.columns(each)]
+        parts = {"generated": self.generates, "table": bool(compare.scores)}
+        parts["measured"] = any(name in MEASURES for name in columns)
+        return parts.get(part, part in self.settings)
 
     def only_with(self, part: str, files: Any) -> Callable[[Any], Any]:
         """Return a rule's input function that gives the files only if the job's study has that part."""
@@ -80,7 +94,7 @@ class Study:
     def patterns(self, files: Iterable[str]) -> list[str]:
         """Return the rules' files as glob patterns from a study's folder, which suit an ablation too."""
         names = (os.path.relpath(_WILDCARD.sub("", file), self.folder) for file in files)
-        ablated = tuple(f"{place[1:]}/" for place in self.ablations)
+        ablated = tuple(f"{place[1:]}/" for place in self.others)
         return sorted({_SHARD.sub("*-of-*", name) for name in names if not name.startswith(ablated)})
 
     def main_first(self, file: str) -> Callable[[Any], list[str]]:
@@ -98,7 +112,7 @@ class Study:
 
         return [
             (place, stage)
-            for place, other in self.ablations.items()
+            for place, other in self.others.items()
             for stage, before in SLOW_STAGES.items()
             if all(same(other, s) for s in [*before, stage])
         ]
@@ -143,18 +157,42 @@ def loaded_by(path: Path, folder: Path) -> list[settings.DatasetsSettings]:
 def _study(
     config: Config, folder: Path, outdir: Path, cache: Path, checksums: dict[str, str], places: dict[str, str]
 ) -> Study:
-    stages, ablations, changes = _settings(config, folder, outdir, cache, checksums, places), {}, {}
+    def within(changed: Config, place: str) -> Study:
+        return _study(changed, folder, Path(f"{outdir}{place}"), cache, checksums, places)
+
+    stages = _settings(config, folder, outdir, cache, checksums, places)
+    ablations, changes, components = {}, {}, {}
     for name in config.ablations:
         with naming(f"ablations.{name}"):
             changed, place = ablated(config, name), f"/ablations/{_folder_name(name)}"
-            ablations[place] = _study(changed, folder, Path(f"{outdir}{place}"), cache, checksums, places)
-            changes[name] = differences(config, changed)
+            ablations[place], changes[name] = within(changed, place), differences(config, changed)
+            components[name] = changed_learners(config, changed)
     if ablations:
         folders = {name: study.outdir for name, study in zip(changes, ablations.values(), strict=True)}
         stages["ablations"] = settings.AblationsSettings(
-            code=code_hash("ablations"), outdir=outdir, folders=folders, changes=changes
+            code=code_hash("ablations"),
+            outdir=outdir,
+            folders=folders,
+            changes=changes,
+            components=components,
+            champion=champion_of(config)[0],
+            pool=config.select.pool,
         )
-    return Study(outdir, cache, stages, config.generate.datasets > 0, ablations)
+    steps, swept = {}, defaultdict[str, dict[str, Path]](dict)
+    for name, value, given in sweeps.steps(config):
+        with naming(f"sweeps.{name}"):
+            place = f"/sweeps/{_folder_name(f'{name}={value}')}"
+            steps[place] = within(validated(given), place)
+            swept[name][value] = steps[place].outdir
+    if steps:
+        stages["sweeps"] = settings.SweepsSettings(
+            code=code_hash("sweeps"),
+            outdir=outdir,
+            folders=swept,
+            alpha=config.compare.alpha,
+            pool=config.select.pool,
+        )
+    return Study(outdir, cache, stages, config.generate.datasets > 0, ablations, steps)
 
 
 def _folder_name(ablation: str) -> str:
@@ -171,6 +209,13 @@ def _settings(
         update={"bundled": catalogue.expand(config.datasets.bundled), "files": files}
     )
     named = [learner for learner in config.learners if not learner.sample]
+    (champion, siblings), metric_sources = champion_of(config), _metric_hashes(config, folder)
+    drawing = [each for each in named if search_of(each, config.evaluate.tune) == "random"]
+    roster = settings.Roster(
+        entries={name: each.name for each in named for name in each.ranked_names.values()},
+        streams={each.name: stream_of(each) for each in drawing},
+        siblings=siblings,
+    )
     known = dict(config) | {
         "config": config,
         "folder": folder,
@@ -179,15 +224,20 @@ def _settings(
         "datasets": datasets,
         "checksums": {path: checksums[path] for file in files for path in file.paths},
         "places": {path: places[path] for file in files for path in file.paths},
-        "sources": _source_hashes(config, folder),
+        "sources": metric_sources | _source_hashes(config, folder),
+        "metric_sources": metric_sources,
+        "roster": roster,
+        "select": config.select.model_copy(update={"champion": champion}),
+        "pool": config.select.pool,
         "generates": config.generate.datasets > 0,
-        "champion": config.select.champion,
+        "champion": champion,
         "metric": config.evaluate.metric if named else None,
         "alpha": config.compare.alpha,
         "scores_checksum": config.scores and checksums[config.scores.path],
         "learners": named,
     }
     rivals = {"sampled": sampled_rivals(config.learners, config.seed), "sampled_pool": config.select.pool}
+    folds = dict(config.evaluate) | {"metrics": config.evaluate.all_metrics}
 
     def made(stage: str, model: type[settings.Settings], **more: Any) -> dict[str, settings.Settings]:
         """Make a stage's settings. Each model takes the keys that it declares and ignores the rest."""
@@ -198,22 +248,23 @@ def _settings(
         **made("complexity", settings.ComplexitySettings),
         **made("generate", settings.GenerateSettings),
         **made("evaluate", settings.EvaluateSettings, **rivals),
-        **made("folds", settings.FoldsSettings, **dict(config.evaluate), has_learners=bool(named)),
+        **made("folds", settings.FoldsSettings, **folds, has_learners=bool(named)),
         "retry": settings.RetrySettings.for_folder(outdir),
         **made("compare", settings.CompareSettings),
         **made("select", settings.SelectSettings),
         **made("report", settings.ReportSettings),
     }
     if config.online:
-        space = {"pool": config.select.pool, "axes": config.generate.axes, "bins": config.generate.bins}
+        space = {"axes": config.generate.axes, "bins": config.generate.bins}
         stages |= made("online", settings.OnlineSettings, **space)
     if config.bounds:
         stages |= made("bounds", settings.BoundsSettings)
     if config.ordering:
-        by_name, champion = {each.name: each for each in named}, config.ordering.champion
-        names = dict.fromkeys(
-            [champion or str(config.select.champion), *sorted(config.ordering.rivals or by_name)]
+        by_name, first = (
+            {each.name: each for each in named},
+            config.ordering.champion or entry_of(config, champion),
         )
+        names = dict.fromkeys([str(first), *sorted(config.ordering.rivals or by_name)])
         stages |= made("ordering", settings.OrderingSettings, learners=[by_name[name] for name in names])
     return stages
 
@@ -245,6 +296,12 @@ def _checksum(table: str, folder: Path) -> str:
         raise UserError(
             f"scores.path: cannot read {table}: {error.strerror} (paths start from {folder})."
         ) from None
+
+
+def _metric_hashes(config: Config, folder: Path) -> dict[str, str]:
+    with naming("evaluate.metrics"):
+        own = filter(is_users_metric, config.evaluate.all_metrics)
+        return {path: recipe_source(Recipe(path), folder).hash for path in own}
 
 
 def _source_hashes(config: Config, folder: Path) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A champion and its rivals on a pool of datasets, in the forms that the searches and the audit read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,8 @@ class Contest:
     """The sampled rivals' scores. It may have no columns."""
     champion: str
     in_ranks: bool = False
+    failed_trials: tuple[str, ...] = ()
+    """The sampled rivals that are trials and failed on some dataset. No subset beats them."""
 
     @property
     def datasets(self) -> pd.Index:
@@ -37,7 +39,7 @@ class Contest:
 
     def on(self, datasets: list[str]) -> "Contest":
         named = Results(self.named.scores.loc[datasets], self.named.majority)
-        return Contest(named, self.sampled.loc[datasets], self.champion, self.in_ranks)
+        return replace(self, named=named, sampled=self.sampled.loc[datasets])
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -68,7 +70,9 @@ class Contest:
     @cached_property
     def risky(self) -> np.ndarray:
         """A sampled rival's leads depend on no other draw, failures included, as the bound requires."""
-        return self._leads(self.sampled.columns) if self.sampled.shape[1] else self.leads
+        if not self.sampled.shape[1]:
+            return self.leads
+        return np.where(self.sampled.columns.isin(self.failed_trials), 0.0, self._leads(self.sampled.columns))
 
     @cached_property
     def score_leads(self) -> np.ndarray:

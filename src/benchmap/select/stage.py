@@ -11,6 +11,8 @@ from benchmap.compare.results import Results, spreads
 from benchmap.compare.table.frames import take_cells
 from benchmap.config.analysis import Compare, Select
 from benchmap.config.load import checked
+from benchmap.config.settings import Roster
+from benchmap.config.trials import DEFAULT
 from benchmap.errors import UserError, suggest
 from benchmap.seeds import digest, whole
 from benchmap.select import audit, brunch, representative, subsets, sweet_spots
@@ -87,11 +89,14 @@ def select_from_cells(
     options: Select,
     alpha: float,
     seed: int,
+    trials: pd.DataFrame | None = None,
+    roster: Roster | None = None,
 ) -> Selection:
     """A study with no real dataset selects from its generated ones. The tables are empty without a rival."""
     if options.pool == "real" and not (cells["pool"] == "real").any():
         options = options.model_copy(update={"pool": "generated"})
-    named = Results.from_cells(cells, baselines, options.pool)
+    roster = roster or Roster()
+    named = Results.from_cells(cells[~cells["learner"].isin(roster.siblings)], baselines, options.pool)
     drawn = Results.from_cells(sampled, None, options.pool).scores.reindex(named.scores.index)
     if named.scores.empty or named.scores.shape[1] + drawn.shape[1] < 2:
         return _empty()
@@ -99,7 +104,14 @@ def select_from_cells(
     _check(options, named, measures)
     sealed = _sealed(named.scores.index, options, seed)
     champion = options.champion or Results(named.scores.drop(sealed)).mean_ranks.index[0]
-    contest = Contest(named, drawn, champion, in_ranks=options.scale == "ranks")
+    failed_trials: tuple[str, ...] = ()
+    if trials is not None and len(rivals := _rivals_trials(trials, roster, champion)):
+        tried = Results.from_cells(rivals, None, options.pool).scores.reindex(named.scores.index)
+        drawn, failed_trials = (
+            pd.concat([drawn, tried], axis="columns"),
+            tuple(tried.columns[tried.isna().any()]),
+        )
+    contest = Contest(named, drawn, champion, options.scale == "ranks", failed_trials)
     with threadpool_limits(1):
         chooser = subsets.Chooser(contest, sealed, measures, options, seed)
         members, audits = chooser.tables(_doubts(cells, rows, contest.datasets), alpha)
@@ -115,6 +127,19 @@ def select_from_cells(
             *sweet_spots.sweet_spots(named.scores, measures, alpha, seed),
             audit.random_subsets(contest.leads, audits["datasets"], seed),
         )
+
+
+def _rivals_trials(trials: pd.DataFrame, roster: Roster, champion: str) -> pd.DataFrame:
+    """Return the trials that are independent draws of rivals, each as a learner of its own.
+
+    A default setting is no draw, the champion's own trials are no rivals, and equal entries count once.
+    """
+    stream, own = trials["learner"].map(roster.streams), roster.streams.get(roster.entries.get(champion, ""))
+    drawn = trials.assign(stream=stream)[stream.notna() & (stream != own) & (trials["trial"] != DEFAULT)]
+    drawn = drawn.sort_values("learner", kind="stable").drop_duplicates(
+        ["stream", "trial", "dataset", "repeat", "fold"]
+    )
+    return drawn.assign(learner=drawn["learner"] + " (trial " + drawn["trial"].astype("str") + ")")
 
 
 def _check(options: Select, named: Results, measures: pd.DataFrame) -> None:

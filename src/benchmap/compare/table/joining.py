@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from benchmap.errors import UserError, listing
-from benchmap.metrics import METRICS
+from benchmap.metrics import is_users_metric, mentioned, metric_of
 from benchmap.notes import Kind, Note
 
 
@@ -28,7 +28,11 @@ def join(run: pd.DataFrame, table: pd.DataFrame, notes: list[Note]) -> pd.DataFr
         if alone := sorted(set(names) - shared):
             notes.append(Note(Kind.UNMATCHED, f"Not compared, being in {side} only: {listing(alone)}."))
     metric = run["metric"].iloc[0]
-    is_loss, table = METRICS[metric].is_negated_loss, table[table["dataset"].isin(shared)]
+    is_loss, table = metric_of(metric).is_negated_loss, table[table["dataset"].isin(shared)]
+    if is_users_metric(metric):
+        raise UserError(
+            f"its scores cannot be checked against your own metric, {metric}. Choose a built-in one."
+        )
     _check_metric(table, metric)
     if is_loss and table["score"].max() > 0:
         raise UserError(
@@ -54,7 +58,7 @@ def join(run: pd.DataFrame, table: pd.DataFrame, notes: list[Note]) -> pd.DataFr
 def _check_metric(table: pd.DataFrame, metric: str) -> None:
     """Refuse scores that the table's own words show to be of another metric than the study's."""
     for known in table["known"].dropna().unique():
-        if known.counterpart not in (metric, "any"):
+        if known.counterpart not in (metric, "any") and known not in mentioned(metric.removeprefix("neg_")):
             fix = (
                 f"Write `metric: {known.counterpart}` under `evaluate`, or choose"
                 if known.counterpart

@@ -21,7 +21,7 @@ from benchmap.datasets.limits import Plan
 from benchmap.datasets.readers import formats
 from benchmap.errors import UserError, counted, listing, naming, suggest
 from benchmap.files import expand_home
-from benchmap.metrics import METRICS, NEGATED
+from benchmap.metrics import NEGATED, metric_of
 from benchmap.notes import Kind, Note
 
 _WIDEST_LONG_TABLE, _COLUMNS_PER_LEARNER = 200, 3
@@ -39,7 +39,7 @@ def read_table(settings: CompareSettings, notes: list[Note], metric: str | None)
         raw = _read(settings.folder / expand_home(source.path), source, notes)
         titles = [Path(source.path).stem, source.sheet or ""]
         cells = _typed_rows(
-            raw, source, Clues(titles, not METRICS[metric].is_negated_loss if metric else None), notes
+            raw, source, Clues(titles, not metric_of(metric).is_negated_loss if metric else None), notes
         )
     notes.insert(0, Note(Kind.SIZE, _account(cells)))
     return cells

@@ -10,8 +10,9 @@ from benchmap.errors import UserError
 from benchmap.files import write_text
 
 COLUMNS = ["source", "dataset", "part_of", "reason", "temporary", "kind"]
-UNAVAILABLE, EXCLUDED, OTHER_TASK = "unavailable", "excluded", "other_task"
-"""These are the kinds: what could not be had, what `exclude` names, and a suite's task of another type."""
+UNAVAILABLE, EXCLUDED, OTHER_TASK, FILTERED = "unavailable", "excluded", "other_task", "filtered"
+"""These are the kinds: what could not be had, what `exclude` names, a suite's task of another type, and what
+`datasets.where` leaves out."""
 _PINNED = "pinned.json"
 
 

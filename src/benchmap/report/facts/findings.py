@@ -9,9 +9,11 @@ import pandas as pd
 from benchmap import tables
 from benchmap.ablations.effects import Ablated
 from benchmap.compare.pools import Comparison
+from benchmap.compare.rankings import Rankings
 from benchmap.datasets.sources.missing import COLUMNS as MISSING_COLUMNS
 from benchmap.ordering.machine import Ordered
 from benchmap.select.stage import Selection
+from benchmap.sweeps.curves import Swept
 
 _CELL = ["dataset", "learner", "repeat", "fold"]
 
@@ -40,6 +42,8 @@ class Findings:
     curves: pd.DataFrame | None = None
     bounds: pd.DataFrame | None = None
     ablated: Ablated | None = None
+    swept: Swept | None = None
+    ranked: Rankings | None = None
     baselines: pd.DataFrame | None = None
     """The majority class's scores, which may stand in for failures."""
     missing: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=MISSING_COLUMNS))
@@ -62,6 +66,8 @@ class Findings:
         selected: list[str],
         ordered: list[str],
         ablated: list[str],
+        swept: list[str],
+        ranked: list[str],
         **paths: str,
     ) -> Self:
         def by_name(paths: list[str]) -> dict[str, Any]:
@@ -71,6 +77,8 @@ class Findings:
             tables.read_pools(real, generated),
             measures=tables.read_pools(real_measures, generated_measures),
             ablated=Ablated(**by_name(ablated)) if ablated else None,
+            swept=Swept(**by_name(swept)) if swept else None,
+            ranked=Rankings(**by_name(ranked)),
             compared=Comparison(**by_name(compared)),
             selected=Selection(**by_name(selected)),
             ordered=Ordered(**by_name(ordered)) if ordered else None,

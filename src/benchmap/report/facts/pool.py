@@ -1,6 +1,7 @@
 """The comparison of the learners on one pool of datasets."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -31,6 +32,8 @@ class Pool:
     named_champion: str | None
     champion: str
     """The named champion, or else the learner that the select stage took. It is empty if there is none."""
+    siblings: Sequence[str] = ()
+    """The named champion's other variants, which are not its rivals."""
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[table["pool"] == self.name]
@@ -110,7 +113,16 @@ class Pool:
 
     @property
     def best_rival(self) -> str:
-        return str(self.mean_ranks.index.drop(self.champion)[0])
+        return str(self.mean_ranks.index.drop([self.champion, *self.siblings], errors="ignore")[0])
+
+    @cached_property
+    def majority(self) -> pd.Series:
+        """The majority class's score on each of the pool's datasets. It is empty unless known for all."""
+        known = self.found.baselines
+        if known is None:
+            return pd.Series(dtype=float)
+        scores = known.set_index("dataset")["majority"].reindex(self.means["dataset"].unique()).astype(float)
+        return scores[:0] if scores.hasnans else scores
 
     @cached_property
     def tested_means(self) -> pd.DataFrame:

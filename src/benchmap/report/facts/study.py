@@ -1,7 +1,7 @@
 """The study as a whole: its datasets, its pools, its champion, and the units of its scores."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -73,7 +73,13 @@ class Study:
         kinds = [kind for kind, size in self.sizes.items() if size]
         names = {"real": "real", "generated": "generated", "all": kinds[0] if len(kinds) == 1 else "all"}
         champions = self.settings.select.champion, self.audit.champion if self.audit else ""
-        return {name: Pool(self.found, name, called, *champions) for name, called in names.items()}
+        siblings = self.settings.roster.siblings
+        return {name: Pool(self.found, name, called, *champions, siblings) for name, called in names.items()}
+
+    @cached_property
+    def groups(self) -> dict[str, Pool]:
+        """The pools of `compare.by`."""
+        return {name: replace(self.main, name=name, called=name) for name in self.settings.compare.by}
 
     @cached_property
     def paper_pools(self) -> list[Pool]:
@@ -106,7 +112,7 @@ class Study:
     @property
     def ranked(self) -> bool:
         """Whether there is a champion and a named rival to rank it against."""
-        return bool(self.audit) and len(self.main.ranks) > 1
+        return bool(self.audit) and len(self.main.ranks) > 1 + len(self.main.siblings)
 
     @cached_property
     def metric_key(self) -> str:

@@ -1,4 +1,4 @@
-"""Mean rank against time."""
+"""Mean rank, or mean score, against time."""
 
 import math
 
@@ -6,62 +6,71 @@ import numpy as np
 import pandas as pd
 
 from benchmap.errors import counted
-from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, shortened, widest
 from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, Drawing, Scale, Sheet
 from benchmap.report.figures.standing import among_best, left_out
 from benchmap.report.figures.style import BLACK, BLUE, FAINT, GREY, Style, mark
 from benchmap.report.sections import phrases
+from benchmap.report.sections.context import Context
 
 _MOST_NARROW = 14
 _FRONT: Style = {"color": GREY, "lw": 0.8, "linestyle": "--"}
 _CHAMPION = mark("*", BLUE, size=8)
 
 
-def time(study: Study) -> Drawing | None:
-    if not study.ranked:
+def time(study: Context, by_score: bool = False) -> Drawing | None:
+    """The scores are drawn for a study that asks about costs, by having trials or several metrics."""
+    if not study.ranked or (
+        by_score and not (study.settings.roster.streams or study.settings.config.evaluate.metrics)
+    ):
         return None
     ranked, champion = study.main.mean_ranks, study.audit.champion
-    timed = pd.DataFrame({"rank": ranked}).assign(seconds=study.main.seconds.astype(float))
-    timed = timed[timed["seconds"] > 0]
+    what, scores = "score" if by_score else "rank", study.main.ranks.set_index("learner")["mean_score"]
+    timed = pd.DataFrame({"value": scores if by_score else ranked}).assign(
+        seconds=study.main.seconds.astype(float)
+    )
+    timed = timed[timed["seconds"] > 0].dropna()
     if len(timed) < 2:
         return None
     names = among_best(list(timed.index), champion)
     shown, wide = timed.loc[names], len(names) > _MOST_NARROW
     bottom = EDGE + max(1.8, (len(names) + 1) * LINE)
     key = {"champion": _CHAMPION} if champion in names else {}
-    sheet = Sheet(wide, bottom + BELOW_AXIS, key | {"best rank within that time": _FRONT})
+    sheet = Sheet(wide, bottom + BELOW_AXIS, key | {f"best {what} within that time": _FRONT})
     labels, gap = shortened(names, 2.1 if wide else 1.05), 0.8 if wide else 0.23
-    upward = Scale.over("Mean rank (1 is best)", [1, *shown["rank"]], 1.8)
-    y = Scale(upward.label, upward.ends[::-1], {at: text for at, text in upward.ticks.items() if at >= 1})
+    if by_score:
+        y = Scale.over(shortened([f"Mean {study.metric}"], 1.8).popitem()[1], shown["value"], 1.8)
+    else:
+        upward = Scale.over("Mean rank (1 is best)", [1, *shown["value"]], 1.8)
+        y = Scale(upward.label, upward.ends[::-1], {at: text for at, text in upward.ticks.items() if at >= 1})
     left, right = EDGE + y.room, sheet.width - EDGE - widest(labels.values()) - gap
     logs = np.log10(shown["seconds"].to_numpy())
     x = _logarithmic(logs, right - left)
     panel = sheet.panel(left, EDGE, right, bottom, x, y)
 
-    ranks, order = shown["rank"].to_numpy(), logs.argsort(kind="stable")
-    best = np.minimum.accumulate(ranks[order])
-    panel.hlines(ranks, logs, x.ends[1], color=FAINT, lw=0.4, zorder=1)
+    values, order = shown["value"].to_numpy(), logs.argsort(kind="stable")
+    best = (np.maximum if by_score else np.minimum).accumulate(values[order])
+    panel.hlines(values, logs, x.ends[1], color=FAINT, lw=0.4, zorder=1)
     panel.step([*logs[order], x.ends[1]], [*best, best[-1]], where="post", label="front", **_FRONT)
     others = shown.index != champion
-    panel.plot(logs[others], ranks[others], label="rivals", **mark("o", BLACK, size=3))
-    panel.plot(logs[~others], ranks[~others], label="champion", **_CHAMPION)
+    panel.plot(logs[others], values[others], label="rivals", **mark("o", BLACK, size=3))
+    panel.plot(logs[~others], values[~others], label="champion", **_CHAMPION)
     # Learners of equal rank share a line, so their labels go in the order of their points.
     ordered = [names[place] for place in order]
     colours = [BLUE if name == champion else BLACK for name in ordered]
-    sheet.label_beside(panel, ranks[order], [labels[name] for name in ordered], colours, gap)
+    sheet.label_beside(panel, values[order], [labels[name] for name in ordered], colours, gap)
 
     untimed = len(ranked) - len(timed)
     caption = phrases.spaced(
-        f"Mean rank on {phrases.main_datasets(study)} against the mean time to fit, tuning included, "
-        "and predict one fold, on a logarithmic scale. Up and left is better.",
+        f"Mean {study.metric if by_score else what} on {phrases.main_datasets(study)} against the mean time "
+        "to fit, tuning included, and predict one fold, on a logarithmic scale. Up and left is better.",
         "Times depend on the machine and its load.",
-        "Learners of equal rank are listed from the fastest." * (not shown["rank"].is_unique),
+        f"Learners of equal {what} are listed from the fastest." * (not shown["value"].is_unique),
         f"Left out, for lack of a time: {counted(untimed, 'learner')}." * (untimed > 0),
         phrases.who_failed(study.main),
         left_out(names, list(timed.index)),
     )
-    return Drawing("Rank against time", caption, sheet)
+    return Drawing(f"{what.capitalize()} against time", caption, sheet)
 
 
 def _logarithmic(logs: np.ndarray, inches: float) -> Scale:

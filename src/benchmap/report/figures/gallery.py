@@ -1,23 +1,27 @@
 """Which figures a study gets."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
 from benchmap.report.document.blocks import Figure
 from benchmap.report.document.inline import PAGE, PAPER, TYPESET
-from benchmap.report.facts.study import Study
-from benchmap.report.figures import ablations, cost, export, pairwise, regret, simplex, space, subsets
+from benchmap.report.facts.sweeps import sweeps
+from benchmap.report.figures import ablations, cost, curves, export, pairwise, regret, simplex, space, subsets
 from benchmap.report.figures.critical_difference import critical_difference
 from benchmap.report.figures.sheet import Drawing
 from benchmap.report.figures.style import house_style
 from benchmap.report.figures.sweet_spots import sweet_spots
+from benchmap.report.sections.context import Context
 
-FIGURES: dict[str, Callable[[Study], Drawing | None]] = {
+FIGURES: dict[str, Callable[[Context], Drawing | None]] = {
     "map": space.complexity_map,
     "critical_difference": critical_difference,
     "pairwise": pairwise.pairwise,
     "simplex": simplex.simplex,
     "time": cost.time,
+    "score_time": partial(cost.time, by_score=True),
+    "budget": curves.budget,
     "sdsm": subsets.sdsm,
     "audit": subsets.audit,
     "sweet_spots": partial(sweet_spots, confirmed=True),
@@ -27,15 +31,16 @@ FIGURES: dict[str, Callable[[Study], Drawing | None]] = {
 }
 """Each function draws the figure of that name, or returns None if the study lacks its data."""
 # The page has its own interactive map. Rules that are not confirmed are no claim for a paper.
-MEDIA = dict.fromkeys(FIGURES, TYPESET) | {"map": PAPER, "unconfirmed_spots": PAGE}
+MEDIA = defaultdict(lambda: TYPESET, {"map": PAPER, "unconfirmed_spots": PAGE})
 
 
-def drawings(study: Study) -> dict[str, Drawing]:
+def drawings(study: Context) -> dict[str, Drawing]:
+    wanted = FIGURES | {each.stem: partial(curves.sweep, swept=each) for each in sweeps(study)}
     with house_style():
-        return {name: drawing for name, draw in FIGURES.items() if (drawing := draw(study))}
+        return {name: drawing for name, draw in wanted.items() if (drawing := draw(study))}
 
 
-def figures(study: Study) -> dict[str, Figure]:
+def figures(study: Context) -> dict[str, Figure]:
     """Draw the study's figures, and export each one for the media that show it."""
     drawn, finished = drawings(study), {}
     with house_style():

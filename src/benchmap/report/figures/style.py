@@ -9,6 +9,7 @@ from benchmap.report.figures.lettering import SIZE
 
 # These are Okabe and Ito's colours. Shape or lightness always repeats what they say.
 BLUE, RED, ORANGE, SKY = "#0072b2", "#d55e00", "#e69f00", "#56b4e9"
+GREEN, PURPLE = "#009e73", "#cc79a7"
 BLACK, GREY, FAINT, PALE = "#000000", "#707070", "#c4c4c4", "#ececec"
 _STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",

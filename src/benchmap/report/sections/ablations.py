@@ -6,7 +6,18 @@ import pandas as pd
 
 from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Block, Bullet, Column, Figure, Heading, Table, Words
-from benchmap.report.document.inline import PAGE, PAPER, TEXT, TYPESET, Link, Number, Only, Styled, Text
+from benchmap.report.document.inline import (
+    EVERYWHERE,
+    PAGE,
+    PAPER,
+    TEXT,
+    TYPESET,
+    Link,
+    Number,
+    Only,
+    Styled,
+    Text,
+)
 from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import P
@@ -21,6 +32,9 @@ def blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | No
     failed = bool(ablated.summary["failed_cells"].any())
     yield Heading("Ablations", TEXT)
     yield from map(Bullet, changes(ablated.summary, study.alpha))
+    if len(ablated.components):
+        yield Heading("Parts of the champion", TEXT)
+        yield _components(study, ablated.components)
     yield from [_studies(study, ablated.summary, failed), figures.get("ablations")]
     yield _verdicts(study, ablated.verdicts, failed)
     if len(ablated.ranks):
@@ -44,6 +58,34 @@ def changes(summary: pd.DataFrame, alpha: float) -> Iterator[str]:
                 "had no score, and a learner ranks last where it failed."
             )
         yield text
+
+
+def _components(study: Context, parts: pd.DataFrame) -> Table:
+    digits, champion = study.digits(parts["mean_score_full"].abs().median()), parts["champion"].iloc[0]
+
+    def score(value: float) -> Text:
+        return numbers.score(value, digits)
+
+    columns = [
+        Words("Ablation", parts["ablation"]),
+        Column("Full", parts["mean_score_full"], score),
+        Column("Ablated", parts["mean_score"], score),
+        Column("Change", parts["change"], study.lead),
+        Column("W/T/L", numbers.records(parts, "wins", "ties", "losses")),
+        Column(P, parts["p_adjusted"], study.p),
+        *[Column("No score", parts["failed"], numbers.whole)] * bool(parts["failed"].any()),
+    ]
+    caption: Text = [
+        f"The mean {study.metric} of {champion} on {phrases.the_datasets(study.main)}, in full and with each "
+        "ablation. W/T/L: the datasets on which the ablated version wins, ties and loses.",
+        (P, f": {phrases.wilcoxon(len(parts))}."),
+        "No score: the datasets left out of that row, as either version failed."
+        * bool(parts["failed"].any()),
+    ]
+    files = "ablations/components.csv"
+    return Table(
+        "components", "Component ablations", columns, caption, files=files, data=parts, media=EVERYWHERE
+    )
 
 
 def _studies(study: Context, summary: pd.DataFrame, failed: bool) -> Table:

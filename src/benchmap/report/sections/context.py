@@ -3,7 +3,7 @@
 import math
 from functools import cached_property
 
-from benchmap.metrics import METRICS
+from benchmap.metrics import METRICS, is_users_metric, metric_of
 from benchmap.report.document.inline import Styled, Text
 from benchmap.report.facts.study import Study
 from benchmap.report.sections import numbers
@@ -14,7 +14,8 @@ class Context(Study):
     @property
     def metric(self) -> str:
         """The metric's name. An imported table's is unknown."""
-        return METRICS[self.metric_key].title if self.metric_key in METRICS else "score"
+        is_ours = self.metric_key in METRICS or (self.fitted and is_users_metric(self.metric_key))
+        return metric_of(self.metric_key).title if is_ours else "score"
 
     @property
     def units(self) -> str:

@@ -48,6 +48,8 @@ def _tests(study: Context) -> Iterator[Text]:
     pairs = (
         f"{study.settings.select.champion} with each rival" if any(controlled) else "all pairs of learners"
     )
+    if study.main.siblings and any(controlled):
+        yield f"The other variants of {study.settings.select.champion} are ranked, but are not its rivals."
     pairs += ", or all pairs where it has no scores," * (any(controlled) and not all(controlled))
     yield [
         (f"We compare {pairs} by the exact two-sided Wilcoxon signed-rank test", cite("wilcoxon1945")),
@@ -104,6 +106,13 @@ def _side_studies(study: Context) -> Iterator[Text]:
     if found.ablated:
         count = counted(len(found.ablated.summary) - 1, "ablation")
         yield f"We repeated the study in {count}, each with only the stated changes."
+    if found.ablated and len(found.ablated.components):
+        yield (
+            "Those that change the champion are tested against it by Wilcoxon's test, with Holm's correction."
+        )
+    if found.swept:
+        keys = phrases.listed(next(iter(sweep)) for sweep in study.settings.config.sweeps.values())
+        yield f"We also scored every learner again for several values of {keys}."
     if found.regret is not None and study.online_choice:
         replayed = f"we replayed the datasets in {found.regret['orders'].iloc[0]:,} random orders"
         yield (

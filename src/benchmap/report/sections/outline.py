@@ -28,6 +28,7 @@ from benchmap.report.sections import (
     pairs,
     phrases,
     ranking,
+    rankings,
     scores,
     spots,
     subsets,
@@ -35,7 +36,6 @@ from benchmap.report.sections import (
 )
 from benchmap.report.sections.context import Context
 
-_UNRANKED = "Nothing is ranked or selected: that needs two learners or more, and a dataset in the pool."
 _FILES: dict[str, Text] = {
     "report/index.html": "all this with figures and tables, to open in a browser",
     "report/paper/main.tex": "the tables, figures and methods paragraph, for your paper",
@@ -50,6 +50,7 @@ _FILES: dict[str, Text] = {
     "bounds/": "each measured gap beside its bounds",
     "ordering/": "the world that was found, the errors in it, and one dataset from it",
     "ablations/": "what each change did, and a folder like this one for each",
+    "sweeps/": "scores.csv, with a row for each value, dataset and learner",
 }
 
 
@@ -61,9 +62,10 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
         [Heading("Warnings", TEXT), *(Bullet(text, TEXT) for text in cautions)] if cautions else []
     )
     comparison = [
-        None if study.audit else Heading(_UNRANKED, TEXT),
+        None if study.audit else Heading(_unranked(study), TEXT),
         *ranking.blocks(study),
-        *map(figure, ["critical_difference", "pairwise", "simplex", "time"]),
+        *rankings.blocks(study, figures),
+        *map(figure, ["critical_difference", "pairwise", "simplex", "time", "score_time"]),
         *occam.blocks(study),
         *pairs.tables(study),
     ]
@@ -80,7 +82,10 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
         Section("online", "Online choice", online.blocks(study, figures), "regret curves"),
         Section("bounds", "Bounds", bounds.blocks(study.found.bounds), "bounds"),
         Section("ordering", "Ordering Machine", ordering.blocks(study), "result world errors"),
-        Section("ablations", "Ablations", ablations.blocks(study, figures), "summary ranks verdicts"),
+        Section(
+            "ablations", "Ablations", ablations.blocks(study, figures), "summary components ranks verdicts"
+        ),
+        Section("sweeps", "Sweeps", rankings.sweep_blocks(study, figures), "summary scores"),
         Section("ending", "", [*in_text, *_files(study, is_ablation)]),
     ]
     numbers, details = dict(macros.macros(study)), datasets.details(study)
@@ -90,13 +95,19 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
 def findings(study: Context) -> Iterator[Text]:
     """Yield the findings in a few paragraphs: the whole pool first, and no subset without its audit."""
     if not study.audit:
-        yield _UNRANKED
+        yield _unranked(study)
         return
     yield subsets.claim(study), " (one-sided ", study.p_is(study.audit.p_full_pool), ")."
     yield phrases.spaced(*subsets.provisos(study))
     if study.ranked:
-        yield from [ranking.outcome(study), ranking.lead(study)]
+        yield from [ranking.outcome(study), ranking.near_majority(study), ranking.lead(study)]
     yield from subsets.in_brief(study)
+
+
+def _unranked(study: Context) -> str:
+    if len(study.main.ranks):
+        return "Nothing is selected: the champion has no rival, as its own variants do not count."
+    return "Nothing is ranked or selected: that needs two learners or more, and a dataset in the pool."
 
 
 def _sizes(study: Context) -> Text:
@@ -114,7 +125,7 @@ def _sizes(study: Context) -> Text:
 def _files(study: Context, is_ablation: bool) -> list[Heading | Table]:
     found, outdir = study.found, study.settings.outdir
     optional = {"online/": found.regret, "bounds/": found.bounds}
-    optional |= {"ordering/": found.ordered, "ablations/": found.ablated}
+    optional |= {"ordering/": found.ordered, "ablations/": found.ablated, "sweeps/": found.swept}
     absent = {folder for folder, tables in optional.items() if tables is None}
     absent |= {"datasets/", "complexity/", "generate/", "evaluate/"} if found.index.empty else set()
     absent |= {"manifest.json"} if is_ablation else set()

@@ -1,5 +1,6 @@
 """The phrases and sentences that several sections and figures share. One that does not apply is empty."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -24,6 +25,18 @@ SUBSETS = {
 
 def spaced(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
+
+
+def listed(texts: Iterable[str]) -> str:
+    *others, last = texts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def some_names(names: Iterable[str], most: int = 12) -> str:
+    shown = sorted(names)
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1:,} others"]
+    return listed(shown)
 
 
 def datasets_of(pool: str, count: int) -> str:

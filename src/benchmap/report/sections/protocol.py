@@ -1,23 +1,23 @@
 """The methods' sentences on where the scores came from: data, learners and folds."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
-from benchmap.config.learner import Learner
 from benchmap.datasets import leaks, store
-from benchmap.datasets.dataset import GROUP, given_folds
+from benchmap.datasets.dataset import GROUP, TIME, given_folds
 from benchmap.datasets.sources import catalogue
-from benchmap.datasets.sources.missing import EXCLUDED, OTHER_TASK, label
+from benchmap.datasets.sources.missing import EXCLUDED, FILTERED, OTHER_TASK, label
 from benchmap.errors import counted
+from benchmap.metrics import is_users_metric, metric_of
 from benchmap.notes import Kind
-from benchmap.report.document.inline import Text, cite, series
-from benchmap.report.sections import phrases
+from benchmap.report.document.inline import Text, cite, code, series
+from benchmap.report.sections import phrases, tuning
 from benchmap.report.sections.citations import cited
 from benchmap.report.sections.context import Context
+from benchmap.report.sections.phrases import listed, some_names
 
 _SOURCES = {
     "bundled: UCI": ("the UCI repository", "uci"),
@@ -27,23 +27,10 @@ _SOURCES = {
     "OpenML task ": ("OpenML", "vanschoren2013"),
     "PMLB dataset ": ("PMLB", "romano2022"),
 }
-_MOST_NAMED = 12
-
-
-def _listed(texts: Iterable[str]) -> str:
-    *others, last = texts
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _all(names: Iterable[str]) -> str:
-    return _listed(sorted(names))
-
-
-def _names(names: Iterable[str]) -> str:
-    shown = sorted(names)
-    if len(shown) > _MOST_NAMED:
-        shown = [*shown[: _MOST_NAMED - 1], f"{len(shown) - _MOST_NAMED + 1:,} others"]
-    return _listed(shown)
+    return listed(sorted(names))
 
 
 def _from(study: Context, origin: str) -> pd.DataFrame:
@@ -56,7 +43,7 @@ def data(study: Context) -> Iterator[Text]:
         yield "The study has no datasets, and so no results."
         return
     learners = study.found.scores["learner"].nunique()
-    yield f"The study has {_listed([counted(learners, 'learner')] * bool(learners) + sizes)}."
+    yield f"The study has {listed([counted(learners, 'learner')] * bool(learners) + sizes)}."
     real, generated = (study.pools[kind].own(study.index) for kind in ("real", "generated"))
     if len(real):
         places = Counter(
@@ -78,7 +65,7 @@ def data(study: Context) -> Iterator[Text]:
         yield "We describe the datasets by measures of classification complexity", cite("lorena2019"), "."
     if len(generated):
         options = study.settings.generate
-        space = "a plane projected from those measures" if options.projected else _listed(options.axes)
+        space = "a plane projected from those measures" if options.projected else listed(options.axes)
         search = (" with NSGA-II", cite("deb2002")) * (options.strategy == "pareto")
         yield (
             f"Each generated dataset has {_span(generated['rows'])} rows and {_span(generated['classes'])} "
@@ -92,13 +79,14 @@ def data(study: Context) -> Iterator[Text]:
 def _downloads(study: Context) -> Iterator[Text]:
     """Name OpenML's suites, and what the study lacks. A suite that lacks a task is not claimed whole."""
     missing = study.found.missing
-    wanted, other_tasks = missing[missing["kind"] != OTHER_TASK], int((missing["kind"] == OTHER_TASK).sum())
+    wanted = missing[~missing["kind"].isin([OTHER_TASK, FILTERED])]
+    other_tasks, filtered = (int((missing["kind"] == kind).sum()) for kind in (OTHER_TASK, FILTERED))
     lost = Counter(suite for suites in wanted["part_of"].dropna() for suite in suites.split(", "))
     asked = study.settings.config.datasets.openml.suites
     suites = [suite for suite in asked if f"OpenML suite {suite}" not in set(missing["source"])]
     if whole := [str(suite) for suite in suites if not lost[f"OpenML suite {suite}"]]:
         yield (
-            f"OpenML's suite{'s' * (len(whole) > 1)} {_listed(whole)}",
+            f"OpenML's suite{'s' * (len(whole) > 1)} {listed(whole)}",
             cite("bischl2021"),
             " supplied tasks.",
         )
@@ -108,10 +96,13 @@ def _downloads(study: Context) -> Iterator[Text]:
             yield partly, cite("bischl2021"), f": it lacks {count:,} of its tasks."
     if other_tasks:
         yield f"We left out {counted(other_tasks, 'task')} of other types than classification."
+    if filtered:
+        where = code(str(study.settings.config.datasets.where))
+        yield f"We left out {counted(filtered, 'dataset')} for not meeting the condition ", where, "."
     parts = wanted["source"].astype("str").str.extract(r"(?P<site>\S+) (?P<source>.*)")
     for (kind, site), rows in wanted.assign(**parts).groupby(["kind", "site"]):
         verb = "chose to leave out" if kind == EXCLUDED else "could not obtain or use"
-        yield f"We {verb} {site}'s {_listed(map(label, rows['source'], rows['dataset']))}."
+        yield f"We {verb} {site}'s {listed(map(label, rows['source'], rows['dataset']))}."
 
 
 def _span(values: pd.Series) -> str:
@@ -131,6 +122,9 @@ def learners(study: Context) -> Iterator[Text]:
         drawn = f"{'family and ' * (len(families) > 1)}settings drawn independently at random"
         ran = f"For the choice of subsets alone, we ran {counted(sampled, 'rival')} with {drawn} from "
         yield ran, series(map(cited, families)), "."
+    if study.audit and study.audit.sampled and study.audit.rivals > sampled:
+        trials = counted(study.audit.rivals - sampled, "random setting")
+        yield f"In the choice of subsets, the rivals' {trials} serve as sampled rivals."
     yield "The experiments use scikit-learn", cite("pedregosa2011"), "."
     raw = [learner.name for learner in entries if not learner.preprocesses]
     mixed = [each.name for each in entries if each.name in raw and any(m.preprocesses for m in each.members)]
@@ -140,35 +134,14 @@ def learners(study: Context) -> Iterator[Text]:
             "all as fitted on the training fold."
         )
     if mixed:
-        yield f"Within {_names(mixed)}, that was done only for the members that need numbers."
+        yield f"Within {some_names(mixed)}, that was done only for the members that need numbers."
     if raw := [name for name in raw if name not in mixed]:
-        yield f"No {'such ' * (len(raw) < len(entries))}preprocessing came before {_names(raw)}."
-    yield from _tuning(named, config.evaluate.inner_folds, study.metric)
+        yield f"No {'such ' * (len(raw) < len(entries))}preprocessing came before {some_names(raw)}."
+    yield from tuning.methods(study)
     if study.calibrated:
-        yield f"To give probabilities, we calibrated {_names(study.calibrated)} within each training fold."
-
-
-def _searches(learner: Learner) -> bool:
-    return bool(learner.search) or any(map(_searches, learner.members))
-
-
-def _tuning(named: list[Learner], folds: int, metric: str) -> Iterator[Text]:
-    budgets = [
-        f"{learner.name} ({counted(math.prod(map(len, learner.search.values())), 'setting')})"
-        for learner in named
-        if learner.search
-    ]
-    if budgets:
         yield (
-            f"We tuned {_listed(budgets)} for {metric} by grid search on {folds} inner folds of each "
-            "training fold, or fewer where it was too small."
+            f"To give probabilities, we calibrated {some_names(study.calibrated)} within each training fold."
         )
-    if combiners := [learner.name for learner in named if any(map(_searches, learner.members))]:
-        yield f"Members of {_names(combiners)} were tuned by grid search within their training data."
-    if not any(map(_searches, named)):
-        yield "We ran no search for hyperparameters."
-    elif not all(map(_searches, named)):
-        yield "We ran no search for the others."
 
 
 def _splitting(study: Context, entry: Any) -> str:
@@ -176,11 +149,12 @@ def _splitting(study: Context, entry: Any) -> str:
         return "random"
     if entry.source.startswith("OpenML task "):
         return "cut task" if entry.dataset in study.subsampled else "task"
-    return "given" if len(given_folds(store.read(study.settings.outdir / entry.layout)).columns) else "groups"
+    layout = store.read(study.settings.outdir / entry.layout)
+    return "given" if len(given_folds(layout).columns) else "time" if TIME in layout else "groups"
 
 
 def _columns(names: list[str]) -> str:
-    return f"the column{'s' * (len(names) > 1)} {_listed(names)}"
+    return f"the column{'s' * (len(names) > 1)} {listed(names)}"
 
 
 def _grouping(study: Context, ways: dict[str, str]) -> Iterator[Text]:
@@ -223,6 +197,20 @@ def _leaks(study: Context) -> Iterator[Text]:
         yield f"In {note.dataset}, {note.note}."
 
 
+def _metrics(study: Context) -> Iterator[Text]:
+    names = study.settings.config.evaluate.all_metrics
+    if names[1:]:
+        yield (
+            "From the same predictions we also computed "
+            f"{listed(metric_of(name).title for name in names[1:])}."
+        )
+    if any(metric_of(name).has_positive for name in names):
+        is_named = any(file.positive for file in study.settings.config.datasets.files)
+        yield f"The positive class is the rarer of two{', except where we named one' * is_named}."
+    if own := list(filter(is_users_metric, names)):
+        yield f"Of our own metrics ({listed(own)}), any loss is negated, so that higher is better."
+
+
 def folds(study: Context) -> Iterator[Text]:
     run, config = _from(study, "run"), study.settings.config
     if not study.fitted:
@@ -235,18 +223,32 @@ def folds(study: Context) -> Iterator[Text]:
         "task": "the OpenML task's own splits",
         "cut task": "the OpenML task's splits restricted to the subsample",
         "given": "the splits that came with the data",
+        "time": f"up to {options.folds} successive periods, each tested after training on all earlier rows,",
     }
     splitting = {entry.dataset: _splitting(study, entry) for entry in study.index.itertuples()}
     used = Counter(splitting.values())
-    how = _listed(
+    how = listed(
         way + f" on {counted(used[kind], 'dataset')}" * (len(used) > 1)
         for kind, way in ways.items()
         if used[kind]
     )
-    yield f"We measured {study.metric} by {how}."
+    yield f"We measured {study.metric} by {how.removesuffix(',')}."
+    yield from _metrics(study)
+    if timed := [note.dataset for note in study.noted(Kind.TIME)]:
+        yield f"In {_all(timed)}, our inner folds follow time too."
+    if options.train_share < 1:
+        yield f"Learners got a stratified {100 * options.train_share:.12g}% of each training fold."
+    if options.label_noise:
+        yield (
+            f"We gave {100 * options.label_noise:.12g}% of the training rows another class, and no test row."
+        )
     yield from _grouping(study, splitting)
     yield from _leaks(study)
     yield f"The learners that we ran share their folds, and the seed is {config.seed}."
+    if options.seeds > 1 and used.keys() - {"random", "groups"}:
+        yield f"Fixed splits were run with {options.seeds} seeds, whose scores are averaged before any test."
+    elif run["repeat"].nunique() > 1:
+        yield "The learners have another seed in each repeat."
     if ((run["status"] == "ok") & run["score"].isna()).any():
         yield "Test folds on which the metric is undefined are left out for every learner."
     if failed := int((run["status"] != "ok").sum()):
@@ -266,8 +268,8 @@ def imported(study: Context) -> Iterator[Text]:
     noted = set(study.found.table_notes["kind"])
     if not _from(study, "run").empty:
         yield (
-            f"The scores of {_names(table['learner'].unique())} are taken from an existing table, for the "
-            "real datasets that it shares with ours. Its folds are not ours, and its data and tuning may "
+            f"The scores of {some_names(table['learner'].unique())} are taken from an existing table, for "
+            "the real datasets that it shares with ours. Its folds are not ours, and its data and tuning may "
             "not be, so small differences between the two sides mean little."
         )
         if Kind.FROM_ERRORS in noted:

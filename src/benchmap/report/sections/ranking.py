@@ -1,13 +1,15 @@
 """The ranking, and how far it can be trusted."""
 
-import json
 import math
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from benchmap import rounding
+from benchmap.compare.results import TIE
 from benchmap.errors import counted, listing
+from benchmap.metrics import metric_of
 from benchmap.report.document.blocks import Block, Bullet, Column, Heading, Table, Words
 from benchmap.report.document.inline import (
     PAGE,
@@ -22,13 +24,16 @@ from benchmap.report.document.inline import (
     Styled,
     Text,
 )
+from benchmap.report.facts.budgets import Budgets
 from benchmap.report.facts.pool import Pool
 from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.context import Context
 
-FILES = "ranks omnibus pairwise effects bayes by_dataset groups limits sensitivity occam"
+FILES = "ranks omnibus pairwise effects bayes by_dataset groups limits sensitivity occam budget metrics"
 OMNIBUS = {"friedman": "Friedman", "iman_davenport": "Iman–Davenport"}
 _MOST_IN_TEXT = 20
+_LITTLE_GAIN = 0.1
+"""A winner barely beats the majority class if it closes less of the gap to a perfect score than this."""
 _STAR = Styled("superscript", "*")
 _CHANGES = {
     "test": "with the test",
@@ -44,11 +49,15 @@ def blocks(study: Context) -> Iterator[Block]:
         yield Heading(f"Ranking by {metric} on {phrases.main_datasets(study)}")
         yield _ranks(study, study.main, SCREEN)
         yield Heading("How far the ranking holds")
-        yield from map(Bullet, [lead(study), *_changes(study), *_costs(study)])
+        yield from map(
+            Bullet, filter(None, [near_majority(study), lead(study), *_changes(study), *_costs(study)])
+        )
+    elif len(study.main.ranks):
+        yield _ranks(study, study.main, SCREEN)
     # With one kind of dataset, the pool `all` would repeat it.
     media = PAGE if all(study.sizes.values()) else Medium(0)
     for pool in study.pools.values():
-        if len(pool.ranks) and not (study.ranked and pool is study.main):
+        if len(pool.ranks) and pool is not study.main:
             yield _ranks(study, pool, media)
 
 
@@ -83,6 +92,8 @@ def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
         f"over the datasets. Scores: {study.units[0].lower()}{study.units[1:]}"
     )
     said: list[Text] = [Only(TYPESET, opening), phrases.copies(pool.means)]
+    if pd.notna(floor := mean_majority(pool)):
+        said.append(("The majority class scores ", numbers.score(floor, study.digits(abs(floor))), "."))
     if ranks["failed"].any():
         columns.append(Column("No score", ranks["failed"], numbers.whole))
         said.append("No score: the datasets on which it has none, and ranks last.")
@@ -227,15 +238,39 @@ def _either(names: pd.Series, most: int = 3) -> str:
 
 
 def _costs(study: Context) -> Iterator[str]:
-    learners, champion = study.found.learners, study.audit.champion
-    named = learners[~learners["sampled"].astype(bool)].set_index("learner")
-    budgets = named["search"].map(lambda search: math.prod(map(len, json.loads(search).values())))
-    if budgets.nunique() > 1:
-        tried = (f"{name} {n}" for name, n in budgets.sort_values(ascending=False, kind="stable").items())
+    champion, budgets = study.audit.champion, Budgets(study)
+    spent = {
+        name: max(map(budgets.settings.__getitem__, each.ranked_names.values()))
+        for name, each in budgets.learners.items()
+    }
+    if len(set(spent.values())) > 1:
+        tried = (f"{name} {count}" for name, count in sorted(spent.items(), key=lambda item: -item[1]))
         yield f"The tuning budgets differ. Settings tried: {listing(tried)}."
-    seconds = study.main.seconds.filter(named.index)
+    seconds = study.main.seconds.filter(budgets.settings).drop(study.main.siblings, errors="ignore")
     if champion in seconds and len(seconds) > 1:
         yield (
             f"A cell of {champion} takes {seconds[champion]:.2g} s on average, and one of its median rival "
             f"{seconds.drop(champion).median():.2g} s."
         )
+
+
+def near_majority(study: Context) -> str:
+    """Say so if the best-ranked learner gains little over a learner that ignores the features."""
+    pool, floor = study.main, mean_majority(study.main)
+    winner = pool.ranks.iloc[0]
+    if pd.isna(gain := winner["mean_score"] - floor):
+        return ""
+    room = metric_of(study.metric_key).high - floor
+    if gain > study.rope and not (math.isfinite(room) and gain < _LITTLE_GAIN * room):
+        return ""
+    return (
+        f"The best-ranked learner, {winner['learner']}, {'barely beats' if gain > TIE else 'does not beat'} "
+        f"the majority class: its mean {study.metric} is {rounding.score(winner['mean_score'])} against "
+        f"{rounding.score(floor)}."
+        + " If the classes are imbalanced, try balanced_accuracy or gmean."
+        * (study.metric_key == "accuracy")
+    )
+
+
+def mean_majority(pool: Pool) -> float:
+    return pool.majority.filter(pool.means.loc[pool.means["copy_of"].isna(), "dataset"].unique()).mean()

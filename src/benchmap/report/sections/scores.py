@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 
 from benchmap.config.learner import Learner
+from benchmap.config.trials import space_of
+from benchmap.learners.ranges import in_words
 from benchmap.learners.registry import look_up
 from benchmap.report.document.blocks import Column, Section, Table, Words
 from benchmap.report.document.inline import PAGE, PAPER, TYPESET, DatasetName, Mark, Only, Styled, Text
@@ -30,7 +32,9 @@ def section(study: Context) -> Section:
     columns += [Words(name.capitalize(), failed[name]) for name in ("status", "message")]
     blocks += [_learners(study)] if study.fitted else []
     blocks.append(Table("failures", "Failed cells", columns, files="evaluate/failures.csv", folded=True))
-    return Section("evaluate", "Scores", blocks, "scores learners failures tuning timings compare/means")
+    return Section(
+        "evaluate", "Scores", blocks, "scores learners failures tuning trials metrics timings compare/means"
+    )
 
 
 def _scores(study: Context, pool: Pool) -> Table:
@@ -42,15 +46,23 @@ def _scores(study: Context, pool: Pool) -> Table:
     for name, column in zip(learners, columns[1:], strict=True):
         column.values += [(numbers.rank(ranks[name]), grid.blank)] if len(ranks) else []
         column.media = TYPESET if name in shown else PAPER
+    if has_majority := len(pool.majority) > 0:
+        floors = [
+            numbers.score(pool.majority[name], grid.digits[name]) for name in grid.cells["dataset"].unique()
+        ]
+        columns.append(Column("Majority class", floors + [""] * bool(len(ranks))))
+    floor = "Majority class: the score of a learner that ignores the features." * has_majority
     cut = f"Of {len(learners)} learners, these are the champion and the best ranked."
     hint: Text = [cut * (not shown >= {*learners}), "Click a dataset for every learner's score and rank."]
     return Table(
         f"scores_{pool.name}",
         f"Scores on {phrases.the_datasets(pool)}",
         columns,
-        [grid.legend(learners), phrases.copies(pool.means), Only(PAGE, hint)],
+        [grid.legend(learners), floor, phrases.copies(pool.means), Only(PAGE, hint)],
         files="compare/means.csv" if len(ranks) else "compare/scores.csv",
-        data=grid.cells.assign(mean_rank=grid.cells["learner"].map(ranks)),
+        data=grid.cells.assign(
+            mean_rank=grid.cells["learner"].map(ranks), majority=grid.cells["dataset"].map(pool.majority)
+        ),
         media=TYPESET,
         footer=int(len(ranks) > 0),
     )
@@ -120,12 +132,23 @@ class ScoreGrid:
 
 def _learners(study: Context) -> Table:
     learners = sorted(study.settings.config.learners, key=lambda learner: learner.name)
+    tune = study.settings.config.evaluate.tune
     data = pd.DataFrame(
-        [(learner.name, look_up(learner.estimator).import_path, _settings(learner)) for learner in learners],
+        [
+            (
+                learner.name,
+                look_up(learner.estimator).import_path,
+                _settings(learner, space_of(learner, tune)),
+            )
+            for learner in learners
+        ],
         columns=["learner", "estimator", "settings"],
     )
     columns: list[Column] = [Words(name.capitalize(), data[name]) for name in data if data[name].ne("").any()]
-    seconds = data["learner"].map(study.pools["all"].seconds)
+    entries = study.settings.roster.entries
+    seconds = data["learner"].map(
+        study.pools["all"].seconds.groupby(lambda name: entries.get(name, name)).max()
+    )
     columns.append(Column("Seconds per cell", seconds, numbers.significant, PAGE))
     timed = "The time to tune, fit and predict is a mean over the cells of all datasets, real and generated."
     caption: Text = ["Arguments that are not listed have their defaults.", Only(PAGE, timed)]
@@ -133,18 +156,13 @@ def _learners(study: Context) -> Table:
     return Table("learners", title, columns, caption, files=files, data=data, media=TYPESET, folded=True)
 
 
-def _settings(learner: Learner) -> str:
-    verb = "drawn from" if learner.sample else "tuned over"
-    fixed = learner.recipe().params
-    space = learner.search or (look_up(learner.estimator).space if learner.sample else {})
-    said = [f"{key} = {_value(value)}" for key, value in fixed.items() if key not in learner.search]
-    said += [
-        f"{key} {verb} {', '.join(map(_value, values)) if isinstance(values, list) else values}"
-        for key, values in space.items()
-        if key not in learner.params
-    ]
+def _settings(learner: Learner, tuned_over: dict[str, Any]) -> str:
+    verb, space = ("drawn from", learner.space) if learner.sample else ("tuned over", tuned_over)
+    said = [f"{key} = {_value(value)}" for key, value in learner.recipe().params.items() if key not in space]
+    said += [f"{key} {verb} {in_words(values, _value)}" for key, values in space.items()]
     members = [
-        f"{member.name} ({own})" if (own := _settings(member)) else member.name for member in learner.members
+        f"{member.name} ({own})" if (own := _settings(member, member.grid)) else member.name
+        for member in learner.members
     ]
     said += [f"members: {', '.join(members)}"] * bool(members)
     return "; ".join(["sampled rivals, not ranked"] * bool(learner.sample) + said)

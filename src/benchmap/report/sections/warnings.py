@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmap.datasets import store
 from benchmap.datasets.overview import absences
 from benchmap.errors import counted, listing
+from benchmap.evaluate.plan import has_positive, positive_classes
 from benchmap.notes import Kind
 from benchmap.report.document.inline import Link, Text, code
 from benchmap.report.facts.findings import Findings
 from benchmap.report.facts.related import measured_alike, named_alike
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.ranking import low_power
+from benchmap.report.sections.tuning import unfairness
 
 _ON_DATASETS: dict[Kind, Text] = {
     Kind.SUBSAMPLE: ["Cut down to", code("max_rows")],
@@ -32,8 +35,16 @@ def warnings(study: Context) -> Iterator[Text]:
         # The page is passed on, and the table's folder can name its author.
         yield from (f"{Path(settings.scores.path).name}: {note}" for note in found.table_notes["note"])
     yield from _cells(found)
+    if unfair := list(unfairness(study)):
+        yield [*unfair, code("evaluate.tune"), "gives every learner one budget."]
+    yield from _metrics(study)
+    if empty_pools := [name for name, pool in study.groups.items() if pool.ranks.empty and study.ranked]:
+        yield f"No dataset meets the condition of {listing(empty_pools)} under ", code("compare.by"), "."
     if calibrated := listing(study.calibrated):
-        yield f"Calibrated in each training fold, as log loss needs probabilities: {calibrated}."
+        yield (
+            f"Calibrated in each training fold, as {study.metric.removeprefix('negative ')} needs "
+            f"probabilities: {calibrated}."
+        )
     if study.ranked:
         yield from low_power(study)
     if study.audit and study.main.called != "real":
@@ -58,6 +69,16 @@ def warnings(study: Context) -> Iterator[Text]:
             Link("generate/coverage.csv"),
             " says why.",
         )
+
+
+def _metrics(study: Context) -> Iterator[Text]:
+    """Name the positive classes here and not in the paper, since an export may hold no label."""
+    names, positives = study.settings.config.evaluate.all_metrics, {}
+    for entry in study.index.dropna(subset="positive_code").itertuples() if has_positive(names) else []:
+        classes = store.labels(study.settings.outdir / entry.file).cat.categories
+        positives[entry.dataset] = classes[int(entry.positive_code)]
+    if positives and study.fitted:
+        yield positive_classes(positives)
 
 
 def _cells(found: Findings) -> Iterator[Text]:

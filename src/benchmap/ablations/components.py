@@ -1,0 +1,28 @@
+"""What each part of the champion is worth: its scores with and without, and a test of the difference."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from benchmap.compare.corrections import holm
+from benchmap.compare.results import denoised
+from benchmap.compare.wilcoxon import wilcoxon
+
+COLUMNS = [
+    "ablation", "champion", "mean_score_full", "mean_score", "change", "wins", "ties", "losses",
+    "p", "p_adjusted", "datasets", "failed",
+]  # fmt: skip
+
+
+def components(champion: str, full: pd.Series, ablated: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Compare the champion's scores by dataset, where both versions have one. A win is the ablation's."""
+    rows = []
+    for name, scores in ablated.items():
+        both = pd.DataFrame({"full": full, "ablated": scores}).dropna()
+        changes = denoised((both["ablated"] - both["full"]).to_numpy(float))
+        record = [int((np.sign(changes) == sign).sum()) for sign in (1, 0, -1)]
+        change, p = (changes.mean(), wilcoxon(changes).p.item()) if len(both) else (np.nan, 1.0)
+        rows.append([name, champion, *both.mean(), change, *record, p, p, len(both), len(full) - len(both)])
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    return table.assign(p_adjusted=holm(table["p"].to_numpy(float)))

@@ -1,0 +1,145 @@
+"""The ranking at other budgets, under other metrics, in groups of datasets and along sweeps."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from benchmap.errors import counted, listing
+from benchmap.metrics import metric_of
+from benchmap.report.document.blocks import Block, Bullet, Column, Figure, Heading, Table, Words
+from benchmap.report.document.inline import EVERYWHERE, TEXT, TYPESET, Mark, Only, Styled, Text, code
+from benchmap.report.facts.sweeps import Sweep, sweeps
+from benchmap.report.sections import numbers, phrases
+from benchmap.report.sections.context import Context
+
+
+def blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | None]:
+    if study.found.ranked and len(study.main.ranks):
+        yield from _budget(study, study.main.own(study.found.ranked.budget))
+        yield figures.get("budget")
+        yield from _by_metric(study, study.main.own(study.found.ranked.metrics))
+        yield from _by_group(study)
+
+
+def sweep_blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | None]:
+    for sweep in sweeps(study):
+        yield Heading(f"Sweep {sweep.name}: mean {study.metric} by {sweep.key}", TEXT)
+        yield from [_sweep(study, sweep), figures.get(sweep.stem)]
+
+
+def _leaders(ranks: pd.DataFrame) -> str:
+    return listing(ranks.loc[ranks["mean_rank"] == ranks["mean_rank"].min(), "learner"], most=3)
+
+
+def _budget(study: Context, budget: pd.DataFrame) -> Iterator[Block]:
+    if budget["learner"].nunique() > 1:
+        most = budget["trials"].max()
+        first, last = (_leaders(budget[budget["trials"] == trials]) for trials in (0, most))
+        yield Bullet(f"The best mean rank with no random trial: {first}. With {most:,}: {last}.")
+
+
+def _by_metric(study: Context, table: pd.DataFrame) -> Iterator[Block]:
+    names = study.settings.config.evaluate.all_metrics
+    if len(names) < 2 or table.empty:
+        return
+    learners = pd.Series([name for name in study.main.mean_ranks.index if name in set(table["learner"])])
+    columns: list[Column] = [Words("Learner", learners)]
+    said: list[Text] = [
+        f"Mean score on {phrases.main_datasets(study) if study.audit else 'the datasets'}, and in brackets "
+        f"the mean rank; higher scores and lower ranks are better. Bold: the best rank. Only {study.metric} "
+        "was tuned for and tested."
+    ]
+    for name in names:
+        own, title = table[table["metric"] == name].set_index("learner"), metric_of(name).title
+        cells = [_score_and_rank(study, own, learner) for learner in learners]
+        columns.append(Column(title, cells))
+        if len(own) and (count := own["datasets"].iloc[0]) < table["datasets"].max():
+            said.append(f"Only {counted(count, 'dataset')} {'has' if count == 1 else 'have'} a {title}.")
+    if len(table) < len(learners) * len(names):
+        said.append("A dash: the metric is undefined, or needs probabilities that the learner lacks.")
+    said.append(
+        "A learner ranks last where it has no score, and takes the worst." * bool(table["failed"].any())
+    )
+    yield Heading("The ranking under each metric", TEXT)
+    yield Table(
+        "metrics",
+        "Scores by each metric",
+        columns,
+        said,
+        files="compare/metrics.csv",
+        data=table,
+        media=EVERYWHERE,
+    )
+
+
+def _score_and_rank(study: Context, ranks: pd.DataFrame, learner: str) -> Text:
+    if learner not in ranks.index or pd.isna(score := ranks.at[learner, "mean_score"]):
+        return Mark.GAP
+    digits = study.digits(ranks["mean_score"].abs().median())
+    return [numbers.score(score, digits), ("(", _rank(ranks["mean_rank"], learner), ")")]
+
+
+def _rank(ranks: pd.Series, learner: str) -> Text:
+    if learner not in ranks:
+        return Mark.GAP
+    shown = numbers.rank(ranks[learner])
+    return Styled("bold", shown) if ranks[learner] == ranks.min() else shown
+
+
+def _by_group(study: Context) -> Iterator[Block]:
+    groups = {name: pool for name, pool in study.groups.items() if len(pool.ranks)}
+    if not groups:
+        return
+    learners, champion = list(study.main.mean_ranks.index), study.main.champion
+    footer = ["Datasets", *["Significantly behind", "Significantly ahead"] * study.ranked]
+    columns: list[Column] = [Words("Learner", [*learners, *footer])]
+    said: list[Text] = ["Mean ranks within each group; 1 is the best, and the best is in bold."]
+    for name, pool in groups.items():
+        counts = [pool.ranks["datasets"].iloc[0], *(pool.decided if study.ranked else ())]
+        columns.append(
+            Column(name, [*(_rank(pool.mean_ranks, each) for each in learners), *map(numbers.whole, counts)])
+        )
+        said.append((f"{name}: ", code(study.settings.compare.by[name]), "."))
+    if study.ranked:
+        said.append(
+            f"The last rows count the rivals that are behind and ahead of {champion} by Wilcoxon's test. "
+            "Holm's correction is within each group, and not over the groups."
+        )
+    data = pd.concat(
+        pool.ranks[["pool", "learner", "mean_rank", "mean_score", "datasets"]] for pool in groups.values()
+    )
+    yield Heading("The ranking in groups of datasets", TEXT)
+    yield Table(
+        "ranks_by",
+        "Mean ranks in groups of datasets",
+        columns,
+        said,
+        files="compare/ranks.csv",
+        data=data,
+        media=EVERYWHERE,
+        footer=len(footer),
+    )
+
+
+def _sweep(study: Context, sweep: Sweep) -> Table:
+    means, last = sweep.table("mean_score"), sweep.rows[sweep.rows["step"] == len(sweep.labels) - 1]
+    digits, last = study.digits(means.abs().stack().median()), last.set_index("learner").loc[means.index]
+
+    def score(value: float) -> Text:
+        return numbers.score(value, digits)
+
+    columns: list[Column] = [Words("Learner", means.index)]
+    columns += [Column(label, means[step], score) for step, label in enumerate(sweep.labels)]
+    said: list[Text] = [
+        f"The sweep {sweep.name}: mean {study.metric} on {sweep.datasets} for each value of",
+        (code(sweep.key), "."),
+    ]
+    if len(sweep.labels) > 1:
+        columns.append(Column("Change", last["change"], study.lead))
+        columns.append(Column("Interval", numbers.intervals(last, "change", study.lead), media=TYPESET))
+        said.append("Change: from the first value to the last.")
+        said.append(Only(TYPESET, f"Its {study.level} interval is over the datasets, and needs two."))
+    said.append("A dash: the learner failed on some dataset." * bool(sweep.rows["failed"].any()))
+    return Table(
+        sweep.stem, "A sweep", columns, said, files="sweeps/summary.csv", data=sweep.rows, media=EVERYWHERE
+    )
