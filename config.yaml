@@ -32,7 +32,7 @@ learners:
   - cart
   - svm_linear
   - svm_rbf
-  - random_forest
+  - {name: random_forest, params: {n_estimators: 50}} # half the usual trees, to save time
   # - lightgbm # with xgboost and catboost, after `pip install 'benchmap[boosters]'`
   # Your own: a class with fit and predict, here in my_model.py beside this file.
   # - name: mine
@@ -47,7 +47,7 @@ learners:
 
 evaluate:
   # These sizes are for a first look. examples/paper has those for a paper.
-  folds: 3
+  folds: 2
   repeats: 1
   inner_folds: 2
   tune: 5 # random trials for each learner, beside its default setting

@@ -1,7 +1,7 @@
 """Default, tuned and ensembled learners on medium-sized datasets, and PyTorch on one core and on two.
 
-Usage: medium.py FOLDER [table] [cores]. FOLDER has PMLB's NAME.tsv.gz files, and an index.csv with the columns
-`name` and `categorical_columns`. It needs the extras `boosters` and `neural`.
+Usage: medium.py FOLDER [table] [cores]. FOLDER has PMLB's NAME.tsv.gz files, and an index.csv with the
+columns `name` and `categorical_columns`. It needs the extras `boosters` and `neural`.
 """
 
 import shutil

@@ -10,7 +10,7 @@ from studies import RESULTS
 
 FOLDER = RESULTS.absolute() / "tuning"
 STUDY = {
-    "datasets": {"bundled": ["breast_cancer", "dermatology", "german", "ionosphere", "saheart", "vehicle"]},
+    "datasets": {"bundled": ["breast_cancer", "german", "ionosphere", "vehicle"]},
     "learners": ["random_forest", "svm_rbf", "knn"],
 }
 FEW, MANY = 1, 19

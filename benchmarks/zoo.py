@@ -6,10 +6,11 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from benchmap.learners import build
 from benchmap.learners.recipes import recipe
-from benchmap.learners.registry import BUILT_IN
+from benchmap.learners.registry import ALL, BUILT_IN
 
 warnings.simplefilter("ignore")
-for name, entry in BUILT_IN.items():
+for name in ALL:
+    entry = BUILT_IN[name]
     results = check_estimator(build.estimator(recipe(name, {}), 0), on_fail=None)
     failed = [result["check_name"] for result in results if result["status"] == "failed"]
     print(

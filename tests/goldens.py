@@ -15,10 +15,10 @@ from studies import Study
 from threadpoolctl import threadpool_limits
 
 from benchmap.evaluate import keys, methods
-from benchmap.evaluate.cells import fit_and_predict
-from benchmap.evaluate.fit import Examples, Fold
+from benchmap.evaluate.examples import Examples, Fold
+from benchmap.evaluate.trials import fit_and_predict
 from benchmap.learners import source
-from benchmap.learners.registry import BUILT_IN, CLASSES, revisions
+from benchmap.learners.registry import ALL, BUILT_IN, CLASSES, revisions
 from benchmap.runner.settings import prepare
 from benchmap.workers.clock import Clock
 
@@ -29,9 +29,11 @@ _SEARCH = {"estimator": "knn", "search": {"n_neighbors": [1, 9]}}
 _SMALL = {
     name: {"name": name, "params": {"n_estimators": 10}} for name in ("random_forest", "extra_trees")
 } | {"gradient_boosting": {"name": "gradient_boosting", "params": {"max_iter": 10}}}
-_OUR_CLASSES = {entry.estimator: name for name, entry in BUILT_IN.items() if entry.estimator in CLASSES}
+_OUR_CLASSES = {
+    entry.estimator: name for name, entry in BUILT_IN.items() if entry.estimator in CLASSES and name in ALL
+}
 CASES = {
-    **{name: (_SMALL.get(name, name), 3, "accuracy") for name in BUILT_IN},
+    **{name: (_SMALL.get(name, name), 3, "accuracy") for name in ALL},
     **{f"{name}, two classes": (name, 2, "accuracy") for name in [*_OUR_CLASSES.values(), "svm_rbf"]},
     "a search": (_SEARCH, 3, "neg_log_loss"),
     "calibration": ("svm_rbf", 3, "neg_log_loss"),
@@ -69,13 +71,15 @@ def fitted(case, study):
     study.configure(datasets={"bundled": "iris"}, learners=[learner], evaluate={"metric": metric}, seed=1)
     with libraries_stubbed():
         settings = prepare(study.config).settings["evaluate"]
-        method = methods.method_of(settings.learners[0], settings)
+        *_, method = methods.candidate_of(settings.learners[0], settings).trials().values()
         key = keys.fingerprint(method, source.recipe_source(method.recipe, study.folder))
     with warnings.catch_warnings(action="ignore"):
         outcome = fit_and_predict(method, _FOLDS[classes], Clock())
     found = outcome.predictions
     ours = [path for path in method.recipe.import_paths() if path in CLASSES]
     scores = [each[:, 1:].ravel() for each in (found.probabilities, found.decisions) if each is not None]
+    if outcome.validation:
+        scores.append(outcome.validation.predictions.probabilities[:, 1])
     return {
         "key": key[:12],
         "protocol": keys.PROTOCOL,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from benchmap.ablations.components import components
 from benchmap.ablations.effects import Conclusions, effects
 from benchmap.compare.occam import COLUMNS as OCCAM_COLUMNS
 from benchmap.compare.pools import compare_pools
@@ -102,6 +103,7 @@ def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
             ablations,
             dict.fromkeys(ablations, f"{names[0]}.params.k: unset → 1"),
             {name: f"ablations/{number}" for number, name in enumerate(ablations)},
+            components(names[0], *_champions(cells, worse, names[0], ablations)),
         ),
     )
     return found, settings["report"]
@@ -120,6 +122,14 @@ def in_words(blocks):
 def notes(kind, text, datasets):
     """Return a table with the same note on each of these datasets."""
     return pd.DataFrame({"dataset": list(datasets), "note": text, "kind": kind, "columns": None}, dtype="str")
+
+
+def _champions(cells, worse, champion, ablations):
+    full, changed = (
+        own[(own["learner"] == champion) & (own["pool"] == "real")].groupby("dataset")["score"].mean()
+        for own in (cells, worse)
+    )
+    return full, {next(iter(ablations)): changed}
 
 
 def _names(kind, count, awkward):

@@ -9,6 +9,7 @@ from benchmap.datasets import store
 from benchmap.datasets.collect import collect
 from benchmap.files import write_text
 from benchmap.learners import build
+from benchmap.learners.importing import put_on_path
 from benchmap.learners.source import recipe_source, write_sources
 from benchmap.reruns.record import write_manifest
 from benchmap.reruns.verify import verify
@@ -37,7 +38,7 @@ def _run(study, spoil):
     settings, out = study.settings["evaluate"], study.outdir
     collection = collect(study.settings["datasets"])
     index = collection.index
-    build.put_on_path(settings.folder)
+    put_on_path(settings.folder)
     rows = []
     for dataset, file in zip(index["dataset"], index["file"], strict=True):
         features, labels = store.load(out / file)

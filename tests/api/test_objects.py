@@ -23,6 +23,7 @@ from benchmap.config.objects import plain_config
 from benchmap.config.overrides import ablated
 from benchmap.errors import UserError
 from benchmap.learners import C45, build
+from benchmap.learners.importing import put_on_path
 from benchmap.learners.source import recipe_source
 
 NOTEBOOK = """
@@ -91,7 +92,7 @@ def configured(study):
         plain, modules = plain_config({"datasets": {"bundled": "iris"}, **given})
         for name, text in modules.items():
             study.write(name, text)
-        build.put_on_path(study.folder)
+        put_on_path(study.folder)
         return validated(plain)
 
     return configure
@@ -147,7 +148,7 @@ def test_the_key_survives_a_restart(tmp_path):
 def test_the_key_follows_the_modules_that_the_class_uses(study, configured, use):
     study.write("shelf/__init__.py", "")
     part = study.write("shelf/part.py", "K = 1")
-    build.put_on_path(study.folder)
+    put_on_path(study.folder)
     made = notebook(f"{use}\nclass Mine:\n def fit(self, X, y): k()")["Mine"]
     recipe = configured(learners=[made]).learners[0].recipe()
     before = recipe_source(recipe, study.folder).hash

@@ -3,7 +3,7 @@ import pytest
 from benchmap.config.load import checked, load
 from benchmap.config.schema import Config
 from benchmap.errors import UserError
-from benchmap.learners.registry import BUILT_IN
+from benchmap.learners.registry import ALL
 
 
 def by_name(*entries):
@@ -12,7 +12,7 @@ def by_name(*entries):
 
 def test_all_takes_additions_and_replacements():
     found = by_name("all", "my.Model", {"name": "knn", "params": {"n_neighbors": 1}})
-    assert found.keys() == {*BUILT_IN, "Model"} and found["knn"].params == {"n_neighbors": 1}
+    assert found.keys() == {*ALL, "Model"} and found["knn"].params == {"n_neighbors": 1}
 
 
 def test_members_are_the_configs_learners_before_the_built_ins():

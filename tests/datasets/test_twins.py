@@ -62,7 +62,7 @@ def planned(study, frame=None, evaluate=None, max_rows=None, **entry):
         features,
         labels.cat.codes.to_numpy(),
         layout,
-        [(folds.training_rows(len(labels), t), t) for t in tests],
+        [(np.delete(np.arange(len(labels)), t), t) for t in tests],
     )
 
 
@@ -156,7 +156,7 @@ def test_copies_with_ids_of_their_own_share_outer_and_inner_folds(study, number,
     frame = noise()
     features, labels, layout, splits = planned(study, frame.assign(id=number(frame.index)), max_rows=max_rows)
     features, (train, _) = features.drop(columns="id"), splits[0]
-    inner = inner_splits(labels[train], folds.groups_of(layout)[train], 3, seed=0)
+    inner = inner_splits(labels[train], folds.column_of(layout, "group")[train], 3, seed=0)
     assert not parts_equal_rows(features, splits) and not parts_equal_rows(features.iloc[train], inner)
 
 
@@ -164,7 +164,7 @@ def test_given_folds_stay_and_their_inner_folds_keep_copies_together(study):
     frame = noise().assign(part=lambda frame: frame.index % 3)
     features, labels, layout, splits = planned(study, frame, fold="part")
     assert [list(test) for _, test in splits] == [list(range(part, len(frame), 3)) for part in range(3)]
-    assert not parts_equal_rows(features, inner_splits(labels, folds.groups_of(layout), 3, seed=0))
+    assert not parts_equal_rows(features, inner_splits(labels, folds.column_of(layout, "group"), 3, seed=0))
 
 
 def test_groups_that_share_a_copy_are_merged_with_fewer_folds_if_need_be(study):

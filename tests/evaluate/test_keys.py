@@ -29,11 +29,14 @@ def test_keys_are_those_of_the_last_release(study):
     index, settings = index.assign(pool="real"), study.settings["evaluate"]
     with goldens.libraries_stubbed():
         fingerprints = {
-            name: keys.fingerprint(method, recipe_source(method.recipe, study.folder))
-            for name, method in methods.described(settings).items()
+            name: {
+                n: keys.fingerprint(each, recipe_source(each.recipe, study.folder))
+                for n, each in own.trials().items()
+            }
+            for name, own in methods.described(settings).items()
         }
     pairs = layout.pairs(index, plan(index, study.settings["folds"]).folds, fingerprints, settings)
-    assert {pair.learner: next(pair.cells()).key[:12] for pair in pairs} == {
+    assert {pair.learner: next(pair.fits(pair.splits[0])).key[:12] for pair in pairs} == {
         "knn": "812e29b64af6",
         "c45": "3ad66e06ed10",
         "tuned": "f3f8c5b63520",

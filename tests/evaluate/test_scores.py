@@ -21,7 +21,7 @@ from benchmap.datasets import store
 from benchmap.errors import UserError
 from benchmap.evaluate import folds
 from benchmap.learners.preprocessing import prepared
-from benchmap.learners.registry import BUILT_IN
+from benchmap.learners.registry import ALL, BUILT_IN
 from benchmap.metrics import METRICS
 from benchmap.seeds import derive
 
@@ -61,7 +61,7 @@ def test_built_ins_equal_cross_validate(study):
     evaluate = {"folds": 2, "repeats": 1}
     scores = study.evaluate(datasets={"files": "d.csv"}, learners="all", seed=7, evaluate=evaluate).scores
     expected = {}
-    for name, entry in BUILT_IN.items():
+    for name, entry in ((name, BUILT_IN[name]) for name in ALL):
         model = pkgutil.resolve_name(entry.import_path)(**entry.params)
         if "random_state" in model.get_params():
             model.set_params(random_state=7)

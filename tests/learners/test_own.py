@@ -33,9 +33,13 @@ from sklearn.svm import SVC
 
 from benchmap import learners
 from benchmap.config.learner import Learner
-from benchmap.evaluate.fit import Examples, Method, Model, choose_setting
+from benchmap.evaluate.examples import Examples
+from benchmap.evaluate.fit import Method, Model
+from benchmap.evaluate.trials import Candidate
 from benchmap.learners import build
+from benchmap.learners.importing import put_on_path
 from benchmap.learners.labels import Classes
+from benchmap.learners.ranges import combinations
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.registry import BUILT_IN
 from benchmap.learners.splits import inner_splits
@@ -74,7 +78,7 @@ def ours(make, features, labels, rows=slice(None), groups=None, seed=0, **params
     """The predictions for all rows, with the labels as text."""
     whole = examples(features, labels, groups)
     training = replace(whole, features=features[rows], labels=whole.labels[rows])
-    found = Model(Method(recipe_of(make, **params), False, seed), {}, training).predict(features)
+    found = Model(Method(recipe_of(make, **params), False, seed), training).predict(features)
     return replace(found, labels=np.array(whole.classes)[found.labels])
 
 
@@ -272,8 +276,8 @@ def test_a_search_names_labels():
     y[:40] = 9
     search = {"constant": [10, 9]}
     recipe = Recipe("sklearn.dummy.DummyClassifier", {"strategy": "constant"})
-    method = Method(recipe, False, 0, False, search, "accuracy", 2)
-    assert choose_setting(method, examples(pd.DataFrame(features), y)).chosen == {"constant": 9}
+    method = Candidate(Method(recipe, False, 0), "accuracy", 2, dict(enumerate(combinations(search))))
+    assert method.choose_setting(examples(pd.DataFrame(features), y)) == {"constant": 9}
 
 
 class Last:
@@ -384,13 +388,13 @@ AT_IMPORT = """
 
 def test_generators_made_on_import_start_afresh_for_each_fit(study, monkeypatch):
     study.write("at_import.py", AT_IMPORT)
-    build.put_on_path(study.folder)
+    put_on_path(study.folder)
     seeds = []
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(manual_seed=seeds.append))
     method, training = Method(Recipe("at_import.Model"), False, 3), examples(*data([0, 1]))
-    first, second = (Model(method, {}, training)._estimator.draws for _ in range(2))
+    first, second = (Model(method, training)._estimator.draws for _ in range(2))
     del sys.modules["at_import"]
-    assert first == second == Model(method, {}, training)._estimator.draws
+    assert first == second == Model(method, training)._estimator.draws
     assert first[:2] == [np.random.default_rng(42).random(), np.random.RandomState(5).random()]
     assert seeds == [3, 3, 3]
 
@@ -487,14 +491,14 @@ def test_combiners_hand_groups_on_and_keep_them_whole(name):
     params = {key: value for key, value in quick.items() if key in known}
     recipe = Learner.model_validate({"estimator": name, "members": [spy, spy], "params": params}).recipe()
     FITS.clear()
-    Model(Method(recipe.with_member_searches("accuracy", 3), False, 0), {}, examples(*grouped(), GROUPS))
+    Model(Method(recipe.with_member_searches("accuracy", 3), False, 0), examples(*grouped(), GROUPS))
     # These two ask their members about the training rows themselves.
     assert FITS and (name in ("adaboost", "mixture_of_experts") or not any(FITS))
 
 
 def test_calibration_hands_groups_on():
     FITS.clear()
-    Model(Method(recipe_of(Spy), False, 0, True, inner_folds=3), {}, examples(*grouped(), GROUPS))
+    Model(Method(recipe_of(Spy), False, 0, True, inner_folds=3), examples(*grouped(), GROUPS))
     assert FITS == [False] * 3
 
 
@@ -547,7 +551,7 @@ class Backwards(ClassifierMixin, BaseEstimator):
 def test_calibration_follows_the_order_of_classes(classes):
     features, y = data(range(classes))
     theirs = CalibratedClassifierCV(SVC(), cv=inner_splits(y, None, 3, 0)).fit(features, y)
-    model = Model(Method(recipe_of(Backwards), False, 0, True, inner_folds=3), {}, examples(features, y))
+    model = Model(Method(recipe_of(Backwards), False, 0, True, inner_folds=3), examples(features, y))
     assert_allclose(model.predict(features).probabilities, theirs.predict_proba(features), atol=1e-6)
     votes = [
         Learner.model_validate({"estimator": "vote_sum", "members": [{"estimator": member}]}).recipe()

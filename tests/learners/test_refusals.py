@@ -61,7 +61,7 @@ def check(study):
         files = [{"path": f"{name}.csv"} | ({"group": "site"} if name == "sites" else {}) for name in files]
         index = study.collect(datasets={"files": files}, learners=[learner]).index.assign(pool="real")
         settings = study.settings["evaluate"]
-        methods.method_of(settings.learners[0], settings)
+        methods.candidate_of(settings.learners[0], settings)
         methods.check(index, settings)
 
     return run

@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from studies import blobs
 
 from benchmap.config.learner import Learner
-from benchmap.evaluate.methods import methods, summarise
+from benchmap.evaluate.methods import described, summarise
 from benchmap.learners import build
 from benchmap.learners.splits import inner_splits
 from benchmap.runner.settings import prepare
@@ -82,7 +82,7 @@ def test_the_studys_metric_and_folds_reach_only_the_members_that_search(study):
         evaluate={"metric": "mcc", "inner_folds": 4},
     )
     settings = prepare(study.config).settings["evaluate"]
-    cart, bagging = methods(settings)["stacking"].recipe.members
+    cart, bagging = described(settings)["stacking"].method.recipe.members
     found = [(each.metric, each.inner_folds) for each in (cart, bagging, *bagging.recipe.members)]
     assert found == [(None, 0), (None, 0), ("mcc", 4)]
     assert "mcc" not in summarise(settings)["members"][0]

@@ -22,7 +22,7 @@ from benchmap.compare.table.reader import from_frame
 from benchmap.config.analysis import Scores
 from benchmap.datasets.collect import collect
 from benchmap.evaluate.methods import summarise
-from benchmap.learners.registry import BUILT_IN
+from benchmap.learners.registry import ALL
 from benchmap.notes import Kind
 from benchmap.ordering.machine import Ordered
 from benchmap.report.document.blocks import Column, Figure, Table, Words
@@ -497,4 +497,4 @@ def test_the_bibliography_has_what_was_cited_and_every_entry_can_be(latex):
     shipped = (ROOT / "src/benchmap/report/render/latex/references.bib").read_bytes()
     assert keys(everything) == keys({"references.bib": shipped})
     printed = squeezed(latex(everything))
-    assert all(name in printed for name in BUILT_IN)
+    assert all(name in printed for name in ALL)

@@ -43,6 +43,8 @@ class Method:
     takes_validation: bool = False
     is_validated: bool = False
     """Whether the inner folds are predicted too, as a choice among settings needs."""
+    at_most_rows: tuple[str, ...] = ()
+    """The arguments that are cut to the number of training rows."""
 
     def in_repeat(self, repeat: int) -> Self:
         """Give the learner another seed in each repeat but the first."""
@@ -103,6 +105,8 @@ class Model:
         classes = Classes.of(ordered.classes, ordered.positive).among(seen)
         self._seen, self._class_count = training.labels[firsts], len(training.classes)
         self._dtype = None if method.calibrate else method.dtype
+        cut = {key: min(method.recipe.params[key], len(labels)) for key in method.at_most_rows}
+        method = replace(method, recipe=method.recipe.with_params(cut))
         if method.recipe.foreign_code:
             build.factory(method.recipe.estimator)
             seeding.rewind_generators(method.seed)

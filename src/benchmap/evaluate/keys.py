@@ -32,7 +32,7 @@ def parts(method: Method, source: Source, **tuning: Any) -> dict[str, str]:
     """Return a short hash for each thing behind a learner, under `KIND:LABEL`, to tell what changed."""
     settings = _settings(method) | tuning
     # These follow from other settings, so only a new number of inner folds is a change of its own.
-    del settings["is_validated"]
+    del settings["is_validated"], settings["at_most_rows"]
     if not settings["inner_folds"]:
         del settings["inner_folds"]
     kinds = {"code": source.parts, "setting": settings, "version": _environment()}

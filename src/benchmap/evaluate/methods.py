@@ -25,6 +25,7 @@ from benchmap.learners import build
 from benchmap.learners.arguments import ArgumentError, parameters
 from benchmap.learners.importing import put_on_path
 from benchmap.learners.recipes import MemberSpec, Recipe
+from benchmap.learners.registry import look_up
 from benchmap.learners.source import Source, recipe_source
 from benchmap.learners.validation import check_validation, tunes_itself
 from benchmap.workers.clock import Clock
@@ -204,7 +205,8 @@ def _candidate(learner: Learner, settings: EvaluateSettings, calibrate: bool = F
         is_validated=stops_early,
     )
     trials = trials_of(learner, options.tune, settings.seed)
-    return Candidate(method, options.metric, options.inner_folds, trials, "default" in learner.variants)
+    cut = () if learner.has_own_space else look_up(learner.estimator).at_most_rows
+    return Candidate(method, options.metric, options.inner_folds, trials, "default" in learner.variants, cut)
 
 
 def _build_each_value(learner: Learner, tried: dict[str, list[Any]], seed: int) -> Any:

@@ -25,12 +25,16 @@ class Candidate:
     settings: dict[int, Setting] = field(default_factory=dict)
     """The settings by the trial's number. A learner that is not tuned has none."""
     ranks_default: bool = False
+    at_most_rows: tuple[str, ...] = ()
     tunes_itself: bool = False
 
     def with_setting(self, setting: Setting) -> Method:
         """Return the method of a trial. The other settings do not count, so a larger budget keeps it."""
         recipe = replace(self.method.recipe.with_params(setting), searched_paths=())
-        return replace(self.method, recipe=recipe, is_validated=True, inner_folds=self.inner_folds)
+        cut = tuple(key for key in self.at_most_rows if key in setting)
+        return replace(
+            self.method, recipe=recipe, is_validated=True, inner_folds=self.inner_folds, at_most_rows=cut
+        )
 
     def trials(self) -> dict[int, Method]:
         """Return all that is fitted on each fold. Beside a grid, the default is fitted only to be ranked."""

@@ -24,6 +24,8 @@ class BuiltIn:
     """The keys in `PUBLISHERS` of those who published the ranges."""
     only_with: dict[str, str] = field(default_factory=dict)
     """For an argument that counts only while a switch is on, that switch."""
+    at_most_rows: tuple[str, ...] = ()
+    """The arguments whose drawn values are cut to the number of training rows."""
     validation: bool = False
     """Whether it takes a validation set, to stop early."""
     extra: str = ""
@@ -79,12 +81,13 @@ _STANDARD = {
         space={"solver": ["lsqr"], "shrinkage": uniform(0, 1)},
         space_from=_AUTO_SKLEARN,
     ),
-    # TabArena goes up to 500 neighbours, which is more than a small dataset has rows.
+    # TabArena goes up to 500 neighbours, which would waste a third of the trials on a small dataset.
     "knn": BuiltIn(
         "k nearest neighbours",
         "sklearn.neighbors.KNeighborsClassifier",
         space={"n_neighbors": whole(1, 30), "weights": ["uniform", "distance"], "p": [1, 2]},
         space_from=("probst2019", *_TABARENA),
+        at_most_rows=("n_neighbors",),
     ),
     "cart": BuiltIn(
         "CART, unpruned",

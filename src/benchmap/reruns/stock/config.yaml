@@ -15,6 +15,7 @@ datasets:
   #   - {path: data/train.csv, test: data/test.csv}
   #   - data/*.arff
   # max_rows: 5000
+  # where: "rows >= 500 and classes == 2"
 
 # Datasets for regions of the complexity space that the real ones leave empty.
 # They are tested apart from the real ones.
@@ -31,26 +32,29 @@ learners:
   - cart
   - svm_linear
   - svm_rbf
-  - random_forest
-  # Rivals with random settings, which are not ranked. SDSM's bound holds for such draws.
-  - {name: any_tree, estimator: cart, sample: 10}
-  - {name: any_knn, estimator: knn, sample: 6}
-  - {name: any_lda, estimator: lda, sample: 4}
-  - {name: any_bayes, estimator: naive_bayes, sample: 4}
+  - {name: random_forest, params: {n_estimators: 50}} # half the usual trees, to save time
+  # - lightgbm # with xgboost and catboost, after `pip install 'benchmap[boosters]'`
   # Your own: a class with fit and predict, here in my_model.py beside this file.
   # - name: mine
   #   estimator: my_model.MyClassifier
   #   params: {depth: 3}
-  #   search: {C: [0.1, 1, 10]} # tuned inside each training fold
-  # - {name: stacking, members: [mine, c45, svm_rbf]}
+  #   search: {C: {log: [0.01, 100]}, kind: [a, b]} # tuned inside each training fold
+  #   variants: [default, tuned, ensembled]
+  # - {name: stacking, members: [knn, c45, svm_rbf]}
 
 # Results that you already have, alone or beside those of `learners`.
 # scores: {path: table.csv, columns: {dataset: task, learner: framework, score: result}}
 
 evaluate:
-  folds: 5
-  repeats: 2
-  metric: accuracy # or balanced_accuracy, f1_macro, mcc, roc_auc, neg_log_loss
+  # These sizes are for a first look. examples/paper has those for a paper.
+  folds: 2
+  repeats: 1
+  inner_folds: 2
+  tune: 5 # random trials for each learner, beside its default setting
+  metric: accuracy # or balanced_accuracy, f1_macro, mcc, gmean, roc_auc, neg_log_loss and more
+  # metrics: [gmean, roc_auc] # also scored, with no refit
+
+# compare: {by: {binary: "classes == 2", imbalanced: "imbalance > 3"}}
 
 select:
   size: 10
@@ -66,6 +70,10 @@ select:
 # ablations:
 #   by-mcc: {evaluate: {metric: mcc}}
 #   one-neighbour: {learners: {knn: {params: {n_neighbors: 1}}}}
+
+# A curve for each learner, as one key goes through its values.
+# sweeps:
+#   noise: {evaluate.label_noise: [0, 0.1, 0.2]}
 
 # The simplest made-up world in which a learner beats the others.
 # ordering: {champion: knn, rivals: [cart, svm_linear]}

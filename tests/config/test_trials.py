@@ -7,10 +7,10 @@ from sklearn.datasets import load_iris
 from sklearn.preprocessing import scale
 
 from benchmap.config.learner import Learner
-from benchmap.config.sampling import sampled_rivals
+from benchmap.config.trials import sampled_rivals
 from benchmap.learners import build
 from benchmap.learners.recipes import recipe
-from benchmap.learners.registry import BUILT_IN
+from benchmap.learners.registry import ALL
 
 
 def test_families_and_settings_are_drawn_as_promised():
@@ -34,7 +34,7 @@ def test_asking_for_more_keeps_the_rivals_so_far():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("name", list(BUILT_IN)[1:])
+@pytest.mark.parametrize("name", ALL[1:])
 def test_every_built_in_takes_its_draws(name):
     features, labels = load_iris(return_X_y=True)
     features = scale(features)
