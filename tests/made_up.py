@@ -1,6 +1,7 @@
 """The findings of a study with made-up scores. The analysis is the real one; nothing is fitted."""
 
 import tempfile
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -13,7 +14,9 @@ from benchmap.ablations.components import components
 from benchmap.ablations.effects import Conclusions, effects
 from benchmap.compare.occam import COLUMNS as OCCAM_COLUMNS
 from benchmap.compare.pools import compare_pools
+from benchmap.compare.rankings import rankings
 from benchmap.config.columns import MEASURES
+from benchmap.config.sweeps import key_and_values, label
 from benchmap.datasets import store
 from benchmap.datasets.dataset import Dataset, categories
 from benchmap.evaluate.methods import summarise
@@ -26,6 +29,7 @@ from benchmap.report.sections.context import Context
 from benchmap.report.sections.outline import document
 from benchmap.runner.settings import prepare
 from benchmap.select.stage import select_from_cells
+from benchmap.sweeps.curves import curves
 
 AWKWARD = ("k_NN 50% & <b>é</b>", "$x^2$", "=1+1", "a very long name for a gradient-boosted ensemble, tuned")
 _FOLDER = tempfile.TemporaryDirectory()
@@ -103,10 +107,45 @@ def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
             ablations,
             dict.fromkeys(ablations, f"{names[0]}.params.k: unset → 1"),
             {name: f"ablations/{number}" for number, name in enumerate(ablations)},
-            components(names[0], *_champions(cells, worse, names[0], ablations)),
         ),
     )
     return found, settings["report"]
+
+
+def with_curves(found, settings):
+    """Add trials, another metric, a group of datasets, a component ablation and two sweeps."""
+    rng, cells, champion = np.random.default_rng(1), found.scores, settings.select.champion
+    names, config = list(cells["learner"].unique()), settings.config
+
+    def shifted(by):
+        return cells.assign(score=cells["score"] + by + rng.normal(0, 0.02, len(cells)))
+
+    sweeps = {
+        "noise": {"evaluate.label_noise": [0, 0.1, 0.2]},
+        AWKWARD[0]: {"learners.x.params.k": list(AWKWARD)},
+    }
+    steps = {
+        name: {label(value): shifted(-0.02 * step) for step, value in enumerate(key_and_values(sweep)[1])}
+        for name, sweep in sweeps.items()
+    }
+    options = settings.compare.model_copy(update={"by": {AWKWARD[0]: "rows < 100 and 'a%_' in dataset"}})
+    by = {AWKWARD[0]: list(cells["dataset"].unique()[:6])}
+    roster = settings.roster.model_copy(update={"streams": {name: name for name in names}})
+    trials = pd.concat([shifted(0).assign(trial=n, validation=rng.random(len(cells))) for n in range(6)])
+    metrics = pd.concat([cells, shifted(-0.3).assign(metric="mcc")])
+    full, ablated = (
+        own[own["learner"] == champion].groupby("dataset")["score"].mean() for own in (cells, shifted(-0.03))
+    )
+    found = replace(
+        found,
+        compared=compare_pools(cells, found.baselines, options, champion, 0, by=by),
+        ranked=rankings(cells, trials, metrics, found.baselines, roster, by),
+        swept=curves(steps, [], "real", 0.05),
+        ablated=replace(found.ablated, components=components(champion, full, {AWKWARD[0]: ablated})),
+    )
+    evaluate = config.evaluate.model_copy(update={"metrics": ["mcc"]})
+    config = config.model_copy(update={"sweeps": sweeps, "evaluate": evaluate})
+    return found, settings.model_copy(update={"config": config, "compare": options, "roster": roster})
 
 
 def report(found, settings, *figures):
@@ -122,14 +161,6 @@ def in_words(blocks):
 def notes(kind, text, datasets):
     """Return a table with the same note on each of these datasets."""
     return pd.DataFrame({"dataset": list(datasets), "note": text, "kind": kind, "columns": None}, dtype="str")
-
-
-def _champions(cells, worse, champion, ablations):
-    full, changed = (
-        own[(own["learner"] == champion) & (own["pool"] == "real")].groupby("dataset")["score"].mean()
-        for own in (cells, worse)
-    )
-    return full, {next(iter(ablations)): changed}
 
 
 def _names(kind, count, awkward):

@@ -158,8 +158,9 @@ def study_metric(name: str) -> str:
         )
     name = ALIASES.get(name, name)
     if name not in METRICS and not (is_users_metric(name) and all(map(str.isidentifier, name.split(".")))):
+        meant = getattr(called(name), "counterpart", None) or name
         raise ValueError(
-            f"unknown metric `{name}`. {suggest(name, [*_SPELT_IN_TABLES, *METRICS, *ALIASES])} "
+            f"unknown metric `{name}`. {suggest(meant, [*_SPELT_IN_TABLES, *METRICS, *ALIASES])} "
             "Your own goes by import path, such as my_metrics.cost."
         )
     return name

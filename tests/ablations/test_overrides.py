@@ -145,5 +145,5 @@ def test_one_is_not_one_point_zero_and_members_and_default_searches_are_kept(stu
     assert [differences(main, ablated(main, name)) for name in ablations] == [
         "mine.params.max_features: 1.0 → 1; bagging.members: changed",
         "without mine",
-        "svm_rbf.search.C: [0.1, 1.0, 10.0, 100.0] → [1]",
+        "svm_rbf.search.C: [0.03125, 3.17, 323.0, 32768.0] → [1]",
     ]

@@ -12,9 +12,9 @@ from benchmap.bounds.schemes import Points, scheme_for
 from benchmap.evaluate.examples import Examples
 from benchmap.evaluate.fit import Method
 from benchmap.evaluate.trials import Candidate
+from benchmap.learners import ranges
 from benchmap.learners.compression.edited import EditedNeighbours
 from benchmap.learners.compression.support_points import SupportPointMachine
-from benchmap.learners.ranges import combinations
 from benchmap.learners.recipes import Recipe
 
 EDITED = "benchmap.learners.compression.edited.EditedNeighbours"
@@ -36,7 +36,10 @@ def data(kind, rows, classes=2):
 def row(estimator, params, features, labels, search=None, splits=3):
     search = search or {}
     method = Candidate(
-        Method(Recipe(estimator, params), False, 0), "accuracy", 2, dict(enumerate(combinations(search)))
+        Method(Recipe(estimator, params), False, 0),
+        "accuracy",
+        2,
+        dict(enumerate(ranges.combinations(search))),
     )
     examples = Examples(pd.DataFrame(features), labels, list("abcd"[: labels.max() + 1]))
     return measure(method, examples, half_splits(len(labels), splits, 0), 0.05)

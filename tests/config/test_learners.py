@@ -48,7 +48,7 @@ def test_each_member_is_preprocessed_once_or_not_at_all(entry, outside, inside):
 
 def test_the_default_search_spans_the_ranges_that_params_leave():
     found = by_name({"name": "svm_rbf", "search": "default", "params": {"gamma": 1}})
-    assert found["svm_rbf"].search == {"C": [0.1, 1, 10, 100]}
+    assert found["svm_rbf"].grid == {"C": [2**-5, 3.17, 323, 2**15]}
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,8 @@ def test_every_key_is_described():
 def test_shipped_configs_pass_both_schemas(path):
     schema = json.loads(reference.json_schema())
     jsonschema.validate(yaml.safe_load(path.read_text()), schema)
-    settings = prepare(path).settings
-    assert settings["evaluate"].learners or settings["compare"].scores
+    config = load(path)
+    assert config.learners or config.scores
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"evaluate": {"fold": 3}}, schema)
 
@@ -87,7 +87,7 @@ def test_overrides_merge_mappings_and_type_their_text(study):
         (IRIS + "learners: [{name: knn, params: {p: 1}, search: {p: [2]}}]", "`p` is under both"),
         (IRIS + "learners: [knn]\nselect: {champion: kn}", "select.champion: `kn` is not a learner"),
         (IRIS + "evaluate: {folds: 1}", "evaluate.folds: should be greater than or equal to 2"),
-        (IRIS + "evaluate: {metric: acc}", "evaluate.metric: should be 'accuracy'"),
+        (IRIS + "evaluate: {metric: acc}", "evaluate.metric: unknown metric `acc`. Did you mean `accuracy`?"),
         (IRIS + "generate: {axes: [N1]}", "generate.axes: name two or three"),
         (IRIS + "generate: {axes: [N1, PC1]}", "Write `axes: projection`"),
         (IRIS + "generate: {strategy: pareto, axes: [F1, N3]}", "axes among N1, N2 and N3"),

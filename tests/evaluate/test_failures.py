@@ -360,7 +360,7 @@ def test_each_thing_that_decides_a_cell_refits_it(study, evaluate):
 
     assert refitted("knn", tuned) == {"knn", "tuned"}
     assert refitted({"name": "renamed", "estimator": "knn"}, tuned, timeout=99) == set()
-    assert refitted("knn", tuned, metric="mcc") == {"tuned"}
+    assert refitted("knn", tuned, metric="mcc") == set()
     assert refitted("knn", tuned, inner_folds=2) == {"tuned"}
     assert refitted({"name": "knn", "params": {"p": 1}}, tuned) == {"knn"}
     assert refitted({"name": "knn", "preprocess": "none"}, tuned) == {"knn"}

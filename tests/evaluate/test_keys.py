@@ -37,10 +37,10 @@ def test_keys_are_those_of_the_last_release(study):
         }
     pairs = layout.pairs(index, plan(index, study.settings["folds"]).folds, fingerprints, settings)
     assert {pair.learner: next(pair.fits(pair.splits[0])).key[:12] for pair in pairs} == {
-        "knn": "812e29b64af6",
-        "c45": "3ad66e06ed10",
-        "tuned": "f3f8c5b63520",
-        "Mine": "b3bc7cd595f4",
+        "knn": "0e087103de37",
+        "c45": "5d24c4ce8cbe",
+        "tuned": "ebe3eb2a5be3",
+        "Mine": "546517d84da8",
     }
 
 

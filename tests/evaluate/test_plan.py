@@ -61,7 +61,8 @@ def test_plan_counts_what_the_next_run_fits_and_writes_nothing(study, command):
         "Of the cached, 1 failed. To fit them again: benchmap run --retry-failed",
     ]
     assert lines[7].startswith("ablations/mcc: 20 cells: 20 cached, 0 to fit.")
-    assert lines[-1].startswith("ablations/three: 30 cells: 0 cached, 30 to fit.")
+    assert lines[-2].startswith("ablations/three: 30 cells: 0 cached, 30 to fit.")
+    assert lines[-1].startswith("Estimated time of the fits: about ")
     assert sorted(study.evaluate(**more).timings["cached"]) == [False] * 12 + [True] * 8
 
 

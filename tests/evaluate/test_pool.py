@@ -16,14 +16,15 @@ def test_shards_partition_the_cells_and_get_alike_of_each_learner(study, shards)
         [(name, 0, fold, pd.array([fold]).to_numpy()) for name in index["dataset"] for fold in range(4)],
         columns=["dataset", "repeat", "fold", "test"],
     )
-    fingerprints = {name: name * 8 for name in "abcd"}
+    fingerprints = {name: {0: name * 8} for name in "abcd"}
     cells = [
         (cell.key, cell.learner, number)
         for number in range(1, shards + 1)
         for pair in layout.pairs_of_shard(
             layout.pairs(index, folds, fingerprints, study.settings["evaluate"]), f"{number}-of-{shards}"
         )
-        for cell in pair.cells()
+        for split in pair.splits
+        for cell in pair.fits(split)
     ]
     assert len(cells) == len({key for key, *_ in cells}) == 48
     held = Counter((learner, number) for _, learner, number in cells)

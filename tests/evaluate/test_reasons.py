@@ -41,9 +41,8 @@ def run(study):
         fitted = (~study.evaluate(shards, 1, **config).timings["cached"]).sum()
         assert sum(int(line.split(" cell")[0].split()[-1]) for line in study.said) == fitted
         if shards == 1:
-            assert study.progress[-1] == (fitted, fitted) and {total for _, total in study.progress} == {
-                fitted
-            }
+            [(done, total)], totals = study.progress[-1:], {total for _, total in study.progress}
+            assert totals == {done} and (total == fitted or "trials" in "".join(study.said))
         assert not planned or [line for line in why if line not in plain] == study.said
         return study.said
 
@@ -70,7 +69,7 @@ def test_each_cause_has_its_words(study, run, monkeypatch):
     study.write("d.csv", blobs(22))
     assert run("majority") == ["majority: changed datasets, 2 cells"]
     searched = {"name": "majority", "search": {"strategy": ["prior"]}}
-    assert run(searched) == ["majority: search changed, 2 cells"]
+    assert run(searched) == ["majority: search changed, 2 cells (2 trials)"]
     assert run(searched, metric="mcc") == ["majority: metric changed, 2 cells"]
     run("majority")
     version = keys.installed_version

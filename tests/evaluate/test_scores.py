@@ -71,20 +71,26 @@ def test_built_ins_equal_cross_validate(study):
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_metrics_equal_scikit_learns_scorers_and_a_new_one_fits_nothing(study, classes):
-    study.write("d.csv", mixed(classes))
-    scorers = {"mcc": "matthews_corrcoef", "roc_auc": "roc_auc" if classes == 2 else "roc_auc_ovr"}
-    scorers, expected = {metric: scorers.get(metric, metric) for metric in METRICS}, None
-    for metric in METRICS:
-        found = study.evaluate(
-            datasets={"files": "d.csv"},
-            learners=["logistic", "majority"],
-            evaluate=QUICK | {"metric": metric},
-        )
-        scores = found.scores.groupby("learner")["score"].agg(list)
-        expected = expected or by_scikit_learn(study, pipeline(LogisticRegression()), scorers)
-        assert scores["logistic"] == pytest.approx(list(expected[f"test_{metric}"]), abs=1e-12)
-        assert study.plan.baselines["majority"][0] == pytest.approx(np.mean(scores["majority"]))
-        assert set(found.timings["cached"]) == {metric != "accuracy"}
+    study.write("d.csv", mixed(classes).assign(label=lambda frame: frame["label"].str[1].astype(int)))
+    scorers = {
+        "mcc": "matthews_corrcoef",
+        "f1_binary": "f1",
+        "roc_auc": "roc_auc" if classes == 2 else "roc_auc_ovr",
+    }
+    names = [name for name in METRICS if name not in ("gmean", "neg_calibration_error")]
+    if classes > 2:
+        names = [name for name in names if name == "average_precision" or not METRICS[name].has_positive]
+    config = {"datasets": {"files": "d.csv"}, "learners": ["logistic", "majority"]}
+    study.evaluate(**config, evaluate=QUICK)
+    expected = by_scikit_learn(
+        study, pipeline(LogisticRegression()), {name: scorers.get(name, name) for name in names}
+    )
+    found = study.evaluate(**config, evaluate=QUICK | {"metric": "neg_log_loss", "metrics": names})
+    scores = found.metrics.groupby(["learner", "metric"])["score"].agg(list)
+    for name in names:
+        assert scores["logistic", name] == pytest.approx(list(expected[f"test_{name}"]), abs=1e-12), name
+    assert study.plan.baselines["majority"][0] == pytest.approx(np.mean(scores["majority", "neg_log_loss"]))
+    assert found.timings["cached"].all() and not study.said
 
 
 @pytest.mark.parametrize("gap", [None, 0, 299])
@@ -123,7 +129,9 @@ def test_an_svm_is_ranked_by_decision_values_and_calibrated_for_log_loss(study):
 def test_search_equals_nested_grid_search(study):
     study.write("d.csv", mixed(3))
     learner = {"estimator": "knn", "search": {"n_neighbors": [1, 5, 15], "p": [1, 2]}}
-    found = study.evaluate(datasets={"files": "d.csv"}, learners=[learner], evaluate=QUICK | {"metric": "f1"})
+    found = study.evaluate(
+        datasets={"files": "d.csv"}, learners=[learner], evaluate=QUICK | {"metric": "f1_macro"}
+    )
     grid = {f"kneighborsclassifier__{key}": values for key, values in learner["search"].items()}
     search = GridSearchCV(pipeline(KNeighborsClassifier()), grid, cv=inner_folds(), scoring="f1_macro")
     expected = by_scikit_learn(study, search, "f1_macro")

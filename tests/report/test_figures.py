@@ -10,7 +10,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import AWKWARD, made_up, report
+from made_up import AWKWARD, made_up, report, with_curves
 from matplotlib.backends.backend_agg import RendererAgg
 from numpy.testing import assert_allclose
 
@@ -27,6 +27,7 @@ from benchmap.report.figures import gallery, lettering, simplex
 from benchmap.report.figures.style import house_style
 from benchmap.report.render.html.page import page
 from benchmap.report.render.latex.paper import paper_files
+from benchmap.report.sections.context import Context
 from benchmap.select.stage import select_from_cells
 
 CHAMPION = AWKWARD[0]
@@ -53,12 +54,12 @@ def small():
 
 @cache
 def small_drawings():
-    return gallery.drawings(Study(*small()))
+    return gallery.drawings(Context(*with_curves(*small())))
 
 
 def draw(name, found, settings=None):
     with house_style():
-        return gallery.FIGURES[name](Study(found, settings or small()[1]))
+        return gallery.FIGURES[name](Context(found, settings or small()[1]))
 
 
 def with_scores(table, champion=CHAMPION, ablations=0):
@@ -131,6 +132,22 @@ def assert_legible(drawing, smallest=7):
 @pytest.mark.parametrize("name", gallery.FIGURES)
 def test_no_label_overlaps_or_leaves_the_canvas_with_three_learners(name):
     assert_legible(small_drawings()[name])
+
+
+@pytest.mark.parametrize("learners", [3, 14])
+def test_the_curves_are_legible_and_show_their_tables_values(learners):
+    found, settings = with_curves(*made_up(learners=learners, awkward=True))
+    drawn = gallery.drawings(Context(found, settings))
+    sweeps = [name for name in drawn if name.startswith("sweep_")]
+    assert len(sweeps) == 2
+    for name in ["budget", *sweeps]:
+        assert_legible(drawn[name])
+    for name, table, column in [
+        ("budget", found.ranked.budget.query("pool == 'real'"), "mean_rank"),
+        ("sweep_noise", found.swept.summary.query("sweep == 'noise'"), "mean_score"),
+    ]:
+        [champion] = [line for line in drawn[name].sheet.figure.axes[1].lines if line.get_marker() == "*"]
+        assert list(champion.get_ydata()) == list(table.loc[table["learner"] == AWKWARD[0], column])
 
 
 @pytest.mark.parametrize(("learners", "ablations"), [(10, 4), (40, 2), (60, 12)])

@@ -12,7 +12,7 @@ import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import AWKWARD, made_up, report
+from made_up import AWKWARD, made_up, report, with_curves
 from studies import ROOT, blobs
 
 from benchmap import outputs, tables
@@ -204,17 +204,31 @@ def test_a_small_study_compiles_with_all_its_tables_and_figures(latex):
         assert squeezed(disclosure).replace("-", "") in printed.replace("-", "")
 
 
+@pytest.mark.slow
+def test_curves_groups_and_components_compile(latex):
+    found, settings = with_curves(*made_up(awkward=True))
+    study = Context(found, settings)
+    curves = [each for name, each in gallery.figures(study).items() if name.startswith(("sweep_", "budget"))]
+    printed = squeezed(latex(paper(found, settings, *curves)))
+    assert len(curves) == 3 and squeezed("'a%_' in dataset").replace("'", "") in re.sub("['’]", "", printed)
+    assert f"{found.ablated.components['mean_score'].item():.3f}" in printed
+
+
 def test_the_runner_knows_the_name_of_every_file_that_the_paper_can_have():
-    found, settings, _ = small()
+    found, settings = with_curves(*small()[:2])
     options = settings.select.model_copy(update={"pool": "all", "given": list(AWKWARD[:3])})
     cells = found.scores
     drawn = pd.concat([cells.query("learner == @AWKWARD[1]").assign(learner=f"drawn_{n}") for n in range(20)])
     selected = select_from_cells(cells, drawn, None, None, None, options, 0.05, 0)
-    figures = [Figure(name, name, "", False, b"", "", media) for name, media in gallery.MEDIA.items()]
+    figures = [
+        Figure(name, name, "", False, b"", "", gallery.MEDIA[name])
+        for name in [*gallery.FIGURES, "sweep_noise"]
+    ]
     files = paper(
         replace(found, selected=selected), settings.model_copy(update={"select": options}), *figures
     )
-    assert {*files, outputs.PAPER_LIST} == {"main.tex", *PAPER_FILES}
+    names = {re.sub(r"sweep_\w+", "sweep_*", name) for name in files}
+    assert {*names, outputs.PAPER_LIST} == {"main.tex", *PAPER_FILES}
 
 
 @pytest.mark.slow
@@ -312,15 +326,16 @@ def test_scores_bold_and_marks_are_those_of_compare(pool):
     tests = found.compared.by_dataset.query("pool == @pool and a == @AWKWARD[0]").set_index(["dataset", "b"])
     data, rows = sheet(files, f"scores_{pool}"), body(files, f"scores_{pool}")
     assert len(data) == len(means)
-    for row, cell in zip(data.itertuples(), [cell for line in rows[:-1] for cell in line[1:]], strict=True):
+    for row, cell in zip(data.itertuples(), [cell for line in rows[:-1] for cell in line[1:-1]], strict=True):
         known = means.loc[row.dataset, row.learner]
         np.testing.assert_array_equal([row.score, row.sd], [known.score, known.sd])
         assert figures_in(cell) == ([] if known.failed else [round(known.score, 3), round(known.sd, 3)])
         outcome = tests["outcome"].get((row.dataset, row.learner))
         marks = ["textbf" in cell, "Worse" in cell, "Better" in cell]
         assert marks == [known.best, outcome == "win", outcome == "loss"]
+    assert {figures_in(line[-1])[0] for line in rows[:-1]} == {0.4} == set(data["majority"])
     ranks = found.compared.ranks.query("pool == @pool")
-    assert [figures_in(cell)[0] for cell in rows[-1][1:]] == list(ranks["mean_rank"].round(2))
+    assert [figures_in(cell)[0] for cell in rows[-1][1:-1]] == list(ranks["mean_rank"].round(2))
 
 
 def test_a_champion_that_ranks_last_is_not_flattered():

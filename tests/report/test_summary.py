@@ -7,6 +7,7 @@ from made_up import made_up, report
 
 from benchmap.compare.pools import compare_pools
 from benchmap.config.analysis import Scores
+from benchmap.evaluate.methods import summarise
 from benchmap.notes import Kind
 from benchmap.report.document.blocks import Table
 from benchmap.report.document.inline import PAPER
@@ -29,7 +30,8 @@ def in_brief(found, settings):
 
 def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **select):
     """`scores` has a row for each dataset, and a gap for a failure."""
-    learners = [{"name": name, "estimator": "knn"} for name in scores]
+    searches = {"tuned": {"p": [1, 2], "n_neighbors": [1, 3]}}
+    learners = [{"name": name, "estimator": "knn", "search": searches.get(name)} for name in scores]
     study.configure(datasets={"bundled": "iris"}, learners=learners, select=select)
     settings = prepare(study.config).settings
     index = pd.DataFrame({"dataset": [f"d{name}" for name in scores.index], "pool": "real"}, scores.index)
@@ -37,7 +39,6 @@ def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **se
     cells = cells.assign(metric="accuracy", status=np.where(cells["score"].isna(), "error", "ok"))
     cells = cells.assign(repeat=0, fold=0, sd=np.nan, origin="run", test_share=0.2)
     baselines, options = index.assign(majority=0.5), settings["compare"]
-    searches = ['{"p": [1, 2], "k": [1, 3]}' if name == "tuned" else "{}" for name in scores]
     found = replace(
         made_up()[0],
         index=made_up()[0].index[: len(coverage)],
@@ -46,9 +47,7 @@ def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **se
         coverage=made_up()[0]
         .coverage[: len(coverage)]
         .assign(**pd.DataFrame(coverage, columns=["real", "generated", "kind"])),
-        learners=pd.DataFrame(
-            {"learner": scores.columns, "search": searches, "calibrated": False, "sampled": False}
-        ),
+        learners=summarise(settings["evaluate"]),
         scores=cells,
         failures=cells.query("status != 'ok'").assign(message="ValueError: no luck"),
         tuning=pd.DataFrame(columns=["learner", "failed_settings"]),
@@ -134,7 +133,16 @@ def test_unequal_budgets_and_fragile_verdicts_are_said(study):
     scores = pd.DataFrame({"tuned": 0.8 + np.arange(1, 7) / 100, "plain": 0.8})
     text = summary_of(study, scores, champion="tuned")
     assert "Settings tried: tuned 4, plain 1." in text and "tuned takes 3.5 s on average" in text
+    assert "unfair: tuned had a larger tuning budget than a rival. It had 4 settings" in text
+    assert "unfair" not in summary_of(study, scores, champion="plain")
     assert "The verdict against plain changes without d0 or d1 or d2 or any of 3 more." in text
+
+
+@pytest.mark.parametrize(("best", "words"), [(0.53, "barely beats"), (0.45, "does not beat"), (0.7, None)])
+def test_a_winner_near_the_majority_class_is_called_out(study, best, words):
+    text = summary_of(study, noisy(8, mine=best, rival=0.4), champion="rival")
+    assert "The majority class scores 0.5000." in text
+    assert f"mine, {words} the majority class" in text if words else "the majority class:" not in text
 
 
 def test_one_learner_is_not_ranked(study):

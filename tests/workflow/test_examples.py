@@ -25,7 +25,8 @@ def benchmap(tmp_path):
 
 
 @pytest.mark.parametrize("config", sorted(ROOT.glob("examples/*/*.yaml")), ids=lambda path: path.parent.name)
-def test_every_config_is_valid(config):
+def test_every_config_is_valid(config, monkeypatch):
+    monkeypatch.setattr("benchmap.learners.source._libraries_of", lambda *_: [])  # CatBoost may be absent.
     assert prepare(config).outdir == config.with_name("results")
 
 

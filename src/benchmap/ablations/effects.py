@@ -1,7 +1,7 @@
 """What each ablation did to the ranks and the conclusions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ import pandas as pd
 import scipy
 
 from benchmap import tables
+from benchmap.ablations.components import COLUMNS as COMPONENT_COLUMNS
 from benchmap.ablations.components import components
 from benchmap.compare.folds import MEAN_COLUMNS
 from benchmap.compare.pools import headline
@@ -44,7 +45,7 @@ class Ablated:
     summary: pd.DataFrame
     ranks: pd.DataFrame
     verdicts: pd.DataFrame
-    components: pd.DataFrame
+    components: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COMPONENT_COLUMNS))
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def ablation_effects(settings: AblationsSettings) -> Ablated:
     main = Conclusions.read(settings.outdir)
     studies = {name: Conclusions.read(folder) for name, folder in settings.folders.items()}
     folders = {name: path.relative_to(settings.outdir).as_posix() for name, path in settings.folders.items()}
-    return effects(main, studies, settings.changes, folders, _components(main, settings))
+    return replace(effects(main, studies, settings.changes, folders), components=_components(main, settings))
 
 
 def _components(main: Conclusions, settings: AblationsSettings) -> pd.DataFrame:
@@ -112,7 +113,6 @@ def effects(
     studies: dict[str, Conclusions],
     changes: dict[str, str],
     folders: dict[str, str],
-    parts: pd.DataFrame,
 ) -> Ablated:
     """Compare each study with the main one on their shared learners, so that dropping one moves none."""
     summary, ranks, verdicts = [], [], []
@@ -155,7 +155,6 @@ def effects(
         pd.DataFrame(summary, columns=SUMMARY_COLUMNS).astype({"champion_place": "Int64"}),
         pd.DataFrame(ranks, columns=RANK_COLUMNS),
         pd.DataFrame(verdicts, columns=VERDICT_COLUMNS),
-        parts,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from benchmap.config.learner import Learner, entries, name_of
 from benchmap.config.schema import Config
 from benchmap.config.section import listed
-from benchmap.config.trials import trials_of
+from benchmap.config.trials import space_of, trials_of
 from benchmap.errors import UserError, listing, suggest
 from benchmap.learners.registry import BUILT_IN
 
@@ -69,9 +69,13 @@ def differences(main: Config, other: Config) -> str:
         }.items()
         if names
     ]
-    for name in old:
-        if name in new:
-            found += _differences(old[name], new[name], name)
+    for learner in (each for each in main.learners if each.name in new):
+        entry = old[learner.name]
+        if entry["search"] == "default" and new[learner.name]["search"] not in ("default", {}):
+            entry = entry | {
+                "search": learner.space if learner.sample else space_of(learner, main.evaluate.tune)
+            }
+        found += _differences(entry, new[learner.name], learner.name)
     return "; ".join([*_differences(before, after, ""), *found])
 
 

@@ -115,8 +115,8 @@ class CompareSettings(Settings):
     scores_checksum: str | None
     compare: analysis.Compare
     champion: str | None
-    roster: Roster
-    pool: analysis.Pool
+    roster: Roster = Roster()
+    pool: analysis.Pool = "real"
     metric: str | None = None
     """The metric of the learners that the study runs, if it runs any."""
 

@@ -1,7 +1,6 @@
 """How long a study's fits will take, going by a few of them. None of those is cached."""
 
 import os
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -53,10 +52,12 @@ class Estimate:
     def lines(self) -> Iterator[str]:
         if self.timed:
             total, cores = sum(self.seconds.values()), _cores()
+            slowest = sorted(self.seconds, key=self.seconds.__getitem__, reverse=True)[:3]
+            shares = ", ".join(f"{name} {self.seconds[name] / (total or 1):.0%}" for name in slowest)
             yield (
-                f"The fits will take {'more than' if self.is_cut_short else 'roughly'} "
+                f"Estimated time of the fits: {'more than' if self.is_cut_short else 'about'} "
                 f"{duration(total / cores)} on {counted(cores, 'core')}, going by "
-                f"{counted(self.timed, 'fit')}."
+                f"{counted(self.timed, 'fit')}. Most of it: {shares}."
             )
 
     def _time(self, fits: Fits, samples: list[Fit]) -> dict[str, float]:
@@ -102,8 +103,11 @@ def _cores() -> int:
 
 
 def _seconds(fits: Fits, fit: Fit, clock: Clock) -> float:
-    """Time one model of a trial. A fit that fails counts for nothing."""
+    """Time one model of a trial, in silence. A fit that fails counts for nothing."""
     method, fold = fits.methods[fit.learner][fit.trial], fold_of(fit.split)
+    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        for descriptor in (1, 2):
+            os.dup2(nowhere.fileno(), descriptor)
     import_learner(method, fits.settings.folder)
     with suppress(LearnerError, ValueError):
         ready, prepared = method.ready_on(fold)
@@ -112,7 +116,7 @@ def _seconds(fits: Fits, fit: Fit, clock: Clock) -> float:
             training, validation = map(
                 training.take, training.inner_splits(method.inner_folds, method.seed)[0]
             )
-        with clock.running(), warnings.catch_warnings(action="ignore"):
+        with clock.running():
             Model(ready, training, validation).predict(prepared.tested.features)
         return clock.seconds
     return 0

@@ -42,7 +42,7 @@ class Forecast:
         }
         """What this run's cells are made from. It becomes the record of the last run."""
         self.to_fit: dict[str, Fit] = {}
-        self.receipts: dict[str, Receipt] = {}
+        self._receipts: dict[str, Receipt] = {}
         """Those of the fits that are cached, in the pairs that are yet to be scored."""
         self.counts = {self.shown(name): Counter[str]() for name in rows.learners}
         """For each learner, its `cells`, those `to_fit`, the `trials` to fit, and the fits that `failed`."""
@@ -63,7 +63,7 @@ class Forecast:
             for fit in pair.fits(split):
                 if isinstance(found := self.fits.cached(fit), Outcome):
                     counts["failed"] += self.fits.has_failed(found)
-                    self.receipts[fit.key] = Receipt.of_cached(found)
+                    self._receipts[fit.key] = Receipt.of_cached(found)
                 elif fit.key not in self.to_fit and fit.key not in self._fitted_first:
                     self.to_fit[fit.key] = fit
                     reasons = [found] if found else self._changes(fit) or ["not in the cache"]
@@ -71,6 +71,18 @@ class Forecast:
             counts["to_fit"] += len(self.to_fit) > before
             counts["trials"] += (len(self.to_fit) - before) * is_tuned
         return rows
+
+    def receipts_of(self, pair: Pair, made: dict[str, Receipt]) -> dict[str, Receipt]:
+        """Return those of a pair's fits, once the new ones are `made`. An equal pair finds them cached."""
+        found = {}
+        for key in (fit.key for split in pair.splits for fit in pair.fits(split)):
+            found[key] = self._receipts.get(key) or made[key]
+            if (first := self.to_fit.get(key)) and (first.dataset, first.learner) != (
+                pair.dataset,
+                pair.learner,
+            ):
+                found[key] = found[key]._replace(cached=found[key].unstored is None)
+        return found
 
     def lines(self, place: str = "", share: str = "1-of-1") -> Iterator[str]:
         """Yield a line for each learner with cells to fit, or one for many that have the same reasons."""

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -70,8 +71,8 @@ def run_shard(
                 f"not {cores}."
             )
         large = set(sizes.index[sizes >= sharing.LARGE_BYTES])
-        receipts = forecast.receipts | _fit(wanted, large, fits, workers, on_progress, may_get_more_memory)
-        for pair, rows in _score(unscored, receipts, scoring, cores):
+        receipts = _fit(wanted, large, fits, workers, on_progress, may_get_more_memory)
+        for pair, rows in _score(unscored, partial(forecast.receipts_of, made=receipts), scoring, cores):
             table.add(pair, rows)
         found = table.frame(index)
         for files in found.pop("reads")[found["cached"]]:
@@ -127,12 +128,9 @@ def _fit(
 
 
 def _score(
-    pairs: list[Pair], receipts: dict[str, Receipt], scoring: Rows, cores: int
+    pairs: list[Pair], receipts_of: Callable[[Pair], dict[str, Receipt]], scoring: Rows, cores: int
 ) -> Iterator[tuple[Pair, list[Row]]]:
-    tasks = (
-        [(pair, {fit.key: receipts[fit.key] for split in pair.splits for fit in pair.fits(split)})]
-        for pair in pairs
-    )
+    tasks = ([(pair, receipts_of(pair))] for pair in pairs)
     limits = scoring.fits.settings.evaluate.model_copy(update={"memory": None})
     with learner_pool(scoring, cores, limits, lambda _: scoring.own_metrics, scoring.fits.reads) as pool:
         for (pair, _), result in pool.run(tasks):

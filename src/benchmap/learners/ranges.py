@@ -64,6 +64,8 @@ def at(values: Range, share: float) -> Any:
     [(form, (low, high))] = values.items()
     if form == "int":
         return min(low + int(share * (high - low + 1)), high)
+    if share in (0, 1) and form != "log_int":
+        return float(high if share else low)
     value = low + share * (high - low) if form == "uniform" else low ** (1 - share) * high**share
     if form == "log_int":
         return round(value)

@@ -94,8 +94,9 @@ def seed_globals(seed: int) -> None:
     np.random.seed(seed)  # noqa: NPY002
     if manual_seed := getattr(sys.modules.get("torch"), "manual_seed", None):
         manual_seed(seed)
-        # The number of threads decides the order of PyTorch's sums, and a module may set it on import.
-        sys.modules["torch"].set_num_threads(1)
+    # The number of threads decides the order of PyTorch's sums, and a module may set it on import.
+    if set_num_threads := getattr(sys.modules.get("torch"), "set_num_threads", None):
+        set_num_threads(1)
 
 
 def rewind_generators(seed: int) -> None:

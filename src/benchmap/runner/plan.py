@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +15,7 @@ from benchmap.datasets.collect import collect
 from benchmap.datasets.store import INDEX_COLUMNS
 from benchmap.errors import counted
 from benchmap.evaluate import layout, methods
-from benchmap.evaluate.estimate import Estimate, duration
+from benchmap.evaluate.estimate import Estimate
 from benchmap.evaluate.fits import Fits
 from benchmap.evaluate.forecast import Forecast
 from benchmap.evaluate.plan import plan
@@ -27,20 +27,21 @@ _POOLS = {"datasets": "real", "generate": "generated"}
 
 
 def plan_lines(main: Study, why: bool = False) -> Iterator[str]:
-    """Count the cells of the study, its ablations and its sweeps, and estimate the time to fit them."""
+    """Count the cells of the study, its ablations and its sweeps. Then time a few fits, or say `why`."""
     fitted_first, estimate = set[str](), Estimate()
     for place, study in {"": main, **main.others}.items():
         settings: dict[str, Any] = study.settings
         unmade = ["generated"] if is_yet_to_generate(study) else []
         with _no_bytecode(), dataset_index(study) as index:
             found = _forecast(index, settings, fitted_first, unmade)
-            estimate.add(found, index)
+            if not why:
+                estimate.add(found, index)
         fitted_first |= found.to_fit.keys()
         total = sum(found.counts.values(), Counter[str]())
         if place:
             yield f"{place[1:]}: {_totals(total)} What the main study fits counts as cached."
         else:
-            yield from _by_learner(found.counts, estimate.seconds)
+            yield from _by_learner(found.counts)
             yield f"{counted(len(index), 'dataset')}, {_totals(total)}"
         if why:
             yield from found.lines(place)
@@ -111,17 +112,13 @@ def _is_made(study: Study, stage: str) -> bool:
         return False
 
 
-def _by_learner(counts: dict[str, Counter[str]], seconds: Mapping[str, float]) -> Iterator[str]:
+def _by_learner(counts: dict[str, Counter[str]]) -> Iterator[str]:
     width = max(map(len, ["learner", *counts]))
     if counts:
-        yield f"{'learner':<{width}} {'cells':>9} {'cached':>9} {'to fit':>9} {'on one core':>12}"
+        yield f"{'learner':<{width}} {'cells':>9} {'cached':>9} {'to fit':>9}"
     for name, count in counts.items():
-        cells, to_fit, time = (
-            count["cells"],
-            count["to_fit"],
-            duration(seconds[name]) if name in seconds else "",
-        )
-        yield f"{name:<{width}} {cells:>9,} {cells - to_fit:>9,} {to_fit:>9,} {time:>12}".rstrip()
+        cells, to_fit = count["cells"], count["to_fit"]
+        yield f"{name:<{width}} {cells:>9,} {cells - to_fit:>9,} {to_fit:>9,}"
 
 
 def _totals(total: Counter[str]) -> str:

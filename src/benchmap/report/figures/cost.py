@@ -25,10 +25,9 @@ def time(study: Context, by_score: bool = False) -> Drawing | None:
     ):
         return None
     ranked, champion = study.main.mean_ranks, study.audit.champion
-    what, scores = "score" if by_score else "rank", study.main.ranks.set_index("learner")["mean_score"]
-    timed = pd.DataFrame({"value": scores if by_score else ranked}).assign(
-        seconds=study.main.seconds.astype(float)
-    )
+    what = "score" if by_score else "rank"
+    values = study.main.ranks.set_index("learner")[f"mean_{what}"]
+    timed = pd.DataFrame({"value": values}).assign(seconds=study.main.seconds.astype(float))
     timed = timed[timed["seconds"] > 0].dropna()
     if len(timed) < 2:
         return None

@@ -247,7 +247,7 @@ def folds(study: Context) -> Iterator[Text]:
     yield f"The learners that we ran share their folds, and the seed is {config.seed}."
     if options.seeds > 1 and used.keys() - {"random", "groups"}:
         yield f"Fixed splits were run with {options.seeds} seeds, whose scores are averaged before any test."
-    elif run["repeat"].nunique() > 1:
+    elif options.repeats > 1 and used.keys() & {"random", "groups"}:
         yield "The learners have another seed in each repeat."
     if ((run["status"] == "ok") & run["score"].isna()).any():
         yield "Test folds on which the metric is undefined are left out for every learner."
