@@ -71,8 +71,13 @@ class Stuck(GaussianNB):
 STUDY = {
     "datasets": {"bundled": ["iris", "wine", "zoo", "haberman", "tae"]},
     "generate": {"datasets": 2, "rows": 80},
-    "learners": ["knn", "lda", "svm_linear", "mine.Greedy", {"name": "cart", "sample": 2}],
-    "evaluate": {"folds": 2, "repeats": 1},
+    "learners": [
+        {"name": "knn", "variants": ["default", "tuned", "ensembled"]},
+        {"name": "lightgbm", "params": {"early_stopping_rounds": 10}},
+        *["lda", "svm_linear", "mine.Greedy", {"name": "cart", "sample": 2}],
+    ],
+    "evaluate": {"folds": 2, "repeats": 1, "tune": 3},
+    "sweeps": {"noise": {"evaluate.label_noise": [0, 0.2]}},
     "bounds": {"splits": 2},
     "ablations": {"other": {"evaluate": {"metric": "mcc"}, "bounds": {"splits": 3}}},
 }
@@ -156,7 +161,7 @@ def finish_study(name: str, *flags: str) -> dict[Path, bytes]:
 
 def abandon_jobs() -> list[Job]:
     """Kill a run with other settings while two of its shards hang and one is queued."""
-    other = {"generate": {"datasets": 0}, "learners": ["knn", "mine.Stuck"]}
+    other = {"generate": {"datasets": 0}, "learners": ["knn", "mine.Stuck"], "sweeps": {}}
     controller = start_study("cluster", "evaluate", *CLUSTER_FLAGS, **other)
     wait_until("a shard hangs", lambda: (STUDIES / "stuck").exists() or controller.poll() is not None)
     controller.kill()

@@ -8,7 +8,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from studies import blobs
 
-from benchmap import scoring
+from benchmap import scoring, tables
 from benchmap.errors import UserError
 from benchmap.evaluate import predictions
 from benchmap.predictions import Predictions
@@ -45,6 +45,7 @@ def ward(study):
         found = study.evaluate(
             cores=1, datasets=files, learners=list(learners), evaluate={"folds": 2, "repeats": 1} | options
         )
+        tables.write(study.index, study.results / "datasets/index.csv")
         folds = predictions.read(study.results, "d", found.scores["learner"].iloc[0]).astype(
             {"truth": str, "predicted": str}
         )
@@ -139,7 +140,7 @@ def test_an_own_metric_steers_tuning_and_its_edit_is_seen_without_a_fit(study, w
 
 
 def test_a_metric_that_fails_stops_the_run_before_any_fit(study, ward):
-    with pytest.raises(UserError, match="the metric `own.broken` failed with ZeroDivisionError"):
+    with pytest.raises(UserError, match=r"the metric `own\.broken` failed with ZeroDivisionError"):
         ward(metrics=["own.broken"])
     assert not (study.folder / ".cache/cells").exists()
 

@@ -47,7 +47,7 @@ def test_plan_counts_what_the_next_run_fits_and_writes_nothing(study, command):
     assert not study.results.exists()
 
     study.evaluate(**CONFIG)
-    more = CONFIG | {"learners": [*CONFIG["learners"], "lda", {"name": "knn", "sample": 2}]}
+    more = CONFIG | {"learners": [*CONFIG["learners"], "lda", {"name": "naive_bayes", "sample": 2}]}
     ablations = {"mcc": {"evaluate": {"metric": "mcc"}}, "three": {"evaluate": {"folds": 3}}}
     study.configure(**more, ablations=ablations)
     lines = [" ".join(line.split()) for line in command("plan")[1].splitlines()]

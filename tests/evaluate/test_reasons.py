@@ -70,7 +70,7 @@ def test_each_cause_has_its_words(study, run, monkeypatch):
     assert run("majority") == ["majority: changed datasets, 2 cells"]
     searched = {"name": "majority", "search": {"strategy": ["prior"]}}
     assert run(searched) == ["majority: search changed, 2 cells (2 trials)"]
-    assert run(searched, metric="mcc") == ["majority: metric changed, 2 cells"]
+    assert run(searched, inner_folds=2) == ["majority: inner_folds changed, 2 cells (2 trials)"]
     run("majority")
     version = keys.installed_version
     monkeypatch.setattr(

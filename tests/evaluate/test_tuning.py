@@ -32,7 +32,7 @@ MODELS = """
 
     class Counted(LogisticRegression):
         def fit(self, X, y):
-            with (pathlib.Path(__file__).parents[1] / f"{pathlib.Path(__file__).parent.name}.fits").open("a") as log:
+            with open(f"{pathlib.Path(__file__).parent}.fits", "a") as log:
                 log.write(f"{self.C} {self.random_state}\\n")
             return super().fit(X, y)
 
@@ -218,7 +218,7 @@ def test_a_learner_gets_each_inner_fold_to_stop_on_and_predicts_their_mean(study
     share = np.mean([scaled[rows, 0].max() / 10 for _, rows in inner])
     assert found.scores["score"].item() == pytest.approx(-log_loss(truth, np.full(50, share)))
     assert json.loads(found.trials["rounds"].item()) == [len(rows) for _, rows in inner]
-    with pytest.raises(UserError, match="needs `X_val`. Write `validation: true`"):
+    with pytest.raises(UserError, match=r"needs `X_val`\. Write `validation: true`"):
         evaluate(entry)
     with pytest.raises(UserError, match="needs a `fit` that takes `X_val`"):
         evaluate({"name": "knn", "validation": True})

@@ -29,7 +29,7 @@ def one_thread():
 
 
 def table(classes):
-    """The categories have gaps and tell of the class, and the columns' names are ones that boosters refuse."""
+    """The categories have gaps and tell of the class, and one column has a name that boosters refuse."""
     frame, rng = blobs(240, classes), np.random.default_rng(0)
     kinds = np.array(["p", "q", "r", "s", None])[(np.arange(240) % classes + rng.integers(3, size=240)) % 5]
     frame.loc[::7, "u"] = np.nan
@@ -132,7 +132,7 @@ def test_a_booster_serves_without_a_validation_set_and_refuses_a_misspelt_argume
     config = {"datasets": {"files": "d.csv"}, "evaluate": {"folds": 2, "repeats": 1}, "cores": 1}
     found = study.evaluate(learners=[{"name": "vote_sum", "members": [name, "lda"]}], **config)
     assert found.scores["score"].min() > 0.65
-    with pytest.raises(UserError, match="no argument `learning_rat`. Did you mean `learning_rate`"):
+    with pytest.raises(UserError, match=r"no argument `learning_rat`\. Did you mean `learning_rate`"):
         study.evaluate(learners=[{"name": name, "params": {"learning_rat": 1}}], **config)
 
 

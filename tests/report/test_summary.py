@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 from made_up import made_up, report
 
 from benchmap.compare.pools import compare_pools
