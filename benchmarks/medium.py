@@ -15,6 +15,8 @@ from studies import RESULTS
 FOLDER = RESULTS.absolute() / "medium"
 VARIANTS = ["default", "tuned", "ensembled"]
 TUNED, AT_DEFAULT = ["lightgbm", "xgboost", "random_forest", "knn", "logistic"], ["catboost", "realmlp"]
+BOOSTERS, ROUNDS = ["lightgbm", "xgboost", "catboost"], {"n_estimators": 1000, "early_stopping_rounds": 50}
+"""At their 10,000 rounds, the boosters would keep two cores busy for hours."""
 EVALUATE = {"folds": 2, "repeats": 1, "inner_folds": 3, "metric": "neg_log_loss", "timeout": 7200}
 
 
@@ -29,6 +31,7 @@ def files(data: Path) -> dict[str, dict[str, object]]:
 def table(data: Path) -> None:
     learners = [{"name": name, "variants": VARIANTS} for name in TUNED]
     learners += [{"name": name, "tune": 0, "variants": "default"} for name in AT_DEFAULT]
+    learners = [each | {"params": ROUNDS} if each["name"] in BOOSTERS else each for each in learners]
     evaluate = EVALUATE | {"tune": 3, "metrics": ["accuracy"]}
     study = {"datasets": {"files": list(files(data).values())}, "learners": learners, "evaluate": evaluate}
     benchmap(FOLDER, "table", "compare", **study)

@@ -44,5 +44,6 @@ set-resources:
   bounds_gaps: *short
   compare_gather: *short
   compare_pools: *short
+  compare_rankings: *short
   select_subsets: *short
   online_policies: *short
