@@ -22,16 +22,16 @@ def score(path: str, truth: np.ndarray, predictions: Predictions, target: Target
 
 @cache
 def is_loss(path: str, target: Target) -> bool:
-    """Return whether the metric is lower for right answers than for wrong ones. A name could mislead."""
+    """Return whether the metric is lower for right answers than for guesses. Its name could mislead."""
     count = len(target.names)
-    truth = np.arange(20 * count) % count
-    # A few mistakes among the right answers, and the reverse, keep ratios finite.
-    is_odd = np.arange(len(truth)) < count
-    right, wrong = (
+    truth = np.arange(max(20, 1000 // count) * count) % count
+    # One mistake in each class keeps ratios finite.
+    right = (truth + (np.arange(len(truth)) < count)) % count
+    good, bad = (
         _call(path, truth, Predictions(labels, 0.9 * np.eye(count)[labels] + 0.1 / count), target)
-        for labels in ((truth + is_odd) % count, (truth + ~is_odd) % count)
+        for labels in (right, np.random.default_rng(0).permutation(truth))
     )
-    return right < wrong
+    return good < bad and not math.isclose(good, bad)
 
 
 def _call(path: str, truth: np.ndarray, predictions: Predictions, target: Target) -> float:

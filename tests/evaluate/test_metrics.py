@@ -8,10 +8,10 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from studies import blobs
 
-from benchmap import scoring, tables
+from benchmap import own_metrics, scoring, tables
 from benchmap.errors import UserError
 from benchmap.evaluate import predictions
-from benchmap.predictions import Predictions
+from benchmap.predictions import Predictions, Target
 
 OWN = """
     import numpy as np
@@ -127,7 +127,7 @@ def test_own_metrics_get_the_files_labels_and_a_loss_is_negated(study, ward):
     assert scores["sklearn.metrics.log_loss"] == pytest.approx(
         [-metrics.log_loss(rows["truth"], rows["p_well"]) for rows in folds]
     )
-    assert "own.cost is lower for right answers than for wrong ones, so it is negated." in study.plan.remarks
+    assert "own.cost is lower for right answers than for guesses, so it is negated." in study.plan.remarks
 
 
 def test_an_own_metric_steers_tuning_and_its_edit_is_seen_without_a_fit(study, ward):
@@ -137,6 +137,11 @@ def test_an_own_metric_steers_tuning_and_its_edit_is_seen_without_a_fit(study, w
     del sys.modules["own"]
     after, _ = ward(learners=[weights], metric="own.cost")
     assert after.timings["cached"].all() and list(after.tuning["chosen"]) != list(before.tuning["chosen"])
+
+
+def test_a_metric_that_ignores_which_class_is_which_is_no_loss():
+    assert not own_metrics.is_loss("sklearn.metrics.normalized_mutual_info_score", Target(("a", "b"), 0))
+    assert own_metrics.is_loss("sklearn.metrics.brier_score_loss", Target(("a", "b"), 0))
 
 
 def test_a_metric_that_fails_stops_the_run_before_any_fit(study, ward):

@@ -136,6 +136,11 @@ def test_a_booster_serves_without_a_validation_set_and_refuses_a_misspelt_argume
         study.evaluate(learners=[{"name": name, "params": {"learning_rat": 1}}], **config)
 
 
+def test_an_argument_that_is_fixed_under_a_synonym_is_not_tuned():
+    learner = Learner(name="lightgbm", params={"min_data_in_leaf": 3})
+    assert learner.params == {"min_child_samples": 3} and "min_child_samples" not in learner.space
+
+
 @pytest.mark.parametrize(("name", "extra"), [("xgboost", "boosters"), ("realmlp", "neural")])
 def test_a_missing_extra_is_one_line_with_the_command(study, monkeypatch, name, extra):
     find = importlib.util.find_spec

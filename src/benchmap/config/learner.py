@@ -159,6 +159,10 @@ class Learner(Section):
         estimator = given.get("estimator") or given.get("name")
         if not isinstance(estimator, str):
             return given
+        for key in ("params", "search"):
+            if isinstance(given.get(key), dict):
+                synonyms = look_up(estimator).synonyms
+                given = given | {key: {synonyms.get(name, name): each for name, each in given[key].items()}}
         return given | {"estimator": estimator, "name": name_of(given)}
 
     @model_validator(mode="after")

@@ -115,7 +115,7 @@ def _remarks(metrics: list[str], targets: dict[str, Target]) -> Iterator[str]:
         yield positive_classes(positives)
     for name in filter(is_users_metric, metrics):
         if any(own_metrics.is_loss(name, target) for target in targets.values()):
-            yield f"{name} is lower for right answers than for wrong ones, so it is negated."
+            yield f"{name} is lower for right answers than for guesses, so it is negated."
 
 
 def positive_of(entry: Any) -> int | None:

@@ -26,6 +26,8 @@ class BuiltIn:
     """For an argument that counts only while a switch is on, that switch."""
     at_most_rows: tuple[str, ...] = ()
     """The arguments whose drawn values are cut to the number of training rows."""
+    synonyms: dict[str, str] = field(default_factory=dict)
+    """For another name that its library has for an argument, the name that is used here."""
     validation: bool = False
     """Whether it takes a validation set, to stop early."""
     extra: str = ""
@@ -163,7 +165,7 @@ _STANDARD = {
 }
 
 
-def _booster(name: str, space: Space, **params: Any) -> BuiltIn:
+def _booster(name: str, space: Space, synonyms: dict[str, str], **params: Any) -> BuiltIn:
     """The rounds, the least patience and the learning rates are those of TabArena's defaults."""
     return BuiltIn(
         name,
@@ -172,6 +174,7 @@ def _booster(name: str, space: Space, **params: Any) -> BuiltIn:
         {"learning_rate": log(0.005, 0.1), **space},
         raw=True,
         space_from=_TABARENA,
+        synonyms=synonyms | {"eta": "learning_rate", "num_boost_round": "n_estimators"},
         validation=True,
         extra="boosters",
         library=name.lower(),
@@ -194,6 +197,16 @@ _EXTRAS = {
             "cat_smooth": log(0.001, 100),
             "max_cat_to_onehot": log_int(8, 100),
         },
+        {
+            "num_iterations": "n_estimators",
+            "min_data_in_leaf": "min_child_samples",
+            "min_sum_hessian_in_leaf": "min_child_weight",
+            "feature_fraction": "colsample_bytree",
+            "bagging_fraction": "subsample",
+            "bagging_freq": "subsample_freq",
+            "lambda_l1": "reg_alpha",
+            "lambda_l2": "reg_lambda",
+        },
         learning_rate=0.05,
         subsample_freq=1,
     ),
@@ -211,6 +224,7 @@ _EXTRAS = {
             "grow_policy": ["depthwise", "lossguide"],
             "max_cat_to_onehot": log_int(8, 100),
         },
+        {"alpha": "reg_alpha", "lambda": "reg_lambda"},
         learning_rate=0.1,
     ),
     "catboost": _booster(
@@ -227,6 +241,7 @@ _EXTRAS = {
             "model_size_reg": log(0.1, 1.5),
             "max_ctr_complexity": whole(2, 5),
         },
+        {"iterations": "n_estimators", "max_depth": "depth", "reg_lambda": "l2_leaf_reg"},
         learning_rate=0.05,
         boosting_type="Plain",
     ),

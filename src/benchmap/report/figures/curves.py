@@ -5,6 +5,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
+from benchmap.metrics import metric_of
 from benchmap.report.facts.sweeps import Sweep
 from benchmap.report.figures.lettering import LINE, shortened, widest
 from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, NARROW, WIDE, Drawing, Scale, Sheet
@@ -49,6 +50,8 @@ def sweep(study: Context, swept: Sweep) -> Drawing | None:
     limits = [
         swept.table(f"change_{end}").loc[names].add(means.loc[names, 0], axis=0) for end in ("low", "high")
     ]
+    possible = metric_of(study.settings.config.evaluate.metric)
+    limits = [table.clip(possible.low, possible.high) for table in limits]
     shown = pd.concat([means.loc[names], *limits]).stack().dropna()
     y = Scale.over(shortened([f"Mean {study.metric}"], 1.8).popitem()[1], shown, 1.8)
     places, x = _axis(swept)
@@ -93,11 +96,14 @@ def _lines(
     sheet = Sheet(wide, bottom + BELOW_AXIS)
     right = (WIDE if wide else NARROW) - EDGE - widest(labels.values()) - _GAP
     panel, colours = sheet.panel(EDGE + y.room, EDGE, right, bottom, x, y), []
-    styles = zip(cycle(_COLOURS), cycle(_MARKERS))
+    # The styles go by name, so that a learner looks the same in each sweep.
+    styles = dict(
+        zip(sorted({*values.index} - {champion}), zip(cycle(_COLOURS), cycle(_MARKERS)), strict=False)
+    )
     # Bars at one place would hide each other, so each learner's points are moved a little.
     nudge = bool(limits) * 0.08 * (x.ends[1] - x.ends[0]) / max(len(values), 6)
     for number, (name, row) in enumerate(values.iterrows()):
-        colour, marker = (BLUE, "*") if name == champion else next(styles)
+        colour, marker = styles.get(name, (BLUE, "*"))
         places = values.columns.to_numpy(float) + nudge * (number - (len(values) - 1) / 2)
         size, width = (6, 1.5) if name == champion else (2.5, 0.8)
         panel.plot(places, row, color=colour, lw=width, marker=marker, ms=size, markevery=1 + len(row) // 12)

@@ -12,6 +12,8 @@ from benchmap.report.facts.sweeps import Sweep, sweeps
 from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.context import Context
 
+_BOLD = Only(TYPESET, "Bold: the best rank.")
+
 
 def blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | None]:
     if study.found.ranked and len(study.main.ranks):
@@ -46,15 +48,16 @@ def _by_metric(study: Context, table: pd.DataFrame) -> Iterator[Block]:
     columns: list[Column] = [Words("Learner", learners)]
     said: list[Text] = [
         f"Mean score on {phrases.main_datasets(study) if study.audit else 'the datasets'}, and in brackets "
-        f"the mean rank; higher scores and lower ranks are better. Bold: the best rank. Only {study.metric} "
-        "was tuned for and tested."
+        f"the mean rank; higher scores and lower ranks are better. Only {study.metric} was tuned for and "
+        "tested.",
+        _BOLD,
     ]
     for name in names:
         own, title = table[table["metric"] == name].set_index("learner"), metric_of(name).title
         cells = [_score_and_rank(study, own, learner) for learner in learners]
         columns.append(Column(title, cells))
         if len(own) and (count := own["datasets"].iloc[0]) < table["datasets"].max():
-            said.append(f"Only {counted(count, 'dataset')} {'has' if count == 1 else 'have'} a {title}.")
+            said.append(f"The column {title} is over the {counted(count, 'dataset')} on which it is defined.")
     if len(table) < len(learners) * len(names):
         said.append("A dash: the metric is undefined, or needs probabilities that the learner lacks.")
     said.append(
@@ -93,7 +96,7 @@ def _by_group(study: Context) -> Iterator[Block]:
     learners, champion = list(study.main.mean_ranks.index), study.main.champion
     footer = ["Datasets", *["Significantly behind", "Significantly ahead"] * study.ranked]
     columns: list[Column] = [Words("Learner", [*learners, *footer])]
-    said: list[Text] = ["Mean ranks within each group; 1 is the best, and the best is in bold."]
+    said: list[Text] = ["Mean ranks within each group; 1 is the best.", _BOLD]
     for name, pool in groups.items():
         counts = [pool.ranks["datasets"].iloc[0], *(pool.decided if study.ranked else ())]
         columns.append(

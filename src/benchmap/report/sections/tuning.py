@@ -28,6 +28,14 @@ def methods(study: Context) -> Iterator[Text]:
             cite("bergstra2012"),
             f", among the default setting and {counted(count, 'random one')}, on {inner}.",
         )
+    combiners = [name for name, each in learners.items() if each.recipe().searching_members]
+    if combiners:
+        yield f"Members of {some_names(combiners)} were tuned by grid search within their training data."
+    if own := budgets.self_tuned:
+        yield f"{some_names(own)} {'was tuned by its' if len(own) == 1 else 'were tuned by their'} own code."
+    tuned = {*grids, *drawn, *combiners, *own}
+    if len(tuned) < len(learners):
+        yield f"We ran no search for {'the others' if tuned else 'hyperparameters'}."
     published = {name: look_up(learners[name].estimator).space_from for name in [*grids, *drawn]}
     published = {name: keys for name, keys in published.items() if keys and not learners[name].has_own_space}
     if published:
@@ -45,14 +53,6 @@ def methods(study: Context) -> Iterator[Text]:
             cite("caruana2004"),
             ".",
         )
-    combiners = [name for name, each in learners.items() if each.recipe().searching_members]
-    if combiners:
-        yield f"Members of {some_names(combiners)} were tuned by grid search within their training data."
-    if own := budgets.self_tuned:
-        yield f"{some_names(own)} {'was tuned by its' if len(own) == 1 else 'were tuned by their'} own code."
-    tuned = {*grids, *drawn, *combiners, *own}
-    if len(tuned) < len(learners):
-        yield f"We ran no search for {'the others' if tuned else 'hyperparameters'}."
     yield from unfairness(study)
 
 

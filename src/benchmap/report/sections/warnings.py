@@ -36,7 +36,7 @@ def warnings(study: Context) -> Iterator[Text]:
         yield from (f"{Path(settings.scores.path).name}: {note}" for note in found.table_notes["note"])
     yield from _cells(found)
     if unfair := list(unfairness(study)):
-        yield [*unfair, code("evaluate.tune"), "gives every learner one budget."]
+        yield [*unfair, "With", code("evaluate.tune"), "all that have ranges get one budget."]
     yield from _metrics(study)
     if empty_pools := [name for name, pool in study.groups.items() if pool.ranks.empty and study.ranked]:
         yield f"No dataset meets the condition of {listing(empty_pools)} under ", code("compare.by"), "."
