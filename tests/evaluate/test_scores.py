@@ -9,6 +9,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, make_scorer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -69,6 +70,7 @@ def test_built_ins_equal_cross_validate(study):
     assert scores.groupby("learner")["score"].agg(list).to_dict() == expected
 
 
+@pytest.mark.filterwarnings("ignore:'k' .2. greater")
 @pytest.mark.parametrize("classes", [2, 3])
 def test_metrics_equal_scikit_learns_scorers_and_a_new_one_fits_nothing(study, classes):
     study.write("d.csv", mixed(classes).assign(label=lambda frame: frame["label"].str[1].astype(int)))
@@ -79,6 +81,7 @@ def test_metrics_equal_scikit_learns_scorers_and_a_new_one_fits_nothing(study, c
     }
     names = [name for name in METRICS if name not in ("gmean", "neg_calibration_error")]
     if classes > 2:
+        scorers["average_precision"] = make_scorer(average_precision_score, response_method="predict_proba")
         names = [name for name in names if name == "average_precision" or not METRICS[name].has_positive]
     config = {"datasets": {"files": "d.csv"}, "learners": ["logistic", "majority"]}
     study.evaluate(**config, evaluate=QUICK)

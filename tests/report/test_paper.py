@@ -501,12 +501,19 @@ def test_the_bibliography_has_what_was_cited_and_every_entry_can_be(latex):
 
     found, settings, files = small()
     assert {"cover1967", "uci", "holm1979"} <= keys(files) and "breiman2001" not in keys(files)
-    config = type(settings.config)(learners="all", datasets={"openml": {"suites": [99]}})
+    config = type(settings.config)(
+        learners=["all", "lightgbm", "xgboost", "catboost", {"name": "realmlp", "variants": "ensembled"}],
+        datasets={"openml": {"suites": [99]}},
+        evaluate={"tune": 1},
+    )
+    learners = pd.DataFrame({"learner": [each.name for each in config.learners]}).assign(
+        tuning="random", settings=2, tunes_itself=False, calibrated=False, sampled=False
+    )
     sources = ["bundled: UCI", "bundled: KEEL", "bundled: PROMISE", "OpenML dataset 31", "own.csv"] * 3
     sources[5] = "PMLB dataset iris"
     generate = settings.generate.model_copy(update={"strategy": "pareto"})
     everything = paper(
-        replace(found, index=found.index.assign(source=sources)),
+        replace(found, index=found.index.assign(source=sources), learners=learners),
         settings.model_copy(update={"config": config, "generate": generate}),
     )
     shipped = (ROOT / "src/benchmap/report/render/latex/references.bib").read_bytes()

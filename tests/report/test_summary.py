@@ -59,6 +59,7 @@ def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **se
         ),
         regret=None,
         ablated=None,
+        baselines=baselines,
     )
     settings = settings["report"].model_copy(update={"outdir": made_up()[1].outdir})
     return " ".join(write(found, settings).split())

@@ -103,7 +103,9 @@ def test_verify_names_the_release_and_takes_no_new_column_or_file_for_a_change(f
     ran = manifest.find(folder / "results").manifest.packages["benchmap"]
     said = offline(folder, "verify", "results").stdout
     assert "The rerun differs" in said and f"ran with benchmap {ran}" in said and "was edited" not in said
-    assert not [name for name in ("notes.csv", "datasets/index.csv", "evaluate/") if name in said], said
+    differing, _, new = said.partition("Not compared, as only the rerun has them")
+    assert not [name for name in ("notes.csv", "datasets/index.csv", "evaluate/") if name in differing], said
+    assert "evaluate/trials.csv" in new
 
 
 @pytest.mark.slow

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import time
@@ -129,4 +130,5 @@ def test_a_tuned_study_survives_a_kill_and_shares_its_fits_with_groups_and_sweep
         not list(study.results.glob("sweeps/*/report"))
         and (study.results / "report/paper/figures/sweep_noise.pdf").exists()
     )
-    assert "Verified" in study.command("verify", "results")
+    listed = json.loads((study.results / "manifest.json").read_bytes())["outputs"]
+    assert "sweeps/scores.csv" in listed and sum(name.endswith("evaluate/trials.csv") for name in listed) == 4
