@@ -2,7 +2,7 @@
 # It takes days on a laptop, so ask first:
 #   benchmap plan examples/paper/config.yaml
 #   benchmap run examples/paper/config.yaml --profile slurm
-# For a first look, add: --config 'evaluate={tune: 2, repeats: 1, inner_folds: 3}'
+# For a first look, lower `tune`, `repeats` and `inner_folds`, and give the boosters `n_estimators: 200`.
 
 datasets:
   pmlb: [ann_thyroid, coil2000, optdigits, page_blocks, pendigits, spambase, splice, wine_quality_white]

@@ -38,7 +38,8 @@ def ablate(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     for key in changes.keys() & _SHARED:
         raise UserError(f"an ablation cannot change `{key}`.")
     if isinstance(changes.get("learners"), dict):
-        tune = (merge(given.get("evaluate"), changes.get("evaluate") or {}) or {}).get("tune")
+        evaluate = merge(given.get("evaluate"), changes.get("evaluate") or {})
+        tune = evaluate.get("tune") if isinstance(evaluate, dict) else None
         changes = changes | {"learners": _by_name(given.get("learners") or [], changes["learners"], tune)}
     return merge(given | {"ablations": None, "sweeps": None}, changes)
 

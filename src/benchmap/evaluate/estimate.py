@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmap.errors import counted
-from benchmap.evaluate.fit import Model
+from benchmap.evaluate.fit import Method, Model
 from benchmap.evaluate.fits import Fits, fold_of
 from benchmap.evaluate.forecast import Forecast
 from benchmap.evaluate.isolation import learner_pool
@@ -69,15 +69,9 @@ class Estimate:
 
         with learner_pool(partial(_seconds, fits), _cores(), limits, isolation_key) as pool:
             for fit, result in pool.run([fit] for fit in sorted(samples, key=isolation_key)):
-                method = fits.methods[fit.learner][fit.trial]
                 if isinstance(result, WorkerFailure):
                     self.is_cut_short, result = True, limit
-                # A trial is a fit for each inner fold, and one more unless those models predict.
-                inner = method.inner_folds * method.is_validated
-                share = (
-                    1 if method.takes_validation else (method.inner_folds - 1) / max(method.inner_folds, 1)
-                )
-                taken[fit.key] = result * (inner * share + (not method.takes_validation))
+                taken[fit.key] = result * _models(fits.methods[fit.learner][fit.trial])
         self.timed += len(samples)
         return taken
 
@@ -90,6 +84,11 @@ def duration(seconds: float) -> str:
     """
     unit, length = ("h", 3600) if seconds >= 5400 else ("min", 60) if seconds >= 90 else ("s", 1)
     return f"{float(f'{max(seconds / length, 1):.2g}'):,g} {unit}"
+
+
+def _models(method: Method) -> int:
+    """Return the cost of a trial in models like the timed one. Its k inner fits cost k - 1 whole ones."""
+    return method.inner_folds if method.is_validated else 1
 
 
 def _work(index: pd.DataFrame) -> dict[str, float]:

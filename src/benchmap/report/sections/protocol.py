@@ -170,7 +170,8 @@ def _grouping(study: Context, ways: dict[str, str]) -> Iterator[Text]:
     repeat = "rows with equal features repeat far beyond chance"
     if names := [name for name in twinned if ways[name] == "groups"]:
         yield f"In {_all(names)}, {repeat}, so we grouped them: they stay in one fold, inner folds included."
-    if names := [name for name in twinned if ways[name] != "groups"]:
+    timed = {note.dataset for note in study.noted(Kind.TIME)}
+    if names := [name for name in twinned if ways[name] != "groups" and name not in timed]:
         yield f"In {_all(names)}, {repeat}; we left the given splits alone, and grouped them in inner folds."
     if names := [note.dataset for note in study.noted(Kind.TWINS_APART)]:
         yield (

@@ -32,10 +32,11 @@ def methods(study: Context) -> Iterator[Text]:
     if combiners:
         yield f"Members of {some_names(combiners)} were tuned by grid search within their training data."
     if own := budgets.self_tuned:
-        yield f"{some_names(own)} {'was tuned by its' if len(own) == 1 else 'were tuned by their'} own code."
-    tuned = {*grids, *drawn, *combiners, *own}
-    if len(tuned) < len(learners):
-        yield f"We ran no search for {'the others' if tuned else 'hyperparameters'}."
+        yield f"{'Each of ' * (len(own) > 1)}{some_names(own)} was tuned by its own code."
+    if len(tuned := {*grids, *drawn, *combiners, *own}) < len(learners):
+        yield "The others kept fixed settings." if tuned else "We ran no search for hyperparameters."
+    if len(skipping := study.found.tuning.dropna(subset="failed_settings")["learner"].unique()):
+        yield f"Some settings of {some_names(skipping)} failed or ran out of time, and were skipped."
     published = {name: look_up(learners[name].estimator).space_from for name in [*grids, *drawn]}
     published = {name: keys for name, keys in published.items() if keys and not learners[name].has_own_space}
     if published:
