@@ -187,11 +187,12 @@ def main() -> None:
     differing = sorted(str(path) for path in {*local, *cluster} if local.get(path) != cluster.get(path))
     ended = [job for job in record if job.number in abandoned and job.state == "FAILED"]
     attempts = [(job.state == "COMPLETED", job.memory, job.time_limit) for job in retried(record[earlier:])]
+    # The greedy learner is fitted in the main study, and again on the sweep's noisy labels.
+    expected = [(False, "6000M", "4:00:00"), (True, "12000M", "8:00:00")] * 2
     checks = {
         f"{len(local)} tables, of which these differ: {differing}": local and not differing,
         f"{len(ended)} of a killed run's {len(abandoned)} jobs gave up": len(ended) == len(abandoned) == 3,
-        f"the greedy shard's attempts: {attempts}": attempts
-        == [(False, "6000M", "4:00:00"), (True, "12000M", "8:00:00")],
+        f"the greedy shards' attempts: {attempts}": sorted(attempts) == sorted(expected),
     }
     for finding, passed in checks.items():
         print("ok    " if passed else "FAILED", finding)
