@@ -50,9 +50,7 @@ def cores(data: Path) -> None:
         shutil.rmtree(FOLDER / f"cores-{count}-cache", ignore_errors=True)
         shutil.rmtree(FOLDER / f"cores-{count}", ignore_errors=True)
         benchmap(FOLDER, f"cores-{count}", "evaluate", count, learners=learners, evaluate=EVALUATE, **study)
-        scores.append(
-            pd.read_csv(FOLDER / f"cores-{count}/evaluate/scores.csv", float_precision="round_trip")
-        )
+        scores.append(pd.read_csv(FOLDER / f"cores-{count}/evaluate/scores.csv"))
     print(f"{(scores[0]['score'] == scores[1]['score']).sum()} of {len(scores[0])} log losses are equal.")
 
 
