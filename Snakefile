@@ -24,10 +24,12 @@ localrules:
 
 
 include: "workflow/rules/datasets.smk"
+include: "workflow/rules/ledger.smk"
 include: "workflow/rules/complexity.smk"
 include: "workflow/rules/generate.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/compare.smk"
+include: "workflow/rules/reference.smk"
 include: "workflow/rules/select.smk"
 include: "workflow/rules/online.smk"
 include: "workflow/rules/bounds.smk"
@@ -46,6 +48,8 @@ rule all:
         rules.generate.input,
         rules.evaluate.input,
         rules.compare.input,
+        rules.reference.input,
+        rules.ledger.input,
         rules.select.input,
         rules.online.input,
         rules.bounds.input,

@@ -1,11 +1,12 @@
 from benchmap import shards, tables
 from benchmap.bounds.stage import gaps_and_bounds
 from benchmap.config.settings import BoundsSettings
+from benchmap.ledger.seal import unsealed
 from benchmap.runner.job import job
 
 if __name__ == "__main__":  # A spawned worker imports this file.
     with job(snakemake.log[0]) as terminal, terminal.progress("bounds") as on_progress:
-        index = tables.read(snakemake.input.listing)
+        index = unsealed(tables.read(snakemake.input.listing), snakemake.input.sealed)
         if snakemake.input.shards:
             found = shards.join(snakemake.input.shards, index)
         else:

@@ -1,12 +1,14 @@
 from benchmap import shards, tables
 from benchmap.bounds.stage import gaps_and_bounds
 from benchmap.config.settings import BoundsSettings
+from benchmap.ledger.seal import unsealed
 from benchmap.runner.job import job
 
 if __name__ == "__main__":  # A spawned worker imports this file.
     with job(snakemake.log[0]) as terminal, terminal.progress("bounds") as on_progress:
+        index = unsealed(tables.read(snakemake.input.listing), snakemake.input.sealed)
         found = gaps_and_bounds(
-            shards.datasets_of(tables.read(snakemake.input.listing), snakemake.wildcards.scatteritem),
+            shards.datasets_of(index, snakemake.wildcards.scatteritem),
             BoundsSettings.read(snakemake.input.settings),
             snakemake.threads,
             on_progress,

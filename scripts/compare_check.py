@@ -4,5 +4,5 @@ from benchmap.runner.job import job
 
 with job(snakemake.log[0]) as terminal:
     settings, notes = CompareSettings.read(snakemake.input.settings), []
-    read_table(settings, notes, settings.metric)
+    read_table(settings.scores, settings.folder, notes, settings.metric)
     terminal.say("\n    - ".join([f"  {settings.scores.path}", *(note.text for note in notes)]))

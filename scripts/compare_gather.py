@@ -1,17 +1,20 @@
 from benchmap import tables
 from benchmap.compare.gather import gather
 from benchmap.compare.occam import occam, with_trials
-from benchmap.config.settings import CompareSettings
+from benchmap.config.settings import CompareSettings, LedgerSettings
 from benchmap.files import unchanged
+from benchmap.ledger.recording import record
 from benchmap.runner.job import job
 
 with job(snakemake.log[0]):
-    settings = CompareSettings.read(snakemake.input.settings)
-    cells, baselines = tables.read(snakemake.input.scores), tables.read(snakemake.input.baselines)
-    index = tables.read(snakemake.input.index)
+    given, settings = snakemake.input, CompareSettings.read(snakemake.input.settings)
+    cells, baselines, index, missing = map(
+        tables.read, [given.scores, given.baselines, given.listing, given.missing]
+    )
     with unchanged(settings.files):
-        gathered = gather(cells, baselines, settings, index)
+        gathered = gather(cells, baselines, settings, index, missing["dataset"].dropna())
+    record(gathered.scores, LedgerSettings.read(given.ledger))
     tables.write_all(gathered, [snakemake.output.scores, snakemake.output.notes])
-    models, failures = tables.read(snakemake.input.models), tables.read(snakemake.input.failures)
-    models = with_trials(models, tables.read(snakemake.input.trials), settings.roster.entries)
-    tables.write(occam(models, settings.compare.alpha, failures, index), snakemake.output.occam)
+    models = with_trials(tables.read(given.models), tables.read(given.trials), settings.roster.entries)
+    found = occam(models, settings.compare.alpha, tables.read(given.failures), gathered.scores)
+    tables.write(found, snakemake.output.occam)

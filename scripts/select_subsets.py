@@ -1,12 +1,14 @@
 from benchmap import tables
-from benchmap.config.settings import SelectSettings
+from benchmap.config.settings import LedgerSettings, SelectSettings
 from benchmap.runner.job import job
+from benchmap.select.past import Past
 from benchmap.select.stage import select_from_cells
 
 with job(snakemake.log[0]):
     given, settings = snakemake.input, SelectSettings.read(snakemake.input.settings)
+    cells, sampled, baselines = map(tables.read, [given.scores, given.sampled, given.baselines])
     selection = select_from_cells(
-        *map(tables.read, [given.scores, given.sampled, given.baselines]),
+        *(cells, sampled, baselines),
         tables.read_pools(given.real, given.generated).set_index("dataset").drop(columns="pool"),
         tables.read_pools(given.real_index, given.generated_index).set_index("dataset")["rows"],
         settings.select,
@@ -14,5 +16,6 @@ with job(snakemake.log[0]):
         settings.seed,
         tables.read(given.trials),
         settings.roster,
+        Past.read(cells, LedgerSettings.read(given.ledger), given.looks, given.sealed),
     )
     tables.write_all(selection, snakemake.output)

@@ -15,6 +15,7 @@ from benchmap.ablations.effects import Conclusions, effects
 from benchmap.compare.occam import COLUMNS as OCCAM_COLUMNS
 from benchmap.compare.pools import compare_pools
 from benchmap.compare.rankings import rankings
+from benchmap.compare.results import Results
 from benchmap.config.columns import MEASURES
 from benchmap.config.sweeps import key_and_values, label
 from benchmap.datasets import store
@@ -140,8 +141,11 @@ def with_curves(found, settings):
         found,
         compared=compare_pools(cells, found.baselines, options, champion, 0, by=by),
         ranked=rankings(cells, trials, metrics, found.baselines, roster, by),
-        swept=curves(steps, [], "real", 0.05),
-        ablated=replace(found.ablated, components=components(champion, full, {AWKWARD[0]: ablated})),
+        swept=curves(steps, pd.DataFrame({"dataset": []}, dtype="str"), "real", 0.05),
+        ablated=replace(
+            found.ablated,
+            components=components(champion, Results(full.to_frame(champion)), {AWKWARD[0]: ablated}, 0.05),
+        ),
     )
     evaluate = config.evaluate.model_copy(update={"metrics": ["mcc"]})
     config = config.model_copy(update={"sweeps": sweeps, "evaluate": evaluate})

@@ -6,7 +6,7 @@ import pytest
 from studies import ROOT
 
 SOURCE = ROOT / "src/benchmap"
-STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "select"]
+STAGES = ["datasets", "complexity", "generate", "evaluate", "compare", "reference", "ledger", "select"]
 STAGES += ["online", "bounds", "ordering", "ablations", "sweeps", "report", "reruns"]
 BASE = ["errors", "files", "seeds", "tables", "rounding", "jit", "decoding", "memory", "progress"]
 BASE += ["outputs", "shards", "unfinished", "expressions"]
@@ -20,7 +20,7 @@ ORDER = [
     ["learners"],
     *([stage] for stage in STAGES),
 ]
-ORDER += [["results"], ["runner"], ["api"], ["cli", "__init__"]]
+ORDER += [["results"], ["diff"], ["runner"], ["api"], ["cli", "__init__"]]
 # These parts may import only themselves, the base and what is listed.
 ONLY = {
     "config": [

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from benchmap.results import Results
 
 TARGETS = (
-    "all", "datasets", "complexity", "generate", "evaluate", "compare", "select",
+    "all", "datasets", "complexity", "generate", "evaluate", "compare", "reference", "ledger", "select",
     "online", "bounds", "ordering", "ablations", "sweeps", "report", "reruns",
 )  # fmt: skip
 
@@ -97,6 +97,20 @@ def debug(config: Path, dataset: str, learner: str, repeat: int | None, fold: in
     from benchmap.runner.settings import prepare
 
     return debug(prepare(config), dataset, learner, repeat, fold)
+
+
+def unseal(config: Path) -> str:
+    from benchmap.config.settings import SealSettings
+    from benchmap.ledger.seal import unseal
+    from benchmap.runner.settings import prepare
+
+    return unseal(prepare(config).settings_of(SealSettings))
+
+
+def diff(old: Path, new: Path, output: Path | None = None) -> str:
+    from benchmap.diff import diff
+
+    return diff(load(old), load(new), output)
 
 
 def verify(folder: Path, cores: int | None, tolerance: float, keep: Path | None) -> Verdict:

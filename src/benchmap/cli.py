@@ -33,6 +33,7 @@ def main() -> None:
     run.add_argument("--watch", action="store_true", help="run again after each save, until Ctrl-C")
     _add_previews(commands)
     _add_reruns(commands)
+    _add_claims(commands)
     arguments, rest = parser.parse_known_args()
     try:
         if arguments.command == "run":
@@ -45,6 +46,10 @@ def main() -> None:
             _plan(arguments)
         elif arguments.command == "debug":
             _debug(arguments)
+        elif arguments.command == "unseal":
+            print(api.unseal(arguments.config))
+        elif arguments.command == "diff":
+            print(api.diff(arguments.old, arguments.new, arguments.output))
         elif arguments.command == "verify":
             _verify(arguments)
         elif arguments.command == "export":
@@ -122,6 +127,27 @@ def _add_reruns(commands: Any) -> None:
         const=False,
         help="leave out your rows, as by default, and the downloads too",
     )
+
+
+def _add_claims(commands: Any) -> None:
+    unseal = commands.add_parser(
+        "unseal",
+        help="open the sealed datasets",
+        description="Open the datasets of `select.holdout`, so that the next run fits them. The ledger "
+        "records this, and it cannot be undone.",
+    )
+    unseal.add_argument(
+        "config", metavar="CONFIG", type=Path, nargs="?", default=_CONFIG, help="default: config.yaml"
+    )
+    diff = commands.add_parser(
+        "diff",
+        help="compare two results folders",
+        description="Say what changed from OLD to NEW in the config, the scores, the verdicts and the "
+        "subsets.",
+    )
+    diff.add_argument("old", metavar="OLD", type=Path, help="a results folder or an unpacked export")
+    diff.add_argument("new", metavar="NEW", type=Path, help="likewise")
+    diff.add_argument("-o", "--output", metavar="DIR", type=Path, help="a new folder for the tables, as CSV")
 
 
 def _cores(text: str) -> int | None:

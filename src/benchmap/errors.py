@@ -88,7 +88,7 @@ def config_line(key: str, value: object) -> str:
 
     def written(item: object) -> str:
         if isinstance(item, dict):
-            return f"{{{', '.join(f'{name}: {written(each)}' for name, each in item.items())}}}"
+            return f"{{{', '.join(f'{written(name)}: {written(each)}' for name, each in item.items())}}}"
         if isinstance(item, list):
             return f"[{', '.join(map(written, item))}]"
         text = str(item)
@@ -111,3 +111,13 @@ def counted(number: int, noun: str) -> str:
     """
     ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
     return f"{number:,} {noun}{ending}"
+
+
+def ordinal(number: int) -> str:
+    """Return a place in a row.
+
+    >>> [ordinal(number) for number in (1, 2, 3, 4, 11, 22, 113)]
+    ['1st', '2nd', '3rd', '4th', '11th', '22nd', '113th']
+    """
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(0 if number % 100 in (11, 12, 13) else number % 10, "th")
+    return f"{number:,}{ending}"

@@ -40,6 +40,8 @@ class Metric:
     """What a learner must predict. Probabilities and decision values both serve as scores."""
     has_positive: bool = False
     """Whether it depends on which of two classes is the positive one."""
+    has_units: bool = False
+    """Whether its size depends on the dataset's units, as an RMSE's does and a log loss's does not."""
 
     @property
     def is_negated_loss(self) -> bool:
@@ -58,6 +60,10 @@ def _rate(title: str, spellings: str, counterpart: str | None = None) -> Metric:
 
 def _loss(title: str, spellings: str, low: float = 0) -> Metric:
     return Metric(title, spellings, higher_is_better=False, low=low, high=math.inf, is_share=False)
+
+
+def _with_units(title: str, spellings: str, low: float = 0) -> Metric:
+    return replace(_loss(title, spellings, low), has_units=True)
 
 
 def _gain(title: str, spellings: str, high: float = math.inf) -> Metric:
@@ -149,6 +155,19 @@ def metric_of(name: str) -> Metric:
     return _gain(name, "") if is_users_metric(name) else METRICS[name]
 
 
+def best_score(name: str, highest: float) -> float:
+    """Return the best possible score under a metric of the results, or NaN if it has no limit.
+
+    Where the name does not tell, the `highest` score does: negated losses end at 0, and shares at 1.
+
+    >>> best_score("mcc", -0.1), best_score("negated rmse", -3.5), best_score("score", 0.9)
+    (1, 0, 1)
+    """
+    if name in METRICS:
+        return METRICS[name].high if math.isfinite(METRICS[name].high) else math.nan
+    return 0 if highest <= 0 else 1 if highest <= 1 and not name.startswith(NEGATED) else math.nan
+
+
 def study_metric(name: str) -> str:
     """Return the one name of a metric under `evaluate`. Raise a `ValueError` that says what to write."""
     if name == "f1":
@@ -168,10 +187,12 @@ def study_metric(name: str) -> str:
 
 ERROR = Metric("error", "errors?|err", higher_is_better=False, high=math.inf, counterpart="any")
 """A bare `error` is mostly a rate, but need not be."""
-MISTAKES = _loss("count of wrong answers", "(number|num) (incorrect|false (posi|nega)tives)|f[pn]")
-COST = _loss("cost", "costs?|mcp|regret|risk|perplexity|aic|bic|neg(ative)? likelihood ratio", low=-math.inf)
+MISTAKES = _with_units("count of wrong answers", "(number|num) (incorrect|false (posi|nega)tives)|f[pn]")
+COST = _with_units(
+    "cost", "costs?|mcp|regret|risk|perplexity|aic|bic|neg(ative)? likelihood ratio", low=-math.inf
+)
 RANK = _loss("rank", "ranks?|ranking")
-TIME = _loss(
+TIME = _with_units(
     "time",
     "(run|fit|train|predict)? ?times?|time(train|predict|both)|seconds|secs?|duration|elapsed|latency|millis",
 )
@@ -199,7 +220,7 @@ KNOWN = [
     ERROR,
     _LOG_LOSS,
     _loss("Brier score", "m?b?brier( class| score)?( loss)?"),
-    _loss(
+    _with_units(
         "regression error",
         "r?msl?e|n?rmsp?e|s?mape|mase|mae|med[as]e|mad|max ?(ae|error)|ss[ae]|sae|rr?se|rae"
         "|pinball|huber|crps"

@@ -31,6 +31,7 @@ class Kind(StrEnum):
     UNIQUE_COLUMNS = auto()
     REPEATED_ROWS = auto()
     DUPLICATE = auto()
+    RELATED = auto()
     OPENML_STATUS = auto()
     NO_CHECKSUM = auto()
     SUITE = auto()

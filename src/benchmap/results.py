@@ -24,8 +24,8 @@ from benchmap.evaluate import predictions
 from benchmap.files import expand_home
 from benchmap.reruns import manifest
 
-_OPTIONAL = (*OPTIONAL_STAGES, "ablations", "sweeps")
-_STAGES = ("datasets", "complexity", "generate", "evaluate", "compare", "select", *_OPTIONAL)
+_OPTIONAL = ("reference", *OPTIONAL_STAGES, "ablations", "sweeps")
+_STAGES = ("datasets", "complexity", "generate", "evaluate", "compare", "ledger", "select", *_OPTIONAL)
 _PREDICTIONS = predictions.FILE.removesuffix(".parquet")
 _PARQUET = ("evaluate/folds.parquet", "ordering/dataset.parquet", predictions.FILE)
 _MOST_BYTES_KEPT = 20_000_000
@@ -164,10 +164,15 @@ def _content(table: _Table) -> bytes:
     )
 
 
+def stored_config(folder: Path) -> Any:
+    """Return the config of the folder's last run, whether or not that reached its end. An export has none."""
+    return _json(folder / "settings/reruns.json").get("config")
+
+
 def _survey(folder: Path) -> dict[str, _Table]:
     """Find the tables of a study and its ablations, and decide which belong to its last run."""
     recorded = manifest.find(folder).manifest if (folder / manifest.NAME).is_file() else None
-    config = _json(folder / "settings/reruns.json").get("config")
+    config = stored_config(folder)
     finished = recorded.outputs if recorded and config in (None, recorded.config) else {}
     # Each file is looked at once, so that all verdicts are of one moment even while a run goes on.
     as_written, inputs_of = cache(outputs.as_written), cache(lambda path: outputs.recorded(path, "inputs"))

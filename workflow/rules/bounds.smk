@@ -6,6 +6,7 @@ rule bounds_shard:
     """Bound the gaps on one share of the real datasets."""
     input:
         listing=STUDY / "datasets/index.csv",
+        sealed=SEALED,
         checked=CHECKED_DATA,
         sources=STUDY / "evaluate/sources.json",
         retry=RUN.settings("retry"),
@@ -26,6 +27,7 @@ rule bounds_gaps:
     input:
         shards=if_several(gather.bounds(rules.bounds_shard.output.bounds, allow_missing=True)),
         listing=STUDY / "datasets/index.csv",
+        sealed=SEALED,
         checked=CHECKED_DATA,
         sources=STUDY / "evaluate/sources.json",
         retry=RUN.settings("retry"),

@@ -21,7 +21,10 @@ rule compare_gather:
         models=STUDY / "evaluate/models.csv",
         trials=STUDY / "evaluate/trials.csv",
         failures=STUDY / "evaluate/failures.csv",
-        index=STUDY / "datasets/index.csv",
+        listing=STUDY / "datasets/index.csv",
+        missing=STUDY / "datasets/missing.csv",
+        sources=STUDY / "evaluate/sources.json",
+        ledger=RUN.settings("ledger"),
         baselines=STUDY / "evaluate/baselines.csv",
         settings=RUN.settings("compare"),
     output:
@@ -54,6 +57,7 @@ rule compare_pools:
         settings=RUN.settings("compare"),
     output:
         ranks=STUDY / "compare/ranks.csv",
+        leaderboard=STUDY / "compare/leaderboard.csv",
         omnibus=STUDY / "compare/omnibus.csv",
         pairwise=STUDY / "compare/pairwise.csv",
         effects=STUDY / "compare/effects.csv",

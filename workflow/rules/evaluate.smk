@@ -23,6 +23,7 @@ rule evaluate_plan:
     input:
         real=STUDY / "datasets/index.csv",
         generated=MAIN.only_with("generated", STUDY / "generate/index.csv"),
+        sealed=SEALED,
         settings=RUN.settings("folds"),
     output:
         folds=STUDY / "evaluate/folds.parquet",
@@ -42,6 +43,7 @@ rule evaluate_shard:
         generated=MAIN.only_with("generated", STUDY / "generate/index.csv"),
         folds=STUDY / "evaluate/folds.parquet",
         sources=STUDY / "evaluate/sources.json",
+        sealed=SEALED,
         checked=CHECKED_DATA,
         filled_cache=MAIN.main_first("evaluate/scores.csv"),
         retry=RUN.settings("retry"),
@@ -59,10 +61,11 @@ rule evaluate_shard:
 
 
 rule evaluate_gather:
-    """Join the shards into the stage's tables."""
+    """Join the shards into the stage's tables, and enter the champion's scores in the ledger."""
     input:
         shards=gather.evaluate(str(STUDY / "evaluate/shard-{scatteritem}.parquet"), allow_missing=True),
         spools=gather.evaluate(str(STUDY / "evaluate/shard-{scatteritem}.spool"), allow_missing=True),
+        recorded_in=ancient(RUN.settings("ledger")),
     output:
         scores=STUDY / "evaluate/scores.csv",
         sampled=STUDY / "evaluate/sampled.csv",

@@ -3,6 +3,7 @@ rule generate_fill:
     input:
         listing=STUDY / "datasets/index.csv",
         measures=STUDY / "complexity/measures.csv",
+        sealed=SEALED,
         settings=RUN.settings("generate"),
     output:
         listing=STUDY / "generate/index.csv",

@@ -21,6 +21,8 @@ rule report_write:
         compared=rules.compare_pools.output,
         ranked=rules.compare_rankings.output,
         selected=rules.select_subsets.output,
+        paired=MAIN.only_with("reference", rules.reference_pair.output),
+        reference_notes=MAIN.only_with("reference", rules.reference_read.output.notes),
         regret=MAIN.only_with("online", STUDY / "online/regret.csv"),
         curves=MAIN.only_with("online", STUDY / "online/curves.csv"),
         bounds=MAIN.only_with("bounds", STUDY / "bounds/bounds.csv"),

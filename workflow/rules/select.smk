@@ -9,6 +9,9 @@ rule select_subsets:
         baselines=STUDY / "evaluate/baselines.csv",
         real=STUDY / "complexity/measures.csv",
         generated=STUDY / "generate/measures.csv",
+        sealed=SEALED,
+        looks=MAIN.only_with("ledger", f"{MAIN.folder}/ledger/looks.csv"),
+        ledger=RUN.settings("ledger"),
         settings=RUN.settings("select"),
     output:
         subsets=STUDY / "select/subsets.csv",

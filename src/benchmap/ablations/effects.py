@@ -97,15 +97,15 @@ def _components(main: Conclusions, settings: AblationsSettings) -> pd.DataFrame:
     """Test the ablations that change the champion. The cells serve, since it may be the only learner."""
     champion, pool = settings.champion or main.facts.get("champion", ""), main.facts["pool"] or settings.pool
 
-    def scores(outdir: Path) -> pd.Series:
-        return Results.from_cells(tables.read(outdir / "compare/scores.csv"), None, pool).scores.get(
-            champion, pd.Series(dtype=float)
-        )
+    def results(outdir: Path) -> Results:
+        return Results.from_cells(tables.read(outdir / "compare/scores.csv"), None, pool)
 
-    changing = [name for name, learners in settings.components.items() if champion in learners]
-    return components(
-        champion, scores(settings.outdir), {name: scores(settings.folders[name]) for name in changing}
-    )
+    ablated = {
+        name: results(settings.folders[name]).scores.get(champion, pd.Series(dtype=float))
+        for name, learners in settings.components.items()
+        if champion in learners
+    }
+    return components(champion, results(settings.outdir), ablated, settings.alpha)
 
 
 def effects(

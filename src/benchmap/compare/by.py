@@ -17,8 +17,7 @@ def members(
     if not conditions:
         return {}
     datasets = cells.drop_duplicates("dataset")[["dataset", "pool"]]
-    # With no real dataset, the generated ones take their place.
-    datasets = own if len(own := cells_of(datasets, pool, {})) else datasets
+    datasets = cells_of(datasets, pool_in_use(datasets, pool), {})
     for table in described:
         datasets = datasets.merge(table.drop(columns="pool").astype({"dataset": "str"}), "left", "dataset")
     for name, condition in conditions.items():
@@ -36,6 +35,11 @@ def read_members(settings: CompareSettings, cells: pd.DataFrame, paths: Any) -> 
     pairs = [(paths.real, paths.generated), (paths.real_measures, paths.generated_measures)]
     described = [tables.read_pools(*pair) for pair in pairs if pair[0] and settings.compare.by]
     return members(settings.compare.by, cells, settings.pool, *described)
+
+
+def pool_in_use(cells: pd.DataFrame, wanted: str) -> str:
+    """Return the pool that the config asks for. With no real dataset, the generated ones take their place."""
+    return "generated" if wanted == "real" and not (cells["pool"] == "real").any() else wanted
 
 
 def cells_of(cells: pd.DataFrame, pool: str, by: Mapping[str, Collection[str]]) -> pd.DataFrame:

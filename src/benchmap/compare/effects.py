@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare import intervals, power
-from benchmap.compare.omnibus import aligned_ranks, quade_weights
+from benchmap.compare.omnibus import aligned_ranks, quade_weights, without_units
 from benchmap.compare.pairwise import Pairs
 from benchmap.compare.results import Results, denoised, differences_in
 
@@ -21,6 +21,7 @@ COLUMNS = [
 
 def ranking(results: Results, alpha: float, seed: int) -> pd.DataFrame:
     low, high = intervals.rank_limits(results.ranks.to_numpy().T, results.scores.shape[1], alpha, seed)
+    tested = without_units(results)
     columns = {
         "mean_rank": results.ranks.mean(),
         "mean_score": results.mean_scores,
@@ -29,8 +30,8 @@ def ranking(results: Results, alpha: float, seed: int) -> pd.DataFrame:
         "rank_low": low,
         "rank_high": high,
         "mean_score_skipping_gaps": results.scores.mean(),
-        "aligned_rank": aligned_ranks(results).mean(),
-        "quade_rank": np.average(results.ranks, axis=0, weights=quade_weights(results)),
+        "aligned_rank": aligned_ranks(tested).mean(),
+        "quade_rank": np.average(results.ranks, axis=0, weights=quade_weights(tested)),
     }
     return pd.DataFrame(columns).loc[results.mean_ranks.index].reset_index(names="learner")
 
@@ -65,7 +66,7 @@ def effects(pairs: Pairs, by_dataset: pd.DataFrame, alpha: float) -> pd.DataFram
 
 def mean_limits(pairs: Pairs, alpha: float) -> np.ndarray:
     """They reach 0 unless the test rejects it, as a champion's failures may keep it from doing."""
-    spread = float(np.nan_to_num(pairs.results.scores.stack().std()))
+    spread = float(np.nan_to_num(pairs.results.tested.stack().std()))
     low, high = intervals.mean_limits(pairs.differences, alpha, spread)
     open_ = (pairs.tested.p > alpha) | (pairs.tested.lean != np.sign(pairs.effects))
     return np.where(open_, [np.minimum(low, 0), np.maximum(high, 0)], [low, high])

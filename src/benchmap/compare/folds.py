@@ -42,7 +42,7 @@ def with_seeds_pooled(cells: pd.DataFrame, baselines: pd.DataFrame | None) -> pd
 def by_dataset(pairs: Pairs, cells: pd.DataFrame, alpha: float, rope: float) -> pd.DataFrame:
     """Test each pair on each dataset where both have scores on the same two folds or more."""
     names, scores = pairs.names[pairs.examined], pairs.results.with_copies.scores
-    cells = cells.dropna(subset="test_share")
+    cells, errors = cells.dropna(subset="test_share"), pairs.results.with_copies.errors.abs().to_numpy()
     rows, columns = scores.index.get_indexer(cells["dataset"]), scores.columns.get_indexer(cells["learner"])
     usable = (columns >= 0) & scores.notna().to_numpy()[rows, columns]
     folds = cells[["repeat", "fold"]].fillna(-np.inf).groupby(["repeat", "fold"]).ngroup().to_numpy()
@@ -57,6 +57,9 @@ def by_dataset(pairs: Pairs, cells: pd.DataFrame, alpha: float, rope: float) -> 
         table = table.compress(~np.isnan(table[present]).any(axis=0), axis=1)
         if table.shape[1] > 1 and len(paired := np.flatnonzero(present[a] & present[b])):
             leads = table[a[paired]] - table[b[paired]]
+            if pairs.results.relative:
+                larger = np.maximum(errors[rows[first], a[paired]], errors[rows[first], b[paired]])
+                leads /= np.where(larger > 0, larger, 1)[:, None]
             moments = leads.mean(axis=1), leads.std(axis=1, ddof=1)
             parts.append(np.broadcast_arrays(rows[first], paired, *moments, table.shape[1], shares[first]))
     if not parts:

@@ -1,12 +1,14 @@
 """The cells that are compared: those that the study ran, and those of the user's table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
+from benchmap.compare.families import check_members, with_families
 from benchmap.compare.table.copies import with_copies
 from benchmap.compare.table.joining import join
-from benchmap.compare.table.reader import check_champion, needing_two, read_table
+from benchmap.compare.table.reader import check_learner, needing_two, read_table
 from benchmap.compare.table.rows import COLUMNS, KEYS
 from benchmap.config.settings import CompareSettings
 from benchmap.errors import naming
@@ -21,18 +23,31 @@ class Gathered:
 
 
 def gather(
-    run: pd.DataFrame, baselines: pd.DataFrame, settings: CompareSettings, index: pd.DataFrame | None = None
+    run: pd.DataFrame,
+    baselines: pd.DataFrame,
+    settings: CompareSettings,
+    index: pd.DataFrame | None = None,
+    absent: Iterable[str] = (),
 ) -> Gathered:
-    """`index` is that of the datasets, which names the copies among them."""
+    """`index` is that of the datasets, which names the copies. The config names the `absent` ones in vain."""
     cells = run.assign(
         origin="run", test_share=run["dataset"].map(baselines.set_index("dataset")["test_share"])
     )
     notes: list[Note] = []
+    known, suited = {*run["dataset"], *absent, *([] if index is None else index["dataset"])}, "scores"
     if source := settings.scores:
-        table = read_table(settings, notes, run["metric"].iloc[0] if len(run) else None)
+        table = read_table(source, settings.folder, notes, run["metric"].iloc[0] if len(run) else None)
         with naming(source.path):
             cells = join(cells, table, notes) if len(run) else needing_two(table)
-        check_champion(settings.champion, cells)
+        check_learner("select.champion", settings.champion, cells)
+        known, suited = known | {*table["dataset"]}, suited if len(run) else table["scale"].iloc[0]
+    if settings.is_main:
+        check_members(settings.compare.families, known)
+        check_learner("compare.anchor", settings.compare.anchor, cells)
     cells = with_copies(cells, index, notes).reindex(columns=COLUMNS).sort_values(KEYS, ignore_index=True)
-    rows = [(note.text, note.kind.value) for note in notes]
-    return Gathered(cells, pd.DataFrame(rows, columns=["note", "kind"]))
+    cells = with_families(cells.assign(scale=settings.compare.scale or suited), settings.compare.families)
+    return Gathered(cells, notes_table(notes))
+
+
+def notes_table(notes: list[Note]) -> pd.DataFrame:
+    return pd.DataFrame([(note.text, note.kind.value) for note in notes], columns=["note", "kind"])

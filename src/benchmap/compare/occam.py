@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.corrections import holm
-from benchmap.compare.results import TIE
+from benchmap.compare.results import TIE, about_datasets
 from benchmap.compare.wilcoxon import wilcoxon
 from benchmap.config.analysis import Pool
 
@@ -19,22 +19,23 @@ def occam(
     models: pd.DataFrame,
     alpha: float,
     failures: pd.DataFrame | None = None,
-    index: pd.DataFrame | None = None,
+    compared: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """A row for each pool and each family that has a pair of models to compare.
 
     Only models of one training fold are paired: across folds, a hard test fold goes with an easy training
-    fold. Pairs share their models and rows, so the test counts datasets, and the copies in `index` once.
-    A cell of `failures` has no model, and so is in no pair.
+    fold. Pairs share their models and rows, so the test counts datasets, and those that `compared` shows to
+    be copies or a family once. A cell of `failures` has no model, and so is in no pair.
     """
-    if index is not None and "copy_of" in index:
-        models = models[~models["dataset"].isin(index.loc[index["copy_of"].notna(), "dataset"])]
+    about = about_datasets(models if compared is None else compared).set_index("dataset")
+    models = models[models["dataset"].map(about["copy_of"]).isna()]
+    counted = models["dataset"].map(about["dataset_family"]).astype(object).fillna(models["dataset"])
     failures = models[:0] if failures is None else failures
     failed = failures[["pool", "learner"]].merge(models[["learner", "family"]].drop_duplicates())
     models, found = models.dropna(subset=["size", "training_error", "test_error"]), []
     models = models[models.duplicated(["family", "dataset", "repeat", "fold", "training_error"], keep=False)]
     datasets = pd.DataFrame(
-        [(*place, *_pairs(cells)) for place, cells in models.groupby(["family", "pool", "dataset"])],
+        [(*place, *_pairs(cells)) for place, cells in models.groupby(["family", "pool", counted])],
         columns=["family", "pool", "dataset", "learners", *_COUNTS, "gain"],
     ).query("pairs > 0")
     for pool in get_args(Pool):
@@ -61,7 +62,7 @@ def _pairs(cells: pd.DataFrame) -> tuple[set[str], int, int, int, int, float]:
     """On one dataset: the learners paired, the counts, and the smaller model's mean gain in test error."""
     sizes, errors, names = (cells[column].to_numpy() for column in ("size", "test_error", "learner"))
     found, paired = [], set[str]()
-    for rows in cells.groupby(["repeat", "fold", "training_error"]).indices.values():
+    for rows in cells.groupby(["dataset", "repeat", "fold", "training_error"]).indices.values():
         smaller, larger = (rows[side] for side in np.nonzero(sizes[rows, None] < sizes[rows]))
         found.append(errors[larger] - errors[smaller])
         paired.update(names[rows] if len(smaller) else [])

@@ -19,6 +19,7 @@ def omnibus(results: Results, champion: str | None = None) -> pd.DataFrame:
     So they are of the learners that have any score, on the datasets where all of those have one. A champion
     may have failed just where it would have lost, so each test must also hold with its failures last.
     """
+    results = without_units(results)
     scores = results.scores.dropna(axis="columns", how="all")
     found = _tests(Results(scores.dropna()))
     if champion in scores and scores[champion].isna().any():
@@ -27,6 +28,11 @@ def omnibus(results: Results, champion: str | None = None) -> pd.DataFrame:
         again = _tests(Results(others.fillna({champion: lost})))
         found = found.mask(again["p"] > found["p"], again, axis="index")
     return found.assign(failed=int(results.scores.isna().sum(axis=None)))
+
+
+def without_units(results: Results) -> Results:
+    """Return results whose scores can be set against other datasets', as Quade's and the aligned ranks do."""
+    return Results(results.tested) if results.relative else results
 
 
 def _tests(results: Results) -> pd.DataFrame:

@@ -17,6 +17,8 @@ COLUMNS = [
     "test", "family", "correction", "a", "b", "effect", "statistic", "p", "p_adjusted", "favours", "verdict",
     "p_bonferroni", "p_hochberg", "p_hommel", "p_shaffer", "datasets", "failed_a", "failed_b",
 ]  # fmt: skip
+SHIFT = ["shift", "shift_low", "shift_high"]
+"""The Hodges–Lehmann estimate and its interval, which go with Wilcoxon's test."""
 MOST_EXAMINED = 1000
 
 

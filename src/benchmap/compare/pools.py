@@ -7,21 +7,24 @@ from typing import Any, get_args
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmap.compare import bayes, effects, folds, pairwise, power, sensitivity
+from benchmap.compare import bayes, effects, folds, leaderboard, pairwise, power, sensitivity
 from benchmap.compare.by import cells_of, members
+from benchmap.compare.families import check_members, with_families
 from benchmap.compare.groups import groups
 from benchmap.compare.omnibus import omnibus
 from benchmap.compare.results import Results
 from benchmap.compare.table.frames import take_cells
+from benchmap.compare.table.reader import check_learner
 from benchmap.config.analysis import Compare, Pool
 from benchmap.config.load import checked
 from benchmap.seeds import whole
 
 _COLUMNS = {
     "ranks": effects.RANK_COLUMNS,
+    "leaderboard": leaderboard.COLUMNS,
     "omnibus": ["test", "statistic", "p", "datasets", "failed"],
-    "pairwise": pairwise.COLUMNS,
-    "effects": effects.COLUMNS,
+    "pairwise": [*pairwise.COLUMNS, *pairwise.SHIFT, "scale"],
+    "effects": [*effects.COLUMNS, "scale"],
     "bayes": bayes.COLUMNS,
     "groups": ["group", "learner"],
     "limits": power.COLUMNS,
@@ -36,6 +39,7 @@ class Comparison:
     """The stage's tables, under the names of their files."""
 
     ranks: pd.DataFrame
+    leaderboard: pd.DataFrame
     omnibus: pd.DataFrame
     pairwise: pd.DataFrame
     effects: pd.DataFrame
@@ -58,9 +62,8 @@ def headline(tests: pd.DataFrame, limits: pd.DataFrame) -> pd.DataFrame:
     """Wilcoxon with Holm: the champion against each rival if one is named, else all pairs."""
     families = limits.loc[limits["headline"].astype(bool), ["pool", "family"]]
     tests = tests[tests["test"] == "wilcoxon"].merge(families)
-    return tests[
-        ["pool", "a", "b", "effect", "p", "p_adjusted", "favours", "verdict", "failed_a", "failed_b"]
-    ]
+    tested = ["pool", "a", "b", "effect", "p", "p_adjusted", "favours", "verdict", "failed_a", "failed_b"]
+    return tests[[*tested, *pairwise.SHIFT]]
 
 
 def compare(scores: pd.DataFrame, *, seed: int = 0, **options: Any) -> Comparison:
@@ -77,6 +80,9 @@ def compare(scores: pd.DataFrame, *, seed: int = 0, **options: Any) -> Compariso
     champion = options.pop("champion", None)
     pools = get_args(Pool) if cells["pool"].nunique() > 1 else cells["pool"][:1]
     wanted = checked(Compare, **options)
+    check_members(wanted.families, set(cells["dataset"]))
+    check_learner("anchor", wanted.anchor, cells)
+    cells = with_families(cells.assign(scale=wanted.scale or cells["scale"]), wanted.families)
     return compare_pools(
         cells, None, wanted, champion, whole(seed), pools, by=members(wanted.by, cells, "real")
     )
@@ -115,11 +121,15 @@ def _analyse(
     tests = pairwise.pairwise(pairs, alpha, rope)
     by_dataset = folds.by_dataset(pairs, folds.with_seeds_pooled(cells, baselines), alpha, rope)
     undecided = tests.query("test == 'wilcoxon' and family == 'all' and verdict == 'undecided'")
+    sizes = effects.effects(pairs, by_dataset, alpha)
+    shifts = sizes[["a", "b", *pairwise.SHIFT]].assign(test="wilcoxon")
+    scale = "relative" if results.relative else "scores"
     return {
         "ranks": effects.ranking(results, alpha, seed),
+        "leaderboard": leaderboard.leaderboard(results, options.anchor, alpha, seed),
         "omnibus": omnibus(results, pairs.champion),
-        "pairwise": tests,
-        "effects": effects.effects(pairs, by_dataset, alpha),
+        "pairwise": tests.merge(shifts, "left", ["test", "a", "b"]).assign(scale=scale),
+        "effects": sizes.assign(scale=scale),
         "bayes": bayes.bayes(pairs, rope, seed),
         "groups": groups(results.mean_ranks.index, undecided),
         "limits": power.limits(pairs, alpha),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.by import cells_of
-from benchmap.compare.results import Results
+from benchmap.compare.results import Results, about_datasets, counted_as
 from benchmap.config.analysis import Pool
 from benchmap.config.settings import Roster
 
@@ -33,9 +33,9 @@ def rankings(
     by: Mapping[str, Collection[str]],
 ) -> Rankings:
     """`cells` are those that are compared, and decide which datasets count."""
-    counted = cells.reindex(columns=["dataset", "copy_of"]).drop_duplicates("dataset")
+    counted = about_datasets(cells).drop(columns="metric")
     budget, by_metric = [], []
-    for spent, own in _at_each_budget(cells, trials.merge(counted, on="dataset"), roster):
+    for spent, own in _at_each_budget(cells, counted_as(trials, cells), roster):
         budget += [row | {"trials": spent} for row in _ranked(own, baselines, by)]
     for number, (metric, own) in enumerate(
         metrics.merge(counted, on="dataset").groupby("metric", sort=False)

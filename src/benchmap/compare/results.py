@@ -1,14 +1,19 @@
 """Cells averaged to one score for each dataset and learner, and the rules for failures and ties."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from benchmap.compare.families import with_family_means
+from benchmap.metrics import best_score
+
 TIE = 1e-10
 """Scores this close differ by floating-point noise only."""
+ABOUT_DATASETS = ["metric", "scale", "copy_of", "dataset_family"]
+"""The columns of the compared cells that say how a dataset counts. Each may be absent."""
 
 
 @dataclass(frozen=True)
@@ -18,9 +23,13 @@ class Results:
     majority: pd.Series | None = None
     """The majority class's score on each dataset, where it is known."""
     copies: dict[str, str] = field(default_factory=dict)
-    """For each copy, the dataset that stands for it. Copies have no row in `scores`."""
+    """For each copy and each member of a family, the row that stands for it. They have none in `scores`."""
     of_copies: pd.DataFrame | None = None
     """Their own scores, which are shown and never counted."""
+    best: pd.Series | float = 0.0
+    """The best possible score on each dataset, or NaN where there is none."""
+    relative: bool = False
+    """Whether leads are shares of the larger error, and not differences of scores."""
 
     @classmethod
     def from_cells(cls, cells: pd.DataFrame, baselines: pd.DataFrame | None, pool: str) -> Self:
@@ -33,18 +42,48 @@ class Results:
         means = cells["score"].astype(float).groupby(pairs).mean()
         failed = (cells["status"] != "ok").groupby(pairs).any()
         scores = means.mask(failed).unstack().loc[:, failed.unstack().notna().all()]
-        majority = None if baselines is None else baselines.set_index("dataset")["majority"]
-        copied = cells.reindex(columns=["dataset", "copy_of"]).dropna()
-        copies = dict(copied[copied["copy_of"].isin(scores.index)].drop_duplicates().to_numpy())
+        majority = None if baselines is None else baselines.set_index("dataset")["majority"].astype(float)
+        about = about_datasets(cells).set_index("dataset")
+        tops = means.groupby("dataset").max().groupby(about["metric"].astype(object).fillna(""))
+        best = tops.transform(lambda top: best_score(top.name, top.max())).astype(float)
+        relative = bool((about["scale"] == "relative").any())
+
+        copies = dict(about.loc[about["copy_of"].isin(scores.index), "copy_of"])
+        families = about["dataset_family"].drop(list(copies)).dropna()
+        if len(families):
+            # Errors with units are averaged as logarithms, so that no member weighs more by its units.
+            averaged = partial(with_family_means, families=families, in_logs=(best == 0) & relative)
+            scores, best = averaged(scores), averaged(best.to_frame()).iloc[:, 0]
+            majority = None if majority is None else averaged(majority.to_frame()).iloc[:, 0]
+            copies = {name: families.get(first, first) for name, first in copies.items()} | dict(families)
         is_copy = scores.index.isin(list(copies))
-        return cls(scores[~is_copy], majority, copies, scores[is_copy] if copies else None)
+        return cls(scores[~is_copy], majority, copies, scores[is_copy] if copies else None, best, relative)
 
     @cached_property
     def with_copies(self) -> Self:
         """For tables that have a row for each dataset."""
         if self.of_copies is None:
             return self
-        return type(self)(pd.concat([self.scores, self.of_copies]).sort_index(), self.majority)
+        return self.of(pd.concat([self.scores, self.of_copies]).sort_index())
+
+    def of(self, scores: pd.DataFrame) -> Self:
+        """Return the results of other scores on these datasets, or on some of them."""
+        return type(self)(scores, self.majority, best=self.best, relative=self.relative)
+
+    @cached_property
+    def errors(self) -> pd.DataFrame:
+        """Each score's distance from the best possible. Where there is none, that from 0 is taken."""
+        best = pd.Series(self.best, self.scores.index).fillna(0)
+        errors = self.scores.astype(float).rsub(best, axis="index")
+        return errors.mask(errors.abs() <= TIE * self.scores.abs(), 0.0)
+
+    @cached_property
+    def tested(self) -> pd.DataFrame:
+        """What ranks and tests read: the scores or, on the relative scale, negated errors without units."""
+        if not self.relative:
+            return self.scores
+        sizes = self.errors.abs()
+        return -self.errors.div(sizes.where(sizes > 0).median(axis="columns").fillna(1), axis="index")
 
     @property
     def comparable(self) -> bool:
@@ -53,7 +92,7 @@ class Results:
     @cached_property
     def ranks(self) -> pd.DataFrame:
         """1 is best. Ties share their mean rank, and failures tie for last place."""
-        losses = -self.scores.to_numpy(float)
+        losses = -self.tested.to_numpy(float)
         losses[np.isnan(losses)] = np.nanmax(losses, initial=0) + 1
         return pd.DataFrame(midranks(losses), self.scores.index, self.scores.columns)
 
@@ -84,11 +123,33 @@ class Results:
         return self.filled.mean().where(self.scores.notna().any())
 
     def differences(self, pairs: pd.DataFrame) -> np.ndarray:
-        """For each pair, a row of `a`'s scores less `b`'s. Noise is zero, and a failure is NaN."""
-        return denoised(differences_in(self.scores, pairs))
+        """For each pair, a row of `a`'s leads over `b`. Noise is zero, and a failure is NaN."""
+        return denoised(differences_in(self.tested, pairs, self.relative))
 
 
-def champion_leads(champion: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+def about_datasets(cells: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each dataset of the cells, with `ABOUT_DATASETS`."""
+    return cells.drop_duplicates("dataset").reindex(columns=["dataset", *ABOUT_DATASETS])
+
+
+def counted_as(cells: pd.DataFrame, compared: pd.DataFrame) -> pd.DataFrame:
+    """Return the cells of the datasets that `compared` has, so that each dataset counts as it does there."""
+    return cells.drop(columns=ABOUT_DATASETS, errors="ignore").merge(about_datasets(compared), on="dataset")
+
+
+def lead_over(own: np.ndarray, other: np.ndarray, relative: bool = False) -> np.ndarray:
+    """Return the difference of two scores. If they are negated errors, it can be a share of the larger.
+
+    >>> lead_over(np.array([-1.0, -4000, 0]), np.array([-2.0, -1000, 0]), relative=True).tolist()
+    [0.5, -0.75, 0.0]
+    """
+    if not relative:
+        return own - other
+    larger = np.maximum(np.abs(own), np.abs(other))
+    return (own - other) / np.where(larger > 0, larger, 1)
+
+
+def champion_leads(champion: np.ndarray, rivals: np.ndarray, relative: bool = False) -> np.ndarray:
     """The leads on which to test that a champion is better, from scores in which NaN is a failure.
 
     Its own failure loses by more than any real difference. A rival's stays NaN, which `wilcoxon` leaves out.
@@ -96,7 +157,7 @@ def champion_leads(champion: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     >>> champion_leads(np.array([0.75, np.nan, 0.5]), np.array([0.5, 0.5, np.nan])).tolist()
     [0.25, -2.0, nan]
     """
-    leads = champion - rivals
+    leads = lead_over(champion, rivals, relative)
     return np.where(np.isnan(champion), -beyond(leads), leads)
 
 
@@ -121,9 +182,10 @@ def spreads(cells: pd.DataFrame) -> pd.Series:
     return groups["score"].std().fillna(groups["sd"].first())
 
 
-def differences_in(table: pd.DataFrame, pairs: pd.DataFrame) -> np.ndarray:
+def differences_in(table: pd.DataFrame, pairs: pd.DataFrame, relative: bool = False) -> np.ndarray:
     columns = np.ascontiguousarray(table.to_numpy(float).T)
-    return columns[table.columns.get_indexer(pairs["a"])] - columns[table.columns.get_indexer(pairs["b"])]
+    a, b = (columns[table.columns.get_indexer(pairs[side])] for side in "ab")
+    return lead_over(a, b, relative)
 
 
 def midranks(values: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ COLUMNS = ["change", "variant", "claim", "a", "b", "before", "after", "p_adjuste
 _OUTCOMES = {0: "undecided", 1: "a_better", -1: "b_better"}
 
 _MANY_DATASETS = 100
+_VAST_ERROR = 1e15
+"""Against this error, every real one has a relative lead of 1, the most that there is."""
 
 
 class _Variant(NamedTuple):
@@ -64,17 +66,18 @@ def _variants(pairs: Pairs, alpha: float) -> Iterator[_Variant]:
     def retested(change: str, name: str, scores: pd.DataFrame) -> _Variant:
         names, examined = pairs.names[family & pairs.examined], pairs.examined[family]
         forfeits = forfeits_in(scores, names, pairs.champion)
-        again = judged(signed_rank_test, differences_in(scores, names), forfeits)
+        again = judged(signed_rank_test, differences_in(scores, names, results.relative), forfeits)
         p, lean = pairs.tested.p[family], pairs.tested.lean[family]
         p[examined], lean[examined] = again.p, again.lean
         return _Variant(change, name, p, lean)
 
     if results.scores.isna().any(axis=None):
         lost = results.filled.min(axis=None) - beyond(np.ptp(results.filled.to_numpy()))
+        lost = -_VAST_ERROR if results.relative else lost
         own_p, own_lean = pairs.tested.p[family], pairs.tested.lean[family]
         for name, scores in {
-            "lost": results.scores.fillna(lost),
-            "median": _with_medians(results.scores),
+            "lost": results.tested.fillna(lost),
+            "median": _with_medians(results.tested),
         }.items():
             # Another rule for failures may take a verdict away, but it earns none.
             again = retested("failures", name, scores)
@@ -83,7 +86,7 @@ def _variants(pairs: Pairs, alpha: float) -> Iterator[_Variant]:
     if pairs.datasets > 1:
         yield from _without_each(pairs, alpha)
     if (stems := name_stems(results.scores.index)).has_duplicates:
-        yield retested("merged", _merged(stems), results.scores.groupby(stems).mean(skipna=False))
+        yield retested("merged", _merged(stems), results.tested.groupby(stems).mean(skipna=False))
 
 
 def _without_each(pairs: Pairs, alpha: float) -> Iterator[_Variant]:
@@ -148,7 +151,7 @@ def p_without_each(differences: np.ndarray, p: float) -> np.ndarray:
 
 
 def _other_rankings(results: Results) -> Iterator[tuple[str, str, pd.Series]]:
-    ranks, scores = results.ranks, results.scores
+    ranks, scores = results.ranks, results.tested
     if scores.isna().any(axis=None):
         yield "failures", "skipped", ranks.where(scores.notna()).mean()
         yield "failures", "median", Results(_with_medians(scores)).mean_ranks

@@ -51,17 +51,21 @@ def wilcoxon(differences: np.ndarray) -> SignedRanks:
     >>> found.p_greater.item(), found.p.item()
     (0.125, 0.25)
     """
-    rows = np.array(differences, float, ndmin=2)
-    above, below = rows > TIE, rows < -TIE
-    counts = (above | below).sum(axis=1)
-    # What is dropped takes the lowest ranks, which are then taken away.
-    ranks = midranks(np.where(above | below, np.abs(rows), -1)) - (rows.shape[1] - counts)[:, None]
-    ranks = ranks.clip(0) * (above | below)
-    positive, negative = (ranks * above).sum(axis=1), (ranks * below).sum(axis=1)
+    signed = signed_ranks(np.array(differences, float, ndmin=2))
+    ranks, counts = np.abs(signed), np.count_nonzero(signed, axis=1)
+    positive, negative = signed.clip(0).sum(axis=1), (ranks * (signed < 0)).sum(axis=1)
     under, at = _tails(np.sort(2 * ranks).astype(int), (2 * np.minimum(positive, negative)).astype(int))
     p_greater = np.where(positive >= negative, under + at, 1 - under)
     variance = (ranks**2).sum(axis=1) / 4
     return SignedRanks(positive, negative, counts, variance, p_greater, np.minimum(1, 2 * (under + at)))
+
+
+def signed_ranks(rows: np.ndarray) -> np.ndarray:
+    """Return each difference's rank by size within its row, with its sign. Zeros and gaps get 0."""
+    counted = np.abs(rows) > TIE
+    # What is dropped takes the lowest ranks, which are then taken away.
+    ranks = midranks(np.where(counted, np.abs(rows), -1)) - (~counted).sum(axis=1, keepdims=True)
+    return np.where(counted, np.copysign(ranks, rows), 0.0)
 
 
 @cache

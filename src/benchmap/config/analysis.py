@@ -1,18 +1,23 @@
 """The config's keys for all that follows the scores, with their defaults and descriptions."""
 
+from collections import Counter
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from benchmap.config import limits
 from benchmap.config.columns import OnIndexAndMeasures
-from benchmap.config.section import Names, Section, Text, listed
+from benchmap.config.section import SWITCHES, Names, Section, Text, listed
 
 Pool = Literal["real", "generated", "all"]
 
 
 def _steps(value: Any) -> Any:
     return [listed(step) for step in listed(value)]
+
+
+def _path_or_switch(value: Any) -> Any:
+    return SWITCHES.get(str(value).lower(), value)
 
 
 class Columns(Section):
@@ -68,13 +73,31 @@ class Scores(Table):
         return {"path": given} if isinstance(given, str) else given
 
 
+class Reference(Scores):
+    names: dict[Text, Text] = Field(
+        {}, description="For a learner or dataset of the table, its name in the study, if that differs."
+    )
+
+
 class Compare(Section):
     alpha: float = Field(0.05, gt=0, lt=1, description="The significance level.")
     rope: float = Field(
         0.01,
         ge=0,
         description="The region of practical equivalence: a difference below this, in the metric's units, "
-        "is small. For a table in percent, 0.01 is one point.",
+        "is small. For a table in percent, 0.01 is one point. On the relative scale, it is 1% of the error.",
+    )
+    scale: Literal["scores", "relative"] | None = Field(
+        None,
+        description="Test differences of `scores`, or [`relative`](compare.md#scales) ones, which have no "
+        "units. By default `scores`, unless a table mixes metrics or holds a loss with units, such as RMSE.",
+    )
+    anchor: Text | None = Field(
+        None,
+        description="The learner whose [Elo](compare.md#the-leaderboard) is 1000. By default, the mean is.",
+    )
+    families: dict[Text, Annotated[Names, Field(min_length=1)]] = Field(
+        {}, description="For each name, related datasets that [count as one](compare.md#families)."
     )
     by: dict[Text, OnIndexAndMeasures] = Field(
         {},
@@ -89,6 +112,9 @@ class Compare(Section):
             raise ValueError(
                 f"`by` cannot name a pool `{min(taken)}`, since there is one. Choose another name."
             )
+        members = Counter(name for names in self.families.values() for name in names)
+        if twice := [name for name, count in members.items() if count > 1]:
+            raise ValueError(f"`families` has `{twice[0]}` in two families. Join them.")
         return self
 
 
@@ -120,7 +146,13 @@ class Select(Section):
     holdout: float = Field(
         0,
         ge=0,
-        description="Datasets to seal before any choice, for a plain test: a number, or a share below 1.",
+        description="Datasets to [seal](ledger.md#sealed-datasets) before any choice, for a plain test: a "
+        "number, or a share below 1.",
+    )
+    ledger: Annotated[Text | bool, BeforeValidator(_path_or_switch)] = Field(
+        True,
+        description="The [file that records](ledger.md) each scoring of the champion, or `false`. By default "
+        "it lies beside the config, and is called `config.ledger.csv` for `config.yaml`.",
     )
     representative: Literal["ranking", "complexity"] | None = Field(
         None,

@@ -86,6 +86,11 @@ def champion_of(config: Config) -> tuple[str | None, list[str]]:
     return wanted, []
 
 
+def has_real_datasets(config: Config) -> bool:
+    datasets = config.datasets
+    return any([datasets.bundled, datasets.files, datasets.openml.names_any, datasets.pmlb.names])
+
+
 def entry_of(config: Config, name: str | None) -> str | None:
     """Return the name under `learners` of a learner or of one of its variants."""
     return next((each.name for each in config.learners if name in each.ranked_names.values()), name)
@@ -192,8 +197,7 @@ def _check_across_keys(config: Config) -> None:
         if champion in config.ordering.rivals or len(named) < 2:
             raise UserError(f"ordering: it needs rivals other than the champion, `{champion}`.")
 
-    datasets = config.datasets
-    has_real = any([datasets.bundled, datasets.files, datasets.openml.names_any, datasets.pmlb.names])
+    has_real = has_real_datasets(config)
     if not any([has_real, config.generate.datasets, config.scores and not names, config.ordering]):
         raise UserError("it names no datasets. Add some, for example `datasets: {bundled: small}`.")
     if config.select.pool == "generated" and not (config.generate.datasets or config.scores):

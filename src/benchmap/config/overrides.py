@@ -12,8 +12,8 @@ from benchmap.errors import UserError, listing, suggest
 from benchmap.learners.registry import BUILT_IN
 
 FREE_FORM = ("params", "search", "sweeps")
-_SHARED = ("outdir", "cache", "ablations", "sweeps")
-_PROTOCOL = ("folds", "repeats", "seeds", "metric", "label_noise", "train_share")
+_SHARED = ("outdir", "cache", "ablations", "sweeps", "reference")
+PROTOCOL = ("folds", "repeats", "seeds", "metric", "label_noise", "train_share")
 
 
 def merge(base: Any, changes: Any) -> Any:
@@ -37,6 +37,8 @@ def ablate(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Apply an ablation. A mapping under `learners` changes, adds or removes learners by name."""
     for key in changes.keys() & _SHARED:
         raise UserError(f"an ablation cannot change `{key}`.")
+    if isinstance(changes.get("select"), dict) and "ledger" in changes["select"]:
+        raise UserError("an ablation cannot change `select.ledger`.")
     if isinstance(changes.get("learners"), dict):
         evaluate = merge(given.get("evaluate"), changes.get("evaluate") or {})
         tune = evaluate.get("tune") if isinstance(evaluate, dict) else None
@@ -46,12 +48,9 @@ def ablate(given: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def resolved_changes(main: Config, ablated: Config) -> dict[str, Any]:
     """Return the sections that differ in full, so that they mean the same beside the resolved config."""
-    before = main.model_dump()
-    return {
-        key: value
-        for key, value in ablated.model_dump(exclude={"ablations", "sweeps"}).items()
-        if _differ(value, before[key])
-    }
+    shared: Any = {"ablations": True, "sweeps": True, "select": {"ledger"}}
+    before, after = (config.model_dump(exclude=shared) for config in (main, ablated))
+    return {key: value for key, value in after.items() if _differ(value, before[key])}
 
 
 def ablated(main: Config, name: str) -> Config:
@@ -59,6 +58,10 @@ def ablated(main: Config, name: str) -> Config:
 
 
 def differences(main: Config, other: Config) -> str:
+    return "; ".join(each_difference(main, other))
+
+
+def each_difference(main: Config, other: Config) -> list[str]:
     """Say how two configs differ in their own terms, such as `evaluate.metric: accuracy → mcc`."""
     before, after = (config.model_dump(exclude={"ablations", "sweeps"}) for config in (main, other))
     old, new = ({entry["name"]: entry for entry in dump.pop("learners")} for dump in (before, after))
@@ -77,7 +80,7 @@ def differences(main: Config, other: Config) -> str:
                 "search": learner.space if learner.sample else space_of(learner, main.evaluate.tune)
             }
         found += _differences(entry, new[learner.name], learner.name)
-    return "; ".join([*_differences(before, after, ""), *found])
+    return [*_differences(before, after, ""), *found]
 
 
 def changed_learners(main: Config, other: Config) -> list[str]:
@@ -85,7 +88,7 @@ def changed_learners(main: Config, other: Config) -> list[str]:
 
     def protocol(config: Config) -> Any:
         keys = config.model_dump(include={"seed", "datasets", "generate", "evaluate"})
-        return keys | {"evaluate": {key: keys["evaluate"][key] for key in _PROTOCOL}}
+        return keys | {"evaluate": {key: keys["evaluate"][key] for key in PROTOCOL}}
 
     def fitted(config: Config) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -108,7 +111,7 @@ def _differences(before: Any, after: Any, place: str) -> Iterator[str]:
             yield from _differences(before.get(key, ...), after.get(key, ...), f"{place}.{key}".lstrip("."))
     elif _differ(before, after):
         # An export moves the table, and must give the same text.
-        shown = [None] if place == "scores.path" else [_short(before), _short(after)]
+        shown = [None] if place in ("scores.path", "reference.path") else [_short(before), _short(after)]
         yield f"{place}: {'changed' if None in shown else ' → '.join(filter(None, shown))}"
 
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_serializer, model_validator
 
 from benchmap.config import limits
-from benchmap.config.analysis import Compare, Ordering, Scores, Select
+from benchmap.config.analysis import Compare, Ordering, Reference, Scores, Select
 from benchmap.config.bounds import Bounds
 from benchmap.config.columns import MEASURES, Measure
 from benchmap.config.datasets import Datasets
 from benchmap.config.learner import Learner, spelled_out
 from benchmap.config.online import Online
-from benchmap.config.section import Section, Text, listed_once
+from benchmap.config.section import SWITCHES, Section, Text, listed_once
 from benchmap.metrics import study_metric
 
 OPTIONAL_STAGES = ("online", "bounds", "ordering")
@@ -164,6 +164,10 @@ class Config(Section):
         None, description="A table of existing results, used alone or joined by name to those of `learners`."
     )
     compare: Compare = Field(Compare(), description="Ranks and significance tests.")
+    reference: Reference | None = Field(
+        None,
+        description="A published table that the study [reruns](reference.md). It has the keys of `scores`.",
+    )
     select: Select = Field(Select(), description="Subsets of datasets, and their audit.")
     online: Online | None = Field(
         None, description="Choosing among the learners as the datasets arrive. It runs only if named."
@@ -188,11 +192,11 @@ class Config(Section):
     def _take_bare_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        words: dict[str, Any] = {word: {} for word in ("true", "yes", "on")}
-        words |= dict.fromkeys(["false", "no", "off", "none"])
         named = [stage for stage in OPTIONAL_STAGES if stage in given]
         said = {stage: "true" if given[stage] is None else str(given[stage]).lower() for stage in named}
-        return given | {stage: words[word] for stage, word in said.items() if word in words}
+        return given | {
+            stage: {} if SWITCHES[word] else None for stage, word in said.items() if word in SWITCHES
+        }
 
     @field_serializer(*OPTIONAL_STAGES)
     def _say_false(self, section: Section | None) -> dict[str, Any] | bool:

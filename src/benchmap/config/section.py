@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from benchmap.errors import suggest
 
 Text = Annotated[str, Field(min_length=1)]
+SWITCHES = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(["false", "no", "off", "none"], False)
 
 
 def listed(value: Any) -> Any:

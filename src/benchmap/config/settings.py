@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 from benchmap.config import analysis, schema
 from benchmap.config.bounds import Bounds
@@ -51,6 +51,8 @@ class ComplexitySettings(Settings):
 class GenerateSettings(ComplexitySettings):
     seed: int
     generate: schema.Generate
+    seals: bool = False
+    """Whether datasets are sealed. It is here so that a seal that goes away reruns the stage."""
 
 
 class EvaluateSettings(Settings):
@@ -73,6 +75,7 @@ class FoldsSettings(Settings):
     seed: int
     generates: bool
     has_learners: bool
+    seals: bool = False
     folds: int
     repeats: int
     seeds: int
@@ -119,10 +122,52 @@ class CompareSettings(Settings):
     pool: analysis.Pool = "real"
     metric: str | None = None
     """The metric of the learners that the study runs, if it runs any."""
+    is_main: bool = True
+    """An ablation may lack the anchor, or members of a family."""
 
     @property
     def files(self) -> dict[Path, str]:
         return {self.folder / expand_home(self.scores.path): str(self.scores_checksum)} if self.scores else {}
+
+
+class ReferenceSettings(Settings):
+    folder: Path
+    reference: analysis.Reference
+    reference_checksum: str
+    metric: str | None
+    alpha: float
+
+    @property
+    def files(self) -> dict[Path, str]:
+        return {self.folder / expand_home(self.reference.path): self.reference_checksum}
+
+
+class LedgerSettings(Settings):
+    """A study without a ledger has the defaults, so that no edit of it reruns a stage through these."""
+
+    path: Path | None = None
+    is_turned_off: bool = False
+    study: str = ""
+    stages: list[str] = []
+    """The stages whose scores the study has. `compare` adds the rivals of a table."""
+    champion: str = ""
+    siblings: list[str] = []
+    learners: dict[str, tuple[str, dict[str, JsonValue]]] = {}
+    """For each name that is ranked, its learner's name in the config, and the keys that make its variant."""
+    seed: int = 0
+    metric: str = ""
+    protocol: str = ""
+    pool: analysis.Pool = "real"
+    families: dict[str, list[str]] = {}
+
+
+class SealSettings(Settings):
+    path: Path | None = None
+    """The ledger, if the study seals datasets in it."""
+    seed: int = 0
+    holdout: float = 0
+    families: dict[str, list[str]] = {}
+    opened: bool = False
 
 
 class SelectSettings(Settings):
@@ -142,6 +187,7 @@ class OnlineSettings(Settings):
 
 class BoundsSettings(EvaluateSettings):
     bounds: Bounds
+    seals: bool = False
 
 
 class OrderingSettings(EvaluateSettings):
@@ -156,6 +202,7 @@ class AblationsSettings(Settings):
     """For each ablation on the same data and folds, the ranked learners that it changes."""
     champion: str | None
     pool: analysis.Pool
+    alpha: float
 
 
 class SweepsSettings(Settings):
@@ -163,6 +210,7 @@ class SweepsSettings(Settings):
     """By sweep and value, the folder that holds the scores."""
     alpha: float
     pool: analysis.Pool
+    families: dict[str, list[str]]
 
 
 class ReportSettings(Settings):
@@ -181,3 +229,5 @@ class RerunsSettings(Settings):
     checksums: dict[str, str]
     """Of the data files and tables of scores, those of ablations too, as the run found them."""
     places: dict[str, str]
+    ledger: str | None = None
+    """The ledger's path from `folder`, if one is kept."""

@@ -41,7 +41,10 @@ def with_value(config: Config, key: str, value: Any) -> dict[str, Any]:
             f"`{key}` cannot be swept. Name `seed`, `datasets.max_rows`, or a key within `evaluate`, "
             "`generate` or one of `learners`. For other metrics, use `evaluate.metrics`."
         )
-    unused: dict[str, Any] = dict.fromkeys(["online", "bounds", "ordering"], False) | {"scores": None}
+    unused: dict[str, Any] = dict.fromkeys(["online", "bounds", "ordering"], False) | {
+        "scores": None,
+        "reference": None,
+    }
     given: dict[str, Any] = config.model_dump() | unused | {"select": {}, "compare": {}}
     given["learners"] = [entry for entry in given["learners"] if not entry["sample"]]
     if section != "learners":

@@ -16,7 +16,7 @@ import pandas as pd
 from benchmap import expressions, unfinished
 from benchmap.config.datasets import DataFile
 from benchmap.config.settings import DatasetsSettings
-from benchmap.datasets import duplicates, leaks, limits, pairs, store, twins, warnings
+from benchmap.datasets import duplicates, leaks, limits, pairs, relatives, store, twins, warnings
 from benchmap.datasets.clean import clean
 from benchmap.datasets.dataset import Dataset, RawTable
 from benchmap.datasets.readers import formats
@@ -69,6 +69,10 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     for name, note in duplicates.notes(fingerprints):
         notes[name].append(note)
     copy_of = {name: first for first, *others in duplicates.groups(fingerprints) for name in others}
+    for name, note in relatives.notes(
+        {name: each for name, each in fingerprints.items() if name not in copy_of}
+    ):
+        notes[name].append(note)
     for row in rows:
         row["copy_of"] = copy_of.get(row["dataset"])
     index = store.index(rows, settings.outdir, "datasets")

@@ -1,5 +1,6 @@
 """Recognises the same data under other names, column names, label spellings and orders."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from benchmap.notes import Kind, Note
 
 _SAMPLED_ROWS, _FEWEST_ROWS, _NEARLY = 256, 30, 0.9
 _MOST_NAMED = 8
+_HEAD, _FEWEST_VALUES = 1000, 10
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,22 @@ class Fingerprint:
     """The shape, and a hash of each class's rows."""
     sample: dict[int, int]
     """The least hashes of rows, each with its class. Copies that differ in a few rows share most."""
+    columns: frozenset[int] = frozenset()
+    """A hash of the values of each column that has so many that no unrelated dataset would match it."""
+    names: frozenset[str] = frozenset()
+    """The names of the columns, without case and punctuation."""
 
 
 def fingerprint(frame: pd.DataFrame) -> Fingerprint:
     """Fingerprint a dataset. Hashes are summed, so the order of rows and columns does not matter."""
     rows, loose_rows = np.zeros((2, len(frame)), np.uint64)
-    for _, column in frame.drop(columns=TARGET).items():
+    features, columns = frame.drop(columns=TARGET), set()
+    for _, column in features.items():
         cells = _cell_hashes(column)
+        # A column of distinct whole numbers may only number the rows.
+        values = len(pd.unique(head := cells[:_HEAD]))
+        if values >= _FEWEST_VALUES and (values < len(head) or _has_fractions(column[:_HEAD])):
+            columns.add(int(cells.sum()))
         rows += hash_array(cells + cells.sum())  # The sum stands for the column's name.
         loose_rows += cells
     labels, rows = frame[TARGET].cat.codes.to_numpy(), hash_array(rows)
@@ -38,7 +49,10 @@ def fingerprint(frame: pd.DataFrame) -> Fingerprint:
     # Where values are few, as in binary data, the rows of unrelated datasets look alike.
     kept = _SAMPLED_ROWS if len(distinct) >= max(_FEWEST_ROWS, len(frame) / 2) else 0
     sample = dict(zip(distinct[:kept].tolist(), labels[first[:kept]].tolist(), strict=True))
-    return Fingerprint((*frame.shape, *sorted(classes.tolist())), sample)
+    names = (re.sub(r"[\W_]", "", str(name).casefold()) for name in features)
+    return Fingerprint(
+        (*frame.shape, *sorted(classes.tolist())), sample, frozenset(columns), frozenset(names)
+    )
 
 
 def notes(fingerprints: dict[str, Fingerprint]) -> Iterator[tuple[str, Note]]:
@@ -78,6 +92,10 @@ def _nearly_equal(one: Fingerprint, other: Fingerprint) -> bool:
     shares = [count / max(sizes[ours], other_sizes[theirs]) for (ours, theirs), count in pairs.items()]
     # Each class weighs the same, or any two rare classes cut from one table would agree.
     return sum(share for share in shares if share > 0.5) >= _NEARLY * max(len(sizes), len(other_sizes))
+
+
+def _has_fractions(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" and bool((column % 1).any())
 
 
 def _cell_hashes(column: pd.Series) -> np.ndarray:

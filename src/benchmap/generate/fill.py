@@ -47,11 +47,12 @@ def fill_holes(
     workers: int = 1,
     on_progress: OnProgress = no_progress,
 ) -> Generated:
-    wanted = settings.generate
-    plane = Projection.of(real_measures.drop(columns="dataset")) if wanted.projected else None
+    """Only the datasets of `real_index` shape what is made. Others that have measures are just placed."""
+    wanted, known = settings.generate, real_measures["dataset"].isin(real_index["dataset"])
+    plane = Projection.of(real_measures[known].drop(columns="dataset")) if wanted.projected else None
     spec = Spec(tuple(wanted.axes), wanted.rows, wanted.classes, wanted.balance, plane)
     grid, real = Grid(spec.axes, wanted.bins), _placed(real_measures, spec)
-    holes = _Holes(grid, spec, grid.count(real).keys(), settings, workers, on_progress)
+    holes = _Holes(grid, spec, grid.count(real[known]).keys(), settings, workers, on_progress)
     if wanted.datasets and wanted.strategy == "pareto":
         holes.fill_from_pareto_fronts()
     elif wanted.datasets:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmap.compare.by import pool_in_use
 from benchmap.compare.results import TIE, Results, denoised
 from benchmap.config.analysis import Pool
 from benchmap.config.online import Online
@@ -74,10 +75,9 @@ def online_from_cells(
     seed: int,
 ) -> Regrets:
     """`coordinates` is indexed by dataset. A study with no real dataset plays its generated ones."""
-    if pool == "real" and not (cells["pool"] == "real").any():
-        pool = "generated"
+    played = pool_in_use(cells, pool)
     # The last digit of a mean depends on the order of its terms.
-    results = Results.from_cells(cells.sort_values("score"), baselines, pool)
+    results = Results.from_cells(cells.sort_values("score"), baselines, played)
     if results.scores.empty:
         return Regrets(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=CURVE_COLUMNS))
     game = Game.of(results, coordinates, Grid(axes, bins))
@@ -94,7 +94,7 @@ def online_from_cells(
             rows.append({"policy": name, "switches": switches, **_judged(policy, game, regrets)})
             curves.append(_curve(regrets).assign(policy=name))
     setting = {
-        **{"pool": pool, "datasets": rounds, "learners": learners, "orders": options.orders},
+        **{"pool": played, "datasets": rounds, "learners": learners, "orders": options.orders},
         **{"bins": rules.bins, "failed": (~game.awake).sum(), "learner": game.learners[game.best]},
     }
     return Regrets(

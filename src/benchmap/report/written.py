@@ -5,20 +5,20 @@ from pathlib import Path
 from benchmap import outputs
 from benchmap.files import checksum, replacing, write_text
 
-_POOL_TABLES = ("ranks", "pairwise", "wins", "bayes", "occam")
+_POOL_TABLES = ("ranks", "pairwise", "wins", "bayes", "occam", "leaderboard")
 _TABLES = (
     *(f"{name}_{pool}" for name in _POOL_TABLES for pool in ("real", "generated", "all")),
     *(f"{name}_{pool}" for name in ("datasets", "scores") for pool in ("real", "generated")),
     *(f"subset_{method}" for method in ("edm", "sdsm", "split", "representative", "given")),
     *("learners", "audit", "ablations", "ablation_ranks", "regret", "bounds", "ordering"),
-    *("metrics", "ranks_by", "components", "sweep_*"),
+    *("metrics", "ranks_by", "components", "sweep_*", "reference_verdicts", "reference_scores"),
 )
 _FIGURES = (
-    *("map", "critical_difference", "pairwise", "simplex", "time"),
+    *("map", "critical_difference", "pairwise", "simplex", "time", "leaderboard"),
     *("sdsm", "audit", "sweet_spots", "regret", "ablations", "score_time", "budget", "sweep_*"),
 )
 PAPER_FILES = (
-    *("preamble.tex", "macros.tex", "methods.tex", "references.bib", outputs.PAPER_LIST),
+    *("preamble.tex", "macros.tex", "methods.tex", "verdict.tex", "references.bib", outputs.PAPER_LIST),
     *(f"tables/{name}.{ending}" for name in _TABLES for ending in ("tex", "csv")),
     *(f"figures/{name}.{ending}" for name in _FIGURES for ending in ("tex", "pdf")),
 )

@@ -18,7 +18,7 @@ _KEYS = (
     "repeat", "fold", "trial",
 )  # fmt: skip
 _NAMES = ("dataset", "learner", "champion", "rival", "a", "b", "favours", "target", "ablation", "leader")
-_NOT_REPEATED = ("timings", "time", "score_time", "predictions")
+_NOT_REPEATED = ("timings", "time", "score_time", "predictions", "looks")
 _WHOLE = re.compile(r"[-+]?\d+")
 _DECIMAL = re.compile(r"((?<![\w.])-?\d+\.\d+(?:e[-+]?\d+)?)")
 
@@ -36,7 +36,7 @@ def is_compared(output: str) -> bool:
     """Tell whether a rerun must repeat the file.
 
     Timings differ between runs, and pages and pictures hold them or depend on the fonts. Raw probabilities
-    differ between machines in their last bits, and the scores speak for them.
+    differ between machines in their last bits, and the scores speak for them. The ledger is an input.
     """
     path = Path(output)
     return path.suffix in (".csv", ".parquet", ".tex", ".bib") and path.stem not in _NOT_REPEATED

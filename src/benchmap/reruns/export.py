@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from benchmap.config.load import load
@@ -45,7 +46,7 @@ def export(source: Path, archive: Path, prepare: Prepare, with_data: bool | None
     with tempfile.TemporaryDirectory(prefix="benchmap-export-") as name:
         scratch = Path(name).resolve()
         faults = [*integrity.changed_code(run), *integrity.edited_config(run), *integrity.edited_outputs(run)]
-        faults += integrity.missing_reads(run)
+        faults += chain(integrity.missing_reads(run), *integrity.changed_ledger(run))
         if faults := faults or integrity.changed_data(run, scratch, prepare):
             raise UserError(f"{' '.join(faults[:3])} Restore it, or run the study again, and then export.")
         traces = Traces(run)

@@ -48,6 +48,8 @@ allow for that with `sh verify.sh --tolerance 1e-9`.
             f"\nThe author installed {listing(manifest.unpublished, most=50)} from a folder or an address. "
             "Get the same from them, and install it into `.venv` first.\n"
         )
+    if manifest.ledger:
+        text += f"\n`{manifest.ledger}` is the author's record of each run that scored the champion.\n"
     if lacks_downloads:
         text += "\nThe public datasets are not in the archive, and the first run downloads them.\n"
     if withheld:

@@ -13,8 +13,9 @@ from benchmap.config.overrides import differences
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets.collect import collect
 from benchmap.datasets.sources import missing
-from benchmap.errors import UserError
+from benchmap.errors import UserError, counted
 from benchmap.files import checksum, expand_home, write_text
+from benchmap.ledger import file as ledger
 from benchmap.reruns.manifest import File, Run, quoted
 from benchmap.reruns.portable import as_yaml
 
@@ -61,6 +62,24 @@ def _holds(path: Path, config: dict[str, Any]) -> bool:
         return False
 
 
+def changed_ledger(run: Run) -> tuple[list[str], list[str]]:
+    """Check the author's ledger against the copy that the audit tested. Return faults, and then remarks."""
+    if not run.manifest.ledger:
+        return [], []
+    path = run.folder / expand_home(run.manifest.ledger)
+    if not path.is_file():
+        return [f"The ledger is missing: {path}."], []
+    try:
+        now, tested = (
+            {entry.line() for entry in ledger.read(each)} for each in (path, run.results / ledger.LOOKS)
+        )
+    except UserError as error:
+        return [str(error)], []
+    lost = f"The ledger changed: {path} lacks {counted(len(tested - now), 'line')} that the audit tested."
+    later = f"The ledger {path} has {counted(len(now - tested), 'line')} that the audit did not test."
+    return [lost] * bool(tested - now), [later] * bool(now - tested)
+
+
 def changed_code(run: Run) -> Iterator[str]:
     return _faults(run.manifest.code.files, run.folder, "The code of learner {}")
 
@@ -80,7 +99,12 @@ def changed_data(run: Run, scratch: Path, prepare: Prepare) -> list[str]:
             shutil.copyfile(run.cache / file.path, scratch / "cache" / file.path)
     skipped = [run.results / name for name in run.manifest.outputs if name.endswith("datasets/missing.csv")]
     missing.pin(skipped, scratch / "cache")
-    moved = {"outdir": str(scratch / "results"), "cache": str(scratch / "cache")}
+    moved: dict[str, Any] = {"outdir": str(scratch / "results"), "cache": str(scratch / "cache")}
+    # The rerun starts from the ledger as it was tested, and never writes into the author's.
+    if (run.results / ledger.LOOKS).is_file() and run.manifest.ledger:
+        shutil.copyfile(run.results / ledger.LOOKS, scratch / "ledger.csv")
+    own = str(scratch / "ledger.csv") if run.manifest.ledger else False
+    moved["select"] = config.select.model_copy(update={"ledger": own})
     write_text(scratch / "config.yaml", as_yaml(config.model_copy(update=moved)))
     try:
         loaded = prepare(scratch / "config.yaml", run.folder)

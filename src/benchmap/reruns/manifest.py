@@ -75,6 +75,8 @@ class Manifest(_Part):
     data: Data
     code: Code
     outputs: dict[str, str]
+    ledger: str | None = None
+    """The ledger's path from the config's folder, if one was kept."""
     left_out: list[str] | None = None
     """An export lists here the outputs that it does not hold."""
     restated: list[str] = []
@@ -103,8 +105,8 @@ class Run:
         """Return the config's folder: beside the results if they moved together, else where it was."""
         recorded = self.manifest.folder
         beside = (self.results / recorded.relative).resolve()
-        files = self.manifest.inputs
-        paths = [file.path for file in files if not expand_home(file.path).is_absolute()]
+        named = [*(file.path for file in self.manifest.inputs), self.manifest.ledger]
+        paths = [path for path in named if path and not expand_home(path).is_absolute()]
         if recorded.absolute is None or any((beside / path).is_file() for path in paths):
             return beside
         return Path(recorded.absolute) if Path(recorded.absolute).is_dir() else beside

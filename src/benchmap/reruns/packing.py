@@ -13,6 +13,7 @@ from benchmap.datasets.sources import cache as download_cache
 from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError, listing
 from benchmap.files import expand_home
+from benchmap.ledger.file import ENDING, LOOKS
 from benchmap.reruns import instructions, manifest, portable, published, rows_read, scores_read
 from benchmap.reruns.anonymity import Traces
 from benchmap.reruns.manifest import PUBLISHED, File, Folder, Manifest, Run
@@ -23,6 +24,7 @@ Contents = dict[str, Path | bytes]
 
 RESULTS, SETUP, MODULES = "Results", "To install and run the study", "Your modules, as they are"
 TABLES = "Your table, as the scores that were read"
+LEDGER = f"config{ENDING}"
 
 
 @dataclass(frozen=True)
@@ -72,16 +74,24 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
             f"{listing(tables.values())} is left out: its scores cannot be written by themselves."
         )
     table_files: Contents = dict(scores.files) if scores else {}
+    if source := config.reference:
+        place, taken = places[source.path], taken | table_files.keys()
+        if paper := scores_read.rewrite_reference(config, run.folder, place, taken, scratch / "reference"):
+            config, places = paper.config, places | {place: place for place in paper.files}
+            table_files |= paper.files
+        else:
+            inputs |= _by_place([file for file in recorded.data.files if file.path == source.path])
+            warnings.append(f"{place} is left out: its scores cannot be written by themselves.")
 
     rewritten = {
         place: content for place, content in (data | table_files).items() if isinstance(content, bytes)
     }
     has_moved_params = [s.learners for s in manifest.studies(config)] != [s.learners for s in studies]
-    changed = [published.TABLE_NOTES] * bool(scores) + [published.LEARNER_LISTS] * has_moved_params
+    changed = [published.TABLE_NOTES] * bool(table_files) + [published.LEARNER_LISTS] * has_moved_params
     changed += [published.DATASET_NOTES] * bool(rewritten.keys() & inputs.keys())
     policy = published.Policy(
         hides_rows=bool(data_files or read) and not with_data,
-        hides_table=bool(tables) and not with_data,
+        hides_table=bool(tables or source) and not with_data,
         hides_samples=with_data is False,
         traces=traces,
     )
@@ -107,6 +117,7 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
             "folder": Folder(relative="..", absolute=None),
             "data": recorded.data.model_copy(update={"files": _moved(files), "reads": _moved(read)}),
             "code": recorded.code.model_copy(update={"files": _moved(modules)}),
+            "ledger": recorded.ledger and LEDGER,
             "left_out": [name for name in recorded.outputs if name not in outputs],
             "restated": [name for name in recorded.outputs if any(kind.fullmatch(name) for kind in changed)],
         }
@@ -122,6 +133,7 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     # The user's own files come last, where a terminal still shows them.
     sections: dict[str, Contents] = {
         RESULTS: results | {f"{PUBLISHED}/{manifest.NAME}": moved.text().encode()},
+        "Your ledger": {LEDGER: run.results / LOOKS} if recorded.ledger else {},
         "Downloads": downloads,
         SETUP: _setup(moved, config, withheld, lacks_downloads),
         MODULES: {place: _path(run, file) for place, file in modules.items()},

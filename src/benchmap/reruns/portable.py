@@ -89,6 +89,9 @@ def without_own_paths(config: Config, folder: Path, traces: Traces) -> tuple[Con
 def relocated(config: Config, folder: Path, places: Mapping[str, str]) -> Config:
     """Return the config with patterns spelled out, and each file at its place within an export."""
     given: dict[str, Any] = config.model_dump() | {"outdir": "results", "cache": "cache"}
+    given["select"]["ledger"] = bool(given["select"]["ledger"])
+    if reference := given["reference"]:
+        reference["path"] = places[reference["path"]]
     for part in [given, *given["ablations"].values()]:
         if datasets := part.get("datasets"):
             files = user_files.expand([DataFile(**file) for file in datasets["files"]], folder)

@@ -18,7 +18,7 @@ _NUMBERS = _any_study(
     r"complexity/(measures|correlations)\.csv",
     r"generate/(index|measures|origins|coverage|map|projection)\.csv",
     r"evaluate/(learners|baselines|scores|sampled|timings|models|trials|metrics)\.csv",
-    r"(compare|select|online|ordering|ablations|sweeps)/(?!notes\.)\w+\.csv",
+    r"(compare|reference|ledger|select|online|ordering|ablations|sweeps)/(?!notes\.)\w+\.csv",
     r"ordering/dataset\.parquet",
     r"report/paper/.+\.(tex|bib|csv|pdf)",
 )
@@ -29,11 +29,11 @@ _ABOUT_ROWS = _any_study(
     r"evaluate/(folds|predictions)\.parquet",
     r"bounds/bounds\.csv",
 )
-_ABOUT_ROWS_AND_TABLE = _any_study(r"compare/notes\.csv", r"report/(summary\.txt|index\.html)")
+_ABOUT_ROWS_AND_TABLE = _any_study(r"(compare|reference)/notes\.csv", r"report/(summary\.txt|index\.html)")
 _FREE_TEXT = ("note", "message", "failed_settings")
 
 DATASET_NOTES = _any_study(r"datasets/notes\.csv")
-TABLE_NOTES = _any_study(r"compare/notes\.csv")
+TABLE_NOTES = _any_study(r"(compare|reference)/notes\.csv")
 LEARNER_LISTS = _any_study(r"evaluate/learners\.csv", r"report/paper/tables/learners\.(csv|tex)")
 
 

@@ -45,6 +45,7 @@ def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None
             files=code,
         ),
         outputs=_outputs(files, outdir),
+        ledger=settings.ledger,
         not_verifiable_elsewhere=_about_objects(code),
     )
     write_text(outdir / manifest.NAME, record.text())

@@ -10,9 +10,9 @@ import pandas as pd
 
 from benchmap.compare.table.reader import read_table
 from benchmap.compare.table.rows import COLUMNS, FACTS, KEYS
+from benchmap.config.analysis import Compare, Reference, Scores, Select
 from benchmap.config.load import validated
 from benchmap.config.schema import Config
-from benchmap.config.settings import CompareSettings
 from benchmap.errors import UserError
 from benchmap.files import replacing
 from benchmap.metrics import NEGATED
@@ -40,11 +40,15 @@ class _Reading:
     def in_percent(self) -> bool:
         return bool(self.cells["percent"].any())
 
+    @property
+    def scale(self) -> str:
+        return str(self.cells["scale"].iloc[0])
+
     def equals(self, other: "_Reading") -> bool:
         ours, theirs = (
             each.cells[COLUMNS].sort_values(KEYS, ignore_index=True).to_csv() for each in (self, other)
         )
-        return ours == theirs and self.in_percent == other.in_percent
+        return ours == theirs and self.in_percent == other.in_percent and self.scale == other.scale
 
 
 def rewrite(
@@ -70,12 +74,30 @@ def rewrite(
     return None
 
 
+def rewrite_reference(
+    config: Config, folder: Path, place: str, taken: set[str], scratch: Path
+) -> Rewritten | None:
+    """Rewrite the published table, as that of a study that has no other."""
+    assert config.reference
+    source = Scores(**config.reference.model_dump(exclude={"names"}))
+    alone: dict[str, Any] = {
+        "scores": source,
+        "reference": None,
+        "ablations": {},
+        "sweeps": {},
+        "ordering": None,
+    }
+    study = config.model_copy(update=alone | {"select": Select(), "compare": Compare()})
+    found = rewrite(study, folder, {source.path: place}, taken, scratch)
+    if not (found and found.config.scores):
+        return None
+    reference = Reference(**found.config.scores.model_dump(), names=config.reference.names)
+    return Rewritten(config.model_copy(update={"reference": reference}), found.files)
+
+
 def _read(study: Config, folder: Path) -> _Reading:
-    stage_settings = dict(study) | {"code": "", "folder": folder, "scores_checksum": None, "champion": None}
-    cells = read_table(
-        CompareSettings.model_validate(stage_settings), [], study.evaluate.metric if study.learners else None
-    )
-    return _Reading(cells)
+    assert study.scores
+    return _Reading(read_table(study.scores, folder, [], study.evaluate.metric if study.learners else None))
 
 
 def _sources(config: Config) -> list[dict[str, Any]]:
@@ -144,7 +166,10 @@ def _sheet(pairs: list[tuple[dict[str, Any], _Reading]], repeat: str) -> pd.Data
 
 def _long(source: dict[str, Any], reading: _Reading) -> pd.DataFrame:
     """Return a reading's cells in the table's own units and direction, which the paper reports."""
-    cells, name = reading.cells, source["metric"] or "score"
+    cells = reading.cells
+    # The heading has to say that a single metric has units, or the tests would be on another scale.
+    has_units = reading.scale == "relative" and cells["metric"].nunique() == 1
+    name = source["metric"] or (("neg " * (not cells["negated"].iloc[0]) + "cost") if has_units else "score")
     scores, spreads = cells["score"].mask(cells["negated"], -cells["score"]) + 0.0, cells["sd"]
     if reading.in_percent:
         scores, spreads = (

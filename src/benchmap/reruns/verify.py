@@ -69,6 +69,10 @@ def verify(
         verdict = _rerun(run, Path(name).resolve(), prepare, workflow, tolerance)
         if keep and Path(name, "results").is_dir():
             shutil.copytree(Path(name, "results"), keep)
+    faults, later = integrity.changed_ledger(run)
+    # An export's ledger is the author's whole record, while one at home goes on growing.
+    (verdict.remarks if run.manifest.left_out is None else faults).extend(later)
+    verdict.faults.extend(faults)
     verdict.remarks.extend(filter(None, [run.manifest.not_verifiable_elsewhere]))
     return verdict
 

@@ -35,7 +35,7 @@ def code_hash(stage: str) -> str:
 
 def used_by(stage: str) -> tuple[list[Path], list[str]]:
     """Return the stage's scripts, what they import directly or not, its templates, and its libraries."""
-    scripts = {"folds": "evaluate_plan"}.get(stage, f"{stage}_")
+    scripts = {"folds": "evaluate_plan", "seal": "ledger_seal"}.get(stage, f"{stage}_")
     own = own_files()
     files = [file for place, file in own.items() if place.startswith(f"benchmap/_workflow/scripts/{scripts}")]
     # The package's own file leads to the Python interface and so to every stage, but no job calls that.

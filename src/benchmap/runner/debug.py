@@ -16,7 +16,7 @@ from benchmap.evaluate.fits import fold_of
 from benchmap.evaluate.plan import plan
 from benchmap.evaluate.trials import fit_and_predict
 from benchmap.learners.importing import ignore_compiled_code
-from benchmap.runner.plan import dataset_index, is_yet_to_generate
+from benchmap.runner.plan import dataset_index, is_yet_to_generate, still_sealed
 from benchmap.runner.settings import Study
 from benchmap.workers.clock import Clock
 
@@ -46,6 +46,10 @@ def debug(study: Study, dataset: str, learner: str, repeat: int | None, fold: in
             hint = " Generated ones need `benchmap run generate` first." if is_yet_to_generate(study) else ""
             raise UserError(
                 f"The study has no dataset `{dataset}`. {suggest(dataset, index['dataset'])}{hint}"
+            )
+        if dataset in still_sealed(study, index):
+            raise UserError(
+                f"`{dataset}` is sealed. Choose another dataset, or open it with `benchmap unseal`."
             )
         index = index[index["dataset"] == dataset]
         splits = layout.splits_of(index, plan(index, stages["folds"]).folds, settings)[dataset]

@@ -18,6 +18,7 @@ from benchmap.files import write_text
 from benchmap.learners.source import read_sources
 from benchmap.outputs import RESULTS_FORMAT
 from benchmap.runner import ownership, recovery
+from benchmap.runner.ledger import has_moved_on
 from benchmap.runner.settings import Study
 
 _FORMAT_TEXT = json.dumps({"format": RESULTS_FORMAT}) + "\n"
@@ -57,7 +58,7 @@ def _stages_to_run(study: Study, changed_outputs: Iterable[Path]) -> Iterator[st
     for stage in study.settings:
         if why := unfinished.reason(study.outdir, stage):
             print(f"The stage {stage} is unfinished and will run again: {why}.", file=sys.stderr)
-        is_edited = stage == "evaluate" and _learners_changed(study)
+        is_edited = _learners_changed(study) if stage == "evaluate" else has_moved_on(study.settings[stage])
         if why or is_edited or stage in damaged or not _has_settings(study, stage):
             yield stage
 

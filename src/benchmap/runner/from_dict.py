@@ -20,7 +20,9 @@ def run_dict(config: Mapping[str, Any], target: str, cores: int | None) -> Path:
     """Run the study with paths that start from the working folder, and return its results folder."""
     plain, modules = plain_config(config)
     with tempfile.TemporaryDirectory(prefix="benchmap-") as scratch:
-        write_text(path := Path(scratch, "config.yaml"), as_yaml(plain))
+        # The ledger is named after the config's file, so each results folder gets its own.
+        path = Path(scratch, f"{Path(str(plain.get('outdir') or 'results')).name}.yaml")
+        write_text(path, as_yaml(plain))
         try:
             objects = Path(os.path.normpath(Path.cwd() / expand_home(load(path).outdir)), OBJECT_FOLDER)
             _write_modules(modules, objects)

@@ -97,8 +97,9 @@ def job(log: Path | str) -> Iterator[Terminal]:
         for file in rule.input:
             outputs.check(Path(file))
         yield terminal
-        # A job waits for the inputs named `checked`, but reads nothing from them.
-        read = [Path(file) for file in rule.input if file not in listed(rule.input.get("checked", []))]
+        # No output depends on the inputs of these names.
+        aside = [file for name in ("checked", "recorded_in") for file in listed(rule.input.get(name, []))]
+        read = [Path(file) for file in rule.input if file not in aside]
         for file in rule.output:
             outputs.record(Path(file), inputs=read)
     except Exception as error:

@@ -16,7 +16,7 @@ from benchmap.files import expand_home
 from benchmap.report.written import PAPER_FILES
 from benchmap.runner.settings import Study
 
-_OPTIONAL_STAGES = ("online", "bounds", "ordering", "ablations", "sweeps")
+_OPTIONAL_STAGES = ("reference", "online", "bounds", "ordering", "ablations", "sweeps")
 _STORED = [f"{folder}/*-{'[0-9a-f]' * 8}.parquet" for folder in ("datasets", "datasets/layouts", "generate")]
 # Jobs write these files too, though no rule declares them.
 _UNDECLARED = ("evaluate/reads/*.json", LAST_RUN, *(f"report/paper/{name}" for name in PAPER_FILES))
@@ -35,9 +35,13 @@ def refuse_to_replace(main: Study, declared: Iterable[str], is_new: bool) -> Non
     inputs = main.settings_of(RerunsSettings)
     # A file is known by its inode, since links and folded case give it several names.
     identities = {_identity(path.lstat()) for path in present}
-    for name in inputs.checksums:
+    for name in filter(None, [*inputs.checksums, inputs.ledger]):
         path = (inputs.folder / expand_home(name)).resolve()
-        if _identity(path.stat()) in identities and any(_same_folder(path, each) for each in present):
+        if (
+            path.exists()
+            and _identity(path.stat()) in identities
+            and any(_same_folder(path, each) for each in present)
+        ):
             raise UserError(
                 f"The config reads {name}, which a run into {main.folder} would replace. "
                 "Choose another `outdir`, or name a copy of the file."

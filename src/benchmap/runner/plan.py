@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from benchmap import outputs, tables
+from benchmap.config.settings import SealSettings
 from benchmap.datasets.collect import collect
 from benchmap.datasets.store import INDEX_COLUMNS
 from benchmap.errors import counted
@@ -21,6 +22,7 @@ from benchmap.evaluate.forecast import Forecast
 from benchmap.evaluate.plan import plan
 from benchmap.evaluate.reads import ReadLog
 from benchmap.evaluate.rows import Rows
+from benchmap.ledger.seal import seal
 from benchmap.runner.settings import SLOW_STAGES, Study
 
 _POOLS = {"datasets": "real", "generate": "generated"}
@@ -32,7 +34,8 @@ def plan_lines(main: Study, why: bool = False) -> Iterator[str]:
     for place, study in {"": main, **main.others}.items():
         settings: dict[str, Any] = study.settings
         unmade = ["generated"] if is_yet_to_generate(study) else []
-        with _no_bytecode(), dataset_index(study) as index:
+        with _no_bytecode(), dataset_index(study) as every:
+            index = every[~every["dataset"].isin(still_sealed(study, every))]
             found = _forecast(index, settings, fitted_first, unmade)
             if not why:
                 estimate.add(found, index)
@@ -43,6 +46,8 @@ def plan_lines(main: Study, why: bool = False) -> Iterator[str]:
         else:
             yield from _by_learner(found.counts)
             yield f"{counted(len(index), 'dataset')}, {_totals(total)}"
+        if len(index) < len(every) and not place:
+            yield f"Not counted: {counted(len(every) - len(index), 'sealed dataset')}."
         if why:
             yield from found.lines(place)
         if total["failed"]:
@@ -96,6 +101,14 @@ def dataset_index(study: Study) -> Iterator[pd.DataFrame]:
             for row in index.to_dict("records")
         ]
         yield pd.DataFrame(rows, columns=[*INDEX_COLUMNS, "pool"])
+
+
+def still_sealed(study: Study, index: pd.DataFrame) -> list[str]:
+    """Return the datasets that a run would not fit. The ledger is left as it is."""
+    settings = study.settings_of(SealSettings)
+    if not settings.path or settings.opened:
+        return []
+    return list(seal(index[index["pool"] == "real"], settings, records=False)["dataset"])
 
 
 def _is_made(study: Study, stage: str) -> bool:

@@ -71,6 +71,10 @@ class Run:
 
         return files
 
+    def settings_of_all(self, stage: str) -> Callable[[Any], list[Any]]:
+        """Return the same for one stage's settings in the study, and then in each ablation and sweep."""
+        return lambda _: [self.settings(stage, place=place)({}) for place in ["", *self.study.others]]
+
     def start_job_server(self) -> str:
         """Return the address of the server for local jobs, which is started unless one is running."""
         return os.environ.get(server.ADDRESS_VARIABLE) or self._held.enter_context(server.running()).address

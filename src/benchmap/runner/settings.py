@@ -19,13 +19,14 @@ from benchmap.config.section import listed
 from benchmap.config.trials import sampled_rivals, search_of, stream_of
 from benchmap.datasets.sources import catalogue
 from benchmap.datasets.sources import files as user_files
-from benchmap.errors import UserError, naming
+from benchmap.errors import UserError, naming, suggest
 from benchmap.files import checksum, expand_home
 from benchmap.learners.recipes import Recipe
 from benchmap.learners.source import forget_installed, recipe_source
 from benchmap.metrics import is_users_metric
 from benchmap.reruns.environment import own_hash
 from benchmap.runner.code import code_hash
+from benchmap.runner.ledger import Ledger
 from benchmap.seeds import digest
 
 S = TypeVar("S", bound=settings.Settings)
@@ -73,11 +74,13 @@ class Study:
         return self.outdir / f"settings/{stage}.json"
 
     def has(self, part: str) -> bool:
-        """Whether the study has an optional stage, `generated` datasets, a `table`, or `measured` pools."""
+        """Whether the study has a stage, `generated` datasets, a `table`, `measured` pools or a `seal`."""
         compare: Any = self.settings["compare"]
         columns = [name for each in compare.compare.by.values() for name in expressions.columns(each)]
         parts = {"generated": self.generates, "table": bool(compare.scores)}
         parts["measured"] = any(name in MEASURES for name in columns)
+        for stage in ("seal", "ledger"):
+            parts[stage] = bool(getattr(self.settings[stage], "path", None))
         return parts.get(part, part in self.settings)
 
     def only_with(self, part: str, files: Any) -> Callable[[Any], Any]:
@@ -134,7 +137,9 @@ def prepare(source: Source, overrides: Mapping[str, Any] | None = None, folder: 
     with naming(name_of(source)):
         checksums = _file_checksums(config, folder)
         places = user_files.portable(checksums, folder)
-        study = _study(config, folder, outdir, cache, checksums, places)
+        ledger = Ledger.of(config, source, folder)
+        study = _study(config, _Shared(folder, outdir, cache, checksums, places, ledger))
+        _check_anchor(config)
         study.settings["reruns"] = settings.RerunsSettings(
             code=own_hash(),
             outdir=outdir,
@@ -143,6 +148,7 @@ def prepare(source: Source, overrides: Mapping[str, Any] | None = None, folder: 
             cache=cache,
             checksums=checksums,
             places=places,
+            ledger=ledger.name,
         )
         if set("{}") & set(study.folder):
             raise UserError(f"outdir: Snakemake cannot write to a path with braces in it, as {outdir} is.")
@@ -154,18 +160,26 @@ def loaded_by(path: Path, folder: Path) -> list[settings.DatasetsSettings]:
     return [each.settings_of(settings.DatasetsSettings) for each in prepare(path, folder=folder).studies]
 
 
-def _study(
-    config: Config, folder: Path, outdir: Path, cache: Path, checksums: dict[str, str], places: dict[str, str]
-) -> Study:
-    def within(changed: Config, place: str) -> Study:
-        return _study(changed, folder, Path(f"{outdir}{place}"), cache, checksums, places)
+@dataclass(frozen=True)
+class _Shared:
+    """What a study has in common with its ablations and sweeps."""
 
-    stages = _settings(config, folder, outdir, cache, checksums, places)
+    folder: Path
+    outdir: Path
+    cache: Path
+    checksums: dict[str, str]
+    places: dict[str, str]
+    ledger: Ledger
+
+
+def _study(config: Config, shared: _Shared, at: str = "") -> Study:
+    outdir = Path(f"{shared.outdir}{at}")
+    stages = _settings(config, shared, outdir) | shared.ledger.settings(config, outdir, at)
     ablations, changes, components = {}, {}, {}
     for name in config.ablations:
         with naming(f"ablations.{name}"):
             changed, place = ablated(config, name), f"/ablations/{_folder_name(name)}"
-            ablations[place], changes[name] = within(changed, place), differences(config, changed)
+            ablations[place], changes[name] = _study(changed, shared, place), differences(config, changed)
             components[name] = changed_learners(config, changed)
     if ablations:
         folders = {name: study.outdir for name, study in zip(changes, ablations.values(), strict=True)}
@@ -177,12 +191,13 @@ def _study(
             components=components,
             champion=champion_of(config)[0],
             pool=config.select.pool,
+            alpha=config.compare.alpha,
         )
     steps, swept = {}, defaultdict[str, dict[str, Path]](dict)
     for name, value, given in sweeps.steps(config):
         with naming(f"sweeps.{name}"):
             place = f"/sweeps/{_folder_name(f'{name}={value}')}"
-            steps[place] = within(validated(given), place)
+            steps[place] = _study(validated(given), shared, place)
             swept[name][value] = steps[place].outdir
     if steps:
         stages["sweeps"] = settings.SweepsSettings(
@@ -191,8 +206,9 @@ def _study(
             folders=swept,
             alpha=config.compare.alpha,
             pool=config.select.pool,
+            families=config.compare.families,
         )
-    return Study(outdir, cache, stages, config.generate.datasets > 0, ablations, steps)
+    return Study(outdir, shared.cache, stages, config.generate.datasets > 0, ablations, steps)
 
 
 def _folder_name(ablation: str) -> str:
@@ -201,9 +217,15 @@ def _folder_name(ablation: str) -> str:
     return plain if plain == ablation else f"{plain}-{digest(ablation)[:8]}"
 
 
-def _settings(
-    config: Config, folder: Path, outdir: Path, cache: Path, checksums: dict[str, str], places: dict[str, str]
-) -> dict[str, settings.Settings]:
+def _check_anchor(config: Config) -> None:
+    """Refuse an unknown anchor before any fit. The learners of a table are known only once it is read."""
+    names = [name for each in config.learners if not each.sample for name in each.ranked_names.values()]
+    if (anchor := config.compare.anchor) and anchor not in names and not config.scores:
+        raise UserError(f"compare.anchor: `{anchor}` is not a learner. {suggest(anchor, names)}")
+
+
+def _settings(config: Config, shared: _Shared, outdir: Path) -> dict[str, settings.Settings]:
+    folder, checksums, places = shared.folder, shared.checksums, shared.places
     files = user_files.expand(config.datasets.files, folder)
     datasets = config.datasets.model_copy(
         update={"bundled": catalogue.expand(config.datasets.bundled), "files": files}
@@ -220,7 +242,9 @@ def _settings(
         "config": config,
         "folder": folder,
         "outdir": outdir,
-        "cache": cache,
+        "cache": shared.cache,
+        "is_main": outdir == shared.outdir,
+        "seals": shared.ledger.seals,
         "datasets": datasets,
         "checksums": {path: checksums[path] for file in files for path in file.paths},
         "places": {path: places[path] for file in files for path in file.paths},
@@ -254,6 +278,10 @@ def _settings(
         **made("select", settings.SelectSettings),
         **made("report", settings.ReportSettings),
     }
+    if config.reference and known["is_main"]:
+        stages |= made(
+            "reference", settings.ReferenceSettings, reference_checksum=checksums[config.reference.path]
+        )
     if config.online:
         space = {"axes": config.generate.axes, "bins": config.generate.bins}
         stages |= made("online", settings.OnlineSettings, **space)
@@ -279,12 +307,12 @@ def _file_checksums(config: Config, folder: Path) -> dict[str, str]:
                 found |= {
                     path: user_files.fingerprint(path, folder) for path in file.paths if path not in found
                 }
-            if study.scores:
-                found[study.scores.path] = _checksum(study.scores.path, folder)
+            for key, table in {"scores": study.scores, "reference": study.reference}.items():
+                found |= {table.path: _checksum(key, table.path, folder)} if table else {}
     return found
 
 
-def _checksum(table: str, folder: Path) -> str:
+def _checksum(key: str, table: str, folder: Path) -> str:
     path = folder / expand_home(table)
     try:
         with naming(table):
@@ -294,7 +322,7 @@ def _checksum(table: str, folder: Path) -> str:
         return checksum(path)
     except OSError as error:
         raise UserError(
-            f"scores.path: cannot read {table}: {error.strerror} (paths start from {folder})."
+            f"{key}.path: cannot read {table}: {error.strerror} (paths start from {folder})."
         ) from None
 
 

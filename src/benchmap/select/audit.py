@@ -118,11 +118,11 @@ def fewest_drops(leads: np.ndarray, gamma: float) -> tuple[int | None, bool]:
     return len(leads) - kept if kept else None, solved.proved and kept == len(solved.rows)
 
 
-def winners(values: pd.DataFrame, size: int, gamma: float) -> pd.DataFrame:
+def winners(values: pd.DataFrame, size: int, gamma: float, relative: bool = False) -> pd.DataFrame:
     """For each learner, whether a subset was found on which it beats all the others."""
     table, size, rows = values.to_numpy(float), min(size, len(values)), []
     for column, learner in enumerate(values.columns if values.shape[1] > 1 else []):
-        leads = margin_leads(table[:, column], np.delete(table, column, axis=1))
+        leads = margin_leads(table[:, column], np.delete(table, column, axis=1), relative)
         found = swaps.search(leads, leads[:, :0], size, gamma, enough=gamma)
         margin = max(margins(leads, subset).min() for subset in found)
         rows.append((learner, margin > gamma + TIE, margin))

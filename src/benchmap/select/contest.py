@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from benchmap.compare.results import TIE, Results, champion_leads
+from benchmap.compare.results import TIE, Results, champion_leads, lead_over
 
 
-def margin_leads(own: np.ndarray, others: np.ndarray) -> np.ndarray:
+def margin_leads(own: np.ndarray, others: np.ndarray, relative: bool = False) -> np.ndarray:
     """The leads of one learner over each column of `others`, such that no failure (NaN) is a gain.
 
     Another's failure is a lead of 0. Its own is its worst lead over that other, or 0 if that is positive.
@@ -17,7 +17,7 @@ def margin_leads(own: np.ndarray, others: np.ndarray) -> np.ndarray:
     >>> margin_leads(np.array([5, 5, np.nan]), np.array([[7, 4], [np.nan, 3], [1, 1]])).tolist()
     [[-2.0, 1.0], [0.0, 2.0], [-2.0, 0.0]]
     """
-    leads = own[:, None] - others
+    leads = lead_over(own[:, None], others, relative)
     leads[np.isnan(leads)] = 0
     leads[np.isnan(own)] = leads.min(axis=0, initial=0)
     return leads
@@ -38,13 +38,23 @@ class Contest:
         return self.named.scores.index
 
     def on(self, datasets: list[str]) -> "Contest":
-        named = Results(self.named.scores.loc[datasets], self.named.majority)
+        named = self.named.of(self.named.scores.loc[datasets])
         return replace(self, named=named, sampled=self.sampled.loc[datasets])
 
     @cached_property
+    def results(self) -> Results:
+        """Everyone's."""
+        return self.named.of(pd.concat([self.named.scores, self.sampled], axis="columns"))
+
+    @property
     def scores(self) -> pd.DataFrame:
-        """Everyone's. NaN is a failure."""
-        return pd.concat([self.named.scores, self.sampled], axis="columns")
+        """Everyone's, on the scale of the tests. NaN is a failure."""
+        return self.results.tested
+
+    @property
+    def scale(self) -> str:
+        """That of the margins."""
+        return "ranks" if self.in_ranks else "relative" if self.named.relative else "scores"
 
     @cached_property
     def rivals(self) -> pd.Index:
@@ -76,9 +86,9 @@ class Contest:
 
     @cached_property
     def score_leads(self) -> np.ndarray:
-        """Tests are of scores on either scale, as a paper's would be."""
+        """Tests are never of ranks, just as a paper's are not."""
         own, others = (self.scores[names].to_numpy(float) for names in ([self.champion], self.rivals))
-        return champion_leads(own, others)
+        return champion_leads(own, others, self.named.relative)
 
     @cached_property
     def failed(self) -> np.ndarray:
@@ -86,4 +96,5 @@ class Contest:
         return self.scores[self.champion].isna().to_numpy()
 
     def _leads(self, rivals: pd.Index) -> np.ndarray:
-        return margin_leads(self.values[self.champion].to_numpy(float), self.values[rivals].to_numpy(float))
+        own, others = (self.values[names].to_numpy(float) for names in (self.champion, rivals))
+        return margin_leads(own, others, self.scale == "relative")

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmap.errors import counted
+from benchmap.errors import counted, ordinal
 from benchmap.rounding import p_value, percent
 
 _CHOICES = {
@@ -19,6 +19,14 @@ _CHOICES = {
     "given": "were chosen by the authors, and are audited as if the scores had been known",
     "representative": "were chosen to represent them all, without regard to which learner wins",
 }
+
+
+UNITS = {"scores": "scores", "ranks": "ranks", "relative": "relative error"}
+NOT_COVERED = (
+    "The max-T test is fair to variants that were tried side by side, and too kind to those that were "
+    "tweaked after the scores were seen: only sealed datasets guard against that. The ledger is the authors' "
+    "own record, and is not tamper-proof."
+)
 
 
 def rival_kind(audit: Any) -> str:
@@ -75,11 +83,95 @@ def failures(audit: Any) -> str:
     return " ".join(filter(None, sentences))
 
 
+def is_kept(audit: Any) -> bool:
+    return _is(audit.ledger, "kept")
+
+
+def has_past(audit: Any) -> bool:
+    """Whether the ledger holds scores that the current ones do not show."""
+    return is_kept(audit) and bool(audit.looks > 1 or audit.datasets_removed or audit.datasets_outside)
+
+
+def is_opened(audit: Any) -> bool:
+    return bool(audit.offered < audit.pool_datasets)
+
+
+def history(audit: Any) -> str:
+    """What was tried before, as far as the ledger knows. It is empty for a study that could not keep one."""
+    if _is(audit.ledger, "off"):
+        return (
+            "The ledger was turned off, so no p-value here allows for variants, seeds or datasets that were "
+            "tried before."
+        )
+    if not is_kept(audit):
+        return ""
+    variants, removed, outside = map(int, (audit.variants, audit.datasets_removed, audit.datasets_outside))
+    tried = f"This version of {audit.champion} is the {ordinal(int(audit.variant_number))} variant tried"
+    if variants > audit.variant_number:
+        tried += f", of {variants} variants" + " with those of ablations and sweeps" * bool(
+            audit.side_variants
+        )
+    rivals = audit.rivals_removed if isinstance(audit.rivals_removed, str) else ""
+    clauses = [
+        tried,
+        f"{counted(removed, 'dataset')} {_was(removed)} removed after being scored" * bool(removed),
+        f"{counted(outside, 'other dataset')} {_was(outside)} scored outside this pool" * bool(outside),
+        f"these rivals were removed after being scored: {rivals}" * bool(rivals),
+    ]
+    return "; ".join(filter(None, clauses)) + "."
+
+
+def ledger_test(audit: Any, alpha: float) -> str:
+    """The test that allows for the ledger. It is empty where that is the test on the whole pool."""
+    if not has_past(audit) or pd.isna(audit.p_ledger):
+        return ""
+    return (
+        f"By the max-T test over {counted(int(audit.looks), 'look')} at the scores, on all "
+        f"{counted(int(audit.datasets_seen), 'dataset')} ever scored, p is {p_value(audit.p_ledger, alpha)}. "
+        + NOT_COVERED
+    )
+
+
+def seal(audit: Any, alpha: float) -> str:
+    """What the sealed datasets show, and how often they were looked at. It is empty if there are none."""
+    if not audit.sealed:
+        return ""
+    datasets, openings = (
+        counted(audit.sealed, "dataset"),
+        0 if pd.isna(audit.openings) else int(audit.openings),
+    )
+    variants = f"{counted(openings, 'variant')} {_was(openings)} run on them"
+    if pd.isna(audit.p_holdout):
+        state = f"{variants} before" if openings else "nothing was fitted on them"
+        return f"Another {datasets} {'is' if audit.sealed == 1 else 'are'} still sealed, and {state}."
+    p = p_value(audit.p_holdout, alpha)
+    if openings:
+        return (
+            f"On {datasets} that the ledger sealed, p is {p}, allowing for {counted(openings, 'opening')}: "
+            f"{variants}."
+        )
+    return (
+        f"On {datasets} sealed before any choice, p is {p}. No ledger fixes them, so another seed would draw "
+        "others."
+    )
+
+
+def _is(value: object, word: str) -> bool:
+    """An empty cell of the audit is read back as a gap, which cannot be compared."""
+    return isinstance(value, str) and value == word
+
+
+def _was(count: int) -> str:
+    return "was" if count == 1 else "were"
+
+
 def disclosure(audit: Any, alpha: float) -> str:
     """`audit` has the audit's columns as attributes."""
     champion, kind, sealed = audit.champion, rival_kind(audit), pd.notna(audit.p_holdout)
-    offered = audit.pool_datasets - audit.sealed * sealed
-    pool = counted(offered, "unsealed dataset" if sealed else "dataset")
+    offered = audit.pool_datasets if audit.method == "given" else audit.offered
+    pool = counted(
+        offered, "unsealed dataset" if audit.sealed and (sealed or not is_opened(audit)) else "dataset"
+    )
     choice = _CHOICES[audit.method].format(champion=champion)
     by = by_more_than(audit)
     sentences = [
@@ -87,8 +179,8 @@ def disclosure(audit: Any, alpha: float) -> str:
         f"These {audit.datasets} of {pool} {choice}."
         if audit.datasets < offered
         else f"These are all {pool}.",
-        f"On them, {champion} has a margin of {audit.margin:.3g} in {audit.scale} over its strongest {kind}, "
-        f"{audit.rival}; on all {audit.pool_datasets} its margin is {audit.pool_margin:.3g}.",
+        f"On them, {champion} has a margin of {audit.margin:.3g} in {UNITS[audit.scale]} over its strongest "
+        f"{kind}, {audit.rival}; on all {audit.pool_datasets} its margin is {audit.pool_margin:.3g}.",
         f"That it beats every {kind} has a one-sided p of {p_value(audit.p_naive, alpha)} on the subset "
         f"if the choice is ignored, {p_value(audit.p_selective, alpha)} allowing for the choice, and "
         f"{p_value(audit.p_full_pool, alpha)} on all the datasets.",
@@ -101,14 +193,13 @@ def disclosure(audit: Any, alpha: float) -> str:
         )
     if audit.sampled:
         sentences.append(beaten(audit))
-    if sealed:
-        sentences.append(
-            f"On {counted(audit.sealed, 'dataset')} sealed before any choice, p is "
-            f"{p_value(audit.p_holdout, alpha)}."
-        )
+    sentences += [history(audit), ledger_test(audit, alpha)]
+    if sealed or not is_opened(audit):
+        sentences.append(seal(audit, alpha))
     if audit.copies:
         sentences.append(
-            f"Copies of a dataset count once, which leaves out {counted(audit.copies, 'dataset')}."
+            f"Copies and relatives of a dataset count once, which makes {counted(audit.copies, 'dataset')} "
+            "fewer."
         )
     sentences.append(failures(audit))
     if not audit.champion_named:

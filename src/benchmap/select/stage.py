@@ -7,16 +7,19 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmap.compare.results import Results, spreads
+from benchmap.compare.by import pool_in_use
+from benchmap.compare.results import Results, counted_as, spreads
 from benchmap.compare.table.frames import take_cells
 from benchmap.config.analysis import Compare, Select
 from benchmap.config.load import checked
 from benchmap.config.settings import Roster
 from benchmap.config.trials import DEFAULT
 from benchmap.errors import UserError, suggest
-from benchmap.seeds import digest, whole
+from benchmap.ledger.seal import drawn as drawn_by_seed
+from benchmap.seeds import whole
 from benchmap.select import audit, brunch, representative, subsets, sweet_spots
 from benchmap.select.contest import Contest
+from benchmap.select.past import Past
 
 TINY_ROWS, NOISY_FACTOR = 200, 2
 
@@ -60,6 +63,8 @@ def select(
     """
     cells = take_cells(scores, options)
     wanted, learners = checked(Select, **options), list(cells["learner"].unique())
+    if isinstance(wanted.ledger, str):
+        raise UserError("ledger: only a study that runs its champion keeps one. Leave it out.")
     for name in sampled or []:
         if name not in learners or name == wanted.champion:
             raise UserError(
@@ -91,22 +96,32 @@ def select_from_cells(
     seed: int,
     trials: pd.DataFrame | None = None,
     roster: Roster | None = None,
+    past: Past | None = None,
 ) -> Selection:
     """A study with no real dataset selects from its generated ones. The tables are empty without a rival."""
-    if options.pool == "real" and not (cells["pool"] == "real").any():
-        options = options.model_copy(update={"pool": "generated"})
-    roster = roster or Roster()
+    options = options.model_copy(update={"pool": pool_in_use(cells, options.pool)})
+    roster, past = roster or Roster(), past or Past()
     named = Results.from_cells(cells[~cells["learner"].isin(roster.siblings)], baselines, options.pool)
-    drawn = Results.from_cells(sampled, None, options.pool).scores.reindex(named.scores.index)
+    drawn = Results.from_cells(counted_as(sampled, cells), None, options.pool).scores.reindex(
+        named.scores.index
+    )
     if named.scores.empty or named.scores.shape[1] + drawn.shape[1] < 2:
         return _empty()
     measures = pd.DataFrame() if measures is None else measures
-    _check(options, named, measures)
-    sealed = _sealed(named.scores.index, options, seed)
-    champion = options.champion or Results(named.scores.drop(sealed)).mean_ranks.index[0]
+    _check(options, named, measures, [] if past.is_opened else past.sealed or [])
+    listed = drawn_by_seed(named.scores.index, options.holdout, seed) if past.sealed is None else past.sealed
+    sealed = list(named.scores.index.intersection([named.copies.get(name, name) for name in listed]))
+    if len(sealed) == len(named.scores):
+        raise UserError("select.holdout: every dataset of the pool is a sealed one. Add others.")
+    champion = options.champion or named.of(named.scores.drop(sealed)).mean_ranks.index[0]
+    from_ledger = {"sealed": len(sealed) or len(listed)} | past.facts(
+        set() if rows is None else set(rows.index)
+    )
     failed_trials: tuple[str, ...] = ()
     if trials is not None and len(rivals := _rivals_trials(trials, roster, champion)):
-        tried = Results.from_cells(rivals, None, options.pool).scores.reindex(named.scores.index)
+        tried = Results.from_cells(counted_as(rivals, cells), None, options.pool).scores.reindex(
+            named.scores.index
+        )
         drawn, failed_trials = (
             pd.concat([drawn, tried], axis="columns"),
             tuple(tried.columns[tried.isna().any()]),
@@ -114,17 +129,17 @@ def select_from_cells(
     contest = Contest(named, drawn, champion, options.scale == "ranks", failed_trials)
     with threadpool_limits(1):
         chooser = subsets.Chooser(contest, sealed, measures, options, seed)
-        members, audits = chooser.tables(_doubts(cells, rows, contest.datasets), alpha)
+        members, audits = chooser.tables(_doubts(cells, rows, contest.datasets), alpha, from_ledger)
         judged = representative.judge(chooser.open.scores, chooser.points, options.size, seed)
         return Selection(
             members,
             chooser.level_table(),
             audits,
-            pd.DataFrame({"dataset": sorted(sealed)}),
+            pd.DataFrame({"dataset": sorted(listed)}),
             chooser.winners,
             judged.assign(used=judged["criterion"] == chooser.criterion)[representative.COLUMNS],
-            brunch.brunch(contest.scores, alpha, seed),
-            *sweet_spots.sweet_spots(named.scores, measures, alpha, seed),
+            brunch.brunch(contest.results.scores, alpha, seed),
+            *sweet_spots.sweet_spots(named.tested, measures, alpha, seed),
             audit.random_subsets(contest.leads, audits["datasets"], seed),
         )
 
@@ -142,30 +157,23 @@ def _rivals_trials(trials: pd.DataFrame, roster: Roster, champion: str) -> pd.Da
     return drawn.assign(learner=drawn["learner"] + " (trial " + drawn["trial"].astype("str") + ")")
 
 
-def _check(options: Select, named: Results, measures: pd.DataFrame) -> None:
+def _check(options: Select, named: Results, measures: pd.DataFrame, closed: list[str]) -> None:
     datasets = named.scores.index
     if options.champion is not None and options.champion not in named.scores:
         raise UserError(f"select.pool: `{options.champion}` has scores on real datasets only. Choose `real`.")
     for key, names in {
         "given": options.given,
-        "nesting": [name for step in options.nesting for name in step],
+        "nesting": [name for step in options.nesting for name in step if name not in closed],
     }.items():
         for name in names:
+            if name in closed:
+                raise UserError(f"select.{key}: `{name}` is sealed. Leave it out until `benchmap unseal`.")
             if name not in datasets and name not in named.copies:
                 raise UserError(f"select.{key}: the pool has no dataset `{name}`. {suggest(name, datasets)}")
     if options.representative == "complexity" and not measures.reindex(datasets).notna().any(axis=None):
         raise UserError(
             "select.representative: these datasets have no complexity measures. Choose `ranking`."
         )
-
-
-def _sealed(datasets: pd.Index, options: Select, seed: int) -> list[str]:
-    count = int(options.holdout) if options.holdout >= 1 else round(options.holdout * len(datasets))
-    if options.holdout and not 0 < count < len(datasets):
-        raise UserError(
-            f"select.holdout: it would seal {count} of the {len(datasets)} datasets. Leave some of each."
-        )
-    return sorted(datasets, key=lambda name: digest(seed, "holdout", name))[:count]
 
 
 def _doubts(cells: pd.DataFrame, rows: pd.Series | None, datasets: pd.Index) -> pd.DataFrame:

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmap.compare.families import is_family
 from benchmap.compare.results import Results
 from benchmap.config.analysis import Select
+from benchmap.ledger import history
 from benchmap.seeds import derive
-from benchmap.select import audit, nesting, representative, sdsm
+from benchmap.select import audit, nesting, past, representative, sdsm
 from benchmap.select.contest import Contest
 from benchmap.select.disclosure import disclosure
 from benchmap.select.search import Subset, largest_margin, least_risk, least_risk_winning, margins, unbeaten
@@ -28,7 +30,7 @@ AUDIT_COLUMNS = [
     "scale", "rival", "unbeaten", "rivals", "sampled", "bound", "datasets", "pool", "pool_datasets",
     "pool_margin", "needed", "failed", "sealed", "random_wins", "random_below", "fewest_drops",
     "fewest_drops_proved", "could_win", "learners", "optimal", "disclosure", "winnable", "random_as_many",
-    "rivals_failed", "sampled_failed", "copies",
+    "rivals_failed", "sampled_failed", "copies", "offered", "p_claim", *past.COLUMNS,
 ]  # fmt: skip
 FEWEST_RIVALS_TO_SPLIT, FEWEST_LEARNERS_FOR_RANKING = 10, 20
 
@@ -102,13 +104,17 @@ class Chooser:
         ]
         return pd.DataFrame(rows).assign(guaranteed=guaranteed, random_as_many=rates)[LEVEL_COLUMNS]
 
-    def tables(self, doubts: pd.DataFrame, alpha: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def tables(
+        self, doubts: pd.DataFrame, alpha: float, from_ledger: dict[str, Any]
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The subsets and their audits. `doubts` has a column of flags for each kind of doubtful dataset."""
         whole, gamma = self.whole, self.options.margin
         everywhere, within = (
             audit.Auditor(each.score_leads, self.seed, self.named, each.failed) for each in (whole, self.open)
         )
-        shared = self._about_the_pool() | {"p_full_pool": everywhere.naive(slice(None))}
+        shared = self._about_the_pool() | {"p_full_pool": everywhere.naive(slice(None))} | from_ledger
+        # Removed datasets may have been the champion's best, and then the pool's own test is the stricter.
+        shared["p_claim"] = np.fmax(shared["p_full_pool"], shared["p_ledger"])
         members, audits = [], []
         for choice in self._choices():
             # The user chose with the sealed datasets in sight.
@@ -137,7 +143,8 @@ class Chooser:
                 row["bound"] = sdsm.upper_limit(risk["unbeaten"], risk["rivals"], tail)
             audits.append(row | {"disclosure": disclosure(SimpleNamespace(**row), alpha)})
             members.append(self._members(choice.method, contest, rows, doubts))
-        table = pd.DataFrame(audits, columns=AUDIT_COLUMNS).astype({"fewest_drops": "Int64"})
+        counts = ["fewest_drops", *history.COUNTS]
+        table = pd.DataFrame(audits, columns=AUDIT_COLUMNS).astype(dict.fromkeys(counts, "Int64"))
         return pd.concat(members, ignore_index=True), table
 
     def _choices(self) -> Iterator[_Choice]:
@@ -182,7 +189,9 @@ class Chooser:
     def _winners(self) -> pd.DataFrame:
         """Swaps alone may miss the champion's win, which the solver has found."""
         whole, gamma = self.whole, self.options.margin
-        table = audit.winners(whole.values[whole.named.scores.columns], self.options.size, gamma)
+        table = audit.winners(
+            whole.values[whole.named.scores.columns], self.options.size, gamma, whole.scale == "relative"
+        )
         rows = whole.datasets.get_indexer(self.open.datasets[sdsm.choose(self.levels).subset.rows])
         if not unbeaten(whole.leads, rows, gamma):
             missed = (table["learner"] == whole.champion) & ~table["could_win"].astype(bool)
@@ -195,7 +204,7 @@ class Chooser:
         return {
             "champion": whole.champion,
             "champion_named": self.named,
-            "scale": self.options.scale,
+            "scale": whole.scale,
             "sampled": whole.sampled.shape[1] > 0,
             "pool": self.options.pool,
             "pool_datasets": len(whole.datasets),
@@ -205,8 +214,8 @@ class Chooser:
             "rivals_failed": int(whole.scores[whole.rivals].isna().to_numpy().sum()),
             "sampled_failed": int(whole.sampled.isna().to_numpy().sum()),
             "winnable": self.levels[-1].winnable,
-            "copies": len(whole.named.copies),
-            "sealed": len(self.sealed),
+            "copies": len(whole.named.copies) - sum(map(is_family, whole.datasets)),
+            "offered": len(self.open.datasets),
             "p_holdout": audit.largest_wilcoxon(whole.on(self.sealed).score_leads) if self.sealed else np.nan,
             "fewest_drops": drops,
             "fewest_drops_proved": proved,

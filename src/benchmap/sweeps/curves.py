@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from benchmap import tables
+from benchmap.compare.by import pool_in_use
+from benchmap.compare.families import family_of
 from benchmap.compare.intervals import mean_limits
 from benchmap.compare.results import Results, denoised
 from benchmap.config.settings import SweepsSettings
@@ -31,25 +33,29 @@ def sweep_curves(settings: SweepsSettings) -> Swept:
         sweep: {value: tables.read(folder / "evaluate/scores.csv") for value, folder in folders.items()}
         for sweep, folders in settings.folders.items()
     }
-    return curves(cells, list(index.loc[index["copy_of"].notna(), "dataset"]), settings.pool, settings.alpha)
+    about = index[["dataset", "copy_of"]].assign(dataset_family=family_of(index, settings.families))
+    return curves(cells, about, settings.pool, settings.alpha)
 
 
 def curves(
-    cells: Mapping[str, Mapping[str, pd.DataFrame]], copies: list[str], pool: str, alpha: float
+    cells: Mapping[str, Mapping[str, pd.DataFrame]], about: pd.DataFrame, pool: str, alpha: float
 ) -> Swept:
-    """`cells` go by sweep and value. The means leave out `copies`, as every test does."""
+    """`cells` go by sweep and value. `about` names the copies and families, which count once in the means."""
     scores, summary = [], []
     for sweep, steps in cells.items():
         means = {value: Results.from_cells(own, None, "all").scores for value, own in steps.items()}
-        pools = pd.concat(steps.values()).drop_duplicates("dataset").set_index("dataset")["pool"]
+        datasets = pd.concat(steps.values()).drop_duplicates("dataset")
+        pools = datasets.set_index("dataset")["pool"]
         for value, table in means.items():
             long = table.stack().rename("score").reset_index()
             scores.append(long.assign(sweep=sweep, value=value, pool=long["dataset"].map(pools)))
-        # With no real dataset, the generated ones take their place.
-        used = pool if pool == "all" or pool in set(pools) else pools.iloc[0]
-        shared = set.intersection(*(set(table.index) for table in means.values())) - set(copies)
-        kept = sorted(name for name in shared if used in ("all", pools[name]))
-        parts = _summary({value: table.loc[kept] for value, table in means.items()}, alpha) if kept else []
+        used = pool_in_use(datasets, pool)
+        counted = {
+            value: Results.from_cells(own.merge(about, "left", "dataset"), None, used).scores
+            for value, own in steps.items()
+        }
+        kept = sorted(set.intersection(*(set(table.index) for table in counted.values())))
+        parts = _summary({value: table.loc[kept] for value, table in counted.items()}, alpha) if kept else []
         summary += [part.assign(sweep=sweep, pool=used) for part in parts]
     return Swept(
         pd.concat(scores, ignore_index=True)[SCORE_COLUMNS],

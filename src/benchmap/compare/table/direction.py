@@ -64,9 +64,8 @@ def groups(rows: Rows, options: Table, notes: list[Note]) -> list[Group]:
     if len(found) > 1:
         counts = (f"{each.name} ({each.cells['dataset'].nunique()})" for each in found)
         text = (
-            f"The metric differs by dataset: {listing(counts)}. Ranks and wins hold, but means, "
-            "leads and the "
-            "Wilcoxon tests weigh each dataset by its units."
+            f"The metric differs by dataset: {listing(counts)}. Ranks, wins and relative leads hold, but "
+            "a mean score mixes their units."
         )
         notes.append(Note(Kind.MIXED_METRICS, text))
     if negated := [f"`{each.name}`" if each.name else "it" for each in found if not each.higher_is_better]:

@@ -38,5 +38,5 @@ def take_cells(scores: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
     for note in notes:
         if note.kind != Kind.NEGATED or reading.higher_is_better is None:
             warnings.warn(f"scores: {note.text}", stacklevel=3)
-    reader.check_champion(options.get("champion"), cells)
+    reader.check_learner("select.champion", options.get("champion"), cells)
     return cells

@@ -28,12 +28,25 @@ def join(run: pd.DataFrame, table: pd.DataFrame, notes: list[Note]) -> pd.DataFr
         if alone := sorted(set(names) - shared):
             notes.append(Note(Kind.UNMATCHED, f"Not compared, being in {side} only: {listing(alone)}."))
     metric = run["metric"].iloc[0]
-    is_loss, table = metric_of(metric).is_negated_loss, table[table["dataset"].isin(shared)]
     if is_users_metric(metric):
         raise UserError(
             f"its scores cannot be checked against your own metric, {metric}. Choose a built-in one."
         )
-    _check_metric(table, metric)
+    table = in_metric(table[table["dataset"].isin(shared)], metric, "scores", notes)
+    text = (
+        f"Its scores come from other folds than those of {listing(run['learner'].unique())}, and perhaps "
+        "from other versions of the data, so differences between the two are less sure. They are taken for "
+        f"{metric}."
+    )
+    notes.append(Note(Kind.OTHER_FOLDS, text))
+    kept = run[run["dataset"].isin(shared) | (run["pool"] != "real")]
+    return pd.concat([kept, table])
+
+
+def in_metric(table: pd.DataFrame, metric: str, key: str, notes: list[Note]) -> pd.DataFrame:
+    """Return a table's scores as those of the study's metric. `key` is the table's in the config."""
+    is_loss = metric_of(metric).is_negated_loss
+    _check_metric(table, metric, key)
     if is_loss and table["score"].max() > 0:
         raise UserError(
             f"the study's metric is {metric}. If these are losses, set `higher_is_better: false`."
@@ -45,17 +58,10 @@ def join(run: pd.DataFrame, table: pd.DataFrame, notes: list[Note]) -> pd.DataFr
         raise UserError(
             f"its values cannot be {metric}, the study's metric. Check `percent` and `evaluate.metric`."
         )
-    text = (
-        f"Its scores come from other folds than those of {listing(run['learner'].unique())}, and perhaps "
-        "from other versions of the data, so differences between the two are less sure. They are taken for "
-        f"{metric}."
-    )
-    notes.append(Note(Kind.OTHER_FOLDS, text))
-    kept = run[run["dataset"].isin(shared) | (run["pool"] != "real")]
-    return pd.concat([kept, table.assign(metric=metric)])
+    return table.assign(metric=metric)
 
 
-def _check_metric(table: pd.DataFrame, metric: str) -> None:
+def _check_metric(table: pd.DataFrame, metric: str, key: str) -> None:
     """Refuse scores that the table's own words show to be of another metric than the study's."""
     for known in table["known"].dropna().unique():
         if known.counterpart not in (metric, "any") and known not in mentioned(metric.removeprefix("neg_")):
@@ -66,21 +72,24 @@ def _check_metric(table: pd.DataFrame, metric: str) -> None:
             )
             raise UserError(
                 f"it holds the {known.title}, and the study's metric is {metric}. {fix} other scores with "
-                "`scores.metric`. If the heading is wrong, correct it."
+                f"`{key}.metric`. If the heading is wrong, correct it."
             )
     if len(names := table["metric"].unique()) > 1:
         raise UserError(
-            f"it holds several metrics ({listing(names)}), and the study one. Name it with `scores.metric`."
+            f"it holds several metrics ({listing(names)}), and the study one. Name it with `{key}.metric`."
         )
+
+
+def letters_of(name: str) -> str:
+    """Return a name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _our_names(theirs: pd.Series, ours: list[str], notes: list[Note]) -> dict[str, str]:
     """Names that differ only in case and punctuation, where that leaves no doubt."""
 
     def by_letters(names: set[str]) -> dict[str, str]:
-        letters = pd.Series(
-            {name: re.sub(r"[\W_]", "", name.casefold()) for name in sorted(names)}, dtype="str"
-        )
+        letters = pd.Series({name: letters_of(name) for name in sorted(names)}, dtype="str")
         return {key: name for name, key in letters.drop_duplicates(keep=False).items()}
 
     loose, wanted = by_letters(set(theirs) - set(ours)), by_letters(set(ours) - set(theirs))

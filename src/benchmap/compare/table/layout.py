@@ -9,7 +9,7 @@ import pandas as pd
 from benchmap.compare.table import averages, entries, extras, headings, roles, sheets, status
 from benchmap.compare.table.headings import says
 from benchmap.compare.table.long import long_rows
-from benchmap.compare.table.rows import FACTS, KEYS, Parts, Rows, check_size
+from benchmap.compare.table.rows import ANALYSIS, FACTS, KEYS, Parts, Rows, check_size
 from benchmap.compare.table.wide import wide_rows
 from benchmap.config.analysis import Table
 from benchmap.errors import UserError, config_line, counted, listing, suggest
@@ -30,6 +30,8 @@ def lengthen(frame: pd.DataFrame, options: Table, notes: list[Note]) -> Rows:
     frame = frame.apply(_plain).rename(columns=headings.plain)
     facts = frame.drop(columns=options.drop, errors="ignore").reindex(columns=FACTS).replace("", np.nan)
     frame = frame.drop(columns=[name for name in FACTS if name not in options.drop], errors="ignore")
+    if set(ANALYSIS) <= set(frame):
+        frame = frame.drop(columns=[name for name in ANALYSIS if name not in options.drop])
     parts, found = _parts(frame, options, notes)
     is_long = {"dataset", "learner"} <= found.keys()
     rows = (long_rows if is_long else wide_rows)(parts, options, notes)

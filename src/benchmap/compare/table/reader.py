@@ -14,7 +14,6 @@ from benchmap.config import limits
 from benchmap.config.analysis import Scores, Table
 from benchmap.config.datasets import DataFile
 from benchmap.config.load import checked
-from benchmap.config.settings import CompareSettings
 from benchmap.datasets.columns import as_text
 from benchmap.datasets.dataset import RawTable
 from benchmap.datasets.limits import Plan
@@ -27,16 +26,14 @@ from benchmap.notes import Kind, Note
 _WIDEST_LONG_TABLE, _COLUMNS_PER_LEARNER = 200, 3
 
 
-def read_table(settings: CompareSettings, notes: list[Note], metric: str | None) -> pd.DataFrame:
-    """Read the study's table. `metric` is that of the learners that it joins, if there are any.
+def read_table(source: Scores, folder: Path, notes: list[Note], metric: str | None) -> pd.DataFrame:
+    """Read a table of the config. `metric` is that of the learners that it joins, if there are any.
 
-    Beside `COLUMNS`, each row has `percent` and `negated`, for what was done to its score, and `known`,
-    which is its `Metric` or None.
+    Beside `COLUMNS`, each row has `percent` and `negated`, for what was done to its score, `known`,
+    which is its `Metric` or None, and the `scale` that suits the table.
     """
-    source = settings.scores
-    assert source is not None
     with naming(source.path):
-        raw = _read(settings.folder / expand_home(source.path), source, notes)
+        raw = _read(folder / expand_home(source.path), source, notes)
         titles = [Path(source.path).stem, source.sheet or ""]
         cells = _typed_rows(
             raw, source, Clues(titles, not metric_of(metric).is_negated_loss if metric else None), notes
@@ -46,8 +43,9 @@ def read_table(settings: CompareSettings, notes: list[Note], metric: str | None)
 
 
 def from_frame(frame: pd.DataFrame, options: Table, notes: list[Note]) -> pd.DataFrame:
-    """Return `COLUMNS`, with higher being better. The index of `frame` holds line numbers."""
-    return with_copies(_typed_rows(RawTable(frame), options, Clues([], None), notes)[COLUMNS], None, notes)
+    """Return `COLUMNS` and `scale`, with higher being better. The index of `frame` holds line numbers."""
+    cells = _typed_rows(RawTable(frame), options, Clues([], None), notes)
+    return with_copies(cells[[*COLUMNS, "scale"]], None, notes)
 
 
 def needing_two(cells: pd.DataFrame) -> pd.DataFrame:
@@ -56,9 +54,9 @@ def needing_two(cells: pd.DataFrame) -> pd.DataFrame:
     return cells
 
 
-def check_champion(champion: str | None, cells: pd.DataFrame) -> None:
-    if champion is not None and champion not in (names := list(cells["learner"].unique())):
-        raise UserError(f"select.champion: `{champion}` is not a learner. {suggest(champion, names)}")
+def check_learner(key: str, name: str | None, cells: pd.DataFrame) -> None:
+    if name is not None and name not in (names := list(cells["learner"].unique())):
+        raise UserError(f"{key}: `{name}` is not a learner. {suggest(name, names)}")
 
 
 class _TablePlan(Plan):
@@ -104,16 +102,19 @@ def _typed_rows(raw: RawTable, options: Table, clues: Clues, notes: list[Note]) 
     groups, parts = direction.groups(rows, options, notes), []
     for group in groups:
         # Among several metrics, `percent: true` is for those that can be percentages.
-        has_units = len(groups) > 1 and group.metric is not None and not group.metric.is_share
+        is_no_share = len(groups) > 1 and group.metric is not None and not group.metric.is_share
         name = NEGATED * (not group.higher_is_better) + (group.name if len(groups) > 1 else "score")
         scaled = in_our_units(
-            group, False if has_units and options.percent else options.percent, clues, notes
+            group, False if is_no_share and options.percent else options.percent, clues, notes
         )
         parts.append(scaled.assign(metric=name, negated=not group.higher_is_better, known=group.metric))
     notes[:] = dict.fromkeys(notes)
     cells = grid.complete(pd.concat(parts).sort_index(), notes)
     pool = np.where(cells["pool"].astype("str").str.lower() == "generated", "generated", "real")
-    return cells.assign(pool=pool, origin="table")[[*COLUMNS, "percent", "negated", "known"]]
+    scale = "relative" if len(groups) > 1 else parts[0]["scale"].iloc[0]
+    return cells.assign(pool=pool, origin="table", scale=scale)[
+        [*COLUMNS, "percent", "negated", "known", "scale"]
+    ]
 
 
 def _account(cells: pd.DataFrame) -> str:

@@ -14,6 +14,8 @@ FACTS = ["test_share", "copy_of"]
 COLUMNS = [
     "dataset", "pool", "learner", "repeat", "fold", "metric", "score", "status", "sd", "origin", *FACTS,
 ]  # fmt: skip
+ANALYSIS = ["scale", "dataset_family"]
+"""Further columns of compare/scores.csv. They come from the config, and are ignored in a user's table."""
 
 
 @dataclass(frozen=True)

@@ -43,11 +43,11 @@ def in_our_units(group: Group, declared: bool | None, clues: Clues, notes: list[
     are_ranks = known.max() > 1 and _are_ranks(cells)
     if are_ranks and higher and not group.metric:
         raise UserError("it holds ranks, so lower is better. Set `higher_is_better: false`.")
-    percent, has_units = declared, bool(likely) and not any(each.is_share for each in likely)
+    percent, is_no_share = declared, bool(likely) and not any(each.is_share for each in likely)
     if percent is None:
         _check_codes(cells, min((each.low for each in likely), default=0))
         percent = not are_ranks and _is_percent(cells, higher, likely, clues)
-        if not has_units:
+        if not is_no_share:
             _check_one_unit(cells, percent, higher)
         if known.abs().max() > 100 and not percent:
             text = "Some scores exceed 100, so none is read as a percentage. Check `compare.rope`."
@@ -58,7 +58,7 @@ def in_our_units(group: Group, declared: bool | None, clues: Clues, notes: list[
     if percent and known.min() < -100:
         line = cells.loc[scores < -100, "line"].iloc[0]
         raise UserError(f"line {line} holds a score below -100%. Empty it if it stands for a missing one.")
-    if higher and not has_units:
+    if higher and not is_no_share:
         _note_odd_scores(cells, percent, notes)
     if higher and group.metric in (None, METRICS["roc_auc"]):
         scores = _without_false_zeros(group, unit, notes)
@@ -68,8 +68,13 @@ def in_our_units(group: Group, declared: bool | None, clues: Clues, notes: list[
     if higher and not group.metric and known.min() >= 0 and known.median() / unit < 0.35:
         text = "These scores are low. If they are errors, set `higher_is_better: false`."
         notes.append(Note(Kind.ODD_SCORES, text))
+    # No error rate exceeds 100, and no log loss.
+    is_sized = any(each.has_units for each in likely) or (not (likely or higher) and known.max() > 100)
     return cells.assign(
-        score=(1 if higher else -1) * scores / unit + 0.0, sd=cells["sd"] / unit, percent=percent
+        score=(1 if higher else -1) * scores / unit + 0.0,
+        sd=cells["sd"] / unit,
+        percent=percent,
+        scale="relative" if is_sized and not (are_ranks or percent) else "scores",
     )
 
 

@@ -12,6 +12,7 @@ from benchmap.compare.pools import Comparison
 from benchmap.compare.rankings import Rankings
 from benchmap.datasets.sources.missing import COLUMNS as MISSING_COLUMNS
 from benchmap.ordering.machine import Ordered
+from benchmap.reference.rerun import Rerun
 from benchmap.select.stage import Selection
 from benchmap.sweeps.curves import Swept
 
@@ -44,6 +45,8 @@ class Findings:
     ablated: Ablated | None = None
     swept: Swept | None = None
     ranked: Rankings | None = None
+    paired: Rerun | None = None
+    reference_notes: pd.DataFrame | None = None
     baselines: pd.DataFrame | None = None
     """The majority class's scores, which may stand in for failures."""
     missing: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=MISSING_COLUMNS))
@@ -68,6 +71,7 @@ class Findings:
         ablated: list[str],
         swept: list[str],
         ranked: list[str],
+        paired: list[str],
         **paths: str,
     ) -> Self:
         def by_name(paths: list[str]) -> dict[str, Any]:
@@ -79,6 +83,7 @@ class Findings:
             ablated=Ablated(**by_name(ablated)) if ablated else None,
             swept=Swept(**by_name(swept)) if swept else None,
             ranked=Rankings(**by_name(ranked)),
+            paired=Rerun(**by_name(paired)) if paired else None,
             compared=Comparison(**by_name(compared)),
             selected=Selection(**by_name(selected)),
             ordered=Ordered(**by_name(ordered)) if ordered else None,

@@ -8,7 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from benchmap.compare.families import is_family
 from benchmap.compare.folds import means
+from benchmap.compare.pairwise import SHIFT
 from benchmap.compare.results import Results
 from benchmap.report.facts.findings import Findings
 
@@ -42,6 +44,10 @@ class Pool:
     def ranks(self) -> pd.DataFrame:
         """The rows of ranks.csv, best first."""
         return self.own(self.found.compared.ranks)
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        return self.own(self.found.compared.leaderboard)
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
@@ -95,7 +101,7 @@ class Pool:
         compared, repeated = self.found.compared, ["pool", *FAILED]
         bayes = self.own(compared.bayes)
         pairs = self.headline.merge(
-            self.own(compared.effects).drop(columns=["effect", *repeated]), on=["a", "b"]
+            self.own(compared.effects).drop(columns=["effect", *SHIFT, *repeated]), on=["a", "b"]
         ).merge(bayes[bayes["headline"].astype(bool)].drop(columns=repeated), on=["a", "b"], how="left")
         return _seen_from(pairs, self.reference)
 
@@ -121,7 +127,15 @@ class Pool:
         known = self.found.baselines
         if known is None:
             return pd.Series(dtype=float)
-        scores = known.set_index("dataset")["majority"].reindex(self.means["dataset"].unique()).astype(float)
+        cells = self.found.scores[self.found.scores["dataset"].isin(self.means["dataset"])]
+        # Only a family's score has to be computed.
+        has_families = any(map(is_family, self.means["dataset"].unique()))
+        floors = (
+            Results.from_cells(cells, known, "all").majority
+            if has_families
+            else known.set_index("dataset")["majority"]
+        )
+        scores = pd.Series(floors).reindex(self.means["dataset"].unique()).astype(float)
         return scores[:0] if scores.hasnans else scores
 
     @cached_property

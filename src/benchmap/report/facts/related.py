@@ -2,14 +2,44 @@
 
 from collections.abc import Iterator
 
+import networkx
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from benchmap.compare.families import is_family
+from benchmap.compare.results import about_datasets
 from benchmap.compare.sensitivity import name_stems
+from benchmap.notes import Kind
 from benchmap.report.facts.findings import Findings
 
 _NEAR, _FEWEST_MEASURES = 0.02, 10
+
+
+def sharing(found: Findings) -> list[list[str]]:
+    """Return the groups that share rows or columns. The members of a group have the same note."""
+    notes = found.notes[
+        (found.notes["kind"] == Kind.RELATED) & found.notes["dataset"].isin(found.scores["dataset"])
+    ]
+    return [list(names) for _, names in notes.groupby("note")["dataset"]]
+
+
+def still_apart(groups: list[list[str]], found: Findings) -> list[list[str]]:
+    """Return the groups that do not yet count as one dataset."""
+    about = about_datasets(found.scores).astype(object).set_index("dataset", drop=False)
+    counted_as = about["dataset_family"].fillna(about["copy_of"]).fillna(about["dataset"])
+    return [names for names in groups if counted_as.reindex(names).nunique() > 1]
+
+
+def as_families(groups: list[list[str]], found: Findings) -> dict[str, list[str]]:
+    """Return `compare.families` with these groups added. Groups that overlap become one."""
+    declared = (
+        about_datasets(found.scores).dropna(subset="dataset_family").groupby("dataset_family")["dataset"]
+    )
+    graph = networkx.Graph()
+    for names in [*groups, *(list(names) for _, names in declared)]:
+        networkx.add_path(graph, names)
+    return {names[0]: names for names in sorted(map(sorted, networkx.connected_components(graph)))}
 
 
 def named_alike(found: Findings) -> list[list[str]]:
@@ -20,6 +50,7 @@ def named_alike(found: Findings) -> list[list[str]]:
         .unique()
         .sort_values()
     )
+    real = real[~real.map(is_family).to_numpy(bool)]
     groups = real.groupby(name_stems(real)).values() if len(real) else []
     return [list(names) for names in groups if len(names) > 1]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from benchmap.compare.results import about_datasets
 from benchmap.config.settings import ReportSettings
 from benchmap.metrics import NEGATED
 from benchmap.notes import Kind
@@ -130,6 +131,11 @@ class Study:
     def signed(self, scores: pd.Series) -> pd.Series:
         """Return the scores in the user's sign. Adding 0.0 removes the sign from a negative zero."""
         return self.sign * scores.astype(float) + 0.0
+
+    @cached_property
+    def is_relative(self) -> bool:
+        """Whether leads are shares of the larger error."""
+        return bool((about_datasets(self.found.scores)["scale"] == "relative").any())
 
     @cached_property
     def from_percent(self) -> bool:

@@ -13,7 +13,7 @@ from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, NARROW, Drawing, Sca
 from benchmap.report.figures.style import BLACK, BLUE, FAINT, GREY, RED, Style, mark, swatch
 from benchmap.report.sections import phrases
 from benchmap.rounding import p_value, percent
-from benchmap.select.disclosure import failures, no_win, rival_kind
+from benchmap.select.disclosure import UNITS, failures, no_win, rival_kind
 
 _RISK: Style = mark("s", GREY, size=3) | {"linestyle": ":", "color": GREY}
 _CHOSEN: Style = mark("o", RED, size=10) | {"mfc": "none", "mew": 1}
@@ -76,7 +76,7 @@ def audit(study: Study) -> Drawing | None:
     for size, drawn in varied.items():
         own = [row for row in rows if row.datasets == size]
         x = Scale.over(
-            f"Margin in {first.scale}, on {counted(own[0].datasets, 'dataset')}", values, right - left
+            f"Margin in {UNITS[first.scale]}, on {counted(own[0].datasets, 'dataset')}", values, right - left
         )
         top = _among_random(sheet, (left, top, right), x, drawn, own)
     return Drawing("The subsets among random ones", _caption(study, rows, bool(aware)), sheet)

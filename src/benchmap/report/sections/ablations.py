@@ -72,6 +72,8 @@ def _components(study: Context, parts: pd.DataFrame) -> Table:
         Column("Ablated", parts["mean_score"], score),
         Column("Change", parts["change"], study.lead),
         Column("W/T/L", numbers.records(parts, "wins", "ties", "losses")),
+        Column("Typical", parts["shift"], study.lead),
+        Column("Interval", numbers.intervals(parts, "shift", study.lead), media=TYPESET),
         Column(P, parts["p_adjusted"], study.p),
         *[Column("No score", parts["failed"], numbers.whole)] * bool(parts["failed"].any()),
     ]
@@ -79,6 +81,8 @@ def _components(study: Context, parts: pd.DataFrame) -> Table:
         f"The mean {study.metric} of {champion} on {phrases.the_datasets(study.main)}, in full and with each "
         "ablation. W/T/L: the datasets on which the ablated version wins, ties and loses.",
         (P, f": {phrases.wilcoxon(len(parts))}."),
+        "Typical: the Hodges–Lehmann estimate of the change, which is what that test is about.",
+        study.leads,
         "No score: the datasets left out of that row, as either version failed."
         * bool(parts["failed"].any()),
     ]

@@ -8,7 +8,7 @@ from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import SUBSETS, P
 from benchmap.report.sections.scores import ScoreGrid
-from benchmap.select.disclosure import failures, no_win, rival_kind
+from benchmap.select.disclosure import UNITS, failures, has_past, is_opened, no_win, rival_kind
 from benchmap.select.stage import NOISY_FACTOR, TINY_ROWS
 
 _MOST_LEARNERS = 12
@@ -18,13 +18,14 @@ _FLAGS = {
     "decisive": "Decisive: the win is lost without it.",
     "failed": "Failed: the champion or a rival has no score there.",
 }
-_AUDITED = ["margin", "p_naive", "p_selective", "p_full_pool", "p_holdout", "bound"]
+_AUDITED = ["margin", "p_naive", "p_selective", "p_full_pool", "p_holdout", "bound", "p_ledger", "p_claim"]
 
 
 def audits(study: Context) -> Table:
     first, every = study.audit, study.found.selected.audit
     tests = {"p_naive": "Naive", "p_selective": "Selective", "p_full_pool": "Whole-pool"}
-    tests |= {"p_holdout": "Sealed"} if first.sealed else {}
+    tests |= {"p_ledger": "Ledger"} if has_past(first) else {}
+    tests |= {"p_holdout": "Sealed"} if is_opened(first) else {}
     unbeaten = zip(numbers.records(every, "unbeaten", "rivals"), every["random_as_many"], strict=True)
     columns = [
         Words("Subset", every["method"], SUBSETS.__getitem__),
@@ -39,17 +40,18 @@ def audits(study: Context) -> Table:
         ),
         Column("Bound", every["bound"], numbers.bound),
     ]
-    offered = phrases.datasets_of(study.main.called, first.pool_datasets - first.sealed)
+    offered = phrases.datasets_of(study.main.called, first.offered)
     caption: Text = [
         no_win(first),
         f"The subsets were chosen from {offered}, and the choice may have used the scores. The margin is the "
-        f"mean lead of {first.champion} over its strongest {rival_kind(first)}, in {first.scale}.",
+        f"mean lead of {first.champion} over its strongest {rival_kind(first)}, in {UNITS[first.scale]}.",
         Only(PAGE, "Random below: the share of random subsets with a smaller margin."),
         ["Each", P, "is one-sided and the largest over those rivals."],
         "The naive one ignores the choice and is no evidence, the selective one allows for it, and the whole "
         "pool's is the primary evidence.",
+        "The ledger's also allows for the earlier looks at the scores, and outweighs it." * has_past(first),
         Only(PAGE, "Never print the naive one alone."),
-        "The sealed datasets were put aside before any search." * bool(first.sealed),
+        "The sealed datasets were put aside before any search." * is_opened(first),
         phrases.unnamed_champion(first),
         f"Unbeaten: the {'sampled ' * bool(first.sampled)}rivals that it does not beat there.",
         "Base rate: the share of random subsets of that size that leave no more of them unbeaten.",
@@ -66,7 +68,7 @@ def audits(study: Context) -> Table:
 def subset(study: Context, audit: Any) -> Table:
     members, means = study.members(audit.method), study.main.tested_means
     flags = [
-        ["generated"] * (study.datasets[row.dataset] == "generated") + row.flags
+        ["generated"] * (study.datasets.get(row.dataset) == "generated") + row.flags
         for row in members.itertuples()
     ]
     members = members.assign(flags=[", ".join(each) for each in flags])
@@ -81,7 +83,10 @@ def subset(study: Context, audit: Any) -> Table:
         Column("Lead", members["lead"], study.margin),
     ]
     columns += [Words("Flags", members["flags"])] * any(flags)
-    said += [grid.legend(learners), f"Lead: that of {audit.champion} over {audit.rival}, in {audit.scale}."]
+    said += [
+        grid.legend(learners),
+        f"Lead: that of {audit.champion} over {audit.rival}, in {UNITS[audit.scale]}.",
+    ]
     said += [meaning for flag, meaning in _FLAGS.items() if any(flag in each for each in flags)]
     facts = {name: getattr(audit, name) for name in ["champion", "rival", *_AUDITED, "disclosure"]}
     return Table(

@@ -23,6 +23,13 @@ class Context(Study):
         return way + " Imported percentages are divided by 100." * self.from_percent
 
     @property
+    def leads(self) -> str:
+        """Define a lead, where it is not a plain difference of scores."""
+        return (
+            "Leads are relative: the difference of two errors, as a share of the larger." * self.is_relative
+        )
+
+    @property
     def level(self) -> str:
         return f"{100 * (1 - self.alpha):.12g}%"
 
@@ -35,6 +42,8 @@ class Context(Study):
 
     @cached_property
     def lead_digits(self) -> int:
+        if self.is_relative:
+            return 4
         return self.digits(self.found.scores["score"].dropna().abs().median()) + (not self.from_percent)
 
     def lead(self, value: float) -> Text:

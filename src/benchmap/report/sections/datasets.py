@@ -8,6 +8,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmap import rounding
+from benchmap.compare.families import is_family
 from benchmap.datasets import store
 from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Column, Figure, Paragraph, Section, Table, Words
@@ -115,6 +116,10 @@ def details(study: Context) -> dict[str, Any]:
             shown = (
                 "" if pd.isna(value) else rounding.score(value, row.score) for value in (row.score, row.sd)
             )
+            if is_family(row.dataset) and row.dataset not in datasets:
+                members = listing(means.loc[means["copy_of"] == row.dataset, "dataset"].unique(), most=20)
+                facts = f"A family of related datasets, with their mean scores: {members}."
+                datasets[row.dataset] = {"name": row.dataset, "facts": facts, "notes": [], "scores": []}
             learner = learners.setdefault(row.learner, len(learners))
             datasets[row.dataset]["scores"].append([learner, *shown, f"{row.rank:g}"])
     for row in found.notes[found.notes["dataset"].isin(datasets)].itertuples():

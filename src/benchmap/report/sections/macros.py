@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from benchmap.compare.pairwise import SHIFT
 from benchmap.report.document.inline import Mark, Prose, Text, series
 from benchmap.report.sections import numbers
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.ranking import mean_scores
+from benchmap.report.sections.verdict import verdict
 
 Macros = Iterator[tuple[str, Text]]
 
@@ -42,6 +44,14 @@ def _ranking(study: Context) -> Macros:
     if pd.notna(pair.effect_low):
         yield "LeadLow", study.lead(pair.effect_low)
         yield "LeadHigh", study.lead(pair.effect_high)
+    for name, key in zip(["TypicalLead", "TypicalLeadLow", "TypicalLeadHigh"], SHIFT, strict=True):
+        if pd.notna(pair[key]):
+            yield name, study.lead(pair[key])
+    board = pool.leaderboard.set_index("learner")
+    yield from (
+        (f"{role}Elo", numbers.fixed(board.at[name, "elo"], 0))
+        for role, name in {"Champion": champion, "Rival": rival}.items()
+    )
     yield "RivalFailures", numbers.whole(pair.failed_b)
     yield "RivalP", study.p(pair.p_adjusted)
     yield from ((name.capitalize(), numbers.whole(pair[name])) for name in ("wins", "ties", "losses"))
@@ -51,6 +61,11 @@ def _ranking(study: Context) -> Macros:
 
 
 def _subsets(study: Context) -> Macros:
+    yield "Verdict", verdict(study)
+    yield "ClaimP", study.p(study.audit.p_claim)
+    if pd.notna(study.audit.p_ledger):
+        yield "LedgerP", study.p(study.audit.p_ledger)
+        yield "Variants", numbers.whole(study.audit.variants)
     yield "FullPoolP", study.p(study.audit.p_full_pool)
     yield "ChampionFailures", numbers.whole(study.audit.failed)
     yield "AllRivalsFailures", numbers.whole(study.audit.rivals_failed)

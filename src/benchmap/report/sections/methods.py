@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from benchmap.compare.families import is_family
 from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Paragraph
 from benchmap.report.document.inline import PAPER, Text, cite
-from benchmap.report.sections import numbers, phrases, protocol
+from benchmap.report.sections import numbers, phrases, protocol, reference
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.scores import T_TEST
-from benchmap.select.disclosure import failures, no_win
+from benchmap.select.disclosure import NOT_COVERED, failures, is_kept, is_opened, no_win
 
 
 def paragraphs(study: Context) -> list[Paragraph]:
@@ -35,8 +36,12 @@ def _tests(study: Context) -> Iterator[Text]:
         )
     if note := phrases.copies(compared.means):
         copies = compared.means.dropna(subset="copy_of").drop_duplicates("dataset").itertuples()
-        which = listing((f"{row.dataset} repeats {row.copy_of}" for row in copies), most=6)
-        yield f"{note} Every test and subset leaves the copies out: {which}."
+        which = (
+            f"{row.dataset} {'is in' if is_family(row.copy_of) else 'repeats'} {row.copy_of}"
+            for row in copies
+        )
+        yield f"{note} No test or subset takes these by themselves: {listing(which, most=6)}."
+    yield study.leads
     if any(len(pool.ranks) > 2 for pool in ranked):
         friedman = (
             "Friedman's test",
@@ -54,9 +59,15 @@ def _tests(study: Context) -> Iterator[Text]:
     yield [
         (f"We compare {pairs} by the exact two-sided Wilcoxon signed-rank test", cite("wilcoxon1945")),
         ("with Holm's correction", cite("holm1979"), " at the level ", numbers.setting(study.alpha), ","),
+        ("with the Hodges–Lehmann estimate of the lead", cite("hodges1963"), ","),
         ("and by the Bayesian signed-rank test", cite("benavoli2017")),
         ("with a region of practical equivalence of ±", numbers.setting(study.rope), "."),
     ]
+    yield (
+        "Elo ratings, improvability and win rates follow TabArena",
+        cite("erickson2025"),
+        ", but are taken from each dataset's mean scores, not from its folds.",
+    )
     if len(compared.by_dataset):
         who = "Within a dataset, learners with scores on the same folds"
         yield (
@@ -72,11 +83,18 @@ def _selection(study: Context) -> Iterator[Text]:
         return
     yield no_win(audit)
     pool = phrases.main_datasets(study)
-    if audit.sealed:
+    if is_kept(audit):
+        yield (
+            f"A ledger recorded each run that scored {audit.champion}. The verdict allows for all of them by "
+            "the max-T test",
+            cite("westfall1993"),
+            f" on signed ranks, over every dataset that was ever scored. {NOT_COVERED}",
+        )
+    if is_opened(audit):
         yield f"For a plain test, we sealed a random {audit.sealed:,} of the {pool} before any search."
-        pool = f"other {audit.pool_datasets - audit.sealed:,}"
+        pool = f"other {audit.offered:,}"
     yield phrases.unnamed_champion(audit)
-    if audit.datasets < audit.pool_datasets - audit.sealed:
+    if audit.datasets < audit.offered:
         yield (
             f"Subsets of {audit.datasets:,} of the {pool} were chosen with the scores known: for the largest "
             f"margin of {audit.champion} over its strongest rival (empirical dataset minimisation, EDM), and "
@@ -103,6 +121,8 @@ def _selection(study: Context) -> Iterator[Text]:
 
 def _side_studies(study: Context) -> Iterator[Text]:
     found = study.found
+    if found.paired:
+        yield f"We set our scores beside those of a published table. {reference.in_brief(study)}"
     if found.ablated:
         count = counted(len(found.ablated.summary) - 1, "ablation")
         yield f"We repeated the study in {count}, each with only the stated changes."

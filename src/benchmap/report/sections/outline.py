@@ -15,11 +15,12 @@ from benchmap.report.document.blocks import (
     Table,
     Words,
 )
-from benchmap.report.document.inline import PAGE, TEXT, Text, code
+from benchmap.report.document.inline import EVERYWHERE, PAGE, TEXT, Text, code
 from benchmap.report.sections import (
     ablations,
     bounds,
     datasets,
+    leaderboard,
     macros,
     methods,
     occam,
@@ -29,12 +30,15 @@ from benchmap.report.sections import (
     phrases,
     ranking,
     rankings,
+    reference,
     scores,
     spots,
     subsets,
+    verdict,
     warnings,
 )
 from benchmap.report.sections.context import Context
+from benchmap.select.disclosure import is_kept
 
 _FILES: dict[str, Text] = {
     "report/index.html": "all this with figures and tables, to open in a browser",
@@ -45,6 +49,8 @@ _FILES: dict[str, Text] = {
     "generate/": "the generated datasets, and the coverage of that space",
     "evaluate/": "scores.csv, with a row for each fold",
     "compare/": "ranks, tests, effects and their sensitivity, for real and generated datasets apart",
+    "reference/": "each published score and verdict beside the rerun's",
+    "ledger/": "the ledger as it was tested, and any sealed datasets. Commit the one beside the config",
     "select/": "subsets.csv and audit.csv, SDSM's levels, and the sweet spots",
     "online/": "each policy's regret beside its bound, and round by round",
     "bounds/": "each measured gap beside its bounds",
@@ -64,20 +70,26 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
     comparison = [
         None if study.audit else Heading(_unranked(study), TEXT),
         *ranking.blocks(study),
+        *leaderboard.tables(study),
+        figure("leaderboard"),
         *rankings.blocks(study, figures),
         *map(figure, ["critical_difference", "pairwise", "simplex", "time", "score_time"]),
         *occam.blocks(study),
         *pairs.tables(study),
     ]
     selection = [*subsets.blocks(study, figures), *spots.blocks(study, figures)] if study.audit else []
+    opening = [Paragraph(verdict.verdict(study), EVERYWHERE)] if study.audit else []
     sections = [
-        Section("findings", "Findings", [Paragraph(text, PAGE) for text in findings(study) if text]),
+        Section(
+            "findings", "Findings", [*opening, *(Paragraph(text, PAGE) for text in findings(study) if text)]
+        ),
         Section("warnings", f"Warnings ({len(cautions)})", on_page),
         Section("methods", "Methods", methods.paragraphs(study)),
         Section("datasets", "Datasets", datasets.tables(study), "index notes"),
         datasets.complexity(study, figure("map")),
         scores.section(study),
         Section("compare", "Comparison", comparison, ranking.FILES),
+        Section("reference", "Rerun", reference.blocks(study), reference.FILES),
         Section("select", "Dataset selection", selection, subsets.FILES),
         Section("online", "Online choice", online.blocks(study, figures), "regret curves"),
         Section("bounds", "Bounds", bounds.blocks(study.found.bounds), "bounds"),
@@ -93,12 +105,11 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
 
 
 def findings(study: Context) -> Iterator[Text]:
-    """Yield the findings in a few paragraphs: the whole pool first, and no subset without its audit."""
+    """Yield the findings that follow the verdict: the whole pool first, and no subset without its audit."""
     if not study.audit:
-        yield _unranked(study)
+        yield from [_unranked(study), reference.in_brief(study)]
         return
-    yield subsets.claim(study), " (one-sided ", study.p_is(study.audit.p_full_pool), ")."
-    yield phrases.spaced(*subsets.provisos(study))
+    yield from [phrases.spaced(*subsets.provisos(study)), reference.in_brief(study)]
     if study.ranked:
         yield from [ranking.outcome(study), ranking.near_majority(study), ranking.lead(study)]
     yield from subsets.in_brief(study)
@@ -124,10 +135,11 @@ def _sizes(study: Context) -> Text:
 
 def _files(study: Context, is_ablation: bool) -> list[Heading | Table]:
     found, outdir = study.found, study.settings.outdir
-    optional = {"online/": found.regret, "bounds/": found.bounds}
+    optional = {"online/": found.regret, "bounds/": found.bounds, "reference/": found.paired}
     optional |= {"ordering/": found.ordered, "ablations/": found.ablated, "sweeps/": found.swept}
     absent = {folder for folder, tables in optional.items() if tables is None}
     absent |= {"datasets/", "complexity/", "generate/", "evaluate/"} if found.index.empty else set()
+    absent |= set() if study.audit and is_kept(study.audit) and not is_ablation else {"ledger/"}
     absent |= {"manifest.json"} if is_ablation else set()
     places = {place: what for place, what in _FILES.items() if place not in absent}
     heading = Heading(f"Files, in {min(os.path.relpath(outdir), str(outdir), key=len)}/", TEXT)

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from benchmap.compare.pairwise import SHIFT
 from benchmap.report.document.blocks import Column, Table, Words
 from benchmap.report.document.inline import PAGE, PAPER, TYPESET, Medium, Only, Styled, Text
 from benchmap.report.facts.pool import FAILED, Pool
-from benchmap.report.sections import numbers, phrases
+from benchmap.report.sections import numbers, phrases, verdict
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import P
 from benchmap.report.sections.ranking import OMNIBUS, omnibus_basis
@@ -70,20 +71,16 @@ class _Pairs:
         return [Column("Failed", numbers.records(self.every, *FAILED))], FAILED
 
     def tests(self) -> Table:
-        study, pairs, printed, limit = self.study, self.every, self.printed, self.pool.limit
-        # The paper needs the typical lead only to explain a significant test beside a mean that may be 0.
-        rows = printed.itertuples()
-        unsure = any(row.p <= study.alpha and row.effect_low <= 0 <= row.effect_high for row in rows)
-        typical = TYPESET if unsure else PAGE
+        study, pairs, limit = self.study, self.every, self.pool.limit
+        lead = "mean lead" if study.is_relative else f"mean difference in {study.metric}"
         said: list[Text] = [
-            f"The lead is the mean difference in {study.metric}, positive where A is better, with an "
+            study.leads,
+            f"The lead is the {lead}, positive where A is better, with an "
             f"unadjusted {study.level} interval. The p-values are from {phrases.wilcoxon(len(pairs))}.",
             ("Undecided: not significant at ", numbers.setting(study.alpha), ", which does not mean equal."),
-            Only(
-                typical,
-                "The test is about the typical lead, which can be surer than the mean: the Hodges–Lehmann "
-                "estimate over the datasets where the two differ, with the interval that inverts the test.",
-            ),
+            "The test is about the typical lead, which can be surer than the mean: the Hodges–Lehmann "
+            "estimate over the datasets where the two differ, with the interval that inverts the test.",
+            verdict.ignores_past(study),
         ]
         if (self.pool.pairs["verdict"] == "small").any():
             said.append(("Small: a difference below ", numbers.setting(study.rope), "."))
@@ -93,15 +90,14 @@ class _Pairs:
         columns = [
             Column("Lead of A", pairs["effect"], study.effect),
             Column("Interval", numbers.intervals(pairs, "effect", study.lead)),
-            Column("Typical lead", pairs["shift"], study.lead, typical),
-            Column("Interval", numbers.intervals(pairs, "shift", study.lead), media=typical),
+            Column("Typical lead", pairs["shift"], study.lead),
+            Column("Interval", numbers.intervals(pairs, "shift", study.lead)),
             Column(P, pairs["p"], study.p),
             Column(["Holm", P], pairs["p_adjusted"], study.p),
             *failures,
             Words("A is", pairs["verdict"]),
         ]
-        kept = ["a", "b", "effect", "effect_low", "effect_high", "p", "p_adjusted", "verdict"]
-        kept += ["shift", "shift_low", "shift_high"] if unsure else []
+        kept = ["a", "b", "effect", "effect_low", "effect_high", "p", "p_adjusted", "verdict", *SHIFT]
         return self._table("pairwise", "Pairwise tests", columns, said, pairs[kept + failed])
 
     def wins(self) -> Table:
@@ -126,7 +122,8 @@ class _Pairs:
         ]
         better = "A is better by more than ", numbers.setting(self.study.rope)
         said: list[Text] = [
-            ("The posterior probabilities that ", better, ", that neither is, and that B is.")
+            ("The posterior probabilities that ", better, ", that neither is, and that B is."),
+            self.study.leads,
         ]
         rule = "They are left out."
         if (pairs[list(outcomes)].dropna().sum(axis="columns") < 1 - 1e-9).any():

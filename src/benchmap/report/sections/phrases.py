@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from benchmap.compare.families import is_family
+from benchmap.compare.results import about_datasets
 from benchmap.errors import counted, listing
 from benchmap.report.document.inline import Styled
 from benchmap.report.facts.pool import Pool
@@ -70,10 +72,15 @@ def copies(rows: pd.DataFrame) -> str:
     >>> copies(pd.DataFrame({"dataset": list("abc"), "copy_of": [None, "a", "a"]}))
     'Copies of a dataset count once, so the 3 datasets count as 1.'
     """
-    datasets = rows.reindex(columns=["dataset", "copy_of"]).drop_duplicates("dataset")
-    if (distinct := int(datasets["copy_of"].isna().sum())) == len(datasets):
+    about = about_datasets(rows).astype(object)
+    counted_as = about["dataset_family"].fillna(about["copy_of"]).fillna(about["dataset"])
+    is_own = ~about["dataset"].map(is_family).astype(bool)
+    if (distinct := counted_as.nunique()) == (datasets := int(is_own.sum())):
         return ""
-    return f"Copies of a dataset count once, so the {len(datasets):,} datasets count as {distinct:,}."
+    rule = "Copies of a dataset count once"
+    if any(map(is_family, counted_as)):
+        rule = "Copies and families of related datasets count once, a family by its mean scores"
+    return f"{rule}, so the {datasets:,} datasets count as {distinct:,}."
 
 
 def who_failed(pool: Pool) -> str:

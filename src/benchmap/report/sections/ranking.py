@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from benchmap import rounding
+from benchmap.compare.pairwise import SHIFT
 from benchmap.compare.results import TIE
 from benchmap.errors import counted, listing
 from benchmap.metrics import metric_of
@@ -28,8 +29,12 @@ from benchmap.report.facts.budgets import Budgets
 from benchmap.report.facts.pool import Pool
 from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.context import Context
+from benchmap.report.sections.verdict import ignores_past
 
-FILES = "ranks omnibus pairwise effects bayes by_dataset groups limits sensitivity occam budget metrics"
+FILES = (
+    "ranks leaderboard omnibus pairwise effects bayes by_dataset groups limits sensitivity occam budget "
+    "metrics"
+)
 OMNIBUS = {"friedman": "Friedman", "iman_davenport": "Iman–Davenport"}
 _MOST_IN_TEXT = 20
 _LITTLE_GAIN = 0.1
@@ -94,6 +99,8 @@ def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
     said: list[Text] = [Only(TYPESET, opening), phrases.copies(pool.means)]
     if pd.notna(floor := mean_majority(pool)):
         said.append(("The majority class scores ", numbers.score(floor, study.digits(abs(floor))), "."))
+    if study.found.scores["metric"].nunique() > 1:
+        said.append("The metric differs by dataset, so a mean score mixes units.")
     if ranks["failed"].any():
         columns.append(Column("No score", ranks["failed"], numbers.whole))
         said.append("No score: the datasets on which it has none, and ranks last.")
@@ -102,7 +109,12 @@ def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
         said.append((_STAR, f"Not all measured: a missing score counts as {stand_in}."))
     if champion in pool.mean_ranks:
         columns += _against(study, pool)
-        tests = f"W/T/L: the datasets that it wins, ties and loses. p: {phrases.wilcoxon(len(pool.pairs))}."
+        tests = phrases.spaced(
+            f"W/T/L: the datasets that it wins, ties and loses. p: {phrases.wilcoxon(len(pool.pairs))}.",
+            f"Typical lead: the Hodges–Lehmann estimate of its lead over {champion}, with its interval.",
+            study.leads,
+            ignores_past(study),
+        )
         rules = [phrases.record_rule(pool.controlled), phrases.failure_rule(pool.controlled)]
         said.append(Only(SCREEN, [tests, *rules * bool(ranks["failed"].any())]))
     for test, name in OMNIBUS.items():
@@ -135,6 +147,11 @@ def _against(study: Context, pool: Pool) -> list[Column]:
         by_rival = dict(zip(pairs.index, texts, strict=True))
         return [by_rival.get(name, "") for name in pool.ranks["learner"]]
 
+    def typical(pair: Any) -> Text:
+        """The row is the rival's, so the champion's lead is turned round."""
+        lead, high, low = (study.lead(0.0 - getattr(pair, name)) for name in SHIFT)
+        return [lead, "" if pd.isna(pair.shift_low) else ("[", low, ", ", high, "]")]
+
     def verdict(pair: Any) -> str:
         if pair.verdict == "undecided":
             return "no significant difference" if pair.datasets else "no dataset to compare on"
@@ -143,6 +160,7 @@ def _against(study: Context, pool: Pool) -> list[Column]:
 
     return [
         Column("W/T/L", by_rank(numbers.records(pairs, "losses", "ties", "wins")), media=SCREEN),
+        Column("Typical lead", by_rank(map(typical, pairs.itertuples())), media=SCREEN),
         Column("p", by_rank(map(study.p, pairs["p_adjusted"])), media=SCREEN),
         Words(f"Against {pool.champion}", by_rank(map(verdict, pairs.itertuples())), media=SCREEN),
     ]
@@ -163,6 +181,7 @@ def outcome(study: Context) -> Text:
         f"{text}. Pair by pair, two-sided and with Holm's correction, {champion} is significantly better "
         f"than {beaten} of {counted(len(pairs), 'rival')} and worse than {ahead}.",
         f"Of these differences, {small} {'is' if small == 1 else 'are'} below {study.rope:g}." * (small > 0),
+        ignores_past(study),
         phrases.who_failed(study.main),
         phrases.copies(study.main.means),
     ]
@@ -179,6 +198,7 @@ def lead(study: Context) -> str:
         return f"{value:.2g}" + f" ({study.level} interval: {low:.2g} to {high:.2g})" * pd.notna(low)
 
     text = f"Over the best-ranked rival, {pair.b}, {pair.a} leads by {estimate('effect')}"
+    text += " of the larger error" * study.is_relative
     if pair.failed_a or pair.failed_b:
         text += (
             f" on the {counted(pair.datasets, 'dataset')} where both have a score; {pair.a} failed on "
@@ -187,6 +207,8 @@ def lead(study: Context) -> str:
     if pair.p <= study.alpha and pair.effect_low <= 0 <= pair.effect_high and pd.notna(pair.shift_low):
         typical = "the typical lead, which is what Wilcoxon's test is about"
         text += f". That mean is less sure than {typical}: {estimate('shift')}"
+    elif pd.notna(pair["shift"]):
+        text += f". The typical lead, which is what Wilcoxon's test is about, is {estimate('shift')}"
     if pd.notna(pair.a_better):
         text += (
             f". The Bayesian test gives {pair.a_better:.2f} for better, {pair.equivalent:.2f} for within "

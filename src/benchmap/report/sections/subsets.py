@@ -8,10 +8,10 @@ import pandas as pd
 from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Block, Bullet, Figure, Heading, Paragraph
 from benchmap.report.document.inline import TEXT, Link, Text, code
-from benchmap.report.sections import audit_tables, phrases
+from benchmap.report.sections import audit_tables, phrases, verdict
 from benchmap.report.sections.context import Context
 from benchmap.rounding import p_is, rounded_up
-from benchmap.select.disclosure import beaten, by_more_than, failures, no_win, rival_kind
+from benchmap.select.disclosure import beaten, by_more_than, failures, has_past, no_win, rival_kind
 
 FILES = "subsets audit sdsm holdout winners representative brunch sweet_spots"
 _TITLES = {
@@ -39,19 +39,10 @@ def blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | No
         yield audit_tables.subset(study, study.audits["split"])
 
 
-def claim(study: Context) -> str:
-    audit = study.audit
-    verb = "beats" if audit.p_full_pool <= study.alpha else "is not shown to beat"
-    return f"On {phrases.main_datasets(study)}, {audit.champion} {verb} every {rival_kind(audit)}"
-
-
 def provisos(study: Context) -> list[str]:
     """Return what must be read with the claim on the whole pool."""
     audit = study.audit
-    sealed = (
-        audit.sealed and f"On the {counted(audit.sealed, 'sealed dataset')}, {_p(study, audit, 'p_holdout')}."
-    )
-    return list(filter(None, [failures(audit), sealed, phrases.unnamed_champion(audit)]))
+    return list(filter(None, [verdict.caution(study), failures(audit), phrases.unnamed_champion(audit)]))
 
 
 def in_brief(study: Context) -> Iterator[Text]:
@@ -68,8 +59,9 @@ def _p(study: Context, audit: Any, name: str) -> str:
 
 def _whole_pool(study: Context) -> Iterator[Text]:
     audit, by = study.audit, by_more_than(study.audit)
+    tests = " and ".join(_p(study, audit, name) for name in ["p_full_pool", *["p_ledger"] * has_past(audit)])
     yield (
-        f"{claim(study)}: {_p(study, audit, 'p_full_pool')}. "
+        f"{verdict.claim(study)}: {tests}. "
         "The audit's p-values are one-sided and the largest over the rivals. That one claim needs no Holm "
         "correction, so it can hold where the ranking's two-sided tests are undecided."
     )
@@ -105,7 +97,9 @@ def _subset(study: Context, audit: Any, members: pd.DataFrame) -> Iterator[Text]
 
 
 def _allowing(study: Context, audit: Any) -> str:
-    if audit.p_selective <= study.alpha:
+    if audit.p_selective <= study.alpha and has_past(audit):
+        conclusion = "its lead is significant even so, but this test does not allow for the earlier looks."
+    elif audit.p_selective <= study.alpha:
         conclusion = f"its lead over every {rival_kind(audit)} is significant even so."
     elif audit.p_naive <= study.alpha:
         conclusion = "choosing the datasets could produce this lead by itself. Do not claim it."
@@ -123,7 +117,7 @@ def _share(share: float) -> str:
 
 
 def _lead(margin: float, audit: Any) -> str:
-    size = f"{abs(margin):.2g}" + " ranks" * (audit.scale == "ranks")
+    size = f"{abs(margin):.2g}" + {"ranks": " ranks", "relative": " of the larger error"}.get(audit.scale, "")
     if margin == 0:
         # A rival's failures count as leads of 0, but they are not ties.
         return "has no lead over" if audit.failed or audit.rivals_failed else "ties with"

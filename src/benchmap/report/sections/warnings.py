@@ -5,12 +5,12 @@ from pathlib import Path
 
 from benchmap.datasets import store
 from benchmap.datasets.overview import absences
-from benchmap.errors import counted, listing
+from benchmap.errors import config_line, counted, listing
 from benchmap.evaluate.plan import has_positive, positive_classes
 from benchmap.notes import Kind
 from benchmap.report.document.inline import Link, Text, code
 from benchmap.report.facts.findings import Findings
-from benchmap.report.facts.related import measured_alike, named_alike
+from benchmap.report.facts.related import as_families, measured_alike, named_alike, sharing, still_apart
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.ranking import low_power
 from benchmap.report.sections.tuning import unfairness
@@ -25,6 +25,7 @@ _ON_DATASETS: dict[Kind, Text] = {
     Kind.SIMILAR_CLASSES: "With class labels that may be one label spelt in two ways",
 }
 _ON_MEASURES = {Kind.UNDEFINED: "are undefined", Kind.SUBSAMPLE: "come from a subsample"}
+_MOST_FAMILIES = 12
 _FAILURES = Link("evaluate/failures.csv")
 
 
@@ -34,6 +35,8 @@ def warnings(study: Context) -> Iterator[Text]:
     if settings.scores:
         # The page is passed on, and the table's folder can name its author.
         yield from (f"{Path(settings.scores.path).name}: {note}" for note in found.table_notes["note"])
+    if found.reference_notes is not None and (source := settings.config.reference):
+        yield from (f"{Path(source.path).name}: {note}" for note in found.reference_notes["note"])
     yield from _cells(found)
     if unfair := list(unfairness(study)):
         yield [*unfair, "With", code("evaluate.tune"), "all that have ranges get one budget."]
@@ -49,11 +52,7 @@ def warnings(study: Context) -> Iterator[Text]:
         yield from low_power(study)
     if study.audit and study.main.called != "real":
         yield "These findings rest on generated datasets, which are not independent draws from the world."
-    for sign, groups in {"names": named_alike(found), "shape and complexity": measured_alike(found)}.items():
-        if groups:
-            listed = listing(sorted({f"({listing(names, most=4)})" for names in groups}), most=6)
-            suspects = f"Possibly near-duplicates, going by their {sign}: {listed}."
-            yield f"{suspects} The tests count each as independent evidence."
+    yield from _related(found)
     for kind, warning in _ON_DATASETS.items():
         if affected := listing(found.notes.loc[found.notes["kind"] == kind, "dataset"].unique()):
             yield warning, f": {affected}."
@@ -69,6 +68,21 @@ def warnings(study: Context) -> Iterator[Text]:
             Link("generate/coverage.csv"),
             " says why.",
         )
+
+
+def _related(found: Findings) -> Iterator[Text]:
+    signs = {"shared rows or columns": sharing, "names": named_alike, "shape and complexity": measured_alike}
+    by_sign = {sign: groups for sign, find in signs.items() if (groups := still_apart(find(found), found))}
+    for sign, groups in by_sign.items():
+        listed = listing(sorted({f"({listing(names, most=4)})" for names in groups}), most=6)
+        yield (
+            f"Possibly near-duplicates, going by their {sign}: {listed}. The tests count each as independent "
+            "evidence."
+        )
+    if by_sign:
+        families = as_families([names for groups in by_sign.values() for names in groups], found)
+        line = config_line("families", dict(list(families.items())[:_MOST_FAMILIES])).strip("`")
+        yield ["To count each such group once, write", code(line), "under", (code("compare"), ".")]
 
 
 def _metrics(study: Context) -> Iterator[Text]:

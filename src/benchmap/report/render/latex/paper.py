@@ -21,6 +21,7 @@ _OPENING = r"""% Build with: pdflatex main; bibtex main; pdflatex main; pdflatex
 \usepackage[letterpaper, margin=1in]{geometry}
 \input{preamble}
 \begin{document}
+\input{verdict}
 \section*{Methods}
 \input{methods}
 """
@@ -36,7 +37,8 @@ def paper_files(document: Document) -> dict[str, bytes]:
     texts = {
         "preamble.tex": files(__package__).joinpath("preamble.tex").read_text("utf-8"),
         "macros.tex": "".join(macros),
-        "methods.tex": _methods([block for block in blocks if isinstance(block, Paragraph)]),
+        "verdict.tex": _paragraphs(document, "findings"),
+        "methods.tex": _paragraphs(document, "methods"),
         **{f"{each.path}.tex": each.tex for each in floats},
     }
     texts["references.bib"] = _references(texts["methods.tex"])
@@ -46,8 +48,10 @@ def paper_files(document: Document) -> dict[str, bytes]:
     return encoded | {f"figures/{figure.name}.pdf": figure.pdf for figure in figures}
 
 
-def _methods(paragraphs: list[Paragraph]) -> str:
+def _paragraphs(document: Document, section: str) -> str:
     """Put each sentence on its own line, so that authors can edit and compare them."""
+    blocks = (block for each in document.sections if each.name == section for block in each.blocks_in(PAPER))
+    paragraphs = [block for block in blocks if isinstance(block, Paragraph)]
     listed = (each.text if isinstance(each.text, list) else [each.text] for each in paragraphs)
     body = "\n\n".join("\n".join(filter(None, map(tex, sentences))) for sentences in listed)
     # Names cannot be hyphenated, so some lines need to be loose.

@@ -1,0 +1,69 @@
+"""Families of related datasets. Each counts as one dataset, whose scores are the means of its members'."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from benchmap.errors import UserError, suggest
+
+ENDING = " (family)"
+"""This ends the name under which a family stands among the datasets."""
+
+Families = Mapping[str, Sequence[str]]
+
+
+def is_family(dataset: object) -> bool:
+    return str(dataset).endswith(ENDING)
+
+
+def check_members(families: Families, known: Collection[str]) -> None:
+    for family, members in families.items():
+        if family + ENDING in known:
+            raise UserError(f"compare.families: a dataset is called `{family}{ENDING}`. Rename the family.")
+        for name in members:
+            if name not in known:
+                raise UserError(
+                    f"compare.families.{family}: there is no dataset `{name}`. {suggest(name, known)}"
+                )
+
+
+def family_of(table: pd.DataFrame, families: Families) -> pd.Series:
+    """Return the family of each row's dataset, by its name among the datasets. Copies share theirs."""
+    named = table["dataset"].map({name: family + ENDING for family in families for name in families[family]})
+    if "copy_of" not in table or named.isna().all():
+        return named.astype("str")
+    groups = named.groupby(table["copy_of"].astype("str").fillna(table["dataset"]))
+    if (counts := groups.nunique()).max() > 1:
+        raise UserError(
+            f"compare.families: `{counts.idxmax()}` and its copies are in different families. Join them."
+        )
+    return groups.transform("first").astype("str")
+
+
+def with_families(cells: pd.DataFrame, families: Families) -> pd.DataFrame:
+    """Set `dataset_family`. Only scores of one metric can be averaged, and only within one pool."""
+    cells = cells.assign(dataset_family=family_of(cells, families))
+    for column in ("metric", "pool"):
+        if (counts := cells.groupby("dataset_family")[column].nunique()).gt(1).any():
+            raise UserError(
+                f"compare.families.{counts.idxmax().removesuffix(ENDING)}: its datasets differ in their "
+                f"{column}, so their scores cannot be averaged. Split the family."
+            )
+    return cells
+
+
+def with_family_means(scores: pd.DataFrame, families: pd.Series, in_logs: pd.Series) -> pd.DataFrame:
+    """Add a row for each family. A failure on one member is a failure on the family.
+
+    The scores of the datasets that `in_logs` marks are negated errors, and get their geometric mean.
+    """
+    means = {}
+    for family, names in families.groupby(families).groups.items():
+        members = scores.reindex(names).to_numpy(float)
+        geometric = in_logs[names].all()
+        means[family] = (
+            -(np.abs(members) ** (1 / len(names))).prod(axis=0) if geometric else members.mean(axis=0)
+        )
+    rows = pd.DataFrame.from_dict(means, orient="index", columns=scores.columns)
+    return pd.concat([scores, rows]).rename_axis(index="dataset", columns=scores.columns.name).sort_index()

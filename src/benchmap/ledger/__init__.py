@@ -1,0 +1,1 @@
+"""The record of every time that the champion was scored, and of the datasets that are sealed."""

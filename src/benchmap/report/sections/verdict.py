@@ -1,0 +1,60 @@
+"""The one verdict that the report leads with, and the p-value that the author may print."""
+
+import pandas as pd
+
+from benchmap.errors import counted, listing
+from benchmap.report.document.inline import SCREEN, Only, Prose, Styled, Text
+from benchmap.report.sections import phrases
+from benchmap.report.sections.context import Context
+from benchmap.select import disclosure
+
+
+def claim(study: Context) -> str:
+    audit = study.audit
+    verb = "beats" if audit.p_claim <= study.alpha else "is not shown to beat"
+    return f"On {phrases.main_datasets(study)}, {audit.champion} {verb} every {disclosure.rival_kind(audit)}"
+
+
+def verdict(study: Context) -> Text:
+    """Return the claim with its p-value, and then what that p-value allows for."""
+    audit = study.audit
+    said: list[Text] = [(Styled("bold", claim(study)), " (one-sided ", study.p_is(audit.p_claim), ").")]
+    if study.ranked:
+        pairs = study.main.against
+        ahead = pairs.index[(pairs["verdict"] != "undecided") & (pairs["favours"] == pairs["b"])]
+        said.append(f"It is significantly worse than {listing(ahead, most=4)}." * bool(len(ahead)))
+    said += [Only(SCREEN, "That is the p-value to print."), _basis(study)]
+    return [*said, Prose(disclosure.history(audit)), Prose(disclosure.seal(audit, study.alpha))]
+
+
+def _basis(study: Context) -> Text:
+    audit = study.audit
+    if not disclosure.has_past(audit) or pd.isna(audit.p_ledger):
+        doubled = ", doubled because no champion was named beforehand" * (not audit.champion_named)
+        return f"The test is Wilcoxon's on all these datasets, against the hardest rival{doubled}."
+    test = (
+        f"the max-T test over {counted(int(audit.looks), 'look')} at the scores, on all "
+        f"{counted(int(audit.datasets_seen), 'dataset')} ever scored"
+    )
+    if audit.p_ledger < audit.p_full_pool:
+        return (
+            f"The test is Wilcoxon's on all these datasets, as {test} gives only ",
+            study.p_is(audit.p_ledger),
+            ".",
+        )
+    alone = "The last look alone gives ", study.p_is(audit.p_full_pool), ", which ignores how it was found."
+    return [f"The test is {test}.", alone]
+
+
+def ignores_past(study: Context) -> str:
+    """Return the sentence that goes with any other test, if the ledger holds earlier looks."""
+    return "These tests do not allow for the earlier looks." * bool(
+        study.audit and disclosure.has_past(study.audit)
+    )
+
+
+def caution(study: Context) -> str:
+    """Return what qualifies every other test in the report, if the ledger holds earlier looks."""
+    if not disclosure.has_past(study.audit):
+        return ""
+    return f"Only the verdict's p-value allows for the earlier looks. {disclosure.NOT_COVERED}"
