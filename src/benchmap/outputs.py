@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -16,6 +17,15 @@ RESULTS_FORMAT = 1
 PAPER_LIST = ".written"
 """The file beside main.tex that names the paper's files."""
 SET_ASIDE = "logs/damaged"
+LEDGER_ENDING = ".ledger.csv"
+"""By default, a ledger is called as its config is, but for this ending."""
+
+
+def is_ledger(path: Path) -> bool:
+    """Tell a ledger by its name or its header, since a pattern such as *.csv matches it too."""
+    with suppress(OSError), path.open("rb") as stream:
+        return path.name.endswith(LEDGER_ENDING) or b"format,event,study,champion," in stream.read(40)
+    return False
 
 
 def files_of(output: Path) -> Iterator[Path]:

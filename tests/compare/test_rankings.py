@@ -12,6 +12,7 @@ from benchmap.compare import compare
 from benchmap.compare.by import cells_of
 from benchmap.compare.pools import compare_pools
 from benchmap.compare.rankings import rankings
+from benchmap.compare.results import Results
 from benchmap.config.analysis import Compare, Select
 from benchmap.config.settings import Roster
 from benchmap.select.stage import select_from_cells
@@ -104,7 +105,7 @@ def test_component_ablations_equal_scipy_and_statsmodels():
 
     table = made({"full": 0.8, "worse": 0.78, "same": 0.8}).pivot_table("score", "dataset", "learner")
     table.loc["d3", "same"] = np.nan
-    found = components("mine", table["full"], {name: table[name] for name in ("worse", "same")})
+    found = components("full", Results(table), {name: table[name] for name in ("worse", "same")}, 0.05)
     changes = [(table[name] - table["full"]).dropna() for name in ("worse", "same")]
     p = [stats.wilcoxon(each).pvalue for each in changes]
     assert list(found["p"]) == pytest.approx(p) and list(found["failed"]) == [0, 1]

@@ -72,7 +72,7 @@ REFUSED = {
 def read(reference, study):
     def cells_and_notes(name, folder="inputs", **options):
         study.configure(scores={"path": str(reference / folder / name), **options})
-        cells = read_table(prepare(study.config).settings["compare"], notes := [], None)
+        cells = read_table(prepare(study.config).settings["compare"].scores, study.folder, notes := [], None)
         return cells, " ".join(note.text for note in notes)
 
     return cells_and_notes

@@ -56,7 +56,7 @@ def printed(blocks, name):
 
 def test_the_summary_counts_failures_beside_each_claim():
     study = failing()
-    assert "– 11 0/0/0 1 no dataset to compare on" in in_words(ranking.blocks(study))
+    assert "– 11 – 0/0/0 1 no dataset to compare on" in in_words(ranking.blocks(study))
     assert "learner_3 on 11 datasets, learner_1 on 2 datasets" in plain(ranking.outcome(study))
     assert "the 12 datasets count as 11" in plain(ranking.outcome(study))
     assert "9 datasets where both have a score; learner_1 failed on 2 and learner_2 on 0" in ranking.lead(

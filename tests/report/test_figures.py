@@ -16,13 +16,13 @@ from numpy.testing import assert_allclose
 
 from benchmap.ablations.effects import Conclusions, effects
 from benchmap.compare.bayes import OUTCOMES, bayes, posterior, signed_rank
+from benchmap.compare.leaderboard import leaderboard
 from benchmap.compare.pairwise import Pairs, pairwise
 from benchmap.compare.pools import compare_pools
 from benchmap.compare.power import limits
 from benchmap.compare.results import Results
 from benchmap.generate.grid import Grid
 from benchmap.report.document.blocks import Figure
-from benchmap.report.facts.study import Study
 from benchmap.report.figures import gallery, lettering, simplex
 from benchmap.report.figures.style import house_style
 from benchmap.report.render.html.page import page
@@ -76,7 +76,8 @@ def with_scores(table, champion=CHAMPION, ablations=0):
     # Not the whole of `compare`, whose bootstraps and Bayesian tests would take most of the time here.
     tables = {
         "ranks": results.mean_ranks.rename_axis("learner").reset_index(name="mean_rank").assign(failed=0),
-        "pairwise": pairwise(pairs, 0.05, 0.01),
+        "pairwise": pairwise(pairs, 0.05, 0.01).assign(shift=0.0, shift_low=0.0, shift_high=0.0),
+        "leaderboard": leaderboard(replace(results, best=1.0), None, 0.05, 0),
         "limits": limits(pairs, 0.05),
         "means": results.ranks.rename_axis(index="dataset", columns="learner")
         .stack()
@@ -304,7 +305,7 @@ def test_a_bare_table_gets_only_the_figures_that_it_has_data_for(change, expecte
         compared=compare_pools(cells, None, settings.compare, CHAMPION, 0, ["real"]),
         selected=select_from_cells(cells, cells[:0], None, None, None, settings.select, 0.05, 0),
     )
-    drawn = gallery.drawings(Study(bare, settings))
+    drawn = gallery.drawings(Context(bare, settings))
     assert list(drawn) == expected
     for drawing in drawn.values():
         assert_legible(drawing)
@@ -336,9 +337,9 @@ def test_files_are_vector_repeatable_and_keep_names_as_text():
     found = with_scores(np.random.default_rng(0).random((6, 9)))
     emptied = {name: getattr(found.selected, name)[:0] for name in ("sweet_map", "sdsm", "random_subsets")}
     found = replace(found, regret=None, places=found.places[:0], selected=replace(found.selected, **emptied))
-    pictures = gallery.figures(Study(found, small()[1]))
+    pictures = gallery.figures(Context(found, small()[1]))
     with matplotlib.rc_context({"font.size": 20, "savefig.bbox": "tight", "text.usetex": True}):
-        assert gallery.figures(Study(found, small()[1])) == pictures
+        assert gallery.figures(Context(found, small()[1])) == pictures
     ids = []
     for picture in pictures.values():
         assert re.search(rb"/MediaBox \[ 0 0 (\S+)", picture.pdf)[1] == (b"468" if picture.wide else b"234")

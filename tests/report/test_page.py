@@ -242,7 +242,7 @@ def test_the_page_says_all_that_the_summary_says_and_the_same_each_time():
     opening = words(re.search('<section id="findings">.*?</section>', html, re.DOTALL)[0])
     claim, *_, subset = filter(str.strip, opening.strip().splitlines()[1:])
     audit = found.selected.audit.set_index("method").loc["sdsm"]
-    assert claim.strip().endswith(f"beats every rival (one-sided p = {audit.p_full_pool:.3g}).")
+    assert f"beats every rival (one-sided p = {audit.p_full_pool:.3g}). That is the p-value to print" in claim
     assert f"p_selective = {audit.p_selective:.3g}" in subset and "p_naive" not in opening
 
 

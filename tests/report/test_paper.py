@@ -25,6 +25,7 @@ from benchmap.evaluate.methods import summarise
 from benchmap.learners.registry import ALL
 from benchmap.notes import Kind
 from benchmap.ordering.machine import Ordered
+from benchmap.reference.rerun import side_by_side
 from benchmap.report.document.blocks import Column, Figure, Table, Words
 from benchmap.report.figures import gallery
 from benchmap.report.render.latex.inline import tex
@@ -225,7 +226,9 @@ def test_the_runner_knows_the_name_of_every_file_that_the_paper_can_have():
         for name in [*gallery.FIGURES, "sweep_noise"]
     ]
     files = paper(
-        replace(found, selected=selected), settings.model_copy(update={"select": options}), *figures
+        replace(found, selected=selected, paired=side_by_side(cells, cells, {}, 0.05)),
+        settings.model_copy(update={"select": options}),
+        *figures,
     )
     names = {re.sub(r"sweep_\w+", "sweep_*", name) for name in files}
     assert {*names, outputs.PAPER_LIST} == {"main.tex", *PAPER_FILES}
@@ -353,7 +356,9 @@ def test_a_champion_that_ranks_last_is_not_flattered():
     name, *shown, verdict = body(files, "pairwise_real")[0]
     assert (name, verdict) == ("top", "worse") and leads[0] < 0
     assert figures_in(" ".join(shown[:2])) == pytest.approx(leads, abs=5e-5)
-    assert figures_in(" ".join(shown[2:])) == pytest.approx([test.p, test.p_adjusted], rel=5e-3)
+    typical = [-effect.shift, -effect.shift_high, -effect.shift_low]
+    assert figures_in(" ".join(shown[2:4])) == pytest.approx(typical, abs=5e-5)
+    assert figures_in(" ".join(shown[4:])) == pytest.approx([test.p, test.p_adjusted], rel=5e-3)
     assert list(sheet(files, "pairwise_real").iloc[0][:5]) == ["mine", "top", *leads]
     counts = [effect.losses, effect.ties, effect.wins, effect.fold_losses, effect.fold_ties, effect.fold_wins]
     assert figures_in(" ".join(body(files, "wins_real")[0][1:])) == counts
@@ -512,8 +517,17 @@ def test_the_bibliography_has_what_was_cited_and_every_entry_can_be(latex):
     sources = ["bundled: UCI", "bundled: KEEL", "bundled: PROMISE", "OpenML dataset 31", "own.csv"] * 3
     sources[5] = "PMLB dataset iris"
     generate = settings.generate.model_copy(update={"strategy": "pareto"})
+    kept = {
+        "ledger": "kept",
+        "looks": 1,
+        "variants": 1,
+        "variant_number": 1,
+        "datasets_removed": 0,
+        "datasets_outside": 0,
+    }
+    selected = replace(found.selected, audit=found.selected.audit.assign(**kept))
     everything = paper(
-        replace(found, index=found.index.assign(source=sources), learners=learners),
+        replace(found, index=found.index.assign(source=sources), learners=learners, selected=selected),
         settings.model_copy(update={"config": config, "generate": generate}),
     )
     shipped = (ROOT / "src/benchmap/report/render/latex/references.bib").read_bytes()

@@ -17,6 +17,7 @@ from benchmap.report.render import text as as_text
 from benchmap.report.render.html.page import page
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.outline import document, findings
+from benchmap.report.sections.verdict import verdict
 from benchmap.runner.settings import prepare
 from benchmap.select.stage import select_from_cells
 
@@ -26,7 +27,8 @@ def summary(found, settings, is_ablation=False):
 
 
 def in_brief(found, settings):
-    return [as_text.plain(text) for text in findings(Context(found, settings))]
+    study = Context(found, settings)
+    return [as_text.plain(text) for text in [*([verdict(study)] if study.audit else []), *findings(study)]]
 
 
 def summary_of(study, scores, coverage=(), measure_notes=(), write=summary, **select):

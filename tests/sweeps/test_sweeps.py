@@ -70,7 +70,9 @@ def test_the_means_leave_out_copies_and_a_learner_that_failed_has_none():
     before = cells.assign(score=np.linspace(0.5, 0.85, 8))
     after = before.assign(score=before["score"] - [0.1, 0.2, 0.3, 9, np.nan, 0, 0, 0])
     after.loc[4, "status"] = "error"
-    found = curves({"s": {"0": before, "1": after}}, ["x"], "real", 0.05)
+    found = curves(
+        {"s": {"0": before, "1": after}}, pd.DataFrame({"dataset": ["x"], "copy_of": "u"}), "real", 0.05
+    )
     last = found.summary.query("step == 1").set_index("learner")
     assert len(found.scores) == 16 and last.at["a", "change"] == pytest.approx(-0.2)
     assert last.at["a", "change_low"] < -0.3 and last.at["a", "change_high"] > -0.1

@@ -31,7 +31,7 @@ def test_a_log_without_room_fails_no_work_but_shows_in_a_failure(study, work, st
     log.symlink_to("/dev/full")
     script = (
         "import sys, types, warnings; from benchmap.runner.job import job\n"
-        "snakemake = types.SimpleNamespace(input=[], output=[], wildcards={})\n"
+        "snakemake = types.SimpleNamespace(input={}, output=[], wildcards={})\n"
         f"with job(sys.argv[1]): {work}"
     )
     done = subprocess.run([sys.executable, "-c", script, log], capture_output=True)

@@ -36,7 +36,7 @@ def leaderboard(results: Results, anchor: str | None, alpha: float, seed: int) -
         "elo": ratings[0].round(6),
         "elo_low": np.minimum(low, ratings[0]).round(6) if datasets > 1 else np.nan,
         "elo_high": np.maximum(high, ratings[0]).round(6) if datasets > 1 else np.nan,
-        "improvability": improvability(results).mean(skipna=False),
+        "improvability": improvability(results).mean(axis=0),
         "win_rate": wins.mean(axis=0) / (learners - 1),
         "mean_rank": results.ranks.mean(),
         "failed": results.scores.isna().sum(),
@@ -46,14 +46,16 @@ def leaderboard(results: Results, anchor: str | None, alpha: float, seed: int) -
     return pd.DataFrame(columns).loc[results.mean_ranks.index].reset_index(names="learner")
 
 
-def improvability(results: Results) -> pd.DataFrame:
+def improvability(results: Results) -> np.ndarray:
     """Return the share of its error that each learner would shed by matching the best on each dataset.
 
     It is 1 for a failure, and NaN on a dataset whose metric has no best value.
     """
-    errors = results.errors
-    shares = (errors.sub(errors.min(axis="columns"), axis="index") / errors).mask(errors == 0, 0).fillna(1)
-    return shares.where(pd.Series(results.best, errors.index).notna(), axis="index")
+    errors = results.errors.to_numpy()
+    excess = errors - np.fmin.reduce(errors, axis=1, keepdims=True)
+    shares = np.nan_to_num(excess / np.where(errors == 0, 1, errors), nan=1)
+    shares[pd.Series(results.best, results.scores.index).isna().to_numpy()] = np.nan
+    return shares
 
 
 def elo(totals: np.ndarray, datasets: int) -> np.ndarray:

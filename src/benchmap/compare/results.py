@@ -73,9 +73,10 @@ class Results:
     @cached_property
     def errors(self) -> pd.DataFrame:
         """Each score's distance from the best possible. Where there is none, that from 0 is taken."""
-        best = pd.Series(self.best, self.scores.index).fillna(0)
-        errors = self.scores.astype(float).rsub(best, axis="index")
-        return errors.mask(errors.abs() <= TIE * self.scores.abs(), 0.0)
+        scores = self.scores.to_numpy(float)
+        errors = pd.Series(self.best, self.scores.index).fillna(0).to_numpy()[:, None] - scores
+        errors[np.abs(errors) <= TIE * np.abs(scores)] = 0
+        return pd.DataFrame(errors, self.scores.index, self.scores.columns)
 
     @cached_property
     def tested(self) -> pd.DataFrame:

@@ -22,8 +22,6 @@ from benchmap.files import replacing
 
 FORMAT = 1
 HASH_LENGTH = 12
-ENDING = ".ledger.csv"
-"""By default, a ledger is called as its config is, but for this ending."""
 LOOKS, SEALED = "ledger/looks.csv", "ledger/sealed.csv"
 """The places in a results folder of the ledger as it was tested, and of the sealed datasets."""
 _IGNORED = ("#", "<<<<<<<", "|||||||", "=======", ">>>>>>>")
@@ -41,6 +39,8 @@ class Seen(BaseModel):
     copy_of: str = ""
     family: str = ""
     generated: bool = False
+    was_scored: bool = False
+    """Whether a sealed dataset had been scored before it was sealed."""
     scores: list[float | None] = []
     """The champion's, and then each rival's. None is a failure. A copy and a sealed dataset have none."""
 
@@ -172,7 +172,7 @@ class _DamagedError(UserError):
 def _entries_of(line: str) -> list[Entry]:
     """Return the line's entry, if it is meant to have one."""
     cells = next(csv.reader([line]), [])
-    if not "".join(cells).strip() or line.startswith(_IGNORED) or cells[0] == _HEADER[0]:
+    if not "".join(cells).strip() or line.startswith(_IGNORED) or cells[:2] == _HEADER[:2]:
         return []
     if cells[0].isdecimal() and int(cells[0]) > FORMAT:
         raise UserError(f"a newer benchmap wrote it (format {cells[0]}). Upgrade.")

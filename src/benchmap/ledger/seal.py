@@ -1,6 +1,7 @@
 """Datasets that are drawn once, and that nothing is fitted on or generated from until they are opened."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -43,15 +44,28 @@ def seal(index: pd.DataFrame, settings: SealSettings, *, records: bool = True) -
         if file.sealed_in(entries):
             return []
         scored = units_among(item for entry in entries for item in entry.datasets.items())
+        scored |= {units[name] for name in _scored_in(settings.outdir) & units.keys()}
         chosen = drawn(set(units.values()), settings.holdout, settings.seed, last=scored)
-        members = {name: seen for name, seen in datasets.items() if units[name] in chosen}
+        members = {
+            name: seen.model_copy(update={"was_scored": units[name] in scored})
+            for name, seen in datasets.items()
+            if units[name] in chosen
+        }
         return [Entry(event="seal", seed=settings.seed, datasets=members)]
 
     entries = file.append(settings.path, new_seal) if records else file.read(settings.path)
     sealed = file.sealed_in(entries + new_seal(entries))
     closed = units_among(sealed.items())
     names = sorted({*sealed, *(name for name in datasets if units[name] in closed)})
-    return pd.DataFrame({"dataset": names, "opened": settings.opened})
+    was_scored = [name in sealed and sealed[name].was_scored for name in names]
+    return pd.DataFrame({"dataset": names, "opened": settings.opened, "was_scored": was_scored})
+
+
+def _scored_in(outdir: Path) -> set[str]:
+    """Return the datasets that an earlier run scored. It may have kept no ledger."""
+    with suppress(OSError, ValueError, KeyError):
+        return set(tables.read(outdir / "evaluate/scores.csv")["dataset"])
+    return set()
 
 
 def unsealed(table: pd.DataFrame, sealed: Path | str | list[str], *, ever: bool = False) -> pd.DataFrame:

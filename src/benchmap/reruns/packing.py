@@ -13,7 +13,8 @@ from benchmap.datasets.sources import cache as download_cache
 from benchmap.datasets.sources import files as user_files
 from benchmap.errors import UserError, listing
 from benchmap.files import expand_home
-from benchmap.ledger.file import ENDING, LOOKS
+from benchmap.ledger.file import LOOKS
+from benchmap.outputs import LEDGER_ENDING
 from benchmap.reruns import instructions, manifest, portable, published, rows_read, scores_read
 from benchmap.reruns.anonymity import Traces
 from benchmap.reruns.manifest import PUBLISHED, File, Folder, Manifest, Run
@@ -24,7 +25,7 @@ Contents = dict[str, Path | bytes]
 
 RESULTS, SETUP, MODULES = "Results", "To install and run the study", "Your modules, as they are"
 TABLES = "Your table, as the scores that were read"
-LEDGER = f"config{ENDING}"
+LEDGER = f"config{LEDGER_ENDING}"
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from benchmap.config.settings import LedgerSettings, SealSettings, Settings
 from benchmap.config.trials import search_of
 from benchmap.files import expand_home
 from benchmap.ledger import file
+from benchmap.outputs import LEDGER_ENDING
 from benchmap.runner.code import code_hash
 from benchmap.seeds import digest
 
@@ -30,7 +31,7 @@ class Ledger:
     def of(cls, config: Config, source: Source, folder: Path) -> Self:
         """Merged configs share the first one's ledger. Keys without a file go by the name of `outdir`."""
         stem = Path(config.outdir).name if isinstance(source, dict) else listed(source)[0].stem
-        name = stem + file.ENDING if config.select.ledger is True else config.select.ledger or None
+        name = stem + LEDGER_ENDING if config.select.ledger is True else config.select.ledger or None
         return cls(config, folder, name if _runs_champion(config) else None)
 
     @cached_property

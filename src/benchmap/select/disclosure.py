@@ -140,19 +140,18 @@ def seal(audit: Any, alpha: float) -> str:
         counted(audit.sealed, "dataset"),
         0 if pd.isna(audit.openings) else int(audit.openings),
     )
-    variants = f"{counted(openings, 'variant')} {_was(openings)} run on them"
+    late = f" Before the seal, {audit.sealed_late} of them had been scored already." * bool(audit.sealed_late)
     if pd.isna(audit.p_holdout):
-        state = f"{variants} before" if openings else "nothing was fitted on them"
-        return f"Another {datasets} {'is' if audit.sealed == 1 else 'are'} still sealed, and {state}."
+        return f"Another {datasets} {'is' if audit.sealed == 1 else 'are'} still sealed.{late}"
     p = p_value(audit.p_holdout, alpha)
-    if openings:
+    if not openings:
         return (
-            f"On {datasets} that the ledger sealed, p is {p}, allowing for {counted(openings, 'opening')}: "
-            f"{variants}."
+            f"On {datasets} sealed before any choice, p is {p}. No ledger fixes them, so another seed would "
+            "draw others."
         )
     return (
-        f"On {datasets} sealed before any choice, p is {p}. No ledger fixes them, so another seed would draw "
-        "others."
+        f"On {datasets} that the ledger sealed, p is {p}, allowing for {counted(openings, 'opening')}: "
+        f"{counted(openings, 'variant')} {_was(openings)} run on them.{late}"
     )
 
 
@@ -198,8 +197,8 @@ def disclosure(audit: Any, alpha: float) -> str:
         sentences.append(seal(audit, alpha))
     if audit.copies:
         sentences.append(
-            f"Copies and relatives of a dataset count once, which makes {counted(audit.copies, 'dataset')} "
-            "fewer."
+            "Copies and families of datasets count once, which leaves out "
+            f"{counted(audit.copies, 'dataset')}."
         )
     sentences.append(failures(audit))
     if not audit.champion_named:

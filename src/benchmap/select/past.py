@@ -15,7 +15,7 @@ from benchmap.ledger import file, history
 from benchmap.ledger.history import History
 from benchmap.ledger.recording import look_at
 
-COLUMNS = [*history.COLUMNS, "ledger"]
+COLUMNS = [*history.COLUMNS, "ledger", "sealed_late"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Past:
     sealed: list[str] | None = None
     """The datasets that the ledger has sealed, if it has a seal."""
     is_opened: bool = False
+    sealed_late: int = 0
+    """The number of sealed datasets that had been scored before."""
 
     @classmethod
     def read(cls, cells: pd.DataFrame, settings: LedgerSettings, looks: Any, sealed: Any) -> Self:
@@ -36,13 +38,18 @@ class Past:
         if not sealed:
             return cls(found, settings.is_turned_off)
         names = tables.read(sealed)
-        return cls(found, settings.is_turned_off, list(names["dataset"]), bool(names["opened"].any()))
+        seal = list(names["dataset"]), bool(names["opened"].any()), int(names["was_scored"].sum())
+        return cls(found, settings.is_turned_off, *seal)
 
     def facts(self, present: Collection[str]) -> dict[str, Any]:
         """Return the audit's `COLUMNS`. With a seal that is open, the ledger decides `p_holdout` too."""
         if not self.history:
-            return dict.fromkeys(COLUMNS, np.nan) | {"ledger": "off" if self.is_turned_off else ""}
-        facts = self.history.facts(present, self.sealed or []) | {"ledger": "kept"}
+            state = "off" if self.is_turned_off else ""
+            return dict.fromkeys(COLUMNS, np.nan) | {"ledger": state, "sealed_late": self.sealed_late}
+        facts = self.history.facts(present, self.sealed or []) | {
+            "ledger": "kept",
+            "sealed_late": self.sealed_late,
+        }
         if self.sealed and self.is_opened and facts["openings"]:
             facts["p_holdout"] = self.history.p_on(self.sealed)
         return facts

@@ -129,7 +129,7 @@ def select_from_cells(
     contest = Contest(named, drawn, champion, options.scale == "ranks", failed_trials)
     with threadpool_limits(1):
         chooser = subsets.Chooser(contest, sealed, measures, options, seed)
-        members, audits = chooser.tables(_doubts(cells, rows, contest.datasets), alpha, from_ledger)
+        members, audits = chooser.tables(_doubts(cells, rows, named), alpha, from_ledger)
         judged = representative.judge(chooser.open.scores, chooser.points, options.size, seed)
         return Selection(
             members,
@@ -176,9 +176,12 @@ def _check(options: Select, named: Results, measures: pd.DataFrame, closed: list
         )
 
 
-def _doubts(cells: pd.DataFrame, rows: pd.Series | None, datasets: pd.Index) -> pd.DataFrame:
+def _doubts(cells: pd.DataFrame, rows: pd.Series | None, results: Results) -> pd.DataFrame:
     """Datasets on which a large lead may be luck."""
+    datasets = results.scores.index
     noise = spreads(cells).groupby("dataset").mean().reindex(datasets)
+    if results.relative:
+        noise /= results.errors.abs().mean(axis="columns")
     tiny = False if rows is None else rows.reindex(datasets).astype(float) < TINY_ROWS
     return pd.DataFrame({"tiny": tiny, "noisy": noise > NOISY_FACTOR * noise.dropna().median()})
 

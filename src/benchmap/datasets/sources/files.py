@@ -10,6 +10,7 @@ from benchmap.config.datasets import DataFile
 from benchmap.datasets import limits
 from benchmap.errors import UserError, naming
 from benchmap.files import checksum, expand_home
+from benchmap.outputs import is_ledger
 
 
 def resolve(written: str, folder: Path) -> Path:
@@ -118,6 +119,7 @@ def _matches(file: DataFile, folder: Path) -> list[str]:
     found = _glob(str(expand_home(file.path)), folder)
     # Excel keeps a lock file called ~$NAME beside each open workbook.
     matches = sorted(m for m in found if (folder / m).is_file() and not Path(m).name.startswith("~$"))
+    matches = [match for match in matches if not is_ledger(folder / match)]
     if not matches:
         slashes = " Write / between folders." if "\\" in file.path else ""
         raise UserError(f"datasets.files: there is no file {file.path} (paths start from {folder}).{slashes}")

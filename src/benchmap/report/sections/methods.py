@@ -85,8 +85,8 @@ def _selection(study: Context) -> Iterator[Text]:
     pool = phrases.main_datasets(study)
     if is_kept(audit):
         yield (
-            f"A ledger recorded each run that scored {audit.champion}. The verdict allows for all of them by "
-            "the max-T test",
+            "A ledger recorded each run that scored the champion as such. The verdict allows for all of "
+            "them by the max-T test",
             cite("westfall1993"),
             f" on signed ranks, over every dataset that was ever scored. {NOT_COVERED}",
         )

@@ -159,8 +159,8 @@ def _against(study: Context, pool: Pool) -> list[Column]:
         return f"{side}, by less than {study.rope:g}" if pair.verdict == "small" else side
 
     return [
-        Column("W/T/L", by_rank(numbers.records(pairs, "losses", "ties", "wins")), media=SCREEN),
         Column("Typical lead", by_rank(map(typical, pairs.itertuples())), media=SCREEN),
+        Column("W/T/L", by_rank(numbers.records(pairs, "losses", "ties", "wins")), media=SCREEN),
         Column("p", by_rank(map(study.p, pairs["p_adjusted"])), media=SCREEN),
         Words(f"Against {pool.champion}", by_rank(map(verdict, pairs.itertuples())), media=SCREEN),
     ]
