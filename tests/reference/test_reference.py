@@ -70,7 +70,8 @@ def test_the_papers_own_friedman_test_weakens_on_the_datasets_at_hand(reference,
     ]
     assert list(found.omnibus["p"]) == pytest.approx(expected)
     assert expected[:2] == pytest.approx([0.012, 0.077], abs=0.001)
-    assert "so the missing datasets account for the change" in in_words(found)
+    assert "So the missing datasets leave the verdict open" in in_words(found)
+    assert "so these datasets cannot confirm that the learners differ" in in_words(found)
 
 
 def test_each_verdict_is_wilcoxon_holm_three_ways(rerun):

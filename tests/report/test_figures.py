@@ -155,7 +155,7 @@ def test_the_curves_are_legible_and_show_their_tables_values(learners):
 def test_no_label_overlaps_or_leaves_the_canvas_with_more_learners(learners, ablations):
     table = np.random.default_rng(0).normal(np.linspace(0.5, 0.9, learners), 0.02, (18, learners))
     found = with_scores(table, ablations=ablations)
-    for name in ("critical_difference", "pairwise", "time", "ablations"):
+    for name in ("critical_difference", "leaderboard", "pairwise", "time", "ablations"):
         drawing = draw(name, found)
         assert_legible(drawing, smallest=6 if name == "pairwise" and learners >= 40 else 7)
         assert any(text.get_text().startswith("k_NN") for text in texts(drawing))
@@ -286,10 +286,13 @@ def test_the_map_shades_the_holes_and_owns_up_to_datasets_in_no_bin(axes):
     [
         (lambda cells: cells[:0], []),
         (lambda cells: cells[cells["learner"] == CHAMPION], []),
-        (lambda cells: cells[cells["dataset"] == "=1+1"], ["critical_difference", "pairwise", "simplex"]),
+        (
+            lambda cells: cells[cells["dataset"] == "=1+1"],
+            ["critical_difference", "leaderboard", "pairwise", "simplex"],
+        ),
         (
             lambda cells: cells.assign(score=0.5, status="ok"),
-            ["critical_difference", "pairwise", "simplex", "sdsm"],
+            ["critical_difference", "leaderboard", "pairwise", "simplex", "sdsm"],
         ),
     ],
     ids=["no datasets", "one learner", "one dataset", "all ties"],

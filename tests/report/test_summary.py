@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from made_up import made_up, report
 
+from benchmap.compare.families import with_families
 from benchmap.compare.pools import compare_pools
 from benchmap.config.analysis import Scores
 from benchmap.evaluate.methods import summarise
@@ -168,6 +169,21 @@ def test_an_undecided_test_and_datasets_named_alike_are_warnings(study):
     warnings = summary_of(study, scores, champion="mine").partition("Warnings")[2]
     assert "Low power: the test of mine against rival is undecided" in warnings
     assert "going by their names: (dmonks-1, dmonks-2)." in warnings
+
+
+def test_the_line_offered_for_families_keeps_the_users_own_and_ends_the_warning():
+    found, settings = made_up()
+    sharing = notes(Kind.RELATED, "they share rows", ["dataset_2", "dataset_3"])
+
+    def said(**families):
+        options = settings.compare.model_copy(update={"families": families})
+        cells = with_families(found.scores, families)
+        return summary(
+            replace(found, notes=sharing, scores=cells), settings.model_copy(update={"compare": options})
+        )
+
+    assert "`families: {mine: [dataset_1, dataset_2, dataset_3]}`" in said(mine=["dataset_1", "dataset_2"])
+    assert "shared rows" not in said(mine=["dataset_1", "dataset_2", "dataset_3"])
 
 
 def test_datasets_of_one_shape_and_nearly_equal_measures_are_a_warning():

@@ -34,6 +34,9 @@ class History:
     def looks(self) -> list[Entry]:
         """Those of ablations and sweeps come first and the current one last, since later scores prevail."""
         earlier = [each for each in self.entries if each.event == "look" and each != self.current]
+        # An ablation that changes no score, or a sweep's first value, repeats a look of the study.
+        own = [each.datasets for each in [*earlier, self.current] if not each.study]
+        earlier = [each for each in earlier if not (each.study and each.datasets in own)]
         return [*sorted(earlier, key=lambda look: not look.study), self.current]
 
     def facts(self, present: Collection[str], sealed: Collection[str]) -> dict[str, Any]:

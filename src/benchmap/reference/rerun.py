@@ -92,14 +92,24 @@ def _scores(
     table = pd.DataFrame({"published": means(published), "rerun": means(rerun)})
     table["difference"] = denoised((table["rerun"] - table["published"]).to_numpy(float)).round(12)
     table["sd"] = spreads(rerun).reindex(table.index).where(table["rerun"].notna())
-    is_known = table[["difference", "sd"]].notna().all(axis="columns")
-    table["beyond_noise"] = (
-        (table["difference"].abs() > NOISE_FACTOR * table["sd"]).astype("boolean").where(is_known)
-    )
+    noise = NOISE_FACTOR * table["sd"] + _rounding(published["score"].dropna().to_numpy(float))
+    excess = table["difference"].abs() - noise
+    table["beyond_noise"] = (excess > 0).astype("boolean").where(excess.notna())
     table = table.reset_index()
     for kind, ours in pairs.items():
         table[f"published_{kind}"] = table[kind].map({our: their for their, our in ours.items()})
     return table[SCORE_COLUMNS]
+
+
+def _rounding(scores: np.ndarray) -> float:
+    """Return how far rounding may have moved printed scores.
+
+    >>> _rounding(np.array([0.5, 0.33])), _rounding(np.array([1 / 3]))
+    (0.005, 0.0)
+    """
+    return next(
+        (0.5 / 10**digits for digits in range(7) if not denoised(scores - scores.round(digits)).any()), 0.0
+    )
 
 
 def _verdicts(results: Mapping[str, Results], alpha: float) -> pd.DataFrame:
@@ -115,6 +125,7 @@ def _verdicts(results: Mapping[str, Results], alpha: float) -> pd.DataFrame:
         lean[view], side[view] = tested.lean, tested.lean * (table[f"p_{view}"].to_numpy() <= alpha)
         table[f"better_{view}"] = names["a"].where(side[view] > 0, names["b"].where(side[view] < 0))
     same, opposite = side["rerun"] == side["published"], side["rerun"] * lean["published"] < 0
+    same &= ~np.isnan(leads["rerun"]).all(axis=1) | np.isnan(leads["published"]).all(axis=1)
     table["outcome"] = np.select([same, opposite], ["reproduced", "contradicted"], "undecided")
     # The table's own scores on the shared datasets may already give the rerun's verdict.
     table["cause"] = pd.Series(np.where(side["shared"] == side["rerun"], "datasets", "scores")).mask(same)

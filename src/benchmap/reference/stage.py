@@ -1,6 +1,6 @@
 """The reference stage: read the published table, and set it beside the study's scores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -49,21 +49,23 @@ def pair(
     found = side_by_side(published, cells, source.names, settings.alpha)
     with naming(source.path):
         if found.scores.empty:
-            raise UserError(f"it shares no learner or no dataset with the study. {_advice(found.unpaired)}")
+            raise UserError(
+                f"it shares no learner or no dataset with the study. {_advice(found.unpaired, source.names)}"
+            )
         if not settings.metric:
             _check_direction(published, cells, found.scores)
     return found
 
 
-def suggestions(unpaired: pd.DataFrame) -> str:
+def suggestions(unpaired: pd.DataFrame, names: Mapping[str, str]) -> str:
     """Return the line of the config that would pair the names that nearly match. It is empty if none do."""
-    near = unpaired.dropna(subset="suggestion")
-    return config_line("names", dict(zip(near["name"], near["suggestion"], strict=True))) if len(near) else ""
+    near = dict(unpaired.dropna(subset="suggestion")[["name", "suggestion"]].to_numpy())
+    return config_line("names", {**names, **near}) if near else ""
 
 
-def _advice(unpaired: pd.DataFrame) -> str:
+def _advice(unpaired: pd.DataFrame, names: Mapping[str, str]) -> str:
     theirs = listing(unpaired.loc[unpaired["side"] == "published", "name"])
-    line = suggestions(unpaired)
+    line = suggestions(unpaired, names)
     return f"Unpaired: {theirs}. Pair them under `reference.names`{f', perhaps with {line}' * bool(line)}."
 
 

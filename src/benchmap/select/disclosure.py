@@ -116,7 +116,7 @@ def history(audit: Any) -> str:
         tried,
         f"{counted(removed, 'dataset')} {_was(removed)} removed after being scored" * bool(removed),
         f"{counted(outside, 'other dataset')} {_was(outside)} scored outside this pool" * bool(outside),
-        f"these rivals were removed after being scored: {rivals}" * bool(rivals),
+        f"removed as rivals after being scored: {rivals}" * bool(rivals),
     ]
     return "; ".join(filter(None, clauses)) + "."
 

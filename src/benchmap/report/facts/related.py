@@ -1,6 +1,6 @@
 """Groups of real datasets that may be near-duplicates. Exact copies already count once, and are left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import networkx
 import numpy as np
@@ -31,15 +31,13 @@ def still_apart(groups: list[list[str]], found: Findings) -> list[list[str]]:
     return [names for names in groups if counted_as.reindex(names).nunique() > 1]
 
 
-def as_families(groups: list[list[str]], found: Findings) -> dict[str, list[str]]:
+def as_families(groups: list[list[str]], declared: Mapping[str, list[str]]) -> dict[str, list[str]]:
     """Return `compare.families` with these groups added. Groups that overlap become one."""
-    declared = (
-        about_datasets(found.scores).dropna(subset="dataset_family").groupby("dataset_family")["dataset"]
-    )
-    graph = networkx.Graph()
-    for names in [*groups, *(list(names) for _, names in declared)]:
+    graph, called = networkx.Graph(), {name: family for family in declared for name in declared[family]}
+    for names in [*groups, *declared.values()]:
         networkx.add_path(graph, names)
-    return {names[0]: names for names in sorted(map(sorted, networkx.connected_components(graph)))}
+    joined = sorted(map(sorted, networkx.connected_components(graph)))
+    return {next(filter(None, map(called.get, names)), names[0]): names for names in joined}
 
 
 def named_alike(found: Findings) -> list[list[str]]:

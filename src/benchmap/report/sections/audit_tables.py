@@ -24,7 +24,6 @@ _AUDITED = ["margin", "p_naive", "p_selective", "p_full_pool", "p_holdout", "bou
 def audits(study: Context) -> Table:
     first, every = study.audit, study.found.selected.audit
     tests = {"p_naive": "Naive", "p_selective": "Selective", "p_full_pool": "Whole-pool"}
-    tests |= {"p_ledger": "Ledger"} if has_past(first) else {}
     tests |= {"p_holdout": "Sealed"} if is_opened(first) else {}
     unbeaten = zip(numbers.records(every, "unbeaten", "rivals"), every["random_as_many"], strict=True)
     columns = [
@@ -49,7 +48,7 @@ def audits(study: Context) -> Table:
         ["Each", P, "is one-sided and the largest over those rivals."],
         "The naive one ignores the choice and is no evidence, the selective one allows for it, and the whole "
         "pool's is the primary evidence.",
-        "The ledger's also allows for the earlier looks at the scores, and outweighs it." * has_past(first),
+        ("Allowing for the earlier looks too, ", study.p_is(first.p_claim), ".") * has_past(first),
         Only(PAGE, "Never print the naive one alone."),
         "The sealed datasets were put aside before any search." * is_opened(first),
         phrases.unnamed_champion(first),

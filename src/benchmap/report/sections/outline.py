@@ -15,7 +15,7 @@ from benchmap.report.document.blocks import (
     Table,
     Words,
 )
-from benchmap.report.document.inline import EVERYWHERE, PAGE, TEXT, Text, code
+from benchmap.report.document.inline import PAGE, TEXT, Text, code
 from benchmap.report.sections import (
     ablations,
     bounds,
@@ -78,11 +78,9 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
         *pairs.tables(study),
     ]
     selection = [*subsets.blocks(study, figures), *spots.blocks(study, figures)] if study.audit else []
-    opening = [Paragraph(verdict.verdict(study), EVERYWHERE)] if study.audit else []
+    opening = [*verdict.paragraphs(study), *(Paragraph(text, PAGE) for text in findings(study) if text)]
     sections = [
-        Section(
-            "findings", "Findings", [*opening, *(Paragraph(text, PAGE) for text in findings(study) if text)]
-        ),
+        Section("findings", "Findings", opening),
         Section("warnings", f"Warnings ({len(cautions)})", on_page),
         Section("methods", "Methods", methods.paragraphs(study)),
         Section("datasets", "Datasets", datasets.tables(study), "index notes"),

@@ -23,13 +23,12 @@ _ORDER = {"contradicted": 0, "undecided": 1, "reproduced": 2}
 
 def blocks(study: Context) -> Iterator[Block]:
     if study.found.paired:
-        sides = Sides(study.found.paired, study.alpha, study.sign, study.is_relative)
+        source = study.settings.config.reference
         yield Heading("The published table, rerun", TEXT)
-        yield from sides.blocks()
-        if line := suggestions(study.found.paired.unpaired):
-            yield Bullet(
-                ["If these are the same, add", code(line.strip("`")), "under", (code("reference"), ".")]
-            )
+        yield from Sides(study.found.paired, study.alpha, study.sign, study.is_relative).blocks()
+        if line := suggestions(study.found.paired.unpaired, source.names if source else {}):
+            said = "Some names nearly match. If they are the same, write"
+            yield Bullet([said, code(line.strip("`")), "under", (code("reference"), ".")])
 
 
 def in_brief(study: Context) -> str:
@@ -82,17 +81,17 @@ class Sides:
         changed = self._sorted().query("outcome != 'reproduced'")
         for pair in changed[:_MOST_IN_TEXT].itertuples():
             before, after = (self._verdict(pair, view) for view in ("published", "rerun"))
-            if pair.cause == "datasets":
-                why = (
-                    f"On the shared datasets the {self.old} scores give the same verdict, so the missing "
-                    "datasets account for the change."
-                )
-            else:
-                why = f"On the shared datasets, the {self.old} scores give: {self._verdict(pair, 'shared')}."
+            why = f"On the shared datasets, the {self.old} scores give: {self._verdict(pair, 'shared')}."
+            why += " So the missing datasets leave the verdict open." * (pair.cause == "datasets")
             yield (
                 f"{pair.a} against {pair.b} is {pair.outcome}. {self.old.capitalize()}: {before}. "
-                f"{self.new.capitalize()}: {after}. {why}"
+                f"{self.new.capitalize()}: {after}.{f' {why}' * self._lacks_datasets}"
             )
+
+    @property
+    def _lacks_datasets(self) -> bool:
+        datasets = self.found.omnibus.set_index("view")["datasets"]
+        return bool(datasets["shared"] < datasets["published"])
 
     def _verdict(self, pair: Any, view: str) -> str:
         better = getattr(pair, f"better_{view}")
@@ -104,11 +103,12 @@ class Sides:
         if tests["learners"].max() < 3 or tests["p"].hasnans:
             return ""
         p = tests["p"].map(partial(rounding.p_is, alpha=self.alpha))
-        return (
-            f"Friedman's test gives {p['published']} on all the {self.old} scores, {p['shared']} on those of "
-            f"the shared datasets, and {p['rerun']} on the {self.new} scores there. Only the last two "
-            "compare."
-        )
+        text = f"Friedman's test gives {p['published']} on the {self.old} scores and {p['rerun']} on the {self.new} ones."
+        if self._lacks_datasets:
+            text += f" On the shared datasets alone, the {self.old} scores give {p['shared']}"
+            is_lost = tests.at["published", "p"] <= self.alpha < tests.at["shared", "p"]
+            text += ", so these datasets cannot confirm that the learners differ." if is_lost else "."
+        return text
 
     def _noise(self) -> Iterator[str]:
         scores = self.found.scores.dropna(subset="difference")
@@ -159,9 +159,9 @@ class Sides:
         columns = [
             *(Words(side.upper(), verdicts[side]) for side in "ab"),
             *(Column(heading, tests(view)) for view, heading in headings.items()),
+            Words("Outcome", verdicts["outcome"]),
             Column("Typical lead", verdicts["shift"], numbers.lead, TYPESET),
             Column("Interval", numbers.intervals(verdicts, "shift", numbers.lead), media=TYPESET),
-            Words("Outcome", verdicts["outcome"]),
         ]
         caption: Text = [
             f"Each p is from {phrases.wilcoxon(len(verdicts))}, after the better learner if it is "
@@ -208,8 +208,8 @@ class Sides:
         ]
         caption = (
             f"The difference is the {self.new} score less the {self.old} one. sd: the standard deviation "
-            f"over the {self.new} folds. Beyond noise: the difference exceeds {NOISE_FACTOR} sd. That is a "
-            "guide, not a test."
+            f"over the {self.new} folds. Beyond noise: the difference exceeds {NOISE_FACTOR} sd, beside the "
+            "table's rounding. That is a guide, not a test."
         )
         return Table(
             "reference_scores",

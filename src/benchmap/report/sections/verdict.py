@@ -3,7 +3,8 @@
 import pandas as pd
 
 from benchmap.errors import counted, listing
-from benchmap.report.document.inline import SCREEN, Only, Prose, Styled, Text
+from benchmap.report.document.blocks import Paragraph
+from benchmap.report.document.inline import EVERYWHERE, SCREEN, Only, Prose, Styled, Text
 from benchmap.report.sections import phrases
 from benchmap.report.sections.context import Context
 from benchmap.select import disclosure
@@ -15,16 +16,24 @@ def claim(study: Context) -> str:
     return f"On {phrases.main_datasets(study)}, {audit.champion} {verb} every {disclosure.rival_kind(audit)}"
 
 
+def paragraphs(study: Context) -> list[Paragraph]:
+    """Return the verdict, and then what its p-value allows for."""
+    if not (audit := study.audit):
+        return []
+    past = map(Prose, [disclosure.history(audit), disclosure.seal(audit, study.alpha)])
+    return [Paragraph(verdict(study), EVERYWHERE), Paragraph([_basis(study), *past], EVERYWHERE)]
+
+
 def verdict(study: Context) -> Text:
-    """Return the claim with its p-value, and then what that p-value allows for."""
-    audit = study.audit
-    said: list[Text] = [(Styled("bold", claim(study)), " (one-sided ", study.p_is(audit.p_claim), ").")]
+    said: list[Text] = [(Styled("bold", claim(study)), " (one-sided ", study.p_is(study.audit.p_claim), ").")]
+    said.append(Only(SCREEN, "That is the p-value to print."))
     if study.ranked:
         pairs = study.main.against
         ahead = pairs.index[(pairs["verdict"] != "undecided") & (pairs["favours"] == pairs["b"])]
-        said.append(f"It is significantly worse than {listing(ahead, most=4)}." * bool(len(ahead)))
-    said += [Only(SCREEN, "That is the p-value to print."), _basis(study)]
-    return [*said, Prose(disclosure.history(audit)), Prose(disclosure.seal(audit, study.alpha))]
+        said.append(
+            f"{study.audit.champion} is significantly worse than {listing(ahead, most=4)}." * bool(len(ahead))
+        )
+    return said
 
 
 def _basis(study: Context) -> Text:

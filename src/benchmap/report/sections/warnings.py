@@ -52,7 +52,7 @@ def warnings(study: Context) -> Iterator[Text]:
         yield from low_power(study)
     if study.audit and study.main.called != "real":
         yield "These findings rest on generated datasets, which are not independent draws from the world."
-    yield from _related(found)
+    yield from _related(found, settings.compare.families)
     for kind, warning in _ON_DATASETS.items():
         if affected := listing(found.notes.loc[found.notes["kind"] == kind, "dataset"].unique()):
             yield warning, f": {affected}."
@@ -70,7 +70,7 @@ def warnings(study: Context) -> Iterator[Text]:
         )
 
 
-def _related(found: Findings) -> Iterator[Text]:
+def _related(found: Findings, declared: dict[str, list[str]]) -> Iterator[Text]:
     signs = {"shared rows or columns": sharing, "names": named_alike, "shape and complexity": measured_alike}
     by_sign = {sign: groups for sign, find in signs.items() if (groups := still_apart(find(found), found))}
     for sign, groups in by_sign.items():
@@ -80,8 +80,10 @@ def _related(found: Findings) -> Iterator[Text]:
             "evidence."
         )
     if by_sign:
-        families = as_families([names for groups in by_sign.values() for names in groups], found)
-        line = config_line("families", dict(list(families.items())[:_MOST_FAMILIES])).strip("`")
+        families = as_families(
+            [names for groups in by_sign.values() for names in groups][:_MOST_FAMILIES], declared
+        )
+        line = config_line("families", families).strip("`")
         yield ["To count each such group once, write", code(line), "under", (code("compare"), ".")]
 
 
