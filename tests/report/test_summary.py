@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import made_up, report
+from made_up import made_up, notes, report
 
 from benchmap.compare.families import with_families
 from benchmap.compare.pools import compare_pools

@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 
 from benchmap import expressions
 from benchmap.config import limits
+from benchmap.config.analysis import Reference, Scores
 from benchmap.config.schema import Config
 from benchmap.files import write_text
 from benchmap.learners import catalogue
@@ -78,6 +79,8 @@ def markdown() -> str:
 
 def _rows(section: type[BaseModel], prefix: str) -> Iterator[str]:
     for key, field in section.model_fields.items():
+        if section is Reference and key in Scores.model_fields:
+            continue  # These keys are described under `scores`.
         yield f"| `{prefix}{key}` | {_default(field)} | {field.description} |"
         for inner in (field.annotation, *get_args(field.annotation)):
             if isinstance(inner, type) and issubclass(inner, BaseModel) and inner is not section:

@@ -103,7 +103,8 @@ class Sides:
         if tests["learners"].max() < 3 or tests["p"].hasnans:
             return ""
         p = tests["p"].map(partial(rounding.p_is, alpha=self.alpha))
-        text = f"Friedman's test gives {p['published']} on the {self.old} scores and {p['rerun']} on the {self.new} ones."
+        text = f"Friedman's test gives {p['published']} on the {self.old} scores"
+        text += f" and {p['rerun']} on the {self.new} ones."
         if self._lacks_datasets:
             text += f" On the shared datasets alone, the {self.old} scores give {p['shared']}"
             is_lost = tests.at["published", "p"] <= self.alpha < tests.at["shared", "p"]

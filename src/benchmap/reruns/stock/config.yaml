@@ -54,13 +54,20 @@ evaluate:
   metric: accuracy # or balanced_accuracy, f1_macro, mcc, gmean, roc_auc, neg_log_loss and more
   # metrics: [gmean, roc_auc] # also scored, with no refit
 
-# compare: {by: {binary: "classes == 2", imbalanced: "imbalance > 3"}}
+# A published table that this study reruns, with its names for your learners and datasets.
+# reference: {path: paper.csv, names: {1-NN: knn}}
+
+# compare:
+#   by: {binary: "classes == 2", imbalanced: "imbalance > 3"}
+#   families: {defects: [cm1, pc1]} # related datasets, which count as one
+#   anchor: random_forest # its Elo is 1000
 
 select:
   size: 10
   # champion: mine # name it before you see the scores, or the audit charges for the choice
+  # With a champion, config.ledger.csv records each variant that you try. Commit it in your own repository.
   # given: [iris, wine, glass] # audit a subset that you chose
-  # holdout: 8 # datasets sealed before any choice
+  # holdout: 8 # datasets that are not fitted until `benchmap unseal`
 
 # What is lost by not knowing the best learner in advance, and bounds on overfitting.
 # online: {}
