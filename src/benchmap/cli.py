@@ -77,10 +77,14 @@ def _add_previews(commands: Any) -> None:
     debug.add_argument("--repeat", metavar="R", type=int, help="as in evaluate/scores.csv, from 0")
     debug.add_argument("--fold", metavar="F", type=int, help="likewise")
     debug.add_argument("--pdb", action="store_true", help="open Python's debugger where it fails")
-    for command in (plan, debug):
-        command.add_argument(
-            "config", metavar="CONFIG", type=Path, nargs="?", default=_CONFIG, help="default: config.yaml"
-        )
+    _add_config(plan)
+    _add_config(debug)
+
+
+def _add_config(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "config", metavar="CONFIG", type=Path, nargs="?", default=_CONFIG, help="default: config.yaml"
+    )
 
 
 def _add_reruns(commands: Any) -> None:
@@ -136,9 +140,7 @@ def _add_claims(commands: Any) -> None:
         description="Open the datasets of `select.holdout`, so that the next run fits them. The ledger "
         "records this, and it cannot be undone.",
     )
-    unseal.add_argument(
-        "config", metavar="CONFIG", type=Path, nargs="?", default=_CONFIG, help="default: config.yaml"
-    )
+    _add_config(unseal)
     diff = commands.add_parser(
         "diff",
         help="compare two results folders",

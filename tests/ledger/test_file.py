@@ -69,6 +69,7 @@ def test_a_last_line_that_was_cut_anywhere_is_kept_aside_and_can_be_added_again(
         (lambda text: text.replace("0.001", "0.0.1"), "line 2: it is not a line of a ledger"),
         (lambda text: text.replace("0.001,", ""), "line 2: it is not a line of a ledger"),
         (lambda text: text.replace("1,look", "2,look", 1), r"line 2: a newer benchmap wrote it \(format 2\)"),
+        (lambda text: text.replace("1,look", "#N/A,look", 1), "line 2: it is not a line of a ledger"),
         (lambda text: "x,y\n1,2\n", "line 1: it is not a line of a ledger"),
         (lambda text: "format,y\n5,2\n", "line 1: it is not a line of a ledger"),
         (lambda text: "my notes", "it is not a line of a ledger"),

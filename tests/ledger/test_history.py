@@ -157,6 +157,16 @@ def test_a_failure_that_a_retry_mends_is_no_new_variant():
     assert facts(look(np.r_[np.nan, OWN[0][1:]]), look(OWN[0]))["variants"] == 1
 
 
+def test_an_edit_that_changes_only_scores_on_newer_datasets_is_a_new_variant():
+    edited = np.r_[OWN[0][:5], OWN[1][5:]]
+    assert facts(look(OWN[0], names=NAMES[:5]), look(OWN[0]), look(edited, "w"))["variants"] == 2
+
+
+def test_a_sweep_that_repeats_the_study_is_no_further_look():
+    fewer = {"names": NAMES[2:]}
+    assert facts(look(OWN[0]), look(OWN[0], study="sweeps/x", **fewer), look(OWN[0], **fewer))["looks"] == 1
+
+
 def test_a_sweep_over_the_champion_counts():
     found = facts(look(OWN[0], "w", study="sweeps/depth_1"), look(OWN[1]))
     assert (found["variants"], found["variant_number"], found["side_variants"]) == (2, 1, 1)

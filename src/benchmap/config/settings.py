@@ -68,6 +68,10 @@ class EvaluateSettings(Settings):
     sources: dict[str, str]
     """A hash of the code of each learner and user's metric. It is here so that an edit reruns the stage."""
 
+    @property
+    def everyone(self) -> list[schema.Learner]:
+        return [*self.learners, *self.sampled]
+
 
 class FoldsSettings(Settings):
     """The folds' settings omit the learners, so that a new one does not have every dataset split again."""

@@ -94,9 +94,7 @@ def pairs(
         return
     sampled = {rival.name for rival in settings.sampled}
     # A member's search scores within the fit, so there the positive class is part of the key.
-    scoring = {
-        each.name for each in [*settings.learners, *settings.sampled] if each.recipe().searching_members
-    }
+    scoring = {each.name for each in settings.everyone if each.recipe().searching_members}
     # With no real dataset, `select` takes the generated ones.
     everywhere = settings.sampled_pool not in {*index["pool"], *more_pools}
     by_dataset = splits_of(index, folds, settings)

@@ -52,12 +52,12 @@ def described(settings: EvaluateSettings) -> dict[str, Candidate]:
     """Describe each learner. The learners are built only if the metric may call for calibration."""
     if metrics.metric_of(settings.evaluate.metric).needs == "probabilities":
         return built(settings)[0]
-    return {each.name: _candidate(each, settings) for each in _learners(settings)}
+    return {each.name: _candidate(each, settings) for each in settings.everyone}
 
 
 def built(settings: EvaluateSettings) -> tuple[dict[str, Candidate], dict[str, Source]]:
     """Build each learner. Return what is known of it, and the code behind it and the user's metrics."""
-    found = _for_each(partial(_build, settings), _learners(settings), settings)
+    found = _for_each(partial(_build, settings), settings.everyone, settings)
     own_metrics = filter(metrics.is_users_metric, settings.evaluate.all_metrics)
     sources = {path: recipe_source(Recipe(path), settings.folder) for path in own_metrics}
     return {name: found[name][0] for name in found}, sources | {name: found[name][1] for name in found}
@@ -98,7 +98,7 @@ def import_learner(method: Method, folder: Path) -> None:
 
 def check(index: pd.DataFrame, settings: EvaluateSettings, only: Container[str] | None = None) -> None:
     """Refuse, before any fit, a learner whose arguments cannot be honoured on one of the datasets."""
-    learners = [learner for learner in _learners(settings) if only is None or learner.name in only]
+    learners = [learner for learner in settings.everyone if only is None or learner.name in only]
     _for_each(partial(demands.check, demands.Datasets(index, settings)), learners, settings)
 
 
@@ -106,7 +106,7 @@ def summarise(settings: EvaluateSettings, by_name: dict[str, Candidate] | None =
     """Return the table of what each learner's name stands for."""
     by_name, tune, rows = by_name or described(settings), settings.evaluate.tune, []
     sampled = {rival.name for rival in settings.sampled}
-    for learner in sorted(_learners(settings), key=lambda learner: learner.name):
+    for learner in sorted(settings.everyone, key=lambda learner: learner.name):
         candidate = by_name[learner.name]
         recipe = asdict(candidate.method.recipe, dict_factory=_as_configured)
         rows.append(
@@ -130,10 +130,6 @@ def summarise(settings: EvaluateSettings, by_name: dict[str, Candidate] | None =
 def _as_configured(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     derived = ("searched_paths", "metric", "inner_folds")
     return {name: value for name, value in fields if name not in derived and (name != "dtype" or value)}
-
-
-def _learners(settings: EvaluateSettings) -> list[Learner]:
-    return [*settings.learners, *settings.sampled]
 
 
 def _build(settings: EvaluateSettings, learner: Learner) -> tuple[Candidate, Source]:

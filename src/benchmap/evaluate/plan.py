@@ -45,6 +45,7 @@ def plan(index: pd.DataFrame, settings: FoldsSettings) -> Plan:
         with naming(f"dataset `{entry.dataset}`"):
             options = settings.folds, settings.repeats, settings.seed, settings.seeds
             splits = list(folds.outer(labels, layout, *options))
+            _check_own_metrics(settings.metrics, target)
             majority, share = _baseline(labels, folds.column_of(layout, TIME), splits, target, settings)
         rows += [(entry.dataset, split.repeat, split.fold, split.test) for split in splits]
         distinct = (splits[-1].repeat + 1) // (settings.seeds if folds.are_fixed(layout) else 1)
@@ -63,6 +64,16 @@ def has_positive(metrics: Sequence[str]) -> bool:
 
 def positive_classes(by_dataset: Mapping[str, str]) -> str:
     return f"The positive class is {', '.join(f'“{label}” in {name}' for name, label in by_dataset.items())}."
+
+
+def _check_own_metrics(metrics: list[str], target: Target) -> None:
+    for name in filter(is_users_metric, metrics):
+        try:
+            own_metrics.is_loss(name, target)
+        except NoScoreError as error:
+            raise UserError(
+                f"{error}. It is called as f(y_true, y_pred), or with y_prob for y_pred."
+            ) from None
 
 
 def _baseline(
@@ -87,13 +98,6 @@ def _baseline(
             scores.append(scoring.score(metric, truth, guess, target))
         except NoScoreError:
             scores.append(np.nan)
-    for name in filter(is_users_metric, settings.metrics):
-        try:
-            own_metrics.is_loss(name, target)
-        except NoScoreError as error:
-            raise UserError(
-                f"{error}. It is called as f(y_true, y_pred), or with y_prob for y_pred."
-            ) from None
     if np.isnan(scores).all() and not is_users_metric(metric):
         if metric_of(metric).has_positive and target.positive is None:
             raise UserError(

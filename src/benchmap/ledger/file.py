@@ -24,7 +24,7 @@ FORMAT = 1
 HASH_LENGTH = 12
 LOOKS, SEALED = "ledger/looks.csv", "ledger/sealed.csv"
 """The places in a results folder of the ledger as it was tested, and of the sealed datasets."""
-_IGNORED = ("#", "<<<<<<<", "|||||||", "=======", ">>>>>>>")
+_IGNORED = ("# ", "<<<<<<<", "|||||||", "=======", ">>>>>>>")
 """Comments begin like this, and the marks that git leaves in a conflict."""
 _AS_JSON = ("seed", "settings", "rivals", "datasets")
 

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import isclose
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmap.compare.families import with_family_means
-from benchmap.compare.results import TIE, champion_leads
+from benchmap.compare.results import champion_leads
 from benchmap.ledger.file import Entry, Seen
 from benchmap.ledger.max_t import max_t
+from benchmap.ledger.variants import variant_numbers
 from benchmap.metrics import best_score
 
 COUNTS = [
@@ -42,18 +42,17 @@ class History:
     def facts(self, present: Collection[str], sealed: Collection[str]) -> dict[str, Any]:
         """Return the audit's `COLUMNS`. `present` has the names of all datasets that the study still has."""
         numbers, seen = self._variant_numbers(), self._datasets
-        gone = set(seen[-1]).symmetric_difference(row for rows in seen for row in rows)
+        gone = {row for rows in seen for row in rows} - seen[-1].keys()
         own = {row for look, rows in zip(self.looks, seen, strict=True) if not look.study for row in rows}
         removed, closed = (gone & own) - self._rows_called(present), self._rows_called(sealed)
+        opened = {number for number, rows in zip(numbers, seen, strict=True) if closed & rows.keys()}
         leads = self._leads()
         main_numbers = {number for look, number in zip(self.looks, numbers, strict=True) if not look.study}
         return {
             "p_ledger": _largest_p(leads),
             "variants": len(set(numbers)),
             "datasets_seen": leads.shape[1],
-            "openings": len(
-                {number for number, rows in zip(numbers, seen, strict=True) if closed & rows.keys()}
-            ),
+            "openings": len(opened),
             "variant_number": numbers[-1],
             "side_variants": len(set(numbers) - main_numbers),
             "looks": len(np.unique(np.nan_to_num(leads).round(10), axis=0)),
@@ -67,22 +66,10 @@ class History:
         return _largest_p(self._leads(sorted(self._rows_called(datasets))))
 
     def _variant_numbers(self) -> list[int]:
-        """Number each look's variant from 1, in the order of trying.
-
-        Scores decide where they can be set side by side, and else the source and the settings do.
-        """
-        looks = [each for each in [*self.entries, self.current] if each.event == "look"]
-        looks.sort(key=lambda look: bool(look.study))
-        numbers: list[int] = []
-        for look in looks:
-            earlier = [
-                (number, each, _agree(look, each)) for number, each in zip(numbers, looks, strict=False)
-            ]
-            others = {number for number, _, agree in earlier if agree is False}
-            same = [number for number, _, agree in earlier if agree]
-            same = same or [n for n, each, _ in earlier if each.variant == look.variant and n not in others]
-            numbers.append(same[-1] if same else max(numbers, default=0) + 1)
-        by_look = dict(zip(map(id, looks), numbers, strict=True))
+        """Return the variant of each of `looks`. The study's own are numbered first, as they were tried."""
+        tried = [each for each in [*self.entries, self.current] if each.event == "look"]
+        tried.sort(key=lambda look: bool(look.study))
+        by_look = dict(zip(map(id, tried), variant_numbers(tried), strict=True))
         return [by_look[id(look)] for look in self.looks]
 
     def _removed_rivals(self) -> list[str]:
@@ -189,19 +176,3 @@ def _column_of(look: Entry, name: str, variant: str) -> int | None:
         [name] if name in look.rivals else [old for old, each in look.rivals.items() if each == variant != ""]
     )
     return 1 + list(look.rivals).index(names[0]) if names else None
-
-
-def _agree(one: Entry, other: Entry) -> bool | None:
-    """Tell whether two looks have the same scores for the champion. None means that they cannot show it."""
-    if one.protocol != other.protocol:
-        return None
-    theirs = {seen.data: seen.scores[0] for seen in other.datasets.values() if seen.scores}
-    pairs = [
-        (seen.scores[0], theirs[seen.data])
-        for seen in one.datasets.values()
-        if seen.scores and seen.data in theirs
-    ]
-    # A failure that a retry mends is no new variant.
-    pairs = [pair for pair in pairs if None not in pair or one.variant != other.variant]
-    same = [a == b if a is None or b is None else isclose(a, b, rel_tol=TIE) for a, b in pairs]
-    return all(same) if same else None

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from benchmap.config.load import Source, champion_of, entry_of, has_real_datasets
 from benchmap.config.overrides import PROTOCOL
@@ -108,7 +108,7 @@ def _runs_champion(config: Config) -> bool:
     return entry_of(config, champion_of(config)[0]) in {learner.name for learner in config.learners}
 
 
-def _variants(config: Config) -> dict[str, tuple[str, dict]]:
+def _variants(config: Config) -> dict[str, tuple[str, dict[str, Any]]]:
     found, evaluate = {}, config.evaluate
     for learner in (each for each in config.learners if not each.sample):
         keys = learner.model_dump(mode="json", exclude={"name", "variants"}, exclude_defaults=True)
