@@ -10,7 +10,7 @@ import pytest
 from replay import Replay
 from studies import BIN
 
-from benchmap import load, outputs, tables
+from benchmap import api, load, outputs, tables
 from benchmap.datasets import store
 from benchmap.datasets.dataset import content_hash
 from benchmap.datasets.sources import cache as openml_cache
@@ -83,6 +83,11 @@ def test_load_tells_of_edits_and_of_partial_runs_though_the_release_recorded_no_
     outputs.record(folder / "results/select/audit.csv")
     with pytest.raises(UserError, match="not made by the study's last run"):
         load(folder / "results").table("select/audit")
+
+
+def test_diff_opens_its_results(folder):
+    said = " ".join(api.diff(folder / "results", folder / "results").split())
+    assert "Nothing changed" in said and "3 are reproduced" in said and "the same datasets" in said
 
 
 def offline(folder, *arguments):

@@ -30,7 +30,7 @@ class Rows:
 
     @cached_property
     def learners(self) -> dict[str, Learner]:
-        return {each.name: each for each in [*self.fits.settings.learners, *self.fits.settings.sampled]}
+        return {each.name: each for each in self.fits.settings.everyone}
 
     @cached_property
     def sampled(self) -> set[str]:

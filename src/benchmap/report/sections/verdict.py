@@ -4,7 +4,7 @@ import pandas as pd
 
 from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Paragraph
-from benchmap.report.document.inline import EVERYWHERE, SCREEN, Only, Prose, Styled, Text
+from benchmap.report.document.inline import EVERYWHERE, PAPER, SCREEN, TEXT, Only, Prose, Styled, Text
 from benchmap.report.sections import phrases
 from benchmap.report.sections.context import Context
 from benchmap.select import disclosure
@@ -40,7 +40,12 @@ def _basis(study: Context) -> Text:
     audit = study.audit
     if not disclosure.has_past(audit) or pd.isna(audit.p_ledger):
         doubled = ", doubled because no champion was named beforehand" * (not audit.champion_named)
-        return f"The test is Wilcoxon's on all these datasets, against the hardest rival{doubled}."
+        # The page says more about an unnamed champion in its next paragraph.
+        return (
+            "The test is Wilcoxon's on all these datasets, against the hardest rival",
+            Only(TEXT | PAPER, doubled),
+            ".",
+        )
     test = (
         f"the max-T test over {counted(int(audit.looks), 'look')} at the scores, on all "
         f"{counted(int(audit.datasets_seen), 'dataset')} ever scored"
