@@ -69,6 +69,10 @@ def compared(config, tmp_path):
         (long_table(acc=NUMBERS[:, 0], f1=NUMBERS[:, 1], who=MARK), {"metric": "acc"}, {"metric": "f1"}),
         (wide_table(c=NUMBERS[6:12, 0], comment=MARK), {}, {"drop": ["c"], "percent": False}),
         (wide_table(), {}, {"sheet": "second"}),
+        (long_table(rmse=NUMBERS[:, 0]), {}, None),
+        (long_table(neg_root_mean_squared_error=-NUMBERS[:, 0]), {}, None),
+        (long_table(rmse=NUMBERS[:, 0], mae=NUMBERS[:, 1]), {"metric": "rmse"}, {"metric": "mae"}),
+        (long_table(score=NUMBERS[:, 0] / 100, metric=["rmse"] * 8 + ["auc"] * 16), {}, None),
     ],
 )
 def test_a_table_goes_as_its_scores_and_is_compared_as_before(study, tmp_path, table, options, ablation):
