@@ -42,7 +42,7 @@ def look(variant: object, champion: np.ndarray, rival: np.ndarray, rows: object 
 
 
 def p_ledger(earlier: list[Entry], current: Entry) -> float:
-    return History(earlier, current).p_on(NAMES)
+    return History(earlier, current).test_on(NAMES)[0]
 
 
 def own_failures(rng: np.random.Generator) -> tuple[float, float]:

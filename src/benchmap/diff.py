@@ -53,7 +53,8 @@ def _cells(results: Results) -> pd.DataFrame:
     cells = results.table("compare/scores")
     if cells.empty:
         raise UserError(f"{results.folder} has no scores to compare.")
-    return cells if "sd" in cells else cells.assign(sd=float("nan"))
+    # Release 0.1 had one scale only.
+    return cells if "scale" in cells else cells.assign(scale="scores")
 
 
 def _comparison(found: Rerun, before: pd.DataFrame, after: pd.DataFrame, alpha: float) -> Iterator[Block]:

@@ -18,7 +18,7 @@ _TEXT_COLUMNS = (
     "dataset", "learner", "champion", "rival", "a", "b", "favours", "target",
     "file", "source", "sha256", "layout", "layout_sha256", "note", "message", "failed_settings",
     "variant", "rule", "otherwise", "flags", "ablation", "changes", "leader", "copy_of", "failed_learners",
-    "sweep", "dataset_family", "name", "suggestion", "rivals_removed", "ledger",
+    "sweep", "dataset_family", "name", "suggestion", "rivals_removed", "rivals_changed", "ledger",
     "published_dataset", "published_learner", "better_published", "better_shared",
     "better_rerun", "better_study",
 )  # fmt: skip

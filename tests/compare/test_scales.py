@@ -90,6 +90,18 @@ def test_the_default_scale_is_relative_only_for_units(metric, factor, options, s
     }
 
 
+@pytest.mark.parametrize("heading", ["metric_error", "error", "loss"])
+def test_a_column_of_errors_has_the_units_of_the_metric_beside_it(heading):
+    cells = losses(metric=heading)
+    small = cells.assign(**{heading: cells[heading] / 1000})
+    for table, scale in [
+        (small.assign(metric="rmse"), "relative"),
+        (small.assign(metric="log_loss"), "scores"),
+    ]:
+        assert set(compare(table).pairwise["scale"]) == {scale}
+    assert set(compare(cells.assign(**{heading: 101 + cells[heading]})).pairwise["scale"]) == {"relative"}
+
+
 def test_two_perfect_scores_tie_on_the_relative_scale_whatever_their_rounding():
     table = pd.DataFrame({"a": [1.0, 0.9], "b": [sum([0.1] * 10), 0.8]}, ["u", "v"])
     effects = compare(table, scale="relative").effects.iloc[0]

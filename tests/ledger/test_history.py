@@ -34,8 +34,8 @@ def look(own, variant="v", names=NAMES, rivals=None, about=None, **more):
     return Entry(event="look", variant=variant, datasets=datasets, **fields | more)
 
 
-def facts(*looks, present=(), sealed=(), **options):
-    return History(list(looks), looks[-1], **options).facts({*present, *looks[-1].datasets}, sealed)
+def facts(*looks, present=(), sealed=()):
+    return History(list(looks), looks[-1]).facts({*present, *looks[-1].datasets}, sealed)
 
 
 def greater(leads):
@@ -132,9 +132,9 @@ def test_a_failure_of_the_champion_loses_and_a_rivals_is_left_out():
 def test_the_relative_scale_reaches_the_ledgers_test():
     leads = (OWN[0] - RIVAL) / np.maximum(1 - OWN[0], 1 - RIVAL)
     leads_by_variant = np.array([(OWN[1] - RIVAL) / np.maximum(1 - OWN[1], 1 - RIVAL), leads])
-    assert facts(look(OWN[1], "w"), look(OWN[0]), relative=True)["p_ledger"] == pytest.approx(
-        brute_force(leads_by_variant)
-    )
+    assert facts(look(OWN[1], "w", scale="relative"), look(OWN[0], scale="relative"))[
+        "p_ledger"
+    ] == pytest.approx(brute_force(leads_by_variant))
 
 
 @pytest.mark.parametrize(
@@ -167,6 +167,30 @@ def test_a_sweep_that_repeats_the_study_is_no_further_look():
     assert facts(look(OWN[0]), look(OWN[0], study="sweeps/x", **fewer), look(OWN[0], **fewer))["looks"] == 1
 
 
+def test_a_rival_that_becomes_the_champion_keeps_its_scores_on_a_removed_dataset():
+    kept = [NAMES[row] for row in np.argsort(OWN[0] - RIVAL)[3:]]
+    first = look(RIVAL, "code of knn", champion="knn", rivals={"mine": OWN[0]})
+    found = facts(first, look(OWN[0], "code of mine", names=kept))
+    assert found["p_ledger"] == pytest.approx(greater(OWN[0] - RIVAL)) and found["variants"] == 2
+
+
+def test_a_rival_that_was_weakened_is_named_but_not_one_whose_scores_stayed():
+    def edited(scores):
+        return look(OWN[0], rivals={"knn": scores}).model_copy(update={"rivals": {"knn": "edited"}})
+
+    assert facts(look(OWN[0]), edited(RIVAL - 0.1))["rivals_changed"] == "knn"
+    assert facts(look(OWN[0]), edited(RIVAL))["rivals_changed"] == ""
+
+
+@pytest.mark.parametrize(
+    "change", [{"scale": "relative"}, {"about": {name: {"family": "f"} for name in "abc"}}]
+)
+def test_a_family_or_a_scale_that_is_chosen_after_the_scores_is_another_look(change):
+    later = look(OWN[0], **change)
+    found = facts(look(OWN[0]), later)
+    assert (found["looks"], found["variants"]) == (2, 1) and found["p_ledger"] >= facts(later)["p_ledger"]
+
+
 def test_a_sweep_over_the_champion_counts():
     found = facts(look(OWN[0], "w", study="sweeps/depth_1"), look(OWN[1]))
     assert (found["variants"], found["variant_number"], found["side_variants"]) == (2, 1, 1)
@@ -176,4 +200,6 @@ def test_a_sweep_over_the_champion_counts():
 def test_each_variant_on_the_sealed_datasets_is_an_opening_that_their_test_pays_for():
     looks = [look(OWN[0], "0", names=NAMES[:4]), look(OWN[1], "1"), look(OWN[2], "2")]
     assert facts(*looks, sealed=NAMES[4:])["openings"] == 2
-    assert History(looks, looks[-1]).p_on(NAMES[4:]) == pytest.approx(brute_force((OWN[1:3] - RIVAL)[:, 4:]))
+    assert History(looks, looks[-1]).test_on(NAMES[4:])[0] == pytest.approx(
+        brute_force((OWN[1:3] - RIVAL)[:, 4:])
+    )

@@ -50,6 +50,22 @@ def test_a_dataset_that_an_earlier_run_scored_is_sealed_last_and_marked(tmp_path
     assert list(found["dataset"][1:]) == NAMES[6:] and list(found["was_scored"]) == [True, False, False]
 
 
+def test_a_run_that_scored_the_sealed_datasets_behind_the_ledgers_back_is_remembered(sealed, tmp_path):
+    first, settings = sealed(), SealSettings(code="", outdir=tmp_path, path=tmp_path / "ledger.csv")
+    for scored in (INDEX, INDEX[:0]):
+        tables.write(scored, tmp_path / "evaluate/scores.csv")
+        found = seal(INDEX, settings)
+        assert set(found["dataset"]) == first and found["was_scored"].all()
+
+
+def test_a_seal_holds_in_a_run_that_names_no_champion(study):
+    file.append(
+        study.folder / "study.ledger.csv", lambda _: [Entry(event="seal", datasets={"iris": Seen(data="0")})]
+    )
+    study.configure(datasets={"bundled": ["iris", "wine"]}, learners=["knn", "cart"])
+    assert prepare(study.config).has("seal")
+
+
 def test_a_pattern_of_data_files_matches_no_ledger(study):
     study.write("d.csv", blobs())
     study.write("other.ledger.csv", "")

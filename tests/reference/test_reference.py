@@ -27,10 +27,10 @@ def table(datasets=12):
 
 @pytest.fixture
 def rerun(study):
-    def paired(published, ours, **options):
+    def paired(published, ours, compare=None, **options):
         study.write("paper.csv", published.reset_index())
         study.write("ours.csv", ours.reset_index())
-        study.configure(scores="ours.csv", reference={"path": "paper.csv"} | options)
+        study.configure(scores="ours.csv", compare=compare, reference={"path": "paper.csv"} | options)
         settings = prepare(study.config).settings
         cells = gather(NO_CELLS, pd.DataFrame(columns=["dataset", "test_share"]), settings["compare"]).scores
         return pair(read_published(settings["reference"]).published, cells, settings["reference"], [])
@@ -90,6 +90,12 @@ def test_a_verdict_that_is_lost_says_whether_the_datasets_or_the_scores_did_it(r
     assert set(few.verdicts["cause"].dropna()) == {"datasets"} and "on 4 of its 12 datasets" in in_words(few)
     level = rerun(table(), table().assign(A=table()["B"].to_numpy()[::-1]))
     assert outcomes(level) == outcomes(few) and set(level.verdicts["cause"].dropna()) == {"scores"}
+
+
+def test_the_table_is_tested_as_published_whatever_families_the_study_has(rerun):
+    found = rerun(table(), table(), compare={"families": {"most": list(table().index[:9])}})
+    assert list(found.omnibus["datasets"]) == [12, 4, 4, 4] and outcomes(found)["AB"] == "undecided"
+    assert "on 12 of its 12 datasets" in in_words(found) and "So the families" in in_words(found)
 
 
 def test_names_pair_by_the_config_or_in_any_case_and_near_ones_are_only_suggested(rerun):

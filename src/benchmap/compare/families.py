@@ -54,16 +54,26 @@ def with_families(cells: pd.DataFrame, families: Families) -> pd.DataFrame:
 
 
 def with_family_means(scores: pd.DataFrame, families: pd.Series, in_logs: pd.Series) -> pd.DataFrame:
-    """Add a row for each family. A failure on one member is a failure on the family.
-
-    The scores of the datasets that `in_logs` marks are negated errors, and get their geometric mean.
-    """
-    means = {}
-    for family, names in families.groupby(families).groups.items():
-        members = scores.reindex(names).to_numpy(float)
-        geometric = in_logs[names].all()
-        means[family] = (
-            -(np.abs(members) ** (1 / len(names))).prod(axis=0) if geometric else members.mean(axis=0)
-        )
+    """Add a row for each family. `in_logs` marks the datasets whose scores are negated errors with units."""
+    means = {
+        family: family_mean(scores.reindex(names).to_numpy(float), in_logs[names].all())
+        for family, names in families.groupby(families).groups.items()
+    }
     rows = pd.DataFrame.from_dict(means, orient="index", columns=scores.columns)
     return pd.concat([scores, rows]).rename_axis(index="dataset", columns=scores.columns.name).sort_index()
+
+
+def family_mean(members: np.ndarray, in_logs: bool) -> np.ndarray:
+    """Return each column's mean, or the geometric mean of negated errors. One failure fails the family.
+
+    An error of 0 would erase the other members, so it counts as half the least error on its dataset.
+
+    >>> family_mean(np.array([[0.0, 0, -2], [-9, -1, -2]]), in_logs=True).round(9).tolist()
+    [-3.0, -1.0, -2.0]
+    """
+    if not in_logs:
+        return members.mean(axis=0)
+    errors = np.abs(members)
+    least = np.min(errors, axis=1, keepdims=True, where=errors > 0, initial=np.inf)
+    floored = np.where(errors == 0, np.nan_to_num(least / 2, posinf=1), errors)
+    return np.where(errors.any(axis=0), -np.exp(np.log(floored).mean(axis=0)), 0.0)

@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -160,6 +160,7 @@ class LedgerSettings(Settings):
     """For each name that is ranked, its learner's name in the config, and the keys that make its variant."""
     seed: int = 0
     metric: str = ""
+    scale: Literal["scores", "relative"] = "scores"
     protocol: str = ""
     pool: analysis.Pool = "real"
     families: dict[str, list[str]] = {}

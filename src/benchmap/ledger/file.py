@@ -40,7 +40,7 @@ class Seen(BaseModel):
     family: str = ""
     generated: bool = False
     was_scored: bool = False
-    """Whether a sealed dataset had been scored before it was sealed."""
+    """Whether a sealed dataset was scored before it was opened."""
     scores: list[float | None] = []
     """The champion's, and then each rival's. None is a failure. A copy and a sealed dataset have none."""
 
@@ -58,6 +58,7 @@ class Entry(BaseModel):
     settings: dict[str, JsonValue] = {}
     seed: int | None = None
     metric: str = ""
+    scale: Literal["scores", "relative"] = "scores"
     protocol: str = ""
     """A hash of the seed, the metric and the folds. Scores can be set side by side only if it is the same."""
     rivals: dict[str, str] = {}
@@ -115,8 +116,9 @@ def as_text(entries: list[Entry]) -> str:
 
 
 def sealed_in(entries: list[Entry]) -> dict[str, Seen]:
-    """Return the sealed datasets. Ledgers that were merged keep the seals of both."""
-    return {name: seen for each in entries if each.event == "seal" for name, seen in each.datasets.items()}
+    """Return the sealed datasets. Merged ledgers keep the seals of both, and each mark of a score."""
+    sealed = [item for each in entries if each.event == "seal" for item in each.datasets.items()]
+    return dict(sorted(sealed, key=lambda item: item[1].was_scored))
 
 
 def is_opened(entries: list[Entry]) -> bool:

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from benchmap.compare.families import with_family_means
+from benchmap.compare.families import family_mean
 from benchmap.compare.results import champion_leads
 from benchmap.ledger.file import Entry, Seen
 from benchmap.ledger.max_t import max_t
@@ -20,7 +19,7 @@ COUNTS = [
     "variants", "datasets_seen", "openings", "variant_number", "side_variants", "looks", "datasets_removed",
     "datasets_outside",
 ]  # fmt: skip
-COLUMNS = ["p_ledger", *COUNTS, "rivals_removed"]
+COLUMNS = ["p_ledger", *COUNTS, "rivals_removed", "rivals_changed"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,6 @@ class History:
     entries: list[Entry]
     current: Entry
     pool: str = "real"
-    relative: bool = False
 
     @cached_property
     def looks(self) -> list[Entry]:
@@ -46,24 +44,26 @@ class History:
         own = {row for look, rows in zip(self.looks, seen, strict=True) if not look.study for row in rows}
         removed, closed = (gone & own) - self._rows_called(present), self._rows_called(sealed)
         opened = {number for number, rows in zip(numbers, seen, strict=True) if closed & rows.keys()}
-        leads = self._leads()
+        leads, datasets = self._leads()
         main_numbers = {number for look, number in zip(self.looks, numbers, strict=True) if not look.study}
         return {
             "p_ledger": _largest_p(leads),
             "variants": len(set(numbers)),
-            "datasets_seen": leads.shape[1],
+            "datasets_seen": datasets,
             "openings": len(opened),
             "variant_number": numbers[-1],
             "side_variants": len(set(numbers) - main_numbers),
             "looks": len(np.unique(np.nan_to_num(leads).round(10), axis=0)),
             "datasets_removed": len(removed),
-            "datasets_outside": len(gone - removed),
+            "datasets_outside": len(gone - removed - closed),
             "rivals_removed": ", ".join(self._removed_rivals()),
+            "rivals_changed": ", ".join(filter(self._has_changed, self.current.rivals)),
         }
 
-    def p_on(self, datasets: Collection[str]) -> float:
-        """Return the p of the same test on these datasets alone."""
-        return _largest_p(self._leads(sorted(self._rows_called(datasets))))
+    def test_on(self, datasets: Collection[str]) -> tuple[float, int]:
+        """Return the p of the same test on these datasets alone, and how many of them it counts."""
+        leads, count = self._leads(self._rows_called(datasets))
+        return _largest_p(leads), count
 
     def _variant_numbers(self) -> list[int]:
         """Return the variant of each of `looks`. The study's own are numbered first, as they were tried."""
@@ -81,6 +81,13 @@ class History:
             {name for name, _ in before} - names - {name for name, each in before if each in variants}
         )
 
+    def _has_changed(self, rival: str) -> bool:
+        """Tell whether a rival has had several variants, as a baseline that was weakened has."""
+        looks = [look for look in self.looks if rival in look.rivals and look.study == self.current.study]
+        if len({look.rivals[rival] for look in looks}) < 2:
+            return False
+        return max(variant_numbers([_as_champion(look, rival) for look in looks])) > 1
+
     @cached_property
     def _identities(self) -> tuple[list[dict[int, Seen]], dict[str, int]]:
         """Number the datasets of all looks, so that a copy or a new name does not make a new dataset."""
@@ -90,7 +97,9 @@ class History:
         for look in reversed(self.looks):
             rows: dict[int, Seen] = {}
             for group in _copies_in(look, self.pool):
-                known = [by_data.get(seen.data) for seen in group.values()] + [*map(by_name.get, group)]
+                # Another seed generates other data under the same names.
+                known = [by_data.get(seen.data) for seen in group.values()]
+                known += [by_name.get(name) for name, seen in group.items() if not seen.generated]
                 row = next((each for each in known if each is not None and each not in rows), count)
                 count = max(count, row + 1)
                 for name, seen in group.items():
@@ -108,53 +117,79 @@ class History:
     def _rows_called(self, names: Collection[str]) -> set[int]:
         return {row for name, row in self._identities[1].items() if name in names}
 
-    def _leads(self, only: list[int] | None = None) -> np.ndarray:
-        """Return the champion's leads by look, dataset and current rival.
+    def _leads(self, only: set[int] | None = None) -> tuple[np.ndarray, int]:
+        """Return the leads by look, dataset or family, and current rival; and how many the last look counts.
 
-        Each look keeps the last scores of the datasets that it lacks, as its own audit did. A look that lacks
-        a rival is set against that rival's current scores, if they are of the same metric.
+        Each look is as its own audit saw it: with its own families and scale, and with the last scores of the
+        datasets that it lacks. A look that lacks a rival takes its current scores, if they are of one metric.
         """
-        count, rivals = 1 + max(self._identities[1].values()), list(self.current.rivals.items())
-        scores = [
-            self._scores(look, rows, count) for look, rows in zip(self.looks, self._datasets, strict=True)
-        ]
-        own, others = np.zeros((count, len(rivals))), np.full((count, len(rivals)), np.nan)
-        families = {row: seen.family for rows in self._datasets for row, seen in rows.items()}
-        kept = sorted(families) if only is None else only
-        leads = []
-        for look, rows, table in zip(self.looks, map(list, self._datasets), scores, strict=True):
-            for place, rival in enumerate(rivals):
-                if (column := _column_of(look, *rival)) is not None:
-                    own[rows, place], others[rows, place] = table[rows, 0], table[rows, column]
-                elif look.metric == self.current.metric:
-                    both = [row for row in rows if row in self._datasets[-1]]
-                    own[both, place], others[both, place] = table[both, 0], scores[-1][both, 1 + place]
-            ours, theirs = (
-                self._averaged(each[kept], [families[row] for row in kept]) for each in (own, others)
-            )
-            leads.append(champion_leads(ours, theirs, self.relative))
-        return np.array(leads)
+        now, count = self.current, 1 + max(row for rows in self._datasets for row in rows)
+        latest, best = _table(now, self._datasets[-1], count), np.zeros((count, 1))
+        own, others = np.zeros((count, len(now.rivals))), np.full((count, len(now.rivals)), np.nan)
+        families: dict[int, str] = {}
+        columns: dict[tuple[int, ...], int] = {}
+        found = []
+        for look, seen in zip(self.looks, self._datasets, strict=True):
+            table, rows = _table(look, seen, count), list(seen)
+            families |= {row: seen[row].family for row in rows if only is None or row in only}
+            best[rows], units = np.nan_to_num(_best(look)), _units(families)
+            places = [columns.setdefault(unit, len(columns)) for unit in units]
+            # A champion that was then a rival was looked at too, and its own scores are the ones to keep.
+            for champion in sorted({0, _column_of(look, now.champion, now.variant) or 0}):
+                for place, rival in enumerate(now.rivals.items()):
+                    if (column := _column_of(look, *rival)) is not None:
+                        own[rows, place], others[rows, place] = table[rows, champion], table[rows, column]
+                    elif look.metric == now.metric:
+                        both = [row for row in rows if row in self._datasets[-1]]
+                        own[both, place], others[both, place] = table[both, champion], latest[both, 1 + place]
+                found.append((places, _leads_of(own, others, best, units, look.scale == "relative")))
+        leads = np.full((len(found), len(columns), len(now.rivals)), np.nan)
+        for number, (places, values) in enumerate(found):
+            leads[number, places] = values
+        return leads, len(units)
 
-    def _scores(self, look: Entry, rows: dict[int, Seen], count: int) -> np.ndarray:
-        """Return a look's scores by the datasets' numbers. On the relative scale they are negated errors."""
-        table = np.full((count, 1 + len(look.rivals)), np.nan)
-        for row, seen in rows.items():
-            table[row] = np.array(seen.scores, float)
-        return table - np.nan_to_num(self._best(look)) * self.relative
 
-    def _averaged(self, scores: np.ndarray, families: list[str]) -> np.ndarray:
-        """Put each family's mean in the place of its members."""
-        if not any(families):
-            return scores
-        members = pd.Series(families).rename(str).loc[lambda names: names != ""]
-        table = pd.DataFrame(scores).rename(index=str)
-        in_logs = pd.Series(self.relative and self._best(self.current) == 0, table.index)
-        return with_family_means(table, members, in_logs).drop(members.index).to_numpy()
+def _table(look: Entry, rows: dict[int, Seen], count: int) -> np.ndarray:
+    """Return a look's scores by the datasets' numbers, with the champion's first."""
+    table = np.full((count, 1 + len(look.rivals)), np.nan)
+    for row, seen in rows.items():
+        table[row] = np.array(seen.scores, float)
+    return table
 
-    @staticmethod
-    def _best(look: Entry) -> float:
-        known = (score for seen in look.datasets.values() for score in seen.scores if score is not None)
-        return best_score(look.metric, max(known, default=0))
+
+def _best(look: Entry) -> float:
+    known = (score for seen in look.datasets.values() for score in seen.scores if score is not None)
+    return best_score(look.metric, max(known, default=0))
+
+
+def _units(families: dict[int, str]) -> list[tuple[int, ...]]:
+    """Return the datasets that count as one: each family's members, and each other dataset by itself."""
+    members: dict[str | int, list[int]] = defaultdict(list)
+    for row, family in sorted(families.items()):
+        members[family or row].append(row)
+    return list(map(tuple, members.values()))
+
+
+def _leads_of(
+    own: np.ndarray, others: np.ndarray, best: np.ndarray, units: list[tuple[int, ...]], relative: bool
+) -> np.ndarray:
+    """Return the champion's lead over each rival, in each unit."""
+    scores = np.hstack([own, others]) - best * relative
+    means = scores[[rows[0] for rows in units]]
+    for number, rows in enumerate(map(list, units)):
+        if len(rows) > 1:
+            means[number] = family_mean(scores[rows], in_logs=relative and not best[rows].any())
+    return champion_leads(means[:, : own.shape[1]], means[:, own.shape[1] :], relative)
+
+
+def _as_champion(look: Entry, rival: str) -> Entry:
+    """Return the look as if this rival had been its champion."""
+    column = 1 + list(look.rivals).index(rival)
+    datasets = {
+        name: seen.model_copy(update={"scores": seen.scores[column : column + 1]})
+        for name, seen in look.datasets.items()
+    }
+    return look.model_copy(update={"variant": look.rivals[rival], "datasets": datasets})
 
 
 def _largest_p(leads: np.ndarray) -> float:
@@ -171,8 +206,8 @@ def _copies_in(look: Entry, pool: str) -> Iterator[dict[str, Seen]]:
 
 
 def _column_of(look: Entry, name: str, variant: str) -> int | None:
-    """Return where a look has the scores of a rival, which it may know under another name."""
-    names = (
-        [name] if name in look.rivals else [old for old, each in look.rivals.items() if each == variant != ""]
-    )
-    return 1 + list(look.rivals).index(names[0]) if names else None
+    """Return where a look has a learner's scores. It may know the learner under another name."""
+    names, variants = [look.champion, *look.rivals], [look.variant, *look.rivals.values()]
+    if name in names:
+        return names.index(name)
+    return variants.index(variant) if variant and variant in variants else None

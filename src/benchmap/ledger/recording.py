@@ -62,6 +62,7 @@ def look_at(cells: pd.DataFrame, settings: LedgerSettings) -> Entry | None:
         settings={key: _without_folders(value) for key, value in keys.items()},
         seed=settings.seed,
         metric=settings.metric,
+        scale=settings.scale,
         protocol=settings.protocol[:HASH_LENGTH],
         rivals={name: variants.get(name, "") for name in rivals},
         datasets=datasets,

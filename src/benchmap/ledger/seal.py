@@ -41,17 +41,20 @@ def seal(index: pd.DataFrame, settings: SealSettings, *, records: bool = True) -
         return {units[name] for name, seen in datasets.items() if {name, seen.data} & marks}
 
     def new_seal(entries: list[Entry]) -> list[Entry]:
-        if file.sealed_in(entries):
-            return []
-        scored = units_among(item for entry in entries for item in entry.datasets.items())
-        scored |= {units[name] for name in _scored_in(settings.outdir) & units.keys()}
-        chosen = drawn(set(units.values()), settings.holdout, settings.seed, last=scored)
+        """Return the first seal, or one that marks the sealed datasets that were scored all the same."""
+        scored = {units[name] for name in _scored_in(settings.outdir) & units.keys()}
+        if sealed := file.sealed_in(entries):
+            broken = set() if file.is_opened(entries) else scored
+            chosen = broken & units_among(item for item in sealed.items() if not item[1].was_scored)
+        else:
+            scored |= units_among(item for entry in entries for item in entry.datasets.items())
+            chosen = set(drawn(set(units.values()), settings.holdout, settings.seed, last=scored))
         members = {
             name: seen.model_copy(update={"was_scored": units[name] in scored})
             for name, seen in datasets.items()
             if units[name] in chosen
         }
-        return [Entry(event="seal", seed=settings.seed, datasets=members)]
+        return [Entry(event="seal", seed=settings.seed, datasets=members)] if members else []
 
     entries = file.append(settings.path, new_seal) if records else file.read(settings.path)
     sealed = file.sealed_in(entries + new_seal(entries))

@@ -42,7 +42,7 @@ class Rerun:
 def side_by_side(
     published: pd.DataFrame, cells: pd.DataFrame, names: Mapping[str, str], alpha: float
 ) -> Rerun:
-    """Compare the cells of a table with a study's. Both are tested on the study's scale."""
+    """Compare the cells of a table with a study's. The shared datasets count as they do in the study."""
     pool = pool_in_use(cells, "real")
     cells = cells_of(cells, pool, {})
     published = cells_of(published, pool, {}) if (published["pool"] == pool).any() else published
@@ -62,9 +62,10 @@ def side_by_side(
     rerun = cells_of(study, "shared", {"shared": pairs["dataset"].values()})
     published = _with_our_names(published, pairs)
     shared = counted_as(published, rerun)
-    others = published[~published["dataset"].isin(shared["dataset"])]
-    others = others.assign(scale=about_datasets(rerun)["scale"].iloc[0])
-    views = dict(zip(VIEWS, [pd.concat([shared, others]), shared, rerun, study], strict=True))
+    # The table keeps its own copies and families, and an earlier run its own scale too.
+    if "scale" not in published:
+        published = published.assign(scale=about_datasets(rerun)["scale"].iloc[0])
+    views = dict(zip(VIEWS, [published, shared, rerun, study], strict=True))
     results = {view: Results.from_cells(own, None, "all") for view, own in views.items()}
     return Rerun(_scores(shared, rerun, pairs), _verdicts(results, alpha), _omnibus(results), alone)
 

@@ -32,7 +32,10 @@ class Ledger:
         """Merged configs share the first one's ledger. Keys without a file go by the name of `outdir`."""
         stem = Path(config.outdir).name if isinstance(source, dict) else listed(source)[0].stem
         name = stem + LEDGER_ENDING if config.select.ledger is True else config.select.ledger or None
-        return cls(config, folder, name if _runs_champion(config) else None)
+        found = cls(config, folder, name)
+        # A seal holds even in a run that names no champion.
+        is_kept = _runs_champion(config) or (has_real_datasets(config) and file.sealed_in(found.entries))
+        return found if is_kept else cls(config, folder, None)
 
     @cached_property
     def path(self) -> Path | None:
@@ -83,6 +86,7 @@ class Ledger:
             learners=_variants(config),
             seed=config.seed,
             metric=config.evaluate.metric,
+            scale=analysis.compare.scale or "scores",
             protocol=digest(config.seed, config.evaluate.model_dump(include=set(PROTOCOL))),
             pool=analysis.select.pool,
             families=analysis.compare.families,

@@ -89,7 +89,7 @@ def is_kept(audit: Any) -> bool:
 
 def has_past(audit: Any) -> bool:
     """Whether the ledger holds scores that the current ones do not show."""
-    return is_kept(audit) and bool(audit.looks > 1 or audit.datasets_removed or audit.datasets_outside)
+    return is_kept(audit) and bool(audit.looks > 1 or audit.datasets_seen != audit.pool_datasets)
 
 
 def is_opened(audit: Any) -> bool:
@@ -111,12 +111,15 @@ def history(audit: Any) -> str:
         tried += f", of {variants} variants" + " with those of ablations and sweeps" * bool(
             audit.side_variants
         )
-    rivals = audit.rivals_removed if isinstance(audit.rivals_removed, str) else ""
+    gone, changed = (
+        each if isinstance(each, str) else "" for each in (audit.rivals_removed, audit.rivals_changed)
+    )
     clauses = [
         tried,
         f"{counted(removed, 'dataset')} {_was(removed)} removed after being scored" * bool(removed),
         f"{counted(outside, 'other dataset')} {_was(outside)} scored outside this pool" * bool(outside),
-        f"removed as rivals after being scored: {rivals}" * bool(rivals),
+        f"removed as rivals after being scored: {gone}" * bool(gone),
+        f"changed as rivals after being scored: {changed}" * bool(changed),
     ]
     return "; ".join(filter(None, clauses)) + "."
 
@@ -126,7 +129,7 @@ def ledger_test(audit: Any, alpha: float) -> str:
     if not has_past(audit) or pd.isna(audit.p_ledger):
         return ""
     return (
-        f"By the max-T test over {counted(int(audit.looks), 'look')} at the scores, on all "
+        f"By the max-T test over {counted(int(audit.looks), 'look')} at the scores, on the "
         f"{counted(int(audit.datasets_seen), 'dataset')} ever scored, p is {p_value(audit.p_ledger, alpha)}. "
         + NOT_COVERED
     )
@@ -136,19 +139,15 @@ def seal(audit: Any, alpha: float) -> str:
     """What the sealed datasets show, and how often they were looked at. It is empty if there are none."""
     if not audit.sealed:
         return ""
-    datasets, openings = (
-        counted(audit.sealed, "dataset"),
-        0 if pd.isna(audit.openings) else int(audit.openings),
-    )
-    late = f" Before the seal, {audit.sealed_late} of them had been scored already." * bool(audit.sealed_late)
+    datasets = counted(audit.sealed, "dataset")
+    openings = 0 if pd.isna(audit.openings) else int(audit.openings)
+    early = int(audit.sealed_scored)
+    late = f" Of these, {early} {_was(early)} scored without being opened." * bool(early)
     if pd.isna(audit.p_holdout):
         return f"Another {datasets} {'is' if audit.sealed == 1 else 'are'} still sealed.{late}"
     p = p_value(audit.p_holdout, alpha)
     if not openings:
-        return (
-            f"On {datasets} sealed before any choice, p is {p}. No ledger fixes them, so another seed would "
-            "draw others."
-        )
+        return f"On {datasets} sealed before any choice, p is {p}. No ledger counts the tries at this test."
     return (
         f"On {datasets} that the ledger sealed, p is {p}, allowing for {counted(openings, 'opening')}: "
         f"{counted(openings, 'variant')} {_was(openings)} run on them.{late}"

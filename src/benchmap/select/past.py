@@ -15,7 +15,7 @@ from benchmap.ledger import file, history
 from benchmap.ledger.history import History
 from benchmap.ledger.recording import look_at
 
-COLUMNS = [*history.COLUMNS, "ledger", "sealed_late"]
+COLUMNS = [*history.COLUMNS, "ledger", "sealed_scored"]
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,15 @@ class Past:
     sealed: list[str] | None = None
     """The datasets that the ledger has sealed, if it has a seal."""
     is_opened: bool = False
-    sealed_late: int = 0
-    """The number of sealed datasets that had been scored before."""
+    sealed_scored: int = 0
+    """The number of sealed datasets that were scored before they were opened."""
 
     @classmethod
     def read(cls, cells: pd.DataFrame, settings: LedgerSettings, looks: Any, sealed: Any) -> Self:
         """`looks` and `sealed` are the paths of the ledger stage's files, and empty where it has none."""
         found = None
         if looks and (current := look_at(cells, settings)):
-            is_relative = bool((cells["scale"] == "relative").any())
-            found = History(file.read(Path(looks)), current, pool_in_use(cells, settings.pool), is_relative)
+            found = History(file.read(Path(looks)), current, pool_in_use(cells, settings.pool))
         if not sealed:
             return cls(found, settings.is_turned_off)
         names = tables.read(sealed)
@@ -45,11 +44,11 @@ class Past:
         """Return the audit's `COLUMNS`. With a seal that is open, the ledger decides `p_holdout` too."""
         if not self.history:
             state = "off" if self.is_turned_off else ""
-            return dict.fromkeys(COLUMNS, np.nan) | {"ledger": state, "sealed_late": self.sealed_late}
+            return dict.fromkeys(COLUMNS, np.nan) | {"ledger": state, "sealed_scored": self.sealed_scored}
         facts = self.history.facts(present, self.sealed or []) | {
             "ledger": "kept",
-            "sealed_late": self.sealed_late,
+            "sealed_scored": self.sealed_scored,
         }
         if self.sealed and self.is_opened and facts["openings"]:
-            facts["p_holdout"] = self.history.p_on(self.sealed)
+            facts["p_holdout"], facts["sealed"] = self.history.test_on(self.sealed)
         return facts

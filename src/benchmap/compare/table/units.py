@@ -68,14 +68,23 @@ def in_our_units(group: Group, declared: bool | None, clues: Clues, notes: list[
     if higher and not group.metric and known.min() >= 0 and known.median() / unit < 0.35:
         text = "These scores are low. If they are errors, set `higher_is_better: false`."
         notes.append(Note(Kind.ODD_SCORES, text))
-    # No error rate exceeds 100, and no log loss.
-    is_sized = any(each.has_units for each in likely) or (not (likely or higher) and known.max() > 100)
     return cells.assign(
         score=(1 if higher else -1) * scores / unit + 0.0,
         sd=cells["sd"] / unit,
         percent=percent,
-        scale="relative" if is_sized and not (are_ranks or percent) else "scores",
+        scale="relative" if not are_ranks and _has_units(group, likely, percent) else "scores",
     )
+
+
+def _has_units(group: Group, likely: list[Metric], percent: bool) -> bool:
+    """Tell whether the scores' size depends on each dataset's units, as that of an RMSE does."""
+    if group.higher_is_better or any(each.counterpart != "any" for each in likely):
+        return any(each.has_units for each in likely) and not percent
+    # The heading says no more than `error` or `loss`. No error rate exceeds 100, and no log loss.
+    named = [
+        each for name in group.cells["metric"].dropna().unique() for each in metrics.mentioned(str(name))
+    ]
+    return any(each.has_units for each in named) or bool(group.cells["score"].max() > 100)
 
 
 def _are_ranks(cells: pd.DataFrame) -> bool:

@@ -79,7 +79,7 @@ def copies(rows: pd.DataFrame) -> str:
         return ""
     rule = "Copies of a dataset count once"
     if any(map(is_family, counted_as)):
-        rule = "Copies and families of related datasets count once, a family by its mean scores"
+        rule = "Copies and families of related datasets count once, a family by an average of its scores"
     return f"{rule}, so the {datasets:,} datasets count as {distinct:,}."
 
 

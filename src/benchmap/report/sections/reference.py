@@ -54,8 +54,8 @@ class Sides:
             yield self._scores()
 
     def outcome(self) -> str:
-        verdicts, datasets = self.found.verdicts, self.found.omnibus.set_index("view")["datasets"]
-        shared = f"on {datasets['shared']:,} of its {counted(datasets['published'], 'dataset')}"
+        verdicts, paired = self.found.verdicts, self.found.scores["dataset"].nunique()
+        shared = f"on {paired:,} of its {counted(paired + self._missing, 'dataset')}"
         if verdicts.empty:
             return f"One learner of the {self.old} table is paired, {shared}, so no verdict can be checked."
         counts = verdicts["outcome"].value_counts().reindex(list(_ORDER)[::-1], fill_value=0)
@@ -81,17 +81,24 @@ class Sides:
         changed = self._sorted().query("outcome != 'reproduced'")
         for pair in changed[:_MOST_IN_TEXT].itertuples():
             before, after = (self._verdict(pair, view) for view in ("published", "rerun"))
-            why = f"On the shared datasets, the {self.old} scores give: {self._verdict(pair, 'shared')}."
-            why += " So the missing datasets leave the verdict open." * (pair.cause == "datasets")
+            shared = f" On the shared datasets, the {self.old} scores give: {self._verdict(pair, 'shared')}."
+            cause = (
+                "the missing datasets leave the verdict open"
+                if self._missing
+                else "the families, copies or scale changed it"
+            )
+            why = shared * bool(self._missing or pair.p_shared != pair.p_published) + f" So {cause}." * (
+                pair.cause == "datasets"
+            )
             yield (
                 f"{pair.a} against {pair.b} is {pair.outcome}. {self.old.capitalize()}: {before}. "
-                f"{self.new.capitalize()}: {after}.{f' {why}' * self._lacks_datasets}"
+                f"{self.new.capitalize()}: {after}.{why}"
             )
 
     @property
-    def _lacks_datasets(self) -> bool:
-        datasets = self.found.omnibus.set_index("view")["datasets"]
-        return bool(datasets["shared"] < datasets["published"])
+    def _missing(self) -> int:
+        """The number of the table's datasets that the study lacks."""
+        return len(self.found.unpaired.query("kind == 'dataset' and side == 'published'"))
 
     def _verdict(self, pair: Any, view: str) -> str:
         better = getattr(pair, f"better_{view}")
@@ -105,7 +112,7 @@ class Sides:
         p = tests["p"].map(partial(rounding.p_is, alpha=self.alpha))
         text = f"Friedman's test gives {p['published']} on the {self.old} scores"
         text += f" and {p['rerun']} on the {self.new} ones."
-        if self._lacks_datasets:
+        if self._missing:
             text += f" On the shared datasets alone, the {self.old} scores give {p['shared']}"
             is_lost = tests.at["published", "p"] <= self.alpha < tests.at["shared", "p"]
             text += ", so these datasets cannot confirm that the learners differ." if is_lost else "."

@@ -47,7 +47,7 @@ def _basis(study: Context) -> Text:
             ".",
         )
     test = (
-        f"the max-T test over {counted(int(audit.looks), 'look')} at the scores, on all "
+        f"the max-T test over {counted(int(audit.looks), 'look')} at the scores, on the "
         f"{counted(int(audit.datasets_seen), 'dataset')} ever scored"
     )
     if audit.p_ledger < audit.p_full_pool:
