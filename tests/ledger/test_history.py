@@ -191,6 +191,11 @@ def test_a_family_or_a_scale_that_is_chosen_after_the_scores_is_another_look(cha
     assert (found["looks"], found["variants"]) == (2, 1) and found["p_ledger"] >= facts(later)["p_ledger"]
 
 
+def test_going_back_to_fewer_datasets_undoes_no_look():
+    few, every = look(OWN[0], names=NAMES[:6]), look(OWN[0])
+    assert facts(few, every, few)["p_ledger"] == facts(few, every)["p_ledger"] != facts(every)["p_ledger"]
+
+
 def test_a_sweep_over_the_champion_counts():
     found = facts(look(OWN[0], "w", study="sweeps/depth_1"), look(OWN[1]))
     assert (found["variants"], found["variant_number"], found["side_variants"]) == (2, 1, 1)

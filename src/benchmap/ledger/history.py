@@ -31,7 +31,7 @@ class History:
     @cached_property
     def looks(self) -> list[Entry]:
         """Those of ablations and sweeps come first and the current one last, since later scores prevail."""
-        earlier = [each for each in self.entries if each.event == "look" and each != self.current]
+        earlier = [each for each in self.entries if each.event == "look"]
         # An ablation that changes no score, or a sweep's first value, repeats a look of the study.
         own = [each.datasets for each in [*earlier, self.current] if not each.study]
         earlier = [each for each in earlier if not (each.study and each.datasets in own)]
