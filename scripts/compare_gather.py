@@ -1,4 +1,5 @@
 from benchmap import tables
+from benchmap.compare.families import related_in
 from benchmap.compare.gather import gather
 from benchmap.compare.occam import occam, with_trials
 from benchmap.config.settings import CompareSettings, LedgerSettings
@@ -16,5 +17,6 @@ with job(snakemake.log[0]):
     record(gathered.scores, LedgerSettings.read(given.ledger))
     tables.write_all(gathered, [snakemake.output.scores, snakemake.output.notes])
     models = with_trials(tables.read(given.models), tables.read(given.trials), settings.roster.entries)
-    found = occam(models, settings.compare.alpha, tables.read(given.failures), gathered.scores)
+    related = related_in(index, settings.compare.families)
+    found = occam(models, settings.compare.alpha, tables.read(given.failures), related)
     tables.write(found, snakemake.output.occam)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmap import tables
-from benchmap.compare.results import about_datasets
+from benchmap.compare.results import is_relative
 from benchmap.config.overrides import each_difference
 from benchmap.config.schema import Config
 from benchmap.errors import UserError, listing
@@ -60,12 +60,11 @@ def _cells(results: Results) -> pd.DataFrame:
 def _comparison(found: Rerun, before: pd.DataFrame, after: pd.DataFrame, alpha: float) -> Iterator[Block]:
     metrics = [side.groupby("dataset")["metric"].first() for side in (before, after)]
     sign = -1 if metrics[1].str.startswith(NEGATED).all() else 1
-    is_relative = bool((about_datasets(after)["scale"] == "relative").any())
     same = (
         metrics[0].reindex(found.scores["published_dataset"]).to_numpy()
         == metrics[1].reindex(found.scores["dataset"]).to_numpy()
     )
-    sides = Sides(found, alpha, sign, is_relative, "old", "new", has_one_metric=bool(same.all()))
+    sides = Sides(found, alpha, sign, is_relative(after), "old", "new", has_one_metric=bool(same.all()))
     if found.scores.empty:
         yield from map(Bullet, ["The two share no learner, or no dataset.", *sides.unpaired()])
     else:

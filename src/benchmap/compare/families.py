@@ -41,6 +41,11 @@ def family_of(table: pd.DataFrame, families: Families) -> pd.Series:
     return groups.transform("first").astype("str")
 
 
+def related_in(index: pd.DataFrame, families: Families) -> pd.DataFrame:
+    """Return the datasets of an index, each with `copy_of` and `dataset_family`."""
+    return index[["dataset", "copy_of"]].assign(dataset_family=family_of(index, families))
+
+
 def with_families(cells: pd.DataFrame, families: Families) -> pd.DataFrame:
     """Set `dataset_family`. Only scores of one metric can be averaged, and only within one pool."""
     cells = cells.assign(dataset_family=family_of(cells, families))

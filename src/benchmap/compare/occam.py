@@ -19,15 +19,15 @@ def occam(
     models: pd.DataFrame,
     alpha: float,
     failures: pd.DataFrame | None = None,
-    compared: pd.DataFrame | None = None,
+    related: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """A row for each pool and each family that has a pair of models to compare.
 
     Only models of one training fold are paired: across folds, a hard test fold goes with an easy training
-    fold. Pairs share their models and rows, so the test counts datasets, and those that `compared` shows to
+    fold. Pairs share their models and rows, so the test counts datasets, and those that `related` shows to
     be copies or a family once. A cell of `failures` has no model, and so is in no pair.
     """
-    about = about_datasets(models if compared is None else compared).set_index("dataset")
+    about = about_datasets(models if related is None else related).set_index("dataset")
     models = models[models["dataset"].map(about["copy_of"]).isna()]
     counted = models["dataset"].map(about["dataset_family"]).astype(object).fillna(models["dataset"])
     failures = models[:0] if failures is None else failures

@@ -46,7 +46,7 @@ class Results:
         about = about_datasets(cells).set_index("dataset")
         tops = means.groupby("dataset").max().groupby(about["metric"].astype(object).fillna(""))
         best = tops.transform(lambda top: best_score(top.name, top.max())).astype(float)
-        relative = bool((about["scale"] == "relative").any())
+        relative = is_relative(about)
 
         copies = dict(about.loc[about["copy_of"].isin(scores.index), "copy_of"])
         families = about["dataset_family"].drop(list(copies)).dropna()
@@ -131,6 +131,10 @@ class Results:
 def about_datasets(cells: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each dataset of the cells, with `ABOUT_DATASETS`."""
     return cells.drop_duplicates("dataset").reindex(columns=["dataset", *ABOUT_DATASETS])
+
+
+def is_relative(cells: pd.DataFrame) -> bool:
+    return "scale" in cells and bool((cells["scale"] == "relative").any())
 
 
 def counted_as(cells: pd.DataFrame, compared: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmap import tables
 from benchmap.compare.by import pool_in_use
-from benchmap.compare.families import family_of
+from benchmap.compare.families import related_in
 from benchmap.compare.intervals import mean_limits
 from benchmap.compare.results import Results, denoised
 from benchmap.config.settings import SweepsSettings
@@ -33,8 +33,7 @@ def sweep_curves(settings: SweepsSettings) -> Swept:
         sweep: {value: tables.read(folder / "evaluate/scores.csv") for value, folder in folders.items()}
         for sweep, folders in settings.folders.items()
     }
-    about = index[["dataset", "copy_of"]].assign(dataset_family=family_of(index, settings.families))
-    return curves(cells, about, settings.pool, settings.alpha)
+    return curves(cells, related_in(index, settings.families), settings.pool, settings.alpha)
 
 
 def curves(

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmap.compare.results import about_datasets
+from benchmap.compare.results import is_relative
 from benchmap.config.settings import ReportSettings
 from benchmap.metrics import NEGATED
 from benchmap.notes import Kind
@@ -135,7 +135,7 @@ class Study:
     @cached_property
     def is_relative(self) -> bool:
         """Whether leads are shares of the larger error."""
-        return bool((about_datasets(self.found.scores)["scale"] == "relative").any())
+        return is_relative(self.found.scores)
 
     @cached_property
     def from_percent(self) -> bool:

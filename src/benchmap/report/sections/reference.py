@@ -81,19 +81,19 @@ class Sides:
         changed = self._sorted().query("outcome != 'reproduced'")
         for pair in changed[:_MOST_IN_TEXT].itertuples():
             before, after = (self._verdict(pair, view) for view in ("published", "rerun"))
-            shared = f" On the shared datasets, the {self.old} scores give: {self._verdict(pair, 'shared')}."
-            cause = (
-                "the missing datasets leave the verdict open"
-                if self._missing
-                else "the families, copies or scale changed it"
-            )
-            why = shared * bool(self._missing or pair.p_shared != pair.p_published) + f" So {cause}." * (
-                pair.cause == "datasets"
-            )
-            yield (
-                f"{pair.a} against {pair.b} is {pair.outcome}. {self.old.capitalize()}: {before}. "
-                f"{self.new.capitalize()}: {after}.{why}"
-            )
+            said = [
+                f"{pair.a} against {pair.b} is {pair.outcome}.",
+                f"{self.old.capitalize()}: {before}. {self.new.capitalize()}: {after}.",
+            ]
+            if self._missing or pair.p_shared != pair.p_published:
+                said.append(
+                    f"On the shared datasets, the {self.old} scores give: {self._verdict(pair, 'shared')}."
+                )
+            if pair.cause == "datasets" and self._missing:
+                said.append("So the missing datasets leave the verdict open.")
+            elif pair.cause == "datasets":
+                said.append("So the families, the copies or the scale changed it.")
+            yield " ".join(said)
 
     @property
     def _missing(self) -> int:
