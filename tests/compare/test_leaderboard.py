@@ -47,10 +47,12 @@ def test_the_ratings_maximise_the_likelihood_of_all_meetings_with_gaps_as_losses
 
 
 def test_a_learner_that_always_wins_has_a_finite_rating_and_the_table_says_so():
-    table = random_table(0).assign(best=0.99, worst=0.1)
+    table = random_table(0).assign(strong=0.99, weak=0.1)
     found = board(table, anchor="l0")
     assert found["separated"].all() and not board(random_table(0))["separated"].any()
-    assert found.index[0] == "best" and found["elo"].is_monotonic_decreasing and found.at["l0", "elo"] == 1000
+    assert (
+        found.index[0] == "strong" and found["elo"].is_monotonic_decreasing and found.at["l0", "elo"] == 1000
+    )
     assert found[["elo_low", "elo_high"]].abs().max(axis=None) < 3000
 
 

@@ -355,10 +355,9 @@ def test_a_champion_that_ranks_last_is_not_flattered():
     leads = [-effect.effect, -effect.effect_high, -effect.effect_low]
     name, *shown, verdict = body(files, "pairwise_real")[0]
     assert (name, verdict) == ("top", "worse") and leads[0] < 0
-    assert figures_in(" ".join(shown[:2])) == pytest.approx(leads, abs=5e-5)
     typical = [-effect.shift, -effect.shift_high, -effect.shift_low]
-    assert figures_in(" ".join(shown[2:4])) == pytest.approx(typical, abs=5e-5)
-    assert figures_in(" ".join(shown[4:])) == pytest.approx([test.p, test.p_adjusted], rel=5e-3)
+    assert figures_in(" ".join(shown[:2])) == pytest.approx(typical, abs=5e-5)
+    assert figures_in(" ".join(shown[2:])) == pytest.approx([test.p, test.p_adjusted], rel=5e-3)
     assert list(sheet(files, "pairwise_real").iloc[0][:5]) == ["mine", "top", *leads]
     counts = [effect.losses, effect.ties, effect.wins, effect.fold_losses, effect.fold_ties, effect.fold_wins]
     assert figures_in(" ".join(body(files, "wins_real")[0][1:])) == counts
@@ -520,6 +519,7 @@ def test_the_bibliography_has_what_was_cited_and_every_entry_can_be(latex):
     kept = {
         "ledger": "kept",
         "looks": 1,
+        "datasets_seen": 12,
         "variants": 1,
         "variant_number": 1,
         "datasets_removed": 0,

@@ -207,7 +207,7 @@ def test_findings_on_generated_datasets_are_a_warning():
 def test_only_a_mean_with_a_stand_in_is_marked(study):
     scores = pd.DataFrame({"good": [0.9] * 4, "flaky": [0.8, 0.8, 0.8, np.nan]})
     text = summary_of(study, scores)
-    assert "good 1.00 0.9000 0 flaky 2.00 0.7250* 1 0/0/3" in text and "*Not all measured" in text
+    assert "good 1.00 0.9000 0 flaky 2.00 0.7250* 1 -0.1000 0/0/3" in text and "*Not all measured" in text
     assert "*" not in summary_of(study, scores.dropna())
 
 

@@ -72,14 +72,14 @@ class _Pairs:
 
     def tests(self) -> Table:
         study, pairs, limit = self.study, self.every, self.pool.limit
-        lead = "mean lead" if study.is_relative else f"mean difference in {study.metric}"
         said: list[Text] = [
-            study.leads,
-            f"The lead is the {lead}, positive where A is better, with an "
-            f"unadjusted {study.level} interval. The p-values are from {phrases.wilcoxon(len(pairs))}.",
+            study.leads or f"A lead is a difference in {study.metric}.",
+            "The typical lead, positive where A is better, is what the test is about: the Hodges–Lehmann "
+            f"estimate over the datasets where the two differ, with the unadjusted {study.level} interval "
+            "that inverts the test.",
+            Only(PAGE, "The mean lead can be less sure."),
+            f"The p-values are from {phrases.wilcoxon(len(pairs))}.",
             ("Undecided: not significant at ", numbers.setting(study.alpha), ", which does not mean equal."),
-            "The test is about the typical lead, which can be surer than the mean: the Hodges–Lehmann "
-            "estimate over the datasets where the two differ, with the interval that inverts the test.",
             verdict.ignores_past(study),
         ]
         if (self.pool.pairs["verdict"] == "small").any():
@@ -88,8 +88,8 @@ class _Pairs:
             said.append(f"No pair could be significant with fewer than {limit.fewest_datasets} datasets.")
         failures, failed = self._failures(said, phrases.failure_rule(self.pool.controlled))
         columns = [
-            Column("Lead of A", pairs["effect"], study.effect),
-            Column("Interval", numbers.intervals(pairs, "effect", study.lead)),
+            Column("Mean lead", pairs["effect"], study.effect, PAGE),
+            Column("Interval", numbers.intervals(pairs, "effect", study.lead), media=PAGE),
             Column("Typical lead", pairs["shift"], study.lead),
             Column("Interval", numbers.intervals(pairs, "shift", study.lead)),
             Column(P, pairs["p"], study.p),
