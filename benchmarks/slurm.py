@@ -77,6 +77,7 @@ STUDY = {
         *["lda", "svm_linear", "mine.Greedy", {"name": "cart", "sample": 2}],
     ],
     "evaluate": {"folds": 2, "repeats": 1, "tune": 3},
+    "select": {"champion": "knn", "holdout": 1},
     "sweeps": {"noise": {"evaluate.label_noise": [0, 0.2]}},
     "bounds": {"splits": 2},
     "ablations": {"other": {"evaluate": {"metric": "mcc"}, "bounds": {"splits": 3}}},
