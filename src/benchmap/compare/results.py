@@ -133,6 +133,12 @@ def about_datasets(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.drop_duplicates("dataset").reindex(columns=["dataset", *ABOUT_DATASETS])
 
 
+def stands_for(cells: pd.DataFrame) -> pd.Series:
+    """Return, by dataset, the name under which it counts: its family's, its original's or its own."""
+    about = about_datasets(cells).astype(object).set_index("dataset", drop=False)
+    return about["dataset_family"].fillna(about["copy_of"]).fillna(about["dataset"])
+
+
 def is_relative(cells: pd.DataFrame) -> bool:
     return "scale" in cells and bool((cells["scale"] == "relative").any())
 

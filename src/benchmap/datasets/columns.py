@@ -391,6 +391,11 @@ class TypedColumns:
         return column.categories(levels, self.notes, as_written)
 
 
+def letters_of(name: str) -> str:
+    """Return a name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
 def as_text(value: object) -> str:
     """Return a cell as a person would write it.
 

@@ -1,6 +1,5 @@
 """Recognises the same data under other names, column names, label spellings and orders."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
+from benchmap.datasets.columns import letters_of
 from benchmap.datasets.dataset import TARGET
 from benchmap.notes import Kind, Note
 
@@ -49,7 +49,7 @@ def fingerprint(frame: pd.DataFrame) -> Fingerprint:
     # Where values are few, as in binary data, the rows of unrelated datasets look alike.
     kept = _SAMPLED_ROWS if len(distinct) >= max(_FEWEST_ROWS, len(frame) / 2) else 0
     sample = dict(zip(distinct[:kept].tolist(), labels[first[:kept]].tolist(), strict=True))
-    names = (re.sub(r"[\W_]", "", str(name).casefold()) for name in features)
+    names = (letters_of(str(name)) for name in features)
     return Fingerprint(
         (*frame.shape, *sorted(classes.tolist())), sample, frozenset(columns), frozenset(names)
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 
-from benchmap.compare.table.joining import letters_of
+from benchmap.datasets.columns import letters_of
 from benchmap.errors import UserError
 
 UNPAIRED_COLUMNS = ["kind", "side", "name", "suggestion"]

@@ -25,8 +25,7 @@ def debug(study: Study, dataset: str, learner: str, repeat: int | None, fold: in
     """Fit one cell in this process, with no cache and no time limit. The learner's errors are not caught."""
     stages: dict[str, Any] = study.settings
     settings, metric = stages["evaluate"], stages["evaluate"].evaluate.metric
-    entries = settings.everyone
-    by_name = {name: each for each in entries for name in [each.name, *each.ranked_names.values()]}
+    by_name = {name: each for each in settings.everyone for name in [each.name, *each.ranked_names.values()]}
     if learner not in by_name:
         raise UserError(f"The study has no learner `{learner}`. {suggest(learner, by_name)}")
     names = by_name[learner].ranked_names

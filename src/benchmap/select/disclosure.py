@@ -84,7 +84,7 @@ def failures(audit: Any) -> str:
 
 
 def is_kept(audit: Any) -> bool:
-    return _is(audit.ledger, "kept")
+    return bool(audit.ledger == "kept")
 
 
 def has_past(audit: Any) -> bool:
@@ -98,7 +98,7 @@ def is_opened(audit: Any) -> bool:
 
 def history(audit: Any) -> str:
     """What was tried before, as far as the ledger knows. It is empty for a study that could not keep one."""
-    if _is(audit.ledger, "off"):
+    if audit.ledger == "off":
         return (
             "The ledger was turned off, so no p-value here allows for variants, seeds or datasets that were "
             "tried before."
@@ -124,14 +124,13 @@ def history(audit: Any) -> str:
     return "; ".join(filter(None, clauses)) + "."
 
 
-def ledger_test(audit: Any, alpha: float) -> str:
-    """The test that allows for the ledger. It is empty where that is the test on the whole pool."""
+def max_t_test(audit: Any) -> str:
+    """The name of the test that allows for the ledger. It is empty where that is the whole pool's test."""
     if not has_past(audit) or pd.isna(audit.p_ledger):
         return ""
     return (
-        f"By the max-T test over {counted(int(audit.looks), 'look')} at the scores, on the "
-        f"{counted(int(audit.datasets_seen), 'dataset')} ever scored, p is {p_value(audit.p_ledger, alpha)}. "
-        + NOT_COVERED
+        f"the max-T test over {counted(int(audit.looks), 'look')} at the scores, on the "
+        f"{counted(int(audit.datasets_seen), 'dataset')} ever scored"
     )
 
 
@@ -152,11 +151,6 @@ def seal(audit: Any, alpha: float) -> str:
         f"On {datasets} that the ledger sealed, p is {p}, allowing for {counted(openings, 'opening')}: "
         f"{counted(openings, 'variant')} {_was(openings)} run on them.{late}"
     )
-
-
-def _is(value: object, word: str) -> bool:
-    """An empty cell of the audit is read back as a gap, which cannot be compared."""
-    return isinstance(value, str) and value == word
 
 
 def _was(count: int) -> str:
@@ -191,7 +185,9 @@ def disclosure(audit: Any, alpha: float) -> str:
         )
     if audit.sampled:
         sentences.append(beaten(audit))
-    sentences += [history(audit), ledger_test(audit, alpha)]
+    sentences.append(history(audit))
+    if test := max_t_test(audit):
+        sentences.append(f"By {test}, p is {p_value(audit.p_ledger, alpha)}. {NOT_COVERED}")
     if sealed or not is_opened(audit):
         sentences.append(seal(audit, alpha))
     if audit.copies:

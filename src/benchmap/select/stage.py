@@ -102,9 +102,12 @@ def select_from_cells(
     options = options.model_copy(update={"pool": pool_in_use(cells, options.pool)})
     roster, past = roster or Roster(), past or Past()
     named = Results.from_cells(cells[~cells["learner"].isin(roster.siblings)], baselines, options.pool)
-    drawn = Results.from_cells(counted_as(sampled, cells), None, options.pool).scores.reindex(
-        named.scores.index
-    )
+
+    def beside_named(others: pd.DataFrame) -> pd.DataFrame:
+        scores = Results.from_cells(counted_as(others, cells), None, options.pool).scores
+        return scores.reindex(named.scores.index)
+
+    drawn = beside_named(sampled)
     if named.scores.empty or named.scores.shape[1] + drawn.shape[1] < 2:
         return _empty()
     measures = pd.DataFrame() if measures is None else measures
@@ -119,9 +122,7 @@ def select_from_cells(
     )
     failed_trials: tuple[str, ...] = ()
     if trials is not None and len(rivals := _rivals_trials(trials, roster, champion)):
-        tried = Results.from_cells(counted_as(rivals, cells), None, options.pool).scores.reindex(
-            named.scores.index
-        )
+        tried = beside_named(rivals)
         drawn, failed_trials = (
             pd.concat([drawn, tried], axis="columns"),
             tuple(tried.columns[tried.isna().any()]),

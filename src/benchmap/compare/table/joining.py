@@ -1,9 +1,8 @@
 """A user's table beside the scores that the study ran."""
 
-import re
-
 import pandas as pd
 
+from benchmap.datasets.columns import letters_of
 from benchmap.errors import UserError, listing
 from benchmap.metrics import is_users_metric, mentioned, metric_of
 from benchmap.notes import Kind, Note
@@ -78,11 +77,6 @@ def _check_metric(table: pd.DataFrame, metric: str, key: str) -> None:
         raise UserError(
             f"it holds several metrics ({listing(names)}), and the study one. Name it with `{key}.metric`."
         )
-
-
-def letters_of(name: str) -> str:
-    """Return a name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _our_names(theirs: pd.Series, ours: list[str], notes: list[Note]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from benchmap.compare.families import is_family
-from benchmap.compare.results import about_datasets
+from benchmap.compare.results import stands_for
 from benchmap.compare.sensitivity import name_stems
 from benchmap.notes import Kind
 from benchmap.report.facts.findings import Findings
@@ -26,8 +26,7 @@ def sharing(found: Findings) -> list[list[str]]:
 
 def still_apart(groups: list[list[str]], found: Findings) -> list[list[str]]:
     """Return the groups that do not yet count as one dataset."""
-    about = about_datasets(found.scores).astype(object).set_index("dataset", drop=False)
-    counted_as = about["dataset_family"].fillna(about["copy_of"]).fillna(about["dataset"])
+    counted_as = stands_for(found.scores)
     return [names for names in groups if counted_as.reindex(names).nunique() > 1]
 
 

@@ -35,6 +35,7 @@ def _ranking(study: Context) -> Macros:
     yield "Rival", rival
     for role, name in {"Champion": champion, "Rival": rival}.items():
         yield f"{role}Rank", numbers.rank(pool.mean_ranks[name])
+        yield f"{role}Elo", numbers.fixed(pool.leaderboard.set_index("learner").at[name, "elo"], 0)
         if scores[name] is not Mark.GAP:
             yield f"{role}Score", scores[name]
     yield from zip(["RivalsBeaten", "RivalsAhead"], map(numbers.whole, pool.decided), strict=True)
@@ -47,11 +48,6 @@ def _ranking(study: Context) -> Macros:
     for name, key in zip(["TypicalLead", "TypicalLeadLow", "TypicalLeadHigh"], SHIFT, strict=True):
         if pd.notna(pair[key]):
             yield name, study.lead(pair[key])
-    board = pool.leaderboard.set_index("learner")
-    yield from (
-        (f"{role}Elo", numbers.fixed(board.at[name, "elo"], 0))
-        for role, name in {"Champion": champion, "Rival": rival}.items()
-    )
     yield "RivalFailures", numbers.whole(pair.failed_b)
     yield "RivalP", study.p(pair.p_adjusted)
     yield from ((name.capitalize(), numbers.whole(pair[name])) for name in ("wins", "ties", "losses"))

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from benchmap.compare.families import is_family
-from benchmap.compare.results import about_datasets
+from benchmap.compare.results import stands_for
 from benchmap.errors import counted, listing
 from benchmap.report.document.inline import Styled
 from benchmap.report.facts.pool import Pool
@@ -72,10 +72,9 @@ def copies(rows: pd.DataFrame) -> str:
     >>> copies(pd.DataFrame({"dataset": list("abc"), "copy_of": [None, "a", "a"]}))
     'Copies of a dataset count once, so the 3 datasets count as 1.'
     """
-    about = about_datasets(rows).astype(object)
-    counted_as = about["dataset_family"].fillna(about["copy_of"]).fillna(about["dataset"])
-    is_own = ~about["dataset"].map(is_family).astype(bool)
-    if (distinct := counted_as.nunique()) == (datasets := int(is_own.sum())):
+    counted_as = stands_for(rows)
+    datasets = sum(not is_family(name) for name in counted_as.index)
+    if (distinct := counted_as.nunique()) == datasets:
         return ""
     rule = "Copies of a dataset count once"
     if any(map(is_family, counted_as)):

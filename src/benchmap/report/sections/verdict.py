@@ -1,8 +1,6 @@
 """The one verdict that the report leads with, and the p-value that the author may print."""
 
-import pandas as pd
-
-from benchmap.errors import counted, listing
+from benchmap.errors import listing
 from benchmap.report.document.blocks import Paragraph
 from benchmap.report.document.inline import EVERYWHERE, PAPER, SCREEN, TEXT, Only, Prose, Styled, Text
 from benchmap.report.sections import phrases
@@ -38,7 +36,7 @@ def verdict(study: Context) -> Text:
 
 def _basis(study: Context) -> Text:
     audit = study.audit
-    if not disclosure.has_past(audit) or pd.isna(audit.p_ledger):
+    if not (test := disclosure.max_t_test(audit)):
         doubled = ", doubled because no champion was named beforehand" * (not audit.champion_named)
         # The page says more about an unnamed champion in its next paragraph.
         return (
@@ -46,10 +44,6 @@ def _basis(study: Context) -> Text:
             Only(TEXT | PAPER, doubled),
             ".",
         )
-    test = (
-        f"the max-T test over {counted(int(audit.looks), 'look')} at the scores, on the "
-        f"{counted(int(audit.datasets_seen), 'dataset')} ever scored"
-    )
     if audit.p_ledger < audit.p_full_pool:
         return (
             f"The test is Wilcoxon's on all these datasets, as {test} gives only ",
