@@ -1,4 +1,7 @@
-"""Bins occupied before and after generating, and how near `at` lands. Name studies to run only those."""
+"""The bins that each strategy fills, how steady the worlds are, and how near `at` lands.
+
+Name studies to run only those.
+"""
 
 import sys
 import time
@@ -8,16 +11,22 @@ import numpy as np
 import pandas as pd
 from studies import RESULTS, run
 
-from benchmap import tables
+from benchmap import load, tables
 from benchmap.complexity import measure
 from benchmap.generate import at
 
 STUDIES = {
-    "N1-N2": {},
-    "N1-N2-pareto": {"strategy": "pareto"},
-    "F1-N3": {"axes": ["F1", "N3"]},
-    "L2-N1": {"axes": ["L2", "N1"]},
+    "worlds": {},
+    "worlds-2-10": {"classes": [2, 10]},
+    "worlds-10": {"classes": 10},
+    "worlds-F1-N3": {"axes": ["F1", "N3"]},
+    "worlds-L2-N1": {"axes": ["L2", "N1"]},
+    "aim": {"strategy": "aim"},
+    "aim-F1-N3": {"strategy": "aim", "axes": ["F1", "N3"]},
+    "aim-L2-N1": {"strategy": "aim", "axes": ["L2", "N1"]},
+    "pareto": {"strategy": "pareto"},
 }
+DRAWS = 50
 TARGETS = 20
 
 
@@ -44,6 +53,23 @@ def draw(places: pd.DataFrame, panel: plt.Axes) -> None:
     panel.grid()
 
 
+def redraw(name: str) -> None:
+    """Measure fresh draws of every world."""
+    results = load(RESULTS / name)
+    axes, worlds = list(results.table("generate/map").columns[2:]), results.table("generate/worlds")
+    inside, sds = 0, []
+    for dataset in worlds["dataset"]:
+        draws = (results.world(dataset).sample(300, seed) for seed in range(DRAWS))
+        places = pd.DataFrame([measure(rows.drop(columns="target"), rows["target"], axes) for rows in draws])
+        inside += (10 * places.mean()).astype(int).tolist() == list(map(int, dataset.split("-")[1:]))
+        sds.append(places.std())
+    print(
+        f"  {inside} of {len(worlds)} means lie in their bin. Largest sd: "
+        f"{pd.DataFrame(sds).max().round(3).to_dict()}"
+    )
+    print(f"  families: {worlds['family'].value_counts().to_dict()}")
+
+
 def land(occupied: pd.DataFrame) -> None:
     """Aim at random points of random occupied bins."""
     rng, axes = np.random.default_rng(0), [name.removesuffix("_low") for name in occupied.columns[:4:2]]
@@ -67,7 +93,9 @@ if __name__ == "__main__":
     )
     for name, panel in zip(names, panels[0], strict=True):
         occupied = occupy(name, panel)
-        if "strategy" not in STUDIES[name]:
+        if name.startswith("worlds"):
+            redraw(name)
+        elif name.startswith("aim"):
             land(occupied)
     figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.savefig(RESULTS / "holes.png", dpi=110)

@@ -1,66 +1,95 @@
-"""How generated datasets look, and whether anything can be learnt from them."""
+"""The default study's worlds: their cost, their look, their ranking of the learners and their Bayes errors.
+
+Name the seeds to run. The first one's datasets are drawn into docs/images/worlds.png.
+"""
+
+import resource
+import sys
+from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
+import yaml
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 from studies import RESULTS, run
 
-from benchmap import tables
+from benchmap import Results, load
 
-STUDY = "N1-N2"
-FOLDER = RESULTS / STUDY
-LEARNERS = ["naive_bayes", "logistic", "lda", "knn", "cart", "svm_linear", "svm_rbf", "random_forest"]
-CLEAR_LEAD = 0.05
-"""The best of eight learners often gets a little ahead of the majority class by luck alone."""
-
-
-def leads() -> pd.DataFrame:
-    """For each dataset, its place and the best learner's lead in accuracy over the majority class."""
-    scores = tables.read(FOLDER / "evaluate/scores.csv").groupby(["dataset", "learner"])["score"].mean()
-    majority = tables.read(FOLDER / "evaluate/baselines.csv").set_index("dataset")["majority"]
-    places = tables.read(FOLDER / "generate/map.csv").set_index("dataset")
-    return places.assign(lead=(scores.groupby("dataset").max() - majority).round(9))
-
-
-def shares(datasets: pd.DataFrame) -> pd.DataFrame:
-    generated = datasets[datasets["pool"] == "generated"]
-    groups = {
-        "real": datasets[datasets["pool"] == "real"],
-        "generated": generated,
-        "generated, N1 < 0.5": generated.query("N1 < 0.5"),
-        "generated, 0.5 ≤ N1 < 0.7": generated.query("0.5 <= N1 < 0.7"),
-        "generated, N1 ≥ 0.7": generated.query("N1 >= 0.7"),
-    }
-    counts = {
-        name: [len(group), (group["lead"] > 0).sum(), (group["lead"] > CLEAR_LEAD).sum()]
-        for name, group in groups.items()
-    }
-    return pd.DataFrame(counts, ["datasets", "majority beaten", f"by over {CLEAR_LEAD}"]).T
+ROOT = Path(__file__).parent.parent
+CONFIG = yaml.safe_load((ROOT / "config.yaml").read_text())
+TRAINING_ROWS, TEST_ROWS = 5000, 20_000
+LEARNERS = [
+    LogisticRegression(C=1000, max_iter=2000),
+    LinearDiscriminantAnalysis(),
+    QuadraticDiscriminantAnalysis(reg_param=1e-4),
+    KNeighborsClassifier(25),
+    SVC(C=10),
+    RandomForestClassifier(50, min_samples_leaf=3, random_state=0),
+    HistGradientBoostingClassifier(early_stopping=True, random_state=0),
+]
 
 
-def gallery(datasets: pd.DataFrame, origins: pd.DataFrame) -> plt.Figure:
-    """The first two features of each generated dataset, drawn in the place of its bin."""
-    figure, panels = plt.subplots(10, 10, figsize=(20, 20), layout="constrained")
-    for panel in panels.flat:
-        panel.set_axis_off()
-    for entry in tables.read(FOLDER / "generate/index.csv").itertuples():
-        across, up = map(int, entry.dataset.split("-")[1:])
-        panel, rows = panels[9 - up, across], pd.read_parquet(FOLDER / entry.file)
-        panel.scatter(rows["x1"], rows["x2"], 7, rows["target"].cat.codes, cmap="coolwarm", alpha=0.7, lw=0)
-        panel.set_axis_on()
-        moved, lead = origins.loc[entry.dataset, "mean_distance"], datasets.loc[entry.dataset, "lead"]
-        title = f"{origins.loc[entry.dataset, 'start']}\nmoved {moved:.3f}, lead {lead:.2f}"
+def study(seed: int) -> Results:
+    """Run the default study, and print the cost of its stage `generate` and how its two rankings agree."""
+    name = f"realism-{seed}"
+    config = CONFIG | {"seed": seed, "outdir": name}
+    run(name, "complexity", **config)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    run(name, "generate", "--forcerun", "generate_fill", **config)
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    run(name, "compare", **config)
+    results = load(RESULTS / name)
+    ranks = results.ranks.pivot_table("mean_rank", "learner", "pool")
+    families = results.table("generate/worlds")["family"].value_counts().to_dict()
+    spearman = ranks["real"].corr(ranks["generated"], "spearman")
+    print(f"seed {seed}: Spearman {spearman:.2f}, {seconds:.0f} CPU seconds with start-up, {families}")
+    return results
+
+
+def numeric(rows: pd.DataFrame) -> np.ndarray:
+    columns = pd.get_dummies(rows.drop(columns="target")).astype(float)
+    return scale(columns.fillna(columns.median()))
+
+
+def against_bayes(results: Results) -> pd.DataFrame:
+    """Return each world's Bayes error, and the least error of well-fed learners on fresh rows."""
+    table = results.table("generate/worlds").set_index("dataset")[["family", "bayes_error"]]
+    for name in table.index:
+        rows = results.world(name).sample(TRAINING_ROWS + TEST_ROWS, seed=1)
+        X, y, split = numeric(rows), rows["target"].to_numpy(str), TRAINING_ROWS
+        scores = [learner.fit(X[:split], y[:split]).score(X[split:], y[split:]) for learner in LEARNERS]
+        table.loc[name, "best"] = 1 - max(scores)
+    error = np.sqrt((table["bayes_error"] * (1 - table["bayes_error"])).clip(1 / TEST_ROWS) / TEST_ROWS)
+    return table.assign(standard_errors_above=(table["best"] - table["bayes_error"]) / error)
+
+
+def gallery(results: Results) -> plt.Figure:
+    figure, panels = plt.subplots(3, 4, figsize=(11, 8.4), layout="constrained")
+    sources = results.table("generate/index").set_index("dataset")
+    for panel, world in zip(panels.flat, results.table("generate/worlds").itertuples(), strict=True):
+        rows, entry = results.dataset(world.dataset), sources.loc[world.dataset]
+        points = PCA(2).fit_transform(numeric(rows))
+        for (_, own), colour, marker in zip(
+            rows.groupby("target"), ["#0072b2", "#e69f00"], "o^", strict=True
+        ):
+            panel.scatter(*points[own.index].T, 11, colour, marker=marker, alpha=0.75, lw=0)
+        title = f"{world.dataset}: {entry.source.removeprefix('generated from ')}"
+        title += " (copula)" * (world.family == "copula")
+        panel.set_title(
+            f"{title}\n{entry.features} features, Bayes error {world.bayes_error:.3f}", fontsize=9
+        )
         panel.set(xticks=[], yticks=[])
-        panel.set_title(title, fontsize=9)
-    figure.supxlabel("bin of N1, from 0 to 1")
-    figure.supylabel("bin of N2, from 0 to 1")
     return figure
 
 
 if __name__ == "__main__":
-    run(STUDY, "evaluate", generate={"datasets": 100}, learners=LEARNERS)
-    datasets, origins = leads(), tables.read(FOLDER / "generate/origins.csv").set_index("dataset")
-    print(shares(datasets))
-    travel = origins["mean_distance"]
-    print(f"No point moved in {(travel == 0).sum()} of {len(travel)}. Mean distance moved:")
-    print(f"median {travel.median():.3f}, greatest {travel.max():.3f}")
-    gallery(datasets, origins).savefig(RESULTS / "realism.png", dpi=90)
+    studies = [study(int(seed)) for seed in sys.argv[1:] or "012"]
+    gallery(studies[0]).savefig(ROOT / "docs/images/worlds.png", dpi=90)
+    print(pd.concat(map(against_bayes, studies)).round(4).to_string())

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from pyarrow import ArrowException
@@ -23,6 +23,9 @@ from benchmap.errors import UserError, listing, suggest
 from benchmap.evaluate import predictions
 from benchmap.files import expand_home
 from benchmap.reruns import manifest
+
+if TYPE_CHECKING:
+    from benchmap.generate import World
 
 _OPTIONAL = ("reference", *OPTIONAL_STAGES, "ablations", "sweeps")
 _STAGES = ("datasets", "complexity", "generate", "evaluate", "compare", "ledger", "select", *_OPTIONAL)
@@ -95,6 +98,17 @@ class Results:
             if content_hash(frame := store.read(path)) == index.at[name, "sha256"]:
                 return frame
         raise UserError(f"{path}, which held dataset `{name}`, is missing or changed. Run the study again.")
+
+    def world(self, name: str) -> "World":
+        """Return the distribution that a generated dataset was drawn from. Its `sample` draws more rows."""
+        from benchmap.generate import World  # The generator's kernels are slow to import.
+
+        stored = "generate/worlds" in self._tables or "generate/index" not in self._tables
+        worlds = dict(self.table("generate/worlds")[["dataset", "parameters"]].to_numpy()) if stored else {}
+        if (name := str(name)) not in worlds:
+            advice = suggest(name, worlds) if worlds else "Only `generate.strategy: worlds` makes them."
+            raise UserError(f"{self.folder} has no world `{name}`. {advice}")
+        return World.of(worlds[name])
 
     def predictions(self, dataset: str, learner: str) -> pd.DataFrame:
         """Return out-of-fold predictions: `repeat, fold, row, truth, predicted`, and each `p_CLASS`.

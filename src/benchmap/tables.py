@@ -20,7 +20,7 @@ _TEXT_COLUMNS = (
     "variant", "rule", "otherwise", "flags", "ablation", "changes", "leader", "copy_of", "failed_learners",
     "sweep", "dataset_family", "name", "suggestion", "rivals_removed", "rivals_changed", "ledger",
     "published_dataset", "published_learner", "better_published", "better_shared",
-    "better_rerun", "better_study",
+    "better_rerun", "better_study", "start",
 )  # fmt: skip
 _MANY_ROWS = 20_000
 

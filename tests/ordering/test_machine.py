@@ -6,7 +6,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from benchmap.errors import UserError
 from benchmap.ordering import machine
-from benchmap.ordering.world import LIMITS, World
+from benchmap.ordering.parameters import LIMITS, Parameters
 from benchmap.runner.settings import prepare
 
 
@@ -16,7 +16,7 @@ def ordered(study, learners, workers=2, **options):
 
 
 def test_a_world_has_the_covariances_and_the_noise_that_it_names():
-    world = World(1.5, 4, 2, 0.25, dimension=3, label_noise=0, noise_features=1)
+    world = Parameters(1.5, 4, 2, 0.25, dimension=3, label_noise=0, noise_features=1)
     features, labels = world.draw(200_000, seed=0)
     for label, spread, stretch in [(0, 0.75, 4), (1, 3, 1)]:
         expected = np.eye(4)
@@ -29,16 +29,16 @@ def test_a_world_has_the_covariances_and_the_noise_that_it_names():
 
 
 def test_the_simplest_world_has_the_known_bayes_error():
-    features, labels = World.of(np.zeros(len(LIMITS))).draw(200_000, seed=0)
+    features, labels = Parameters.of(np.zeros(len(LIMITS))).draw(200_000, seed=0)
     assert features.shape[1] == 1
     assert ((features["x1"] > 0) != labels).mean() == pytest.approx(stats.norm.sf(1), abs=0.003)
-    assert World.of(np.array([1, 2, -1, 0, 3, 1.5, 2])).w.tolist() == [1, 2, -1, 0, 3, 1.5, 2]
+    assert Parameters.of(np.array([1, 2, -1, 0, 3, 1.5, 2])).w.tolist() == [1, 2, -1, 0, 3, 1.5, 2]
 
 
 def test_the_champion_wins_on_draws_of_our_own_too(study):
     found = ordered(study, ["lda", "naive_bayes"], champion="naive_bayes")
     result, values = found.result.iloc[0], found.world["value"].tolist()
-    world = World(*values[:4], int(values[4]), values[5], int(values[6]))
+    world = Parameters(*values[:4], int(values[4]), values[5], int(values[6]))
     errors = [
         [1 - model.fit(*world.draw(200, seed)).score(*world.draw(2000, seed + 100)) for seed in range(20)]
         for model in (GaussianNB(), LinearDiscriminantAnalysis())
@@ -59,7 +59,7 @@ def test_a_champion_that_cannot_win_is_not_said_to(study, monkeypatch):
 
 
 def test_a_failing_learner_is_named(study):
-    with pytest.raises(UserError, match="`knn` failed in World"):
+    with pytest.raises(UserError, match="`knn` failed in the world of"):
         ordered(study, ["lda", {"name": "knn", "params": {"n_neighbors": 999}}], champion="lda")
 
 
@@ -108,5 +108,5 @@ def test_a_learner_that_ends_or_holds_its_worker_is_named(study, fault, reason):
     learners = [{"estimator": "meddlers.Faulty", "params": {"fault": fault}}, "lda"]
     timeout = 0.2 if fault == "hangs" else 600
     study.configure(learners=learners, ordering={"champion": "Faulty"}, evaluate={"timeout": timeout})
-    with pytest.raises(UserError, match=f"`Faulty` failed in World.*{reason}"):
+    with pytest.raises(UserError, match=f"`Faulty` failed in the world of.*{reason}"):
         machine.order(prepare(study.config).settings["ordering"])

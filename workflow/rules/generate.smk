@@ -10,6 +10,7 @@ rule generate_fill:
         measures=STUDY / "generate/measures.csv",
         notes=STUDY / "generate/notes.csv",
         origins=STUDY / "generate/origins.csv",
+        worlds=STUDY / "generate/worlds.csv",
         coverage=STUDY / "generate/coverage.csv",
         places=STUDY / "generate/map.csv",
         projection=STUDY / "generate/projection.csv",

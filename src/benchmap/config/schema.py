@@ -1,5 +1,6 @@
 """The config's keys, with their defaults and descriptions. Other modules here hold some sections."""
 
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_serializer, model_validator
@@ -11,13 +12,14 @@ from benchmap.config.columns import MEASURES, Measure
 from benchmap.config.datasets import Datasets
 from benchmap.config.learner import Learner, spelled_out
 from benchmap.config.online import Online
-from benchmap.config.section import SWITCHES, Section, Text, listed_once
+from benchmap.config.section import SWITCHES, Section, Text, listed, listed_once
 from benchmap.metrics import study_metric
 
 OPTIONAL_STAGES = ("online", "bounds", "ordering")
 PROJECTED_AXES = ("PC1", "PC2")
 Axis = Literal[Measure, "PC1", "PC2"]
-Start = Literal["real", "natural"]
+Start = Literal["real", "natural", "files"]
+_MOST_CLASSES = 50
 
 
 def _measures(value: Any) -> Any:
@@ -29,6 +31,16 @@ def _axes(value: Any) -> Any:
     if not 2 <= len(axes) <= 3:
         raise ValueError("name two or three different measures, or `projection`.")
     return axes
+
+
+def _classes(value: Any) -> Any:
+    ends = listed(value)
+    is_whole = all(isinstance(end, Real) and end in range(2, _MOST_CLASSES + 1) for end in ends)
+    if not (is_whole and len(ends) in (1, 2) and ends[0] <= ends[-1]):
+        raise ValueError(
+            f"write a number from 2 to {_MOST_CLASSES}, or the fewest and the most, as in [2, 10]."
+        )
+    return int(ends[0]) if ends[0] == ends[-1] else [int(end) for end in ends]
 
 
 MetricName = Annotated[Text, AfterValidator(study_metric)]
@@ -61,14 +73,16 @@ class Generate(Section):
     )
     bins: int = Field(10, ge=2, le=50, description="Bins along each axis, from 0 to 1.")
     rows: int = Field(300, ge=40, le=5000, description="Rows in each generated dataset.")
-    classes: int = Field(2, ge=2, le=50, description="Classes in each generated dataset.")
+    classes: Annotated[int | list[int], BeforeValidator(_classes)] = Field(
+        2, description="Classes in each generated dataset. `worlds` also takes a range, such as `[2, 10]`."
+    )
     balance: float = Field(
         0.4, gt=0, le=1, description="Each class holds at least `balance / classes` of the rows."
     )
-    strategy: Literal["aim", "pareto"] = Field(
-        "aim",
-        description="`aim` searches for each hole in turn. `pareto` relabels fixed clouds with NSGA-II, "
-        "for two classes and axes among N1, N2 and N3.",
+    strategy: Literal["worlds", "aim", "pareto"] = Field(
+        "worlds",
+        description="`worlds` finds a distribution for each hole, and draws a dataset from it. `aim` and "
+        "`pareto` [optimise the rows themselves](generate.md#optimised-datasets).",
     )
     starts: Annotated[
         list[Start],
@@ -76,20 +90,29 @@ class Generate(Section):
         BeforeValidator(listed_once, json_schema_input_type=list[Start] | Start),
     ] = Field(
         ["real", "natural"],
-        description="Where `aim` takes its points from: `real` datasets, `natural` distributions or both.",
+        description="What a search [starts from](generate.md#your-own-data): `real` datasets, `natural` "
+        "distributions, and your own `files`. Worlds are fitted to your files only if this names them.",
     )
 
     @property
     def projected(self) -> bool:
         return tuple(self.axes) == PROJECTED_AXES
 
+    @property
+    def class_range(self) -> range:
+        ends = listed(self.classes)
+        return range(ends[0], ends[-1] + 1)
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
+        most = self.class_range[-1]
         if set(self.axes) & set(PROJECTED_AXES) and not self.projected:
             raise ValueError("PC1 and PC2 go with no other axis. Write `axes: projection`.")
-        if self.rows < 10 * self.classes:
-            raise ValueError(f"{self.classes} classes need `rows` of {10 * self.classes} or more.")
-        if self.strategy == "pareto" and (self.classes > 2 or not set(self.axes) <= {"N1", "N2", "N3"}):
+        if self.rows < 10 * most:
+            raise ValueError(f"{most} classes need `rows` of {10 * most} or more.")
+        if self.strategy != "worlds" and len(self.class_range) > 1:
+            raise ValueError(f"`strategy: {self.strategy}` takes one number of `classes`, not a range.")
+        if self.strategy == "pareto" and (most > 2 or not set(self.axes) <= {"N1", "N2", "N3"}):
             raise ValueError("`strategy: pareto` takes two classes, and axes among N1, N2 and N3. Use `aim`.")
         if self.strategy == "pareto" and "natural" not in self.starts:
             raise ValueError("`strategy: pareto` draws its own clouds. Leave `starts` out, or use `aim`.")

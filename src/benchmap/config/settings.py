@@ -51,6 +51,8 @@ class ComplexitySettings(Settings):
 class GenerateSettings(ComplexitySettings):
     seed: int
     generate: schema.Generate
+    places: dict[str, str] = {}
+    """For each of the user's files, its `source` in the tables."""
     seals: bool = False
     """Whether datasets are sealed. It is here so that a seal that goes away reruns the stage."""
 

@@ -38,13 +38,16 @@ class Grid:
 
     def count(self, placed: pd.DataFrame) -> Counter[Bin]:
         """Count the datasets in each bin. One that lacks a coordinate, or lies off the grid, is in none."""
-        coordinates = placed.reindex(columns=self.axes).to_numpy(float)
-        inside = ((coordinates.round(14) >= 0) & (coordinates.round(14) <= 1)).all(axis=1)
-        return Counter(map(tuple, self.locate(coordinates[inside]).tolist()))
+        return Counter(map(tuple, self.locate(self.points(placed)).tolist()))
 
-    def coverage(self, real: pd.DataFrame, generated: pd.DataFrame, misses: dict[Bin, Note]) -> pd.DataFrame:
+    def points(self, placed: pd.DataFrame) -> np.ndarray:
+        """Return the coordinates of those datasets that lie on the grid."""
+        coordinates = placed.reindex(columns=self.axes).to_numpy(float)
+        return coordinates[((coordinates.round(14) >= 0) & (coordinates.round(14) <= 1)).all(axis=1)]
+
+    def coverage(self, real: pd.DataFrame, filled: Collection[Bin], misses: dict[Bin, Note]) -> pd.DataFrame:
         columns = [f"{axis}_{edge}" for axis in self.axes for edge in ("low", "high")]
-        counts = self.count(real), self.count(generated)
+        counts = self.count(real), Counter(iter(filled))
         # Without the axes' measures every bin would look empty.
         places = self.all() if set(self.axes) <= set(real) else []
         rows = []
@@ -54,6 +57,21 @@ class Grid:
             note = misses.get(place, Note(Kind.NOT_TRIED, "not tried"))
             rows.append([*edges, *held, *([None, None] if any(held) else [note.text, note.kind.value])])
         return pd.DataFrame(rows, columns=[*columns, "real", "generated", "note", "kind"])
+
+
+def nearest_first(grid: Grid, holes: Collection[Bin], real: np.ndarray) -> list[Bin]:
+    """Sort the holes by their distance in bins from an occupied one, and then from the real datasets.
+
+    With no real dataset, the order starts from the middle of the grid.
+
+    >>> nearest_first(Grid(["N1", "N2"], 10), [(0, 0), (2, 0), (9, 0)], real=np.array([[0.18, 0.05]]))
+    [(2, 0), (0, 0), (9, 0)]
+    """
+    points = real if len(real) else np.full((1, len(grid.axes)), 0.5)
+    bins, datasets = KDTree(grid.locate(points)), KDTree(points)
+    places = np.array(sorted(holes), int).reshape(-1, len(grid.axes))
+    order = np.lexsort([datasets.query((places + 0.5) / grid.bins)[0], bins.query(places)[0]])
+    return list(map(tuple, places[order].tolist()))
 
 
 def emptiest_first(holes: Collection[Bin], occupied: Collection[Bin]) -> Iterator[Bin]:

@@ -4,32 +4,45 @@ import math
 import warnings
 from collections.abc import Mapping
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from benchmap.complexity.measures import known
+from benchmap.complexity.measures import known, measure
 from benchmap.config.load import checked
 from benchmap.config.schema import Generate
 from benchmap.datasets.dataset import TARGET
 from benchmap.errors import UserError, naming
 from benchmap.generate import start_points
-from benchmap.generate.search import search
+from benchmap.generate.search import Attempt, search
 from benchmap.generate.targets import Spec, TargetBox
+from benchmap.generate.worlds import fitting
+from benchmap.generate.worlds import search as worlds_search
+from benchmap.generate.worlds.families import Families
+from benchmap.generate.worlds.found import Found
+from benchmap.generate.worlds.world import World
 from benchmap.seeds import whole
 
 _DEFAULTS = Generate()
+_TOLERANCES = {"aim": 0.008, "worlds": 0.025}
 _RESTARTS = 30
 """A single request can afford more restarts than each of a hundred holes."""
 
 
-class Placed(NamedTuple):
+class _Triple(NamedTuple):
     X: pd.DataFrame
     y: pd.Series
     reached: pd.Series
+
+
+class Placed(_Triple):
+    """It unpacks as X, y and their measures."""
+
+    world: World | None = None
+    """The world that the rows were drawn from, if the strategy was `worlds`."""
 
 
 def at(
@@ -37,16 +50,20 @@ def at(
     rows: int = _DEFAULTS.rows,
     seed: int = 0,
     *,
-    classes: int = _DEFAULTS.classes,
+    classes: int = 2,
     balance: float = _DEFAULTS.balance,
-    tolerance: float = 0.008,
+    tolerance: float | None = None,
     start: tuple[pd.DataFrame | ArrayLike, ArrayLike] | None = None,
+    strategy: Literal["aim", "worlds"] = "aim",
 ) -> Placed:
     """Make a dataset whose measures are within `tolerance` of `target`. Return X, y and their values.
 
     Each class holds at least `balance / classes` of the rows. The search starts from natural distributions,
-    or from the points of `start`, a pair of X and y. `reached` is what `measure(X, y)` gives, and its
-    `attrs` say what the search started from and how far it moved the points.
+    or from `start`, a pair of X and y. `reached` is what `measure(X, y)` gives, and its `attrs` say what the
+    search started from and what it changed.
+
+    `aim` optimises these very rows, to within 0.008 by default. `worlds` finds a distribution whose draws lie
+    within 0.025 on average. It returns one fresh draw, and the distribution as `.world`.
 
     Not every place holds a dataset. If the search falls short, it warns and returns its nearest.
 
@@ -55,32 +72,63 @@ def at(
     (300, 2, {'N1': 0.6, 'N2': 0.3})
     """
     wanted = _checked(target)
-    shape = checked(Generate, rows=rows, classes=classes, balance=balance)
+    if strategy not in list(_TOLERANCES):
+        raise UserError(f"`strategy` must be 'aim' or 'worlds', not {strategy!r}.")
+    shape = checked(Generate, rows=rows, classes=classes, balance=balance, strategy=strategy)
+    tolerance = _TOLERANCES[strategy] if tolerance is None else tolerance
     if not isinstance(tolerance, Real) or not 0 < tolerance < math.inf:
         raise UserError("`tolerance` must be a number above 0.")
-    seed = whole(seed)
-    spec = Spec(tuple(wanted), shape.rows, shape.classes, shape.balance)
+    if start is not None and (not isinstance(start, tuple | list) or len(start) != 2):
+        raise UserError("start: it must be a pair of X and y.")
+    spec = Spec(tuple(wanted), shape.rows, shape.class_range[-1], shape.balance)
     box = TargetBox(spec, np.array(list(wanted.values())), tolerance)
-    starts = []
-    if start is not None:
-        with naming("start"):
-            if not isinstance(start, tuple | list) or len(start) != 2:
-                raise UserError("it must be a pair of X and y.")
-            if not (points := start_points.real("start", *start, spec.rows, spec.classes, seed)):
-                raise UserError(f"it needs {start_points.requirement(spec.rows)}.")
-        starts.append(points)
-    reason = box.why_impossible()
     with threadpool_limits(1):
-        attempt = search(box, starts, seed, natural=start is None, restarts=2 if reason else _RESTARTS)
+        attempt = (
+            _aimed(box, start, whole(seed)) if strategy == "aim" else _world(box, start, whole(seed), shape)
+        )
     if attempt.miss:
-        cause = f" None exists: {reason}." if reason else ""
+        cause = f" None exists: {reason}." if (reason := box.why_impossible()) else ""
         cause += " A lower `balance` allows higher C1 and C2." if {"C1", "C2"} & wanted.keys() else ""
         nearest = attempt.describe(spec.axes)
         warnings.warn(f"No dataset was found at {wanted}: {nearest}.{cause}", stacklevel=2)
-    reached = pd.Series(attempt.measurement.coordinates, index=spec.axes)[list(dict(target))]
-    reached.attrs = attempt.candidate.history()
-    dataset = attempt.candidate.to_frame()
-    return Placed(dataset.drop(columns=TARGET), dataset[TARGET], reached)
+    made, dataset = attempt.candidate, attempt.candidate.to_frame()
+    X, y = dataset.drop(columns=TARGET), dataset[TARGET]
+    placed = Placed(X, y, measure(X, y, list(dict(target))))
+    placed.reached.attrs = made.history()
+    if isinstance(made, Found):
+        placed.world = made.world
+        placed.reached.attrs |= made.place()
+    return placed
+
+
+def _aimed(box: TargetBox, start: Any, seed: int) -> Attempt:
+    starts = []
+    if start is not None:
+        with naming("start"):
+            if not (
+                points := start_points.real(
+                    "start", start[0], start[1], box.spec.rows, box.spec.classes, seed
+                )
+            ):
+                raise UserError(f"it needs {start_points.requirement(box.spec.rows)}.")
+        starts.append(points)
+    return search(box, starts, seed, natural=start is None, restarts=2 if box.why_impossible() else _RESTARTS)
+
+
+def _world(box: TargetBox, start: Any, seed: int, shape: Generate) -> worlds_search.Attempt:
+    fits = []
+    if start is not None:
+        with naming("start"):
+            if not (fit := fitting.fit("start", start[0], start[1], shape.class_range, seed)):
+                raise UserError(f"it needs {fitting.REQUIREMENT}.")
+        fits.append(fit)
+    families = Families(box.spec, shape.class_range[0], fits, natural=start is None)
+    attempts: list[worlds_search.Attempt] = []
+    for sources in families.stages:
+        attempts += worlds_search.Search(families, sources, seed).attempts([box], wanted=1)
+        if not attempts[-1].miss:
+            break
+    return min(attempts, key=lambda attempt: attempt.miss)
 
 
 def _checked(target: Mapping[str, float]) -> dict[str, float]:

@@ -100,14 +100,14 @@ def real(
     chosen = rng.permutation(distinct)[: _POOL * rows]
     # Recorded values are rounded, and the ties among their distances would mislead the incremental measures.
     jittered = scaled(points[chosen]) + rng.normal(0, _JITTER, (len(chosen), points.shape[1]))
-    return StartPoints(name, jittered, _merged(labels[chosen], classes))
+    return StartPoints(name, jittered, merged(labels[chosen], classes))
 
 
 def requirement(rows: int) -> str:
     return f"{rows:,} distinct rows, complete in two numeric columns of {FEWEST_VALUES} values or more"
 
 
-def _merged(labels: np.ndarray, classes: int) -> np.ndarray | None:
+def merged(labels: np.ndarray, classes: int) -> np.ndarray | None:
     """Merge the classes into `classes` groups. From the largest down, each joins the smallest group."""
     sizes, totals = pd.Series(labels).value_counts(), np.zeros(classes)
     if len(sizes) < classes:

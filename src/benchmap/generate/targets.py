@@ -1,7 +1,7 @@
 """The target of a search: a box on some axes, and the rules that a dataset in it must keep."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -44,9 +44,11 @@ class Spec:
 
     @cached_property
     def smallest_class(self) -> int:
-        return min(
-            max(2, math.ceil(round(self.balance * self.rows / self.classes, 9))), self.rows // self.classes
-        )
+        return self.smallest_of(self.classes)
+
+    def smallest_of(self, classes: int) -> int:
+        """Return the fewest rows that each of so many classes may hold."""
+        return min(max(2, math.ceil(round(self.balance * self.rows / classes, 9))), self.rows // classes)
 
     def coordinates(self, values: dict[str, float]) -> np.ndarray:
         listed = np.array([values[name] for name in self.measures])
@@ -59,15 +61,21 @@ class Spec:
 
     def check(self, points: np.ndarray, labels: np.ndarray) -> Measurement:
         """Measure a dataset by the ordinary measures, using nothing that the search has computed."""
-        context = Context(Examples.sorted(points, np.zeros(points.shape[1], bool), labels))
-        sides = np.sort([context.space.sweep.friend, context.space.sweep.enemy]).clip(max=1)
-        outliers = (
-            sides[:, -outlying_rows(self.rows) :].sum(axis=1) / sides.sum(axis=1).clip(min=1e-300)
-        ).max()
-        return Measurement(
-            self.coordinates(evaluate(context, self.measures)[0]),
-            self.violation(np.bincount(labels, minlength=self.classes).tolist(), outliers),
-        )
+        coordinates, outliers = self.place(points, labels)
+        sizes = np.bincount(labels, minlength=self.classes).tolist()
+        return Measurement(coordinates, self.violation(sizes, outliers))
+
+    def place(
+        self, values: np.ndarray, labels: np.ndarray, categorical: Sequence[int] = ()
+    ) -> tuple[np.ndarray, float]:
+        """Return a dataset's coordinates and, if N2 is an axis, its outliers' greater share of N2's sums."""
+        is_categorical = np.array([column in categorical for column in range(values.shape[1])])
+        context, outliers = Context(Examples.sorted(values, is_categorical, labels)), 0.0
+        if "N2" in self.axes:
+            sides = np.sort([context.space.sweep.friend, context.space.sweep.enemy]).clip(max=1)
+            outlying = sides[:, -outlying_rows(self.rows) :].sum(axis=1)
+            outliers = (outlying / sides.sum(axis=1).clip(min=1e-300)).max()
+        return self.coordinates(evaluate(context, self.measures)[0]), outliers
 
 
 @dataclass(frozen=True)

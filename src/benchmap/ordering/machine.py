@@ -19,7 +19,7 @@ from benchmap.evaluate.isolation import learner_pool
 from benchmap.evaluate.methods import candidates, import_learner
 from benchmap.evaluate.reads import ReadLog, recording
 from benchmap.evaluate.trials import Candidate, predict_labels
-from benchmap.ordering.world import LIMITS, World
+from benchmap.ordering.parameters import LIMITS, Parameters
 from benchmap.progress import OnProgress, no_progress
 from benchmap.seeds import derive
 from benchmap.workers.clock import Clock, LearnerError
@@ -28,7 +28,7 @@ from benchmap.workers.worker import WorkerFailure
 POPULATION, FINALISTS, TEST_ROWS = 28, 5, 1000
 DRAWS = {"search": 2, "final": 8, "fresh": 30}
 _CLASSES = ["c1", "c2"]
-_Trial = tuple[World, int, str]
+_Trial = tuple[Parameters, int, str]
 """A world, the seed of a draw from it, and a learner."""
 
 
@@ -56,6 +56,7 @@ def order(settings: OrderingSettings, workers: int = 1, on_progress: OnProgress 
         "norm": norm,
         "objective": norm + settings.ordering.C * table["slack"].sum(),
         "capacity": min(np.abs(features.to_numpy()).max() ** 2 * norm, len(world)),
+        "bayes_error": world.world().bayes_error,
         "rows": settings.ordering.rows,
         "draws": len(errors),
     }
@@ -79,12 +80,12 @@ class _Machine:
             for key in dict.fromkeys(self.keys.values())
         }
 
-    def search(self, on_progress: OnProgress) -> World:
+    def search(self, on_progress: OnProgress) -> Parameters:
         """Evolve worlds on a few draws. Choose and shrink the best on others, since the first flatter it."""
         options, rng = self.settings.ordering, np.random.default_rng(derive(self.settings.seed, "ordering"))
         steps, done = options.generations + 1 + len(LIMITS) + 1, 0
 
-        def costs(worlds: Sequence[World], phase: str) -> np.ndarray:
+        def costs(worlds: Sequence[Parameters], phase: str) -> np.ndarray:
             nonlocal done
             errors, norms = self.errors(worlds, phase).mean(axis=1), [world.w @ world.w for world in worlds]
             on_progress(done := done + 1, steps)
@@ -98,7 +99,7 @@ class _Machine:
             * (rng.random(shape) < 0.6)
         )
         evolved = differential_evolution(
-            lambda ws: costs([World.of(w) for w in ws.T], "search"),
+            lambda ws: costs([Parameters.of(w) for w in ws.T], "search"),
             LIMITS,
             maxiter=options.generations,
             init=start,
@@ -109,19 +110,20 @@ class _Machine:
             updating="deferred",
         )
         ranked = evolved.population[np.argsort(evolved.population_energies, kind="stable")]
-        worlds = list(dict.fromkeys(map(World.of, ranked)))[:FINALISTS]
+        worlds = list(dict.fromkeys(map(Parameters.of, ranked)))[:FINALISTS]
         found = costs(worlds, "final")
         best, least = worlds[found.argmin()], found.min()
         for entry in np.argsort(-np.abs(best.w), kind="stable"):
             worlds = [
-                World.of(np.where(np.arange(len(LIMITS)) == entry, kept, 1) * best.w) for kept in (0, 0.6)
+                Parameters.of(np.where(np.arange(len(LIMITS)) == entry, kept, 1) * best.w)
+                for kept in (0, 0.6)
             ]
             if best.w[entry] and (found := costs(worlds, "final")).min() < least:
                 best, least = worlds[found.argmin()], found.min()
         on_progress(steps, steps)
         return best
 
-    def errors(self, worlds: Sequence[World], phase: str) -> np.ndarray:
+    def errors(self, worlds: Sequence[Parameters], phase: str) -> np.ndarray:
         """Return the test errors by world, draw and learner. No two phases share a draw."""
         seeds = [derive(self.settings.seed, "ordering", phase, draw) for draw in range(DRAWS[phase])]
         trials = [[(world, seed, name) for name in self.names] for world in worlds for seed in seeds]
@@ -132,7 +134,7 @@ class _Machine:
                 if not isinstance(error, float):
                     reason = error.message if isinstance(error, WorkerFailure) else error
                     raise UserError(
-                        f"ordering: `{trial[2]}` failed in {trial[0]}: {reason}. "
+                        f"ordering: `{trial[2]}` failed in the world of {trial[0]}: {reason}. "
                         "Mend it, or name the others in `ordering.rivals`."
                     )
                 found[trial] = error
@@ -145,7 +147,7 @@ class _Machine:
 
 
 @lru_cache(maxsize=1)
-def _drawn(world: World, rows: int, seed: int) -> Fold:
+def _drawn(world: Parameters, rows: int, seed: int) -> Fold:
     training, tested = world.draw(rows, seed), world.draw(TEST_ROWS, derive(seed, "test"))
     return Fold(*(Examples(*rows, _CLASSES, positive=1) for rows in (training, tested)))
 

@@ -11,10 +11,10 @@ _TABLES = (
     *(f"{name}_{pool}" for name in ("datasets", "scores") for pool in ("real", "generated")),
     *(f"subset_{method}" for method in ("edm", "sdsm", "split", "representative", "given")),
     *("learners", "audit", "ablations", "ablation_ranks", "regret", "bounds", "ordering"),
-    *("metrics", "ranks_by", "components", "sweep_*", "reference_verdicts", "reference_scores"),
+    *("excess", "metrics", "ranks_by", "components", "sweep_*", "reference_verdicts", "reference_scores"),
 )
 _FIGURES = (
-    *("map", "critical_difference", "pairwise", "simplex", "time", "leaderboard"),
+    *("map", "critical_difference", "pairwise", "simplex", "time", "leaderboard", "excess"),
     *("sdsm", "audit", "sweet_spots", "regret", "ablations", "score_time", "budget", "sweep_*"),
 )
 PAPER_FILES = (

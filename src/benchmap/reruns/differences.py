@@ -73,6 +73,8 @@ def _lines(path: Path) -> list[str]:
 
 def _rows(path: Path) -> list[Row]:
     if path.suffix == ".csv":
+        # A world's parameters can be longer than the default limit.
+        csv.field_size_limit(max(csv.field_size_limit(), path.stat().st_size))
         with path.open(encoding="utf-8", newline="") as stream:
             return list(csv.reader(stream)) or [[]]
     frame = pd.read_parquet(path)

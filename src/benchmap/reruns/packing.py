@@ -92,6 +92,7 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     changed += [published.DATASET_NOTES] * bool(rewritten.keys() & inputs.keys())
     policy = published.Policy(
         hides_rows=bool(data_files or read) and not with_data,
+        hides_worlds=any("files" in study.generate.starts for study in studies) and not with_data,
         hides_table=bool(tables or source) and not with_data,
         hides_samples=with_data is False,
         traces=traces,

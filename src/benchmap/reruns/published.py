@@ -16,7 +16,7 @@ def _any_study(*patterns: str) -> re.Pattern[str]:
 _NUMBERS = _any_study(
     r"datasets/(index|missing)\.csv",
     r"complexity/(measures|correlations)\.csv",
-    r"generate/(index|measures|origins|coverage|map|projection)\.csv",
+    r"generate/(index|measures|origins|worlds|coverage|map|projection)\.csv",
     r"evaluate/(learners|baselines|scores|sampled|timings|models|trials|metrics)\.csv",
     r"(compare|reference|ledger|select|online|ordering|ablations|sweeps)/(?!notes\.)\w+\.csv",
     r"ordering/dataset\.parquet",
@@ -30,6 +30,7 @@ _ABOUT_ROWS = _any_study(
     r"bounds/bounds\.csv",
 )
 _ABOUT_ROWS_AND_TABLE = _any_study(r"(compare|reference)/notes\.csv", r"report/(summary\.txt|index\.html)")
+_WORLDS = _any_study(r"generate/worlds\.csv")
 _FREE_TEXT = ("note", "message", "failed_settings")
 
 DATASET_NOTES = _any_study(r"datasets/notes\.csv")
@@ -45,6 +46,8 @@ def restates_an_input(output: str) -> bool:
 @dataclass(frozen=True)
 class Policy:
     hides_rows: bool
+    hides_worlds: bool
+    """A world that was fitted to a user's file holds values from it."""
     hides_table: bool
     hides_samples: bool
     """The page is left out with the public datasets, since it shows samples of them."""
@@ -53,6 +56,8 @@ class Policy:
     def includes(self, results: Path, output: str) -> bool:
         path = results / output
         if not path.is_file() or (self.hides_samples and path.suffix == ".html"):
+            return False
+        if self.hides_worlds and _WORLDS.fullmatch(output):
             return False
         if _ABOUT_ROWS.fullmatch(output):
             is_hidden = self.hides_rows

@@ -16,7 +16,7 @@ from benchmap.reference.rerun import Rerun
 from benchmap.select.stage import Selection
 from benchmap.sweeps.curves import Swept
 
-_CELL = ["dataset", "learner", "repeat", "fold"]
+CELL = ["dataset", "learner", "repeat", "fold"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Findings:
     places: pd.DataFrame
     """Each dataset's coordinates on the map."""
     measures: pd.DataFrame
+    worlds: pd.DataFrame = field(default_factory=pd.DataFrame)
+    models: pd.DataFrame = field(default_factory=pd.DataFrame)
     regret: pd.DataFrame | None = None
     curves: pd.DataFrame | None = None
     bounds: pd.DataFrame | None = None
@@ -55,7 +57,7 @@ class Findings:
     @property
     def skipped(self) -> list[bool]:
         """Whether each failed cell was skipped after another fold's time-out. Such a cell has no time."""
-        cells = self.failures.merge(self.timings[[*_CELL, "fit_seconds"]], "left", _CELL)
+        cells = self.failures.merge(self.timings[[*CELL, "fit_seconds"]], "left", CELL)
         return list((cells["status"] == "timeout") & cells["fit_seconds"].isna())
 
     @classmethod

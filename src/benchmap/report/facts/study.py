@@ -49,6 +49,13 @@ class Study:
         return bool(len(self.index) and self.settings.config.learners)
 
     @property
+    def optimised(self) -> bool:
+        """Whether its generated datasets were tuned row by row, and not drawn from worlds."""
+        return self.settings.generate.strategy != "worlds" and bool(
+            (self.found.index["pool"] == "generated").any()
+        )
+
+    @property
     def calibrated(self) -> list[str]:
         return list(self.found.learners.loc[self.found.learners["calibrated"].astype(bool), "learner"])
 

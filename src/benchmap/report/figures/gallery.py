@@ -9,6 +9,7 @@ from benchmap.report.document.inline import PAGE, PAPER, TYPESET
 from benchmap.report.facts.sweeps import sweeps
 from benchmap.report.figures import ablations, cost, curves, export, pairwise, regret, simplex, space, subsets
 from benchmap.report.figures.critical_difference import critical_difference
+from benchmap.report.figures.excess import excess
 from benchmap.report.figures.leaderboard import leaderboard
 from benchmap.report.figures.sheet import Drawing
 from benchmap.report.figures.style import house_style
@@ -17,6 +18,7 @@ from benchmap.report.sections.context import Context
 
 FIGURES: dict[str, Callable[[Context], Drawing | None]] = {
     "map": space.complexity_map,
+    "excess": excess,
     "critical_difference": critical_difference,
     "leaderboard": leaderboard,
     "pairwise": pairwise.pairwise,

@@ -72,7 +72,7 @@ def _caption(study: Study, placed: pd.DataFrame) -> str:
         text += " A hole is an empty bin, and some may be impossible to fill."
     if len(axes) > 2:
         text += " A square is shaded only if it is empty all along the third axis."
-    if off := len(placed) - int(coverage[["real", "generated"]].to_numpy().sum()):
+    if off := int((placed["pool"] == "real").sum() - coverage["real"].sum()):
         text += f" Off the grid, and so in no bin: {counted(off, 'dataset')}."
     if undefined := len(study.found.places) - len(placed):
         text += f" Not shown, since a coordinate is undefined: {counted(undefined, 'dataset')}."

@@ -1,6 +1,6 @@
 """The datasets: their sizes and sources, their complexity, and the panel that a click on one opens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any
 
@@ -14,7 +14,7 @@ from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Column, Figure, Paragraph, Section, Table, Words
 from benchmap.report.document.inline import PAGE, PAPER, TYPESET, DatasetName, Text, series
 from benchmap.report.document.map import Map, panel
-from benchmap.report.sections import numbers, phrases
+from benchmap.report.sections import numbers, phrases, worlds
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.scatter import STEPS, scatter
 from benchmap.seeds import derive
@@ -58,13 +58,14 @@ def _index(study: Context, pool: str, index: pd.DataFrame, files: str) -> Table:
         [series(places.columns), "place each in the complexity space."],
         (phrases.DAGGER, "A stratified subsample.") * bool(cut.any()),
         "The imported scores may come from other versions of these data." * imported,
+        phrases.OPTIMISED * (pool == "generated" and study.optimised),
     ]
     scored = data[data["dataset"].isin(study.datasets.index)]
     name, title, rows = f"datasets_{pool}", f"The {pool} datasets", {PAPER: list(scored.index)}
     return Table(name, title, columns, caption, files=files, data=scored, media=TYPESET, rows=rows)
 
 
-def complexity(study: Context, figure: Figure | None) -> Section:
+def complexity(study: Context, figures: Mapping[str, Figure]) -> Section:
     found = study.found
     if found.index.empty:
         return Section("complexity", "", [])
@@ -78,8 +79,14 @@ def complexity(study: Context, figure: Figure | None) -> Section:
         files="complexity/measures.csv generate/measures.csv",
         folded=True,
     )
-    blocks = [Paragraph(phrases.coverage(study)) if len(found.coverage) else None, _map(study), figure, table]
-    files = "measures notes correlations generate/map generate/coverage generate/origins"
+    blocks = [
+        Paragraph(phrases.coverage(study)) if len(found.coverage) else None,
+        _map(study),
+        figures.get("map"),
+        table,
+    ]
+    blocks += [figures.get("excess"), worlds.table(study)]
+    files = "measures notes correlations generate/map generate/coverage generate/origins generate/worlds"
     return Section("complexity", "Complexity map", blocks, files)
 
 
@@ -133,6 +140,12 @@ def details(study: Context) -> dict[str, Any]:
                 "facts": "A {} dataset of {}, {} and {}. Source: {}.".format(row.pool, *sizes, row.source),
                 "scatter": scatter(*store.load(study.settings.outdir / row.file), most, seed),
             }
+    for row in found.worlds.itertuples():
+        datasets[row.dataset]["facts"] += (
+            f" Its Bayes error, the least that can be expected, is {row.bayes_error:.3f}."
+        )
+    for name in found.index.loc[(found.index["pool"] == "generated") & study.optimised, "dataset"]:
+        datasets[name]["facts"] += " It was optimised on the evaluated rows."
     heading = f"Mean {study.metric}{' (lower is better)' * (study.sign < 0)}"
     return {
         "learners": list(learners),

@@ -54,7 +54,7 @@ def _table(study: Context, pool: Pool, media: Medium) -> Table:
         f"{', which is all of it for a failure' * bool(board['failed'].any())}.",
         "A dash: the metric has no best value to count errors from." * bool(board["improvability"].hasnans),
         "Win rate: the share of its meetings that it wins, with a tie as half.",
-        phrases.NOT_INDEPENDENT * (pool.called != "real"),
+        phrases.on_generated(study) * (pool.called != "real"),
     ]
     return Table(
         f"leaderboard_{pool.name}",

@@ -31,6 +31,7 @@ def blocks(study: Context) -> Iterator[Block]:
         f"It {'beats' if result.wins else 'is not shown to beat'} every rival there",
         ("(", study.p_is(errors["p"].max()), ")."),
         f"Errors are means over {result.draws} fresh draws of {result.rows:,} training rows.",
+        f"No classifier can expect an error below {result.bayes_error:.3f} there.",
         f"The lead is a rival's error less its own, with a {study.level} interval and a one-sided Wilcoxon",
         (P, "."),
     ]

@@ -14,7 +14,10 @@ from benchmap.report.facts.study import Study
 from benchmap.select.disclosure import by_more_than, rival_kind
 
 P, DAGGER = Styled("math", "p"), Styled("superscript", "†")
-NOT_INDEPENDENT = "Generated datasets are not independent draws from the world."
+OPTIMISED = (
+    "The generated datasets were optimised on the evaluated rows, so those rows are no sample from a "
+    "distribution."
+)
 LUCKY_POLICY = "The policy that lost least here need not on other datasets."
 SUBSETS = {
     "given": "given",
@@ -60,10 +63,22 @@ def main_datasets(study: Study) -> str:
     return datasets_of(study.main.called, study.audit.pool_datasets)
 
 
+def on_generated(study: Study) -> str:
+    return spaced("Generated datasets are no sample of real problems.", OPTIMISED * study.optimised)
+
+
+def span(values: Iterable[int]) -> str:
+    ends = min(values := list(values)), max(values)
+    return " to ".join(dict.fromkeys(f"{int(end):,}" for end in ends))
+
+
 def coverage(study: Study) -> str:
     (real, either), axes = study.occupied, " × ".join(study.settings.generate.axes)
     text = f"The real datasets occupy {real:,} of the {len(study.found.coverage):,} bins of {axes}"
-    return f"{text}; with the generated ones, {either:,}." if either > real else f"{text}."
+    if either == real:
+        return f"{text}."
+    by_mean = " A generated dataset counts in the bin where its distribution's samples lie on average."
+    return f"{text}; with the generated ones, {either:,}." + by_mean * bool(len(study.found.worlds))
 
 
 def copies(rows: pd.DataFrame) -> str:

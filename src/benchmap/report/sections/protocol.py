@@ -14,7 +14,7 @@ from benchmap.errors import counted
 from benchmap.metrics import is_users_metric, metric_of
 from benchmap.notes import Kind
 from benchmap.report.document.inline import Text, cite, code, series
-from benchmap.report.sections import phrases, tuning
+from benchmap.report.sections import phrases, tuning, worlds
 from benchmap.report.sections.citations import cited
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import listed, some_names
@@ -62,18 +62,9 @@ def data(study: Context) -> Iterator[Text]:
         yield f"We cut {len(study.subsampled):,} of them to a stratified subsample of {rows:,} rows."
     yield from _downloads(study)
     if len(study.index):
-        yield "We describe the datasets by measures of classification complexity", cite("lorena2019"), "."
+        yield from worlds.space(study)
     if len(generated):
-        options = study.settings.generate
-        space = "a plane projected from those measures" if options.projected else listed(options.axes)
-        search = (" with NSGA-II", cite("deb2002")) * (options.strategy == "pareto")
-        yield (
-            f"Each generated dataset has {_span(generated['rows'])} rows and {_span(generated['classes'])} "
-            "classes. It was made",
-            search,
-            f", without regard to the learners' scores, to fill an empty bin of a grid over {space} with "
-            f"{options.bins} bins along each axis. {phrases.NOT_INDEPENDENT}",
-        )
+        yield from worlds.generation(study, generated)
 
 
 def _downloads(study: Context) -> Iterator[Text]:
@@ -103,10 +94,6 @@ def _downloads(study: Context) -> Iterator[Text]:
     for (kind, site), rows in wanted.assign(**parts).groupby(["kind", "site"]):
         verb = "chose to leave out" if kind == EXCLUDED else "could not obtain or use"
         yield f"We {verb} {site}'s {listed(map(label, rows['source'], rows['dataset']))}."
-
-
-def _span(values: pd.Series) -> str:
-    return " to ".join(dict.fromkeys(f"{int(end):,}" for end in (values.min(), values.max())))
 
 
 def learners(study: Context) -> Iterator[Text]:

@@ -120,7 +120,7 @@ def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
     for test, name in OMNIBUS.items():
         if test in pool.omnibus_p and len(ranks) > 2:
             said.append((f"{name} test: ", study.p_is(pool.omnibus_p[test]), f"{omnibus_basis(pool)}."))
-    said.append(Only(TYPESET, phrases.NOT_INDEPENDENT * (pool.called != "real")))
+    said.append(Only(TYPESET, phrases.on_generated(study) * (pool.called != "real")))
     brief = [row for row, name in enumerate(ranks["learner"]) if row < _MOST_IN_TEXT or name == champion]
     if more := len(ranks) - len(brief):
         said.insert(0, Only(TEXT, (f"And {more} more, in ", Link("compare/ranks.csv"), ".")))

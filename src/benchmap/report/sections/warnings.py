@@ -12,6 +12,7 @@ from benchmap.report.document.inline import Link, Text, code
 from benchmap.report.facts.findings import Findings
 from benchmap.report.facts.related import as_families, measured_alike, named_alike, sharing, still_apart
 from benchmap.report.sections.context import Context
+from benchmap.report.sections.phrases import OPTIMISED
 from benchmap.report.sections.ranking import low_power
 from benchmap.report.sections.tuning import unfairness
 
@@ -51,7 +52,9 @@ def warnings(study: Context) -> Iterator[Text]:
     if study.ranked:
         yield from low_power(study)
     if study.audit and study.main.called != "real":
-        yield "These findings rest on generated datasets, which are not independent draws from the world."
+        yield "These findings rest on generated datasets, which are no sample of real problems."
+    if study.optimised:
+        yield [OPTIMISED, ("With ", code("generate.strategy: worlds"), " they would be.")]
     yield from _related(found, settings.compare.families)
     for kind, warning in _ON_DATASETS.items():
         if affected := listing(found.notes.loc[found.notes["kind"] == kind, "dataset"].unique()):

@@ -1,0 +1,1 @@
+"""Worlds: distributions of labelled rows whose best possible error is known."""

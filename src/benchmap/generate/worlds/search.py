@@ -1,0 +1,199 @@
+"""The search for a world whose draws lie in a box on average. Budgets count draws, never seconds."""
+
+import math
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+
+from benchmap.generate.targets import OUTLYING_WEIGHT, Spec, TargetBox
+from benchmap.generate.worlds.families import WEIGHTS, Families, Recipe, Source
+from benchmap.generate.worlds.found import Estimate, Found
+from benchmap.generate.worlds.world import World
+from benchmap.seeds import derive
+from benchmap.workers.pool import ordered_map
+
+_RANDOM_WORLDS, _MOST_SOURCES, _CLIMBS, _STEPS = 300, 6, 9, 50
+_ROUNDS = (1, 2, 3, 3)
+"""The fixed draws that each round of a climb steers by."""
+_QUICK_DRAWS, _FEWEST_DRAWS, _MOST_DRAWS = 16, 100, 1000
+_CHECKED_DRAWS = 50
+"""The mean of this many draws, which a reader might take, should lie in the box too."""
+_MOST_SD = {"N1": 0.045, "N2": 0.028}
+"""At 300 rows, draws that vary more than this take their place from a few extreme rows."""
+_SPARE_WEIGHT = 0.03
+"""A climb keeps the outliers' share about this far below its limit."""
+_INNER_SHARE = 0.3
+"""A climb heads for this inner part of the box."""
+_NEAR, _REACH = 0.02, 0.06
+"""A climb nearly always covers the first distance, and seldom more than the second."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    candidate: Found
+    miss: float
+    """It is zero if fresh draws have shown that the world's mean lies in the box."""
+    doubt: str = ""
+    """Why a world that lies in the box does not count."""
+
+    def describe(self, axes: Sequence[str]) -> str:
+        place = ", ".join(map("{} {:.3f}".format, axes, self.candidate.estimate.mean))
+        return f"the nearest world's draws have a mean of {place}{self.doubt}"
+
+
+class Search:
+    def __init__(self, families: Families, sources: Sequence[Source], seed: int, workers: int = 1) -> None:
+        """Place random worlds of every source, by one draw each. Every climb starts from one of these."""
+        self.families, self.seed, self.workers = families, seed, workers
+        self.starts = dict(zip(sources, ordered_map(self._random_worlds, sources, workers), strict=True))
+
+    def attempts(self, boxes: Sequence[TargetBox], wanted: int) -> Generator[Attempt]:
+        """Yield an attempt at each box. Of several families, none supplies over half of those `wanted`."""
+        made, has_choice = Counter[str](), len({source.family for source in self.starts}) > 1
+        with closing(ordered_map(self._reach, self._plans(boxes), self.workers)) as attempts:
+            for box, attempt in zip(boxes, attempts, strict=True):
+                family = attempt.candidate.world.family
+                if has_choice and not attempt.miss and made[family] >= max(1, (made.total() + 1) // 2):
+                    others = [source for source in self.starts if source.family != family]
+                    other = self._reach((box, self._order(box, others, made)))
+                    if not other.miss or made[family] >= wanted // 2:
+                        attempt = other
+                made[attempt.candidate.world.family] += not attempt.miss
+                yield attempt
+
+    def _plans(self, boxes: Sequence[TargetBox]) -> Iterator[tuple[TargetBox, list[Source]]]:
+        """Share the boxes out among the families by the random worlds, so that workers need not wait."""
+        planned = Counter[str]()
+        for box in boxes:
+            sources = self._order(box, list(self.starts), planned)
+            planned[sources[0].family] += self._distance(box, sources[0]) <= _NEAR
+            yield box, sources
+
+    def _order(self, box: TargetBox, sources: list[Source], used: Counter[str]) -> list[Source]:
+        """Return the sources that are worth trying: the usual ones first, and among those the nearest."""
+        away = {source: max(_NEAR, self._distance(box, source)) for source in sources}
+
+        def rank(source: Source) -> tuple[bool, float, float]:
+            # Sainte-Laguë's rule of apportionment settles ties.
+            return (
+                not source.is_usual,
+                away[source],
+                (used[source.family] + 0.5) / WEIGHTS.get(source.family, 1),
+            )
+
+        hopeful = [source for source in sources if away[source] <= min(away.values()) + _REACH]
+        return sorted(hopeful, key=rank)[:_MOST_SOURCES]
+
+    def _distance(self, box: TargetBox, source: Source) -> float:
+        return float(_miss(box, self.starts[source][1], 0.6).min())
+
+    def _reach(self, plan: tuple[TargetBox, list[Source]]) -> Attempt:
+        """Try each source, and then the best again. Return the first world in the box, or the nearest."""
+        box, sources = plan
+        least, tries = dict[Source, Attempt](), Counter[Source]()
+        for turn in range(_CLIMBS):
+            source = sources[turn] if turn < len(sources) else min(least, key=lambda each: least[each].miss)
+            recipes, places = self.starts[source]
+            attempt = self._climb(box, recipes[_miss(box, places, 0).argsort(kind="stable")[tries[source]]])
+            if not attempt.miss:
+                return attempt
+            least[source] = min(least.get(source, attempt), attempt, key=attrgetter("miss"))
+            tries[source] += 1
+        return min(least.values(), key=attrgetter("miss"))
+
+    def _random_worlds(self, source: Source) -> tuple[list[Recipe], np.ndarray]:
+        rng = np.random.default_rng(derive(self.seed, "random worlds", *source))
+        recipes = [source.recipe(rng) for _ in range(_RANDOM_WORLDS)]
+        return recipes, np.array([self._estimate(recipe, [recipe.seed]).mean for recipe in recipes])
+
+    def _estimate(self, recipe: Recipe, seeds: Sequence[int]) -> Estimate:
+        world = self.families.world(recipe)
+        places = np.array([self._place(world, seed) for seed in seeds])
+        return Estimate(places.mean(axis=0), places.std(axis=0, ddof=len(seeds) > 1), len(seeds))
+
+    def _place(self, world: World, seed: int) -> np.ndarray:
+        values, labels = world.draw(self.families.spec.rows, seed)
+        return np.append(*self.families.spec.place(values, labels, world.shape.categorical))
+
+    def _climb(self, box: TargetBox, recipe: Recipe) -> Attempt:
+        """Steer by a few fixed draws, and between rounds correct for their luck by fresh ones."""
+        rng = np.random.default_rng(derive(self.seed, "climb", box.centre.tolist(), recipe.seed))
+
+        def seeds(count: int) -> list[int]:
+            return rng.integers(2**32, size=count).tolist()
+
+        fresh = self._estimate(recipe, seeds(_QUICK_DRAWS))
+        for draws in _ROUNDS:
+            before = _miss(box, fresh.mean, _INNER_SHARE)
+            recipe = self._steer(box, recipe, fresh.mean, seeds(draws), rng)
+            fresh = self._estimate(recipe, seeds(_QUICK_DRAWS))
+            if not _miss(box, fresh.mean, 0.8):
+                needed = (3 * fresh.sd[:-1].max() / (0.4 * box.tolerance)) ** 2
+                fresh = self._estimate(recipe, seeds(int(np.clip(needed, _FEWEST_DRAWS, _MOST_DRAWS))))
+                if not _is_steady(box.spec, fresh):
+                    break
+                if _is_inside(box, fresh):
+                    return Attempt(self._found(box, recipe, fresh), 0.0)
+            elif _miss(box, fresh.mean, _INNER_SHARE) > 0.7 * before:
+                break
+        miss = float(_miss(box, fresh.mean, 0)) or math.ulp(0)
+        return Attempt(self._found(box, recipe, fresh), miss, _doubt(box, fresh))
+
+    def _found(self, box: TargetBox, recipe: Recipe, estimate: Estimate) -> Found:
+        fit, seed = self.families.fit_of(recipe), derive(self.seed, "saved draw", box.centre.tolist())
+        return Found(
+            self.families.world(recipe),
+            fit.name if fit else None,
+            box.spec.axes,
+            estimate,
+            box.spec.rows,
+            seed,
+        )
+
+    def _steer(
+        self, box: TargetBox, recipe: Recipe, mean: np.ndarray, seeds: list[int], rng: np.random.Generator
+    ) -> Recipe:
+        """Keep each random step that brings the world nearer the middle of the box."""
+        luck = self._estimate(recipe, seeds).mean - mean
+        miss = _miss(box, mean, _INNER_SHARE)
+        for _ in range(_STEPS):
+            if not miss:
+                break
+            step = rng.normal(0, 10 ** rng.uniform(-1.5, -0.5), len(recipe.settings))
+            step *= rng.random(len(step)) < 0.3
+            trial = recipe._replace(settings=(recipe.settings + step).clip(0, 1))
+            if (found := _miss(box, self._estimate(trial, seeds).mean - luck, _INNER_SHARE)) < miss:
+                recipe, miss = trial, found
+        return recipe
+
+
+def _miss(box: TargetBox, places: np.ndarray, within: float) -> np.ndarray:
+    """Return the distance to the box, scaled by `within`, plus any breach of the rule on outliers."""
+    gaps = (np.abs(places[..., :-1] - box.centre) - within * box.tolerance).clip(0)
+    outliers = (places[..., -1] - OUTLYING_WEIGHT + (1 - within) * _SPARE_WEIGHT).clip(0)
+    return np.nan_to_num(np.linalg.norm(gaps, axis=-1) + outliers, nan=math.inf)
+
+
+def _doubt(box: TargetBox, found: Estimate) -> str:
+    if not (np.abs(found.mean[:-1] - box.centre) <= box.tolerance).all():
+        return ""
+    if found.mean[-1] > OUTLYING_WEIGHT - _SPARE_WEIGHT:
+        return ", but owe too much to outliers"
+    return ", but vary too much to be sure of it"
+
+
+def _is_steady(spec: Spec, found: Estimate) -> bool:
+    most = np.array([_MOST_SD.get(axis, math.inf) for axis in spec.axes]) * math.sqrt(300 / spec.rows)
+    return bool((found.sd[:-1] <= most).all())
+
+
+def _is_inside(box: TargetBox, found: Estimate) -> bool:
+    """Tell whether the mean lies three standard errors inside the box, and keeps the rule on outliers."""
+    own, with_check = (3 * found.sd * math.sqrt(1 / found.draws + more) for more in (0, 1 / _CHECKED_DRAWS))
+    margin = np.maximum(own, np.minimum(with_check, 0.6 * box.tolerance))
+    is_within = np.abs(found.mean[:-1] - box.centre) + margin[:-1] <= box.tolerance
+    return bool(is_within.all() and found.mean[-1] + margin[-1] <= OUTLYING_WEIGHT)
