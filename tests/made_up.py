@@ -101,6 +101,8 @@ def made_up(learners=3, real=12, generated=3, awkward=False, table=False):
         occam=pd.DataFrame(columns=OCCAM_COLUMNS),
         places=places,
         measures=measures,
+        worlds=_worlds(places),
+        models=cells.assign(test_error=1 - cells["score"]).dropna(subset="test_error")[kept],
         regret=online.regret,
         curves=online.curves,
         ablated=effects(
@@ -210,6 +212,13 @@ def _saved(datasets, outdir, rng):
         dataset = Dataset(name=entry.dataset, frame=frame, source="bundled: UCI", target="class")
         rows.append(store.save(dataset, outdir, "datasets") | {"pool": entry.pool})
     return pd.DataFrame(rows, columns=[*store.INDEX_COLUMNS, "pool"])
+
+
+def _worlds(places):
+    own = places[places["pool"] == "generated"].rename(columns={"N1": "N1_mean", "N2": "N2_mean"})
+    return own.assign(
+        family=np.resize(["copula", "rules", "copula"], len(own)), bayes_error=0.2 * own["N1_mean"]
+    )
 
 
 def _coverage(places):

@@ -31,6 +31,26 @@ def test_it_lands_where_brute_force_says(target, options):
     assert y.value_counts().min() >= options["balance"] * len(X) / options["classes"]
 
 
+@pytest.mark.parametrize("start", [None, load_breast_cancer(return_X_y=True)], ids=["natural", "real"])
+def test_it_can_return_a_world_whose_draws_lie_at_the_target_on_average(start, monkeypatch):
+    monkeypatch.setattr("benchmap.generate.worlds.search._RANDOM_WORLDS", 40)
+    target = {"N2": 0.35, "N1": 0.3}
+    X, y, reached = placed = at(target, rows=150, strategy="worlds", start=start)
+    actual = naive.measures(X, y.to_numpy(str))
+    assert reached.to_dict() == pytest.approx({name: actual[name] for name in target})
+    draws = (placed.world.sample(150, seed) for seed in range(100))
+    mean = np.mean([measure(rows.iloc[:, :-1], rows["target"], target) for rows in draws], axis=0)
+    assert mean == pytest.approx(list(target.values()), abs=0.025)
+    assert reached.attrs["N1_mean"] == pytest.approx(mean[1], abs=0.02)
+    assert (placed.world.family == "copula") == (start is not None) and at(target, rows=40).world is None
+
+
+def test_a_place_that_no_world_reaches_gives_the_nearest_and_a_warning(monkeypatch):
+    monkeypatch.setattr("benchmap.generate.worlds.search._RANDOM_WORLDS", 10)
+    with pytest.warns(UserWarning, match="the nearest world's draws have a mean of N1"):
+        assert at({"N1": 0.3, "N2": 0.9}, rows=40, strategy="worlds").reached.attrs["N2_mean"] < 0.7
+
+
 def test_the_seed_alone_decides():
     first = at({"N1": 0.4, "N2": 0.4}, rows=80, seed=3)
     again, other = at({"N2": 0.4, "N1": 0.4}, rows=80, seed=3), at({"N1": 0.4, "N2": 0.4}, rows=80, seed=4)
@@ -70,6 +90,12 @@ def test_a_place_that_holds_no_dataset_gives_the_nearest_and_a_warning():
         ({"target": {"N1": float("nan")}}, "from 0 to 1, not nan"),
         ({"rows": 5}, "rows: should be greater than or equal to 40"),
         ({"rows": 50, "classes": 6}, "6 classes need `rows` of 60"),
+        ({"strategy": "pareto"}, "must be 'aim' or 'worlds'"),
+        ({"classes": [2, 3]}, "takes one number of `classes`"),
+        (
+            {"strategy": "worlds", "start": (np.ones((50, 3)), [0, 1] * 25)},
+            "start: it needs 10 rows for each",
+        ),
         ({"tolerance": 0}, "`tolerance` must be a number above 0"),
         ({"target": ["N1", "N2"]}, "Name a measure"),
         ({"start": np.zeros((400, 3))}, "start: it must be a pair"),

@@ -1,14 +1,19 @@
+from dataclasses import replace
 from functools import partial
 
 import naive
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
+from benchmap.complexity import measure
 from benchmap.complexity.survey import survey
 from benchmap.errors import UserError
-from benchmap.generate import pareto, search
+from benchmap.generate import World, pareto, search
 from benchmap.generate.fill import fill_holes
+from benchmap.generate.worlds import fitting
+from benchmap.generate.worlds import search as worlds_search
 
 REAL = ["iris", "wine", "breast_cancer", "haberman"]
 
@@ -17,12 +22,17 @@ REAL = ["iris", "wine", "breast_cancer", "haberman"]
 def short_search(monkeypatch):
     """The search goes through every phase, but gives up sooner on a hole and tries the next."""
     monkeypatch.setattr(search, "_WINDOWS", 1)
-    monkeypatch.setattr("benchmap.generate.fill.search", partial(search.search, restarts=1))
+    monkeypatch.setattr("benchmap.generate.holes.search", partial(search.search, restarts=1))
     monkeypatch.setattr(pareto, "GENERATIONS", 5)
 
 
-def fill(study, bundled=REAL, workers=1, measures="all", **generate):
-    config = {"datasets": {"bundled": bundled}, "complexity": {"measures": measures}, "generate": generate}
+def fill(study, bundled=REAL, workers=1, measures="all", files=(), **generate):
+    generate = {"strategy": "aim"} | generate
+    config = {
+        "datasets": {"bundled": bundled, "files": list(files)},
+        "complexity": {"measures": measures},
+        "generate": generate,
+    }
     index, settings = study.collect(**config).index, study.settings["generate"]
     real = survey(index, study.settings["complexity"]).measures
     return fill_holes(index, real, settings, workers)
@@ -114,6 +124,113 @@ def test_real_starts_are_named_and_their_lack_is_an_error(study, short_search):
     assert len(origins) == 2 and set(origins["start"]) <= set(REAL)
     with pytest.raises(UserError, match="no real dataset has 1,000 distinct rows"):
         fill(study, datasets=1, rows=1000, starts="real")
+
+
+@pytest.fixture
+def few_worlds(monkeypatch):
+    monkeypatch.setattr(worlds_search, "_RANDOM_WORLDS", 30)
+    monkeypatch.setattr(worlds_search, "_CLIMBS", 3)
+    monkeypatch.setattr("benchmap.generate.worlds.world._BAYES_DRAWS", 1)
+
+
+def with_worlds(study, **options):
+    return fill(study, **{"strategy": "worlds", "measures": ["N1", "N2"], "rows": 100, "bins": 5} | options)
+
+
+def bins_of(generated):
+    return [tuple(map(int, name.split("-")[1:])) for name in generated.index["dataset"]]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"classes": [3, 6]},
+        {"axes": ["F1", "N3", "N2"], "measures": ["F1", "N3", "N2"], "bins": 3},
+        {"axes": ["T2", "L2"], "measures": ["T2", "L2"], "rows": 40},
+    ],
+    ids=str,
+)
+def test_fresh_draws_of_each_world_lie_in_its_hole_on_average(study, few_worlds, options):
+    generated, axes = with_worlds(study, datasets=3, **options), options.get("axes", ["N1", "N2"])
+    rows, (fewest, most) = options.get("rows", 100), options.get("classes", [2, 2])
+    assert generated.coverage["generated"].sum() == len(generated.worlds) == 3
+    for entry, hole, (name, X, y) in zip(
+        generated.worlds.itertuples(), bins_of(generated), saved(study, generated), strict=True
+    ):
+        world = World.of(entry.parameters)
+        draws = [world.sample(rows, seed) for seed in range(40)]
+        places = pd.DataFrame([measure(each.iloc[:, :-1], each["target"], axes) for each in draws])
+        assert tuple((places.mean() * options.get("bins", 5)).astype(int)) == hole
+        assert counts_at(generated.coverage, places.mean().items()) == [[0, 1]]
+        for axis, values in places.items():
+            assert getattr(entry, f"{axis}_mean") == pytest.approx(
+                values.mean(), abs=0.8 * values.std() + 1e-9
+            )
+        # The saved file is one more draw, and the map has it where it landed.
+        assert world.sample(rows, entry.seed).iloc[:, :-1].equals(X) and fewest <= len(set(y)) <= most
+        place = generated.map.set_index("dataset").loc[name, axes]
+        assert place.tolist() == pytest.approx(measure(X, y, axes).tolist())
+        assert (entry.family, entry.bayes_error) == (world.family, world.bayes_error)
+
+
+def test_worlds_take_the_nearest_holes_and_share_them_among_the_families(study, few_worlds):
+    generated = with_worlds(study, datasets=4)
+    coverage = generated.coverage
+    bins = (coverage[["N1_low", "N2_low"]] * 5).round()
+    away = cdist(bins, bins[coverage["real"] > 0]).min(axis=1)
+    assert away[coverage["generated"] > 0].max() <= away[coverage["kind"] == "not_tried"].min()
+    assert generated.worlds["family"].value_counts().max() <= 2
+    assert set(generated.origins["strategy"]) == {"worlds"}
+
+
+def test_a_family_that_alone_reaches_the_holes_still_gets_only_half(study, few_worlds, monkeypatch):
+    reach = worlds_search.Search._reach
+
+    def only_mixtures(search, plan):
+        mixtures = [source for source in plan[1] if source.family == "gaussians"]
+        return reach(search, (plan[0], mixtures)) if mixtures else replace(reach(search, plan), miss=1)
+
+    monkeypatch.setattr(worlds_search.Search, "_reach", only_mixtures)
+    assert list(with_worlds(study, datasets=2, bins=3, rows=40).worlds["family"]) == ["gaussians"]
+
+
+def test_a_bin_that_no_world_reaches_stays_empty_and_says_so(study, few_worlds):
+    coverage = with_worlds(study, datasets=9, bins=3, rows=60).coverage.set_index(["N1_high", "N2_high"])
+    assert coverage.loc[(1, 1), "generated"] == 0 and coverage.loc[(1, 1), "kind"] == "not_reached"
+    assert coverage.loc[(1, 1), "note"].startswith(
+        "not reached: the nearest world's draws have a mean of N1 0."
+    )
+    assert "not_tried" not in set(coverage["kind"])
+
+
+def test_workers_and_the_number_asked_for_change_no_world(study, few_worlds):
+    fewer, more = (with_worlds(study, workers=n - 1, datasets=n).worlds["parameters"] for n in (2, 3))
+    assert len(fewer) == 2 and set(fewer) < set(more)
+
+
+def test_worlds_fill_a_projection_and_a_space_with_no_real_dataset(study, few_worlds):
+    projected = with_worlds(study, datasets=1, axes="projection", measures=["F1", "N1", "N3", "C2"], bins=3)
+    place = projected.worlds[["PC1_mean", "PC2_mean"]].iloc[0].set_axis(["PC1", "PC2"])
+    assert counts_at(projected.coverage, place.items()) == [[0, 1]]
+    assert bins_of(with_worlds(study, bundled=[], datasets=1)) == [(2, 2)]
+
+
+def test_worlds_are_fitted_to_a_users_file_only_if_starts_names_files(study, few_worlds, monkeypatch):
+    rng, fitted, fit = np.random.default_rng(0), [], fitting.fit
+    rows = pd.DataFrame(rng.normal(size=(80, 3)), columns=list("abc")).assign(target=np.arange(80) % 2)
+    # The name of this file reads like the source of a public dataset.
+    study.write("OpenML dataset 1.csv", rows.assign(a=rows["a"] + rows["target"]).to_csv(index=False))
+    monkeypatch.setattr(
+        fitting, "fit", lambda name, *given, **more: fitted.append(name) or fit(name, *given, **more)
+    )
+    own = {"files": [{"path": "OpenML dataset 1.csv", "name": "own"}], "datasets": 1, "bins": 3, "rows": 40}
+    for starts, expected in [(None, {"iris"}), ("files", {"own"}), (["real", "files"], {"iris", "own"})]:
+        fitted.clear()
+        generated = with_worlds(study, bundled=["iris"], starts=starts, **own)
+        assert set(fitted) == expected and (not starts or set(generated.origins["start"]) <= expected)
+    with pytest.raises(UserError, match=r"only if you write `starts: \[real, files\]`"):
+        with_worlds(study, bundled=[], starts="real", **own)
 
 
 def test_without_generating_the_coverage_is_that_of_the_real_datasets(study):

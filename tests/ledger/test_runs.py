@@ -116,7 +116,7 @@ def test_sweeps_count_and_the_ledger_travels_and_is_verified(study):
 
 
 def test_nothing_is_generated_from_a_sealed_dataset_and_without_a_ledger_the_audit_says_so(study):
-    options = {"generate": {"datasets": 1, "rows": 40, "starts": "real"}, "bounds": {"splits": 2}}
+    options = {"generate": {"datasets": 1, "rows": 40, "starts": "files"}, "bounds": {"splits": 2}}
     configure(study, NAMES[:3], select={"holdout": 2}, **options)
     study.run("generate", "bounds")
     (free,) = set(NAMES[:3]) - set(study.table("ledger/sealed.csv")["dataset"])

@@ -32,6 +32,9 @@ def test_the_simplest_world_has_the_known_bayes_error():
     features, labels = Parameters.of(np.zeros(len(LIMITS))).draw(200_000, seed=0)
     assert features.shape[1] == 1
     assert ((features["x1"] > 0) != labels).mean() == pytest.approx(stats.norm.sf(1), abs=0.003)
+    assert Parameters.of(np.zeros(len(LIMITS))).world().bayes_error == pytest.approx(
+        stats.norm.sf(1), abs=0.002
+    )
     assert Parameters.of(np.array([1, 2, -1, 0, 3, 1.5, 2])).w.tolist() == [1, 2, -1, 0, 3, 1.5, 2]
 
 
@@ -45,6 +48,7 @@ def test_the_champion_wins_on_draws_of_our_own_too(study):
     ]
     assert found.errors["error"].tolist() == pytest.approx(np.mean(errors, axis=1), abs=0.015)
     assert result.wins and found.errors["lead_low"][1] > 0
+    assert result.bayes_error == world.world().bayes_error < found.errors["error"].min()
     assert result.norm == pytest.approx((found.world["w"] ** 2).sum())
     assert result.capacity == pytest.approx(
         min(7, found.dataset.iloc[:, :-1].abs().max(axis=None) ** 2 * result.norm)

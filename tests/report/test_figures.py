@@ -270,7 +270,7 @@ def test_the_map_shades_the_holes_and_owns_up_to_datasets_in_no_bin(axes):
     found, settings = small()
     points = np.array([[0.9, 0.1, 0.5], [np.nan, 0.5, 0.5], [1.4, 0.5, 0.5]])[:, : len(axes)]
     places = pd.DataFrame(points, columns=axes).assign(pool="real")
-    coverage = Grid(axes, 3).coverage(places, places[:0], {})
+    coverage = Grid(axes, 3).coverage(places, [], {})
     settings = settings.model_copy(update={"generate": settings.generate.model_copy(update={"axes": axes})})
     drawing = draw("map", replace(found, places=places, coverage=coverage), settings)
     assert_legible(drawing)

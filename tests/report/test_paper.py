@@ -149,7 +149,7 @@ def small():
     )
     rivals = {"lead": 0.03, "lead_low": -0.001, "lead_high": 0.061, "p": 0.050004}
     ordered = Ordered(
-        pd.DataFrame([{"champion": AWKWARD[0], "wins": False, "rows": 200, "draws": 30}]),
+        pd.DataFrame([{"champion": AWKWARD[0], "wins": False, "rows": 200, "draws": 30, "bayes_error": 0.1}]),
         pd.DataFrame({"parameter": ["spread", "label_noise"], "value": [1, 0.15], "w": [0, 1.5]}),
         pd.DataFrame([{"learner": AWKWARD[0], "error": 0.2}, {"learner": "=1", "error": 0.23, **rivals}]),
         pd.DataFrame({"x1": [0.0]}),

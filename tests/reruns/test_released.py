@@ -65,6 +65,8 @@ def test_load_gives_its_tables_and_datasets_and_changes_nothing(folder):
     assert list(results.dataset("generated-00-00"))[-1] == "target"
     with pytest.raises(UserError, match=r"benchmap 0\.1 stored none"):
         results.predictions("ward", "knn")
+    with pytest.raises(UserError, match=r"no world `generated-00-00`\. Only `generate\.strategy: worlds`"):
+        results.world("generated-00-00")
     assert "naive_bayes" in repr(results) and state() == before
 
 
@@ -119,6 +121,9 @@ def test_its_study_reruns_in_place_with_no_network(folder):
     before = {name: tables.read(results / name) for name in ("datasets/index.csv", "evaluate/scores.csv")}
     cached = {path: path.read_bytes() for path in folder.glob(".cache/*/**/*") if path.is_file()}
     assert sum(path.suffix == ".cell" for path in cached) == 24
+    # The release's default strategy has to be named, as the changelog says.
+    config = folder / "config.yaml"
+    config.write_text(config.read_text().replace("generate: {", "generate: {strategy: aim, "))
     done = offline(folder, "run")
     assert done.returncode == 0, done.stderr
     assert "Warning:" not in done.stdout + done.stderr and not (results / "logs/damaged").exists()

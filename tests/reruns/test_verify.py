@@ -177,7 +177,7 @@ def test_parquet_counts_by_its_values_however_long_they_are(tmp_path):
 @pytest.mark.parametrize(
     ("section", "retired", "advice"),
     [
-        ("generate", {"strategy": "retired"}, "generate.strategy: should be 'aim'"),
+        ("generate", {"strategy": "retired"}, "generate.strategy: should be 'worlds'"),
         ("evaluate", {"retired": 1}, "evaluate: unknown key `retired`"),
         ("ablations", {"old": {"select": {"retired": 1}}}, "ablations.old: select: unknown key"),
     ],

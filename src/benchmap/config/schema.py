@@ -1,9 +1,17 @@
 """The config's keys, with their defaults and descriptions. Other modules here hold some sections."""
 
-from numbers import Real
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    field_serializer,
+    model_validator,
+)
 
 from benchmap.config import limits
 from benchmap.config.analysis import Compare, Ordering, Reference, Scores, Select
@@ -34,13 +42,11 @@ def _axes(value: Any) -> Any:
 
 
 def _classes(value: Any) -> Any:
-    ends = listed(value)
-    is_whole = all(isinstance(end, Real) and end in range(2, _MOST_CLASSES + 1) for end in ends)
-    if not (is_whole and len(ends) in (1, 2) and ends[0] <= ends[-1]):
-        raise ValueError(
-            f"write a number from 2 to {_MOST_CLASSES}, or the fewest and the most, as in [2, 10]."
-        )
-    return int(ends[0]) if ends[0] == ends[-1] else [int(end) for end in ends]
+    with suppress(ValueError):
+        ends = TypeAdapter(list[int]).validate_python(listed(value))
+        if len(ends) in (1, 2) and 2 <= ends[0] <= ends[-1] <= _MOST_CLASSES:
+            return ends[0] if ends[0] == ends[-1] else ends
+    raise ValueError(f"write a number from 2 to {_MOST_CLASSES}, or the fewest and the most, as in [2, 10].")
 
 
 MetricName = Annotated[Text, AfterValidator(study_metric)]

@@ -107,6 +107,14 @@ def _map(study: Context) -> Map | None:
     return Map(panels, caption)
 
 
+def _making(study: Context, entry: Any) -> str:
+    if world := next(
+        (each for each in study.found.worlds.itertuples() if each.dataset == entry.dataset), None
+    ):
+        return f" Its Bayes error, the least that a classifier can expect, is {world.bayes_error:.3f}."
+    return " It was optimised on the evaluated rows." * (entry.pool == "generated" and study.optimised)
+
+
 def details(study: Context) -> dict[str, Any]:
     """Return each dataset's panel as JSON. Users' names are never keys, since one may be `__proto__`."""
     found = study.found
@@ -137,15 +145,10 @@ def details(study: Context) -> dict[str, Any]:
             sizes = map(counted, (row.rows, row.features, row.classes), ("row", "feature", "class"))
             seed = derive(study.settings.config.seed, "scatter", row.dataset)
             datasets[row.dataset] |= {
-                "facts": "A {} dataset of {}, {} and {}. Source: {}.".format(row.pool, *sizes, row.source),
+                "facts": "A {} dataset of {}, {} and {}. Source: {}.".format(row.pool, *sizes, row.source)
+                + _making(study, row),
                 "scatter": scatter(*store.load(study.settings.outdir / row.file), most, seed),
             }
-    for row in found.worlds.itertuples():
-        datasets[row.dataset]["facts"] += (
-            f" Its Bayes error, the least that can be expected, is {row.bayes_error:.3f}."
-        )
-    for name in found.index.loc[(found.index["pool"] == "generated") & study.optimised, "dataset"]:
-        datasets[name]["facts"] += " It was optimised on the evaluated rows."
     heading = f"Mean {study.metric}{' (lower is better)' * (study.sign < 0)}"
     return {
         "learners": list(learners),
