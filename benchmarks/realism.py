@@ -28,7 +28,7 @@ TRAINING_ROWS, TEST_ROWS = 5000, 20_000
 LEARNERS = [
     LogisticRegression(C=1000, max_iter=2000),
     LinearDiscriminantAnalysis(),
-    QuadraticDiscriminantAnalysis(reg_param=1e-4),
+    QuadraticDiscriminantAnalysis(reg_param=1e-3),
     KNeighborsClassifier(25),
     SVC(C=10),
     RandomForestClassifier(50, min_samples_leaf=3, random_state=0),

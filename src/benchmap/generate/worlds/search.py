@@ -16,7 +16,9 @@ from benchmap.generate.worlds.world import World
 from benchmap.seeds import derive
 from benchmap.workers.pool import ordered_map
 
-_RANDOM_WORLDS, _MOST_SOURCES, _CLIMBS, _STEPS = 300, 6, 9, 50
+_RANDOM_WORLDS, _MOST_SOURCES, _STEPS = 300, 6, 50
+_CLIMBS, _FAR_CLIMBS = 9, 4
+"""A box that no random world comes near is seldom reached, so it gets fewer climbs."""
 _ROUNDS = (1, 2, 3, 3)
 """The fixed draws that each round of a climb steers by."""
 _QUICK_DRAWS, _FEWEST_DRAWS, _MOST_DRAWS = 16, 100, 1000
@@ -49,6 +51,8 @@ class Search:
     def __init__(self, families: Families, sources: Sequence[Source], seed: int, workers: int = 1) -> None:
         """Place random worlds of every source, by one draw each. Every climb starts from one of these."""
         self.families, self.seed, self.workers = families, seed, workers
+        # A large draw costs more and varies less.
+        self.effort = float(np.clip(600 / families.spec.rows, 0.25, 1))
         self.starts = dict(zip(sources, ordered_map(self._random_worlds, sources, workers), strict=True))
 
     def attempts(self, boxes: Sequence[TargetBox], wanted: int) -> Generator[Attempt]:
@@ -95,7 +99,8 @@ class Search:
         """Try each source, and then the best again. Return the first world in the box, or the nearest."""
         box, sources = plan
         least, tries = dict[Source, Attempt](), Counter[Source]()
-        for turn in range(_CLIMBS):
+        is_near = any(self._distance(box, source) <= _NEAR for source in sources)
+        for turn in range(_CLIMBS if is_near else _FAR_CLIMBS):
             source = sources[turn] if turn < len(sources) else min(least, key=lambda each: least[each].miss)
             recipes, places = self.starts[source]
             attempt = self._climb(box, recipes[_miss(box, places, 0).argsort(kind="stable")[tries[source]]])
@@ -107,7 +112,7 @@ class Search:
 
     def _random_worlds(self, source: Source) -> tuple[list[Recipe], np.ndarray]:
         rng = np.random.default_rng(derive(self.seed, "random worlds", *source))
-        recipes = [source.recipe(rng) for _ in range(_RANDOM_WORLDS)]
+        recipes = [source.recipe(rng) for _ in range(round(self.effort * _RANDOM_WORLDS))]
         return recipes, np.array([self._estimate(recipe, [recipe.seed]).mean for recipe in recipes])
 
     def _estimate(self, recipe: Recipe, seeds: Sequence[int]) -> Estimate:
@@ -117,6 +122,8 @@ class Search:
 
     def _place(self, world: World, seed: int) -> np.ndarray:
         values, labels = world.draw(self.families.spec.rows, seed)
+        if labels.min() == labels.max():
+            return np.full(len(self.families.spec.axes) + 1, np.nan)
         return np.append(*self.families.spec.place(values, labels, world.shape.categorical))
 
     def _climb(self, box: TargetBox, recipe: Recipe) -> Attempt:
@@ -133,7 +140,9 @@ class Search:
             fresh = self._estimate(recipe, seeds(_QUICK_DRAWS))
             if not _miss(box, fresh.mean, 0.8):
                 needed = (3 * fresh.sd[:-1].max() / (0.4 * box.tolerance)) ** 2
-                fresh = self._estimate(recipe, seeds(int(np.clip(needed, _FEWEST_DRAWS, _MOST_DRAWS))))
+                fresh = self._estimate(
+                    recipe, seeds(int(np.clip(needed, self.effort * _FEWEST_DRAWS, _MOST_DRAWS)))
+                )
                 if not _is_steady(box.spec, fresh):
                     break
                 if _is_inside(box, fresh):
