@@ -33,7 +33,7 @@ def test_it_lands_where_brute_force_says(target, options):
 
 @pytest.mark.parametrize("start", [None, load_breast_cancer(return_X_y=True)], ids=["natural", "real"])
 def test_it_can_return_a_world_whose_draws_lie_at_the_target_on_average(start, monkeypatch):
-    monkeypatch.setattr("benchmap.generate.worlds.search._RANDOM_WORLDS", 40)
+    monkeypatch.setattr("benchmap.generate.worlds.search._RANDOM_WORLDS", 400)
     target = {"N2": 0.35, "N1": 0.3}
     X, y, reached = placed = at(target, rows=150, strategy="worlds", start=start)
     actual = naive.measures(X, y.to_numpy(str))
@@ -46,7 +46,7 @@ def test_it_can_return_a_world_whose_draws_lie_at_the_target_on_average(start, m
 
 
 def test_a_place_that_no_world_reaches_gives_the_nearest_and_a_warning(monkeypatch):
-    monkeypatch.setattr("benchmap.generate.worlds.search._RANDOM_WORLDS", 10)
+    monkeypatch.setattr("benchmap.generate.worlds.search._RANDOM_WORLDS", 100)
     with pytest.warns(UserWarning, match="the nearest world's draws have a mean of N1"):
         assert at({"N1": 0.3, "N2": 0.9}, rows=40, strategy="worlds").reached.attrs["N2_mean"] < 0.7
 

@@ -128,7 +128,7 @@ def test_real_starts_are_named_and_their_lack_is_an_error(study, short_search):
 
 @pytest.fixture
 def few_worlds(monkeypatch):
-    monkeypatch.setattr(worlds_search, "_RANDOM_WORLDS", 30)
+    monkeypatch.setattr(worlds_search, "_RANDOM_WORLDS", 300)
     monkeypatch.setattr(worlds_search, "_CLIMBS", 3)
     monkeypatch.setattr("benchmap.generate.worlds.world._BAYES_DRAWS", 1)
 

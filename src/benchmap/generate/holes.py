@@ -44,6 +44,8 @@ class Holes:
     on_progress: OnProgress
     made: dict[Bin, Candidate | Found] = field(default_factory=dict)
     misses: dict[Bin, Note] = field(default_factory=dict)
+    _least_miss: dict[Bin, float] = field(default_factory=dict)
+    """A hole may be tried twice, and its note describes the nearer attempt."""
 
     def fill(self, real_index: pd.DataFrame) -> None:
         match self.settings.generate.strategy:
@@ -131,11 +133,11 @@ class Holes:
         self.on_progress(0, min(wanted, len(queue)))
         with closing(attempts):
             for done, (hole, attempt) in enumerate(zip(queue, attempts, strict=True), start=1):
-                if attempt.miss:
+                if not attempt.miss:
+                    self.made[hole] = attempt.candidate
+                elif attempt.miss <= self._least_miss.setdefault(hole, attempt.miss):
                     text = f"not reached: {attempt.describe(self.spec.axes)}"
                     self.misses[hole] = Note(Kind.NOT_REACHED, text)
-                else:
-                    self.made[hole] = attempt.candidate
                 self.on_progress(done, min(done + wanted - len(self.made), len(queue)))
                 if len(self.made) == wanted:
                     break

@@ -31,7 +31,9 @@ class Settings(NamedTuple):
     unlikeness: float
     """How much the classes differ in spread."""
     detail: float
+    """Each family has a use of its own for this, such as the frequency of waves."""
     clear_share: float
+    """Clear cases lie far from the other classes. They lower N2 and leave the overlap alone."""
     clear_distance: float
 
 
@@ -238,7 +240,7 @@ class Families:
     def _shares(self, classes: int, imbalance: float) -> np.ndarray:
         """Keep each class three standard deviations above its least size, so that draws keep the rule."""
         rows, needed = self.spec.rows, self.spec.smallest_of(classes)
-        least = min(
-            1 / classes, (needed + 4.5 + 3 * math.sqrt(needed * (1 - needed / rows) + 2.25)) / (rows + 9)
-        )
+        # This is the upper limit of Wilson's interval, at z = 3.
+        safe = (needed + 4.5 + 3 * math.sqrt(needed * (1 - needed / rows) + 2.25)) / (rows + 9)
+        least = min(1 / classes, safe)
         return least + (1 - classes * least) * softmax(-5 * imbalance**2 * np.arange(classes))

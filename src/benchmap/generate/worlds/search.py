@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -16,7 +17,7 @@ from benchmap.generate.worlds.world import World
 from benchmap.seeds import derive
 from benchmap.workers.pool import ordered_map
 
-_RANDOM_WORLDS, _MOST_SOURCES, _STEPS = 300, 6, 50
+_RANDOM_WORLDS, _MOST_SOURCES, _STEPS = 3000, 6, 50
 _CLIMBS, _FAR_CLIMBS = 9, 4
 """A box that no random world comes near is seldom reached, so it gets fewer climbs."""
 _ROUNDS = (1, 2, 3, 3)
@@ -53,7 +54,8 @@ class Search:
         self.families, self.seed, self.workers = families, seed, workers
         # A large draw costs more and varies less.
         self.effort = float(np.clip(600 / families.spec.rows, 0.25, 1))
-        self.starts = dict(zip(sources, ordered_map(self._random_worlds, sources, workers), strict=True))
+        draw = partial(self._random_worlds, count=round(self.effort * _RANDOM_WORLDS / len(sources)))
+        self.starts = dict(zip(sources, ordered_map(draw, sources, workers), strict=True))
 
     def attempts(self, boxes: Sequence[TargetBox], wanted: int) -> Generator[Attempt]:
         """Yield an attempt at each box. Of several families, none supplies over half of those `wanted`."""
@@ -78,16 +80,13 @@ class Search:
             yield box, sources
 
     def _order(self, box: TargetBox, sources: list[Source], used: Counter[str]) -> list[Source]:
-        """Return the sources that are worth trying: the usual ones first, and among those the nearest."""
+        """Return the sources that are worth trying, nearest first. Where any is near, usual ones lead."""
         away = {source: max(_NEAR, self._distance(box, source)) for source in sources}
 
         def rank(source: Source) -> tuple[bool, float, float]:
+            is_later = not source.is_usual and min(away.values()) == _NEAR
             # Sainte-Laguë's rule of apportionment settles ties.
-            return (
-                not source.is_usual,
-                away[source],
-                (used[source.family] + 0.5) / WEIGHTS.get(source.family, 1),
-            )
+            return is_later, away[source], (used[source.family] + 0.5) / WEIGHTS.get(source.family, 1)
 
         hopeful = [source for source in sources if away[source] <= min(away.values()) + _REACH]
         return sorted(hopeful, key=rank)[:_MOST_SOURCES]
@@ -110,9 +109,9 @@ class Search:
             tries[source] += 1
         return min(least.values(), key=attrgetter("miss"))
 
-    def _random_worlds(self, source: Source) -> tuple[list[Recipe], np.ndarray]:
+    def _random_worlds(self, source: Source, count: int) -> tuple[list[Recipe], np.ndarray]:
         rng = np.random.default_rng(derive(self.seed, "random worlds", *source))
-        recipes = [source.recipe(rng) for _ in range(round(self.effort * _RANDOM_WORLDS))]
+        recipes = [source.recipe(rng) for _ in range(count)]
         return recipes, np.array([self._estimate(recipe, [recipe.seed]).mean for recipe in recipes])
 
     def _estimate(self, recipe: Recipe, seeds: Sequence[int]) -> Estimate:
@@ -139,10 +138,7 @@ class Search:
             recipe = self._steer(box, recipe, fresh.mean, seeds(draws), rng)
             fresh = self._estimate(recipe, seeds(_QUICK_DRAWS))
             if not _miss(box, fresh.mean, 0.8):
-                needed = (3 * fresh.sd[:-1].max() / (0.4 * box.tolerance)) ** 2
-                fresh = self._estimate(
-                    recipe, seeds(int(np.clip(needed, self.effort * _FEWEST_DRAWS, _MOST_DRAWS)))
-                )
+                fresh = self._estimate(recipe, seeds(self._draws_to_confirm(box, fresh)))
                 if not _is_steady(box.spec, fresh):
                     break
                 if _is_inside(box, fresh):
@@ -152,16 +148,15 @@ class Search:
         miss = float(_miss(box, fresh.mean, 0)) or math.ulp(0)
         return Attempt(self._found(box, recipe, fresh), miss, _doubt(box, fresh))
 
+    def _draws_to_confirm(self, box: TargetBox, quick: Estimate) -> int:
+        """Return the draws at which three standard errors leave most of the box open."""
+        needed = (3 * quick.sd[:-1].max() / (0.4 * box.tolerance)) ** 2
+        return int(np.clip(needed, self.effort * _FEWEST_DRAWS, _MOST_DRAWS))
+
     def _found(self, box: TargetBox, recipe: Recipe, estimate: Estimate) -> Found:
         fit, seed = self.families.fit_of(recipe), derive(self.seed, "saved draw", box.centre.tolist())
-        return Found(
-            self.families.world(recipe),
-            fit.name if fit else None,
-            box.spec.axes,
-            estimate,
-            box.spec.rows,
-            seed,
-        )
+        world, fitted_to = self.families.world(recipe), fit.name if fit else None
+        return Found(world, fitted_to, box.spec.axes, estimate, box.spec.rows, seed)
 
     def _steer(
         self, box: TargetBox, recipe: Recipe, mean: np.ndarray, seeds: list[int], rng: np.random.Generator
