@@ -91,6 +91,7 @@ def test_overrides_merge_mappings_and_type_their_text(study):
         (IRIS + "generate: {axes: [N1]}", "generate.axes: name two or three"),
         (IRIS + "generate: {axes: [N1, PC1]}", "Write `axes: projection`"),
         (IRIS + "generate: {classes: [5, 2]}", "generate.classes: write a number from 2 to 50, or"),
+        (IRIS + "generate: {datasets: 2}\nselect: {given: [generated-03-07]}", "or `strategy: aim` for the"),
         (IRIS + "generate: {classes: many}", "generate.classes: write a number from 2 to 50, or"),
         (IRIS + "generate: {classes: [2, 40]}", "40 classes need `rows` of 400"),
         (IRIS + "generate: {classes: [2, 4], strategy: aim}", "takes one number of `classes`"),

@@ -168,19 +168,20 @@ def test_fresh_draws_of_each_world_lie_in_its_hole_on_average(study, few_worlds,
                 values.mean(), abs=0.8 * values.std() + 1e-9
             )
         # The saved file is one more draw, and the map has it where it landed.
-        assert world.sample(rows, entry.seed).iloc[:, :-1].equals(X) and fewest <= len(set(y)) <= most
+        assert world.sample(entry.rows, entry.seed).iloc[:, :-1].equals(X) and fewest <= len(set(y)) <= most
         place = generated.map.set_index("dataset").loc[name, axes]
         assert place.tolist() == pytest.approx(measure(X, y, axes).tolist())
         assert (entry.family, entry.bayes_error) == (world.family, world.bayes_error)
 
 
-def test_worlds_take_the_nearest_holes_and_share_them_among_the_families(study, few_worlds):
-    generated = with_worlds(study, datasets=4)
+@pytest.mark.parametrize("datasets", [3, 4])
+def test_worlds_take_the_nearest_holes_and_share_them_among_the_families(study, few_worlds, datasets):
+    generated = with_worlds(study, datasets=datasets)
     coverage = generated.coverage
     bins = (coverage[["N1_low", "N2_low"]] * 5).round()
     away = cdist(bins, bins[coverage["real"] > 0]).min(axis=1)
     assert away[coverage["generated"] > 0].max() <= away[coverage["kind"] == "not_tried"].min()
-    assert generated.worlds["family"].value_counts().max() <= 2
+    assert generated.worlds["family"].value_counts().max() <= datasets / 2
     assert set(generated.origins["strategy"]) == {"worlds"}
 
 
@@ -192,7 +193,9 @@ def test_a_family_that_alone_reaches_the_holes_still_gets_only_half(study, few_w
         return reach(search, (plan[0], mixtures)) if mixtures else replace(reach(search, plan), miss=1)
 
     monkeypatch.setattr(worlds_search.Search, "_reach", only_mixtures)
-    assert list(with_worlds(study, datasets=2, bins=3, rows=40).worlds["family"]) == ["gaussians"]
+    generated = with_worlds(study, datasets=2, bins=3, rows=40)
+    assert list(generated.worlds["family"]) == ["gaussians"]
+    assert generated.coverage["note"].str.endswith("gaussians, has supplied its half already").any()
 
 
 def test_a_bin_that_no_world_reaches_stays_empty_and_says_so(study, few_worlds):

@@ -172,7 +172,7 @@ def test_no_learner_beats_the_bayes_error_and_the_bayes_rule_meets_it(family):
 def test_the_parameters_rebuild_a_world_to_the_last_bit(family):
     for each in random_worlds(family, 3, 3):
         again = World.of(each.parameters)
-        assert again == each and json.loads(each.parameters)["format"] == 1
+        assert again.family == family and {again} == {each} and json.loads(each.parameters)["format"] == 1
         pd.testing.assert_frame_equal(again.sample(60, seed=4), each.sample(60, seed=4), check_exact=True)
 
 

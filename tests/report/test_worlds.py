@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import made_up, report
+from made_up import made_up, report, with_curves
 from matplotlib.colors import to_hex
 
 from benchmap.config.columns import MEASURES
@@ -82,6 +82,28 @@ def test_the_methods_cite_the_space_define_the_axes_and_count_the_families():
     assert "We used 2 Gaussian copulas fitted to real data and then altered and a set of rules" in methods
     assert not any("optimised" in text for name, text in files.items() if name.endswith(".tex"))
     assert tuple(worlds._MEANINGS) == MEASURES
+
+
+@pytest.mark.parametrize(
+    ("key", "pool", "is_said"),
+    [
+        ("generate.rows", "generated", True),
+        ("generate.rows", "real", False),
+        ("evaluate.folds", "all", False),
+    ],
+)
+def test_a_sweep_says_if_its_values_have_other_datasets_or_share_none(key, pool, is_said):
+    found, settings = with_curves(*made_up())
+    config = settings.config.model_copy(
+        update={"sweeps": {"noise": {key: [40, 50, 60]}, "lost": {key: [40]}}}
+    )
+    summary = found.swept.summary.query("sweep == 'noise'").assign(pool=pool)
+    found, settings = (
+        replace(found, swept=replace(found.swept, summary=summary)),
+        settings.model_copy(update={"config": config}),
+    )
+    assert ("paired only by their bin" in paper(found, settings)["tables/sweep_noise.tex"]) == is_said
+    assert "has scores for every value of lost" in page(report(found, settings))
 
 
 @pytest.mark.parametrize("strategy", ["aim", "pareto"])

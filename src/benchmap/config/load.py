@@ -1,9 +1,11 @@
 """From a YAML file to a checked `Config`, or one line that says what is wrong."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import reduce
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,8 +52,10 @@ def folder_of(source: Source) -> Path:
 
 def validated(given: dict[str, Any]) -> Config:
     """Check a config and each of its ablations, and spell out what the ablations change."""
+    written = checked(Config, **given)
+    _check_generated_names(written)
     # The config is validated twice, so that defaults get the types that a saved config would give them.
-    config, ablations = Config.model_validate(checked(Config, **given).model_dump()), {}
+    config, ablations = Config.model_validate(written.model_dump()), {}
     _check_sizes(config)
     _check_across_keys(config)
     for name, changes in config.ablations.items():
@@ -153,6 +157,18 @@ def _check_sizes(config: Config) -> None:
     limits.check(swept, limits.SWEPT, "values under `sweeps`", "List fewer.")
     seeded = config.evaluate.folds * config.evaluate.seeds
     limits.check(seeded, limits.SPLITS, "splits of a dataset", "Lower `evaluate.seeds`.")
+
+
+def _check_generated_names(config: Config) -> None:
+    """Each strategy gives a generated dataset's name to other data, so the default must not be relied on."""
+    if not config.generate.datasets or "strategy" in config.generate.model_fields_set:
+        return
+    for name in [*config.select.given, *chain.from_iterable(config.select.nesting)]:
+        if re.fullmatch(r"generated(-\d\d)+", name):
+            raise UserError(
+                f"select: which data `{name}` holds depends on `generate.strategy`. Under `generate`, write "
+                "`strategy: worlds`, or `strategy: aim` for the datasets of benchmap 0.1."
+            )
 
 
 def _check_named(key: str, wanted: list[str], named: list[str], all_names: Collection[str]) -> None:

@@ -83,7 +83,11 @@ class Generate(Section):
         2, description="Classes in each generated dataset. `worlds` also takes a range, such as `[2, 10]`."
     )
     balance: float = Field(
-        0.4, gt=0, le=1, description="Each class holds at least `balance / classes` of the rows."
+        0.4,
+        gt=0,
+        le=1,
+        description="Each class holds at least `balance / classes` of the rows. In a world, that is its "
+        "expected share.",
     )
     strategy: Literal["worlds", "aim", "pareto"] = Field(
         "worlds",

@@ -58,9 +58,9 @@ def at(
 ) -> Placed:
     """Make a dataset whose measures are within `tolerance` of `target`. Return X, y and their values.
 
-    Each class holds at least `balance / classes` of the rows. The search starts from natural distributions,
-    or from `start`, a pair of X and y. `reached` is what `measure(X, y)` gives, and its `attrs` say what the
-    search started from and what it changed.
+    Each class holds at least `balance / classes` of the rows, or in a world is expected to. The search starts
+    from natural distributions, or from `start`, a pair of X and y. `reached` is what `measure(X, y)` gives,
+    and its `attrs` say what the search started from and what it changed.
 
     `aim` optimises these very rows, to within 0.008 by default. `worlds` finds a distribution whose draws lie
     within 0.025 on average. It returns one fresh draw, and the distribution as `.world`.

@@ -36,7 +36,8 @@ class Rules(Shape):
 class Checkerboard(Shape):
     """A cell's class is the sum of its positions on the axes, modulo the number of classes."""
 
-    kind: Literal["checkerboard"] = "checkerboard"
+    kind: Literal["checkerboard", "lattice"] = "checkerboard"
+    """A lattice has about as many cells as a dataset has rows."""
     classes: int
     cells: Array
     """The cells along each axis. The first is a multiple of `classes`, so each class has equally many."""

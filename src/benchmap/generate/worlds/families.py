@@ -146,7 +146,8 @@ def _lattice(at: Settings, classes: int, rng: np.random.Generator) -> Checkerboa
     features = round(_geometric(at.features, 1, 12))
     cells = _cells(_geometric(at.clusters, 20, 3000) ** (1 / features), features, classes, rng)
     width = _geometric(at.clear_distance, 1, 0.02)
-    return Checkerboard(classes=classes, cells=cells, width=width, blur=_geometric(at.overlap, 0.002, 0.2))
+    blur = _geometric(at.overlap, 0.002, 0.2)
+    return Checkerboard(kind="lattice", classes=classes, cells=cells, width=width, blur=blur)
 
 
 def _cells(side: float, features: int, classes: int, rng: np.random.Generator) -> np.ndarray:

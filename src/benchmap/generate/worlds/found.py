@@ -14,6 +14,7 @@ _WORDS = {
     "layers": "curved layers",
     "rules": "rules on the axes",
     "checkerboard": "a checkerboard",
+    "lattice": "a lattice",
 }
 
 
@@ -49,11 +50,11 @@ class Found:
     def row(self) -> dict[str, object]:
         """Return the world's row of `worlds.csv`, without its name."""
         own = {name: getattr(self.world, name) for name in (*_OWN_COLUMNS, "parameters")}
-        return own | self.place() | {"draws": self.estimate.draws, "seed": self.seed}
+        return own | self.place() | {"draws": self.estimate.draws, "rows": self.rows, "seed": self.seed}
 
 
 def columns(axes: Sequence[str]) -> list[str]:
-    return [*_OWN_COLUMNS, *_place_columns(axes), "draws", "seed", "parameters"]
+    return [*_OWN_COLUMNS, *_place_columns(axes), "draws", "rows", "seed", "parameters"]
 
 
 def _place_columns(axes: Sequence[str]) -> list[str]:

@@ -27,6 +27,8 @@ _CHECKED_DRAWS = 50
 """The mean of this many draws, which a reader might take, should lie in the box too."""
 _MOST_SD = {"N1": 0.045, "N2": 0.028}
 """At 300 rows, draws that vary more than this take their place from a few extreme rows."""
+_BARELY = math.ulp(0)
+"""The miss of a world that lies in the box, but does not count."""
 _SPARE_WEIGHT = 0.03
 """A climb keeps the outliers' share about this far below its limit."""
 _INNER_SHARE = 0.3
@@ -62,14 +64,24 @@ class Search:
         made, has_choice = Counter[str](), len({source.family for source in self.starts}) > 1
         with closing(ordered_map(self._reach, self._plans(boxes), self.workers)) as attempts:
             for box, attempt in zip(boxes, attempts, strict=True):
-                family = attempt.candidate.world.family
-                if has_choice and not attempt.miss and made[family] >= max(1, (made.total() + 1) // 2):
-                    others = [source for source in self.starts if source.family != family]
-                    other = self._reach((box, self._order(box, others, made)))
-                    if not other.miss or made[family] >= wanted // 2:
-                        attempt = other
+                if has_choice and not attempt.miss:
+                    attempt = self._balanced(box, attempt, made, most=max(1, wanted // 2))
                 made[attempt.candidate.world.family] += not attempt.miss
                 yield attempt
+
+    def _balanced(self, box: TargetBox, attempt: Attempt, made: Counter[str], most: int) -> Attempt:
+        """Look for another family's world if this one's family has made half of those so far."""
+        family, half = attempt.candidate.world.family, max(1, (made.total() + 1) // 2)
+        if made[family] < half:
+            return attempt
+        others = [source for source in self.starts if made[source.family] < half]
+        if not (other := self._reach((box, self._order(box, others, made)))).miss:
+            return other
+        if made[family] < most:
+            return attempt
+        return Attempt(
+            attempt.candidate, _BARELY, f", but its family, {family}, has supplied its half already"
+        )
 
     def _plans(self, boxes: Sequence[TargetBox]) -> Iterator[tuple[TargetBox, list[Source]]]:
         """Share the boxes out among the families by the random worlds, so that workers need not wait."""
@@ -145,7 +157,7 @@ class Search:
                     return Attempt(self._found(box, recipe, fresh), 0.0)
             elif _miss(box, fresh.mean, _INNER_SHARE) > 0.7 * before:
                 break
-        miss = float(_miss(box, fresh.mean, 0)) or math.ulp(0)
+        miss = float(_miss(box, fresh.mean, 0)) or _BARELY
         return Attempt(self._found(box, recipe, fresh), miss, _doubt(box, fresh))
 
     def _draws_to_confirm(self, box: TargetBox, quick: Estimate) -> int:

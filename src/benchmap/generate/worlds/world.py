@@ -92,6 +92,9 @@ class World(BaseModel):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, World) and self.parameters == other.parameters
 
+    def __hash__(self) -> int:
+        return hash(self.parameters)
+
     def __repr__(self) -> str:
         return f"<World of the family {self.family}, with {len(self.shares)} classes>"
 

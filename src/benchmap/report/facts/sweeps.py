@@ -36,6 +36,16 @@ class Sweep:
         count, pool = self.rows[["datasets", "pool"]].iloc[0]
         return counted(count, "dataset" if pool == "all" else f"{pool} dataset")
 
+    @property
+    def caveat(self) -> str:
+        """Say so if the values were scored on different generated datasets."""
+        if self.rows["pool"].iloc[0] == "real" or self.key.startswith(("evaluate.", "learners.")):
+            return ""
+        return (
+            "Each value has generated datasets of its own, which are paired only by their bin. So a change "
+            "may come from their other differences."
+        )
+
     def table(self, column: str) -> pd.DataFrame:
         """Return a column by learner and step, with the best-ranked at the first value on top."""
         first = self.rows[self.rows["step"] == 0].sort_values("mean_rank", kind="stable")

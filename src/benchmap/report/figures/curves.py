@@ -67,6 +67,7 @@ def sweep(study: Context, swept: Sweep) -> Drawing | None:
         else "There are no intervals, as they need two datasets.",
         "A point is missing where the learner failed on some dataset." * bool(swept.rows["failed"].any()),
         left_out(names, list(means.index)),
+        swept.caveat,
     )
     return Drawing("A sweep", caption, _lines(tables[0], champion, x, y, tables[1:]))
 

@@ -13,7 +13,7 @@ from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, number, shortened
 from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, NARROW, WIDE, Drawing, Scale, Sheet
 from benchmap.report.figures.style import BLACK, GREY, mark, swatch
-from benchmap.report.sections.worlds import excess_defined
+from benchmap.report.sections.worlds import EXCESS
 
 _ACROSS, _MOST_LEARNERS = 4, 12
 _LIMITS = (0.025, 0.05, 0.1, 0.2)
@@ -59,7 +59,7 @@ def excess(study: Study) -> Drawing | None:
         panel.plot(*real.T, **_REAL)
     caption = (
         f"Each learner's excess error on the {counted(errors['dataset'].nunique(), 'generated dataset')}, in "
-        f"the bins that they were made for. {excess_defined(study)}"
+        f"the bins that they were made for. {EXCESS}"
     )
     caption += f" A square is the mean along {behind[0]}." if behind else ""
     caption += f" Shown: {len(shown)} of the {len(means):,} learners." * (len(shown) < len(means))

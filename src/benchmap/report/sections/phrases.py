@@ -15,8 +15,7 @@ from benchmap.select.disclosure import by_more_than, rival_kind
 
 P, DAGGER = Styled("math", "p"), Styled("superscript", "†")
 OPTIMISED = (
-    "The generated datasets were optimised on the evaluated rows, so those rows are no sample from a "
-    "distribution."
+    "The generated datasets were optimised on the evaluated rows, so those rows are not independent draws."
 )
 LUCKY_POLICY = "The policy that lost least here need not on other datasets."
 SUBSETS = {
@@ -77,7 +76,7 @@ def coverage(study: Study) -> str:
     text = f"The real datasets occupy {real:,} of the {len(study.found.coverage):,} bins of {axes}"
     if either == real:
         return f"{text}."
-    by_mean = " A generated dataset counts in the bin where its distribution's samples lie on average."
+    by_mean = " A generated dataset counts in the bin where its distribution's samples lie on average, and may itself lie beside it."
     return f"{text}; with the generated ones, {either:,}." + by_mean * bool(len(study.found.worlds))
 
 

@@ -143,6 +143,7 @@ def _sweep(study: Context, sweep: Sweep) -> Table:
         said.append("Change: from the first value to the last.")
         said.append(Only(TYPESET, f"Its {study.level} interval is over the datasets, and needs two."))
     said.append("A dash: the learner failed on some dataset." * bool(sweep.rows["failed"].any()))
+    said.append(sweep.caveat)
     return Table(
         sweep.stem, "A sweep", columns, said, files="sweeps/summary.csv", data=sweep.rows, media=EVERYWHERE
     )

@@ -53,6 +53,14 @@ def warnings(study: Context) -> Iterator[Text]:
         yield from low_power(study)
     if study.audit and study.main.called != "real":
         yield "These findings rest on generated datasets, which are no sample of real problems."
+    if found.swept and (
+        lost := listing(sorted(settings.config.sweeps.keys() - set(found.swept.summary["sweep"])))
+    ):
+        yield (
+            f"No dataset of the pool has scores for every value of {lost}: see ",
+            Link("sweeps/scores.csv"),
+            ".",
+        )
     if study.optimised:
         yield [OPTIMISED, ("With ", code("generate.strategy: worlds"), " they would be.")]
     yield from _related(found, settings.compare.families)

@@ -1,6 +1,5 @@
 """What the methods say of the complexity space and its generated datasets, and the table of excess errors."""
 
-import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -13,6 +12,11 @@ from benchmap.report.facts.study import Study
 from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.phrases import listed
 
+EXCESS = (
+    "The Bayes error is the least error rate that any classifier can expect on a distribution. The excess is "
+    "a learner's cross-validated error rate minus that. A dataset is one sample, and may be easier or harder "
+    "than its distribution, so an excess can be negative."
+)
 _MEANINGS = {
     "F1": "how poorly the best single feature separates the classes' means",
     "F1v": "how poorly the best linear combination of the features separates the classes' means",
@@ -44,6 +48,7 @@ _FAMILIES = {
     "layers": ("a set of layers", "sets of layers", " with curved boundaries"),
     "rules": ("a set of rules", "sets of rules", " on the axes"),
     "checkerboard": ("a checkerboard", "checkerboards", ""),
+    "lattice": ("a lattice", "lattices", " with about as many cells as examples"),
 }
 
 
@@ -67,11 +72,10 @@ def generation(study: Study, generated: pd.DataFrame) -> Iterator[Text]:
         cite("macia2010", "macia2014"),
         f". Each of ours has {phrases.span(generated['rows'])} rows and {phrases.span(generated['classes'])} "
         f"classes, and was made for an empty bin of a grid over {listed(options.axes)} with {options.bins} "
-        "bins along each axis, without regard to the learners' scores.",
+        "bins along each axis. No learner of this study took part in the search.",
     )
-    if study.optimised:
-        by = (" with NSGA-II", cite("deb2002")) if options.strategy == "pareto" else " by local search"
-        yield "We searched for them", by, "."
+    if options.strategy == "pareto":
+        yield "The search used NSGA-II", cite("deb2002"), "."
     elif len(study.found.worlds):
         counts = study.found.worlds["family"].value_counts()
         kinds = [
@@ -84,16 +88,11 @@ def generation(study: Study, generated: pd.DataFrame) -> Iterator[Text]:
             f"For each bin{first} we searched for a distribution whose samples lie in it on average, and "
             f"drew the dataset from it afresh. We used {listed(kinds)}."
         )
+        yield (
+            "The generator's ranges were set beforehand so that standard learners rank on its datasets about "
+            "as they do on small real ones, so such agreement is no independent evidence."
+        )
     yield phrases.on_generated(study)
-
-
-def excess_defined(study: Study) -> str:
-    luck = math.sqrt(0.25 / study.settings.generate.rows)
-    return (
-        "The Bayes error is the least error rate that any classifier can expect on a distribution. The "
-        "excess is a learner's cross-validated error rate minus that. A dataset is one sample, whose luck "
-        f"gives the excess a standard error of up to about {luck:.2g}, so it can be negative."
-    )
 
 
 def table(study: Study) -> Table | None:
@@ -107,7 +106,7 @@ def table(study: Study) -> Table | None:
         Column("Bayes", [*worlds["bayes_error"], worlds["bayes_error"].mean()], numbers.fixed),
         *(Column(str(name), [*by_learner[name], mean], numbers.fixed) for name, mean in means.items()),
     ]
-    caption = [excess_defined(study), "A dash: the learner failed on a fold." * means.hasnans]
+    caption = [EXCESS, "A dash: the learner failed on a fold." * means.hasnans]
     title = f"Excess over the Bayes error on {counted(len(worlds), 'generated dataset')}"
     files = "generate/worlds.csv evaluate/models.csv"
     return Table("excess", title, columns, caption, files=files, data=errors, media=TYPESET, footer=1)
