@@ -12,8 +12,10 @@ from benchmap.complexity.survey import survey
 from benchmap.errors import UserError
 from benchmap.generate import World, pareto, search
 from benchmap.generate.fill import fill_holes
+from benchmap.generate.targets import Spec, TargetBox
 from benchmap.generate.worlds import fitting
 from benchmap.generate.worlds import search as worlds_search
+from benchmap.generate.worlds.families import Families, Source
 
 REAL = ["iris", "wine", "breast_cancer", "haberman"]
 
@@ -185,17 +187,18 @@ def test_worlds_take_the_nearest_holes_and_share_them_among_the_families(study, 
     assert set(generated.origins["strategy"]) == {"worlds"}
 
 
-def test_a_family_that_alone_reaches_the_holes_still_gets_only_half(study, few_worlds, monkeypatch):
-    reach = worlds_search.Search._reach
+def test_a_family_that_alone_reaches_the_holes_still_gets_only_half(few_worlds, monkeypatch):
+    spec, reach = Spec(("N1", "N2"), 60, 2, 0.4), worlds_search.Search._reach
+    families, mixtures = Families(spec, 2, [], natural=True), Source("gaussians", True)
 
     def only_mixtures(search, plan):
-        mixtures = [source for source in plan[1] if source.family == "gaussians"]
-        return reach(search, (plan[0], mixtures)) if mixtures else replace(reach(search, plan), miss=1)
+        return replace(reach(search, (plan[0], [mixtures])), miss=float(mixtures not in plan[1]))
 
     monkeypatch.setattr(worlds_search.Search, "_reach", only_mixtures)
-    generated = with_worlds(study, datasets=2, bins=3, rows=40)
-    assert list(generated.worlds["family"]) == ["gaussians"]
-    assert generated.coverage["note"].str.endswith("gaussians, has supplied its half already").any()
+    search = worlds_search.Search(families, [mixtures, Source("rules", True)], seed=0)
+    attempts = list(search.attempts([TargetBox(spec, np.array([0.3, 0.35]), 0.15)] * 4, wanted=4))
+    assert [not attempt.miss for attempt in attempts] == [True, True, False, False]
+    assert attempts[2].describe(spec.axes).endswith("its family, gaussians, has supplied its half already")
 
 
 def test_a_bin_that_no_world_reaches_stays_empty_and_says_so(study, few_worlds):

@@ -76,7 +76,10 @@ def coverage(study: Study) -> str:
     text = f"The real datasets occupy {real:,} of the {len(study.found.coverage):,} bins of {axes}"
     if either == real:
         return f"{text}."
-    by_mean = " A generated dataset counts in the bin where its distribution's samples lie on average, and may itself lie beside it."
+    by_mean = (
+        " A generated dataset counts in the bin where its distribution's samples lie on average, and may "
+        "itself lie beside it."
+    )
     return f"{text}; with the generated ones, {either:,}." + by_mean * bool(len(study.found.worlds))
 
 
