@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -78,8 +79,6 @@ def at(
     tolerance = _TOLERANCES[strategy] if tolerance is None else tolerance
     if not isinstance(tolerance, Real) or not 0 < tolerance < math.inf:
         raise UserError("`tolerance` must be a number above 0.")
-    if start is not None and (not isinstance(start, tuple | list) or len(start) != 2):
-        raise UserError("start: it must be a pair of X and y.")
     spec = Spec(tuple(wanted), shape.rows, shape.class_range[-1], shape.balance)
     box = TargetBox(spec, np.array(list(wanted.values())), tolerance)
     with threadpool_limits(1):
@@ -102,26 +101,13 @@ def at(
 
 
 def _aimed(box: TargetBox, start: Any, seed: int) -> Attempt:
-    starts = []
-    if start is not None:
-        with naming("start"):
-            if not (
-                points := start_points.real(
-                    "start", start[0], start[1], box.spec.rows, box.spec.classes, seed
-                )
-            ):
-                raise UserError(f"it needs {start_points.requirement(box.spec.rows)}.")
-        starts.append(points)
+    points = partial(start_points.real, rows=box.spec.rows, classes=box.spec.classes, seed=seed)
+    starts = _starts(start, points, start_points.requirement(box.spec.rows))
     return search(box, starts, seed, natural=start is None, restarts=2 if box.why_impossible() else _RESTARTS)
 
 
 def _world(box: TargetBox, start: Any, seed: int, shape: Generate) -> worlds_search.Attempt:
-    fits = []
-    if start is not None:
-        with naming("start"):
-            if not (fit := fitting.fit("start", start[0], start[1], shape.class_range, seed)):
-                raise UserError(f"it needs {fitting.REQUIREMENT}.")
-        fits.append(fit)
+    fits = _starts(start, partial(fitting.fit, classes=shape.class_range, seed=seed), fitting.REQUIREMENT)
     families = Families(box.spec, shape.class_range[0], fits, natural=start is None)
     attempts: list[worlds_search.Attempt] = []
     for sources in families.stages:
@@ -129,6 +115,18 @@ def _world(box: TargetBox, start: Any, seed: int, shape: Generate) -> worlds_sea
         if not attempts[-1].miss:
             break
     return min(attempts, key=lambda attempt: attempt.miss)
+
+
+def _starts(start: Any, make: Callable[..., Any], requirement: str) -> list[Any]:
+    """Return a list of what `make` gives for the caller's X and y. It is empty if there are none."""
+    if start is None:
+        return []
+    with naming("start"):
+        if not isinstance(start, tuple | list) or len(start) != 2:
+            raise UserError("it must be a pair of X and y.")
+        if not (made := make("start", *start)):
+            raise UserError(f"it needs {requirement}.")
+    return [made]
 
 
 def _checked(target: Mapping[str, float]) -> dict[str, float]:
