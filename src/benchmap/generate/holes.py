@@ -62,7 +62,7 @@ class Holes:
 
     def _fill_with_worlds(self, index: pd.DataFrame) -> None:
         wanted, seed = self.settings.generate, self.settings.seed
-        is_own = index["source"].isin(self.settings.places.values())
+        is_own = self._is_own(index)
         allowed = index[is_own.map({True: "files", False: "real"}).isin(wanted.starts)]
         fitted = self._starts(
             allowed.sort_values("dataset", key=lambda names: names.map(partial(digest, seed))),
@@ -87,7 +87,7 @@ class Holes:
 
     def _fill_by_aiming(self, index: pd.DataFrame) -> None:
         wanted, seed = self.settings.generate, self.settings.seed
-        is_own = index["source"].isin(self.settings.places.values())
+        is_own = self._is_own(index)
         allowed = index[(is_own & ("files" in wanted.starts)) | ("real" in wanted.starts)]
         points = partial(start_points.real, rows=self.spec.rows, classes=self.spec.classes, seed=seed)
         if not (starts := list(self._starts(allowed, points))) and "natural" not in wanted.starts:
@@ -107,6 +107,10 @@ class Holes:
         self.made = {hole: reached[hole] for hole in islice(holes, self.settings.generate.datasets)}
         missed = Note(Kind.NOT_REACHED, "not reached: no labelling fell here")
         self.misses = {place: missed for place in self.grid.all() if place not in reached}
+
+    def _is_own(self, index: pd.DataFrame) -> pd.Series:
+        """Tell which datasets came from the user's files."""
+        return index["source"].isin(self.settings.places.values())
 
     def _starts(self, index: pd.DataFrame, make: Callable[..., Any]) -> Iterator[Any]:
         """Yield what `make` gives for each dataset's name, features and labels, unless that is None."""

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from benchmap.datasets.dataset import TARGET
 from benchmap.generate.worlds.gaussians import Gaussians
 from benchmap.generate.worlds.world import World
 
@@ -56,7 +55,7 @@ class Parameters(NamedTuple):
         """Draw features and labels. Classes of equal size make near worlds easier to compare."""
         world = self.world()
         values, labels = world.draw(rows, seed, equal_classes=True)
-        return world.frame(values, labels).drop(columns=TARGET), labels
+        return world.features(values), labels
 
 
 LIMITS = np.array([(-1, 3), (0, 4), (-3, 3), (-4, 4), (0, 5), (0, 3), (0, 5)], float)

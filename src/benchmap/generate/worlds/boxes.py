@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from benchmap.generate.worlds.shape import TINY, Array, Shape, between, normal, pick, uniform
+from benchmap.generate.worlds.shape import TINY, Array, Shape, between, clusters, normal, uniform
 
 
 class Rules(Shape):
@@ -19,7 +19,7 @@ class Rules(Shape):
     blur: float
 
     def draw(self, classes: np.ndarray, seed: int) -> np.ndarray:
-        box = pick(self._shares()[classes], uniform(seed, 3, len(classes), 1)[:, 0])
+        box = clusters(self._shares()[classes], seed, len(classes))
         return _scattered(self.low[box], self.high[box], self.blur, seed)
 
     def log_density(self, values: np.ndarray) -> np.ndarray:
@@ -54,11 +54,10 @@ class Checkerboard(Shape):
         # The density is kept by the sum of the positions so far, which spares a visit to every cell.
         by_sum = np.eye(1, self.classes)
         for column, cells in zip(values.T[:, :, None], self.cells, strict=True):
-            ends = [(cell - self.width / 2, cell + self.width / 2) for cell in range(cells)]
-            terms = [
-                np.roll(by_sum, cell, 1) * _density(column, *ends[cell], self.blur) for cell in range(cells)
-            ]
-            by_sum = np.sum(terms, axis=0)
+            before, by_sum = by_sum, np.zeros((len(values), self.classes))
+            for cell in range(cells):
+                density = _density(column, cell - self.width / 2, cell + self.width / 2, self.blur)
+                by_sum += np.roll(before, cell, 1) * density
         return np.log(by_sum + TINY)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.special import logsumexp
 
-from benchmap.generate.worlds.shape import TINY, Array, Shape, between, normal, pick, uniform
+from benchmap.generate.worlds.shape import TINY, Array, Shape, between, clusters, normal, uniform
 
 
 class Margin(BaseModel):
@@ -57,7 +57,7 @@ class Copula(Shape):
 
     def draw(self, classes: np.ndarray, seed: int) -> np.ndarray:
         size = len(classes), len(self.margins)
-        means = self.means[classes, pick(self.weights, uniform(seed, 3, len(classes), 1)[:, 0])]
+        means = self.means[classes, clusters(self.weights, seed, len(classes))]
         hidden = means + self.spreads[classes] * normal(seed, 1, *size)
         known = uniform(seed, 5, *size) >= self.gaps[classes]
         values, deviations = uniform(seed, 4, *size), np.zeros(size)

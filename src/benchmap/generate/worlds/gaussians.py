@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import logsumexp
 
-from benchmap.generate.worlds.shape import Array, Shape, normal, pick, uniform
+from benchmap.generate.worlds.shape import Array, Shape, clusters, normal
 
 
 class Gaussians(Shape):
@@ -23,7 +23,7 @@ class Gaussians(Shape):
     """Every row is multiplied by this matrix at the end, which correlates the features."""
 
     def draw(self, classes: np.ndarray, seed: int) -> np.ndarray:
-        cluster = classes, pick(self.weights[classes], uniform(seed, 3, len(classes), 1)[:, 0])
+        cluster = classes, clusters(self.weights[classes], seed, len(classes))
         offsets = normal(seed, 1, len(classes), len(self.mixing))
         offsets = _stretched(offsets, self.directions[cluster], self.stretches[cluster][:, None])
         return (self.means[cluster] + self.spreads[cluster][:, None] * offsets) @ self.mixing
@@ -63,7 +63,7 @@ class Layers(Shape):
 
     def draw(self, classes: np.ndarray, seed: int) -> np.ndarray:
         points = normal(seed, 1, len(classes), len(self.mixing))
-        layer = pick(self.weights, uniform(seed, 3, len(classes), 1)[:, 0])
+        layer = clusters(self.weights, seed, len(classes))
         points[:, 0] = self.heights[classes, layer] + self.thickness * points[:, 0] + self._bend(points)
         return points @ self.mixing
 

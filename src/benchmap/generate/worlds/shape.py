@@ -50,6 +50,11 @@ def pick(shares: np.ndarray, chances: np.ndarray) -> np.ndarray:
     return (chances[:, None] * totals[..., -1:] >= totals[..., :-1]).sum(axis=1)
 
 
+def clusters(weights: np.ndarray, seed: int, rows: int) -> np.ndarray:
+    """Draw each row's cluster, by one set of weights for all rows or by a set for each."""
+    return pick(weights, uniform(seed, 3, rows, 1)[:, 0])
+
+
 def between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Return the chance that a standard normal number lies between the limits, precisely in both tails."""
     side = np.where(low > 0, -1, 1)

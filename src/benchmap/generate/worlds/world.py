@@ -61,7 +61,8 @@ class World(BaseModel):
         """Draw a dataset: the features, then `target`. Another seed or size gives independent rows."""
         if not isinstance(rows, Integral) or rows < 1:
             raise UserError(f"`rows` must be a whole number from 1 up, not {rows!r}.")
-        return self.frame(*self.draw(rows, derive(whole(seed), "sample", int(rows))))
+        values, labels = self.draw(rows, derive(whole(seed), "sample", int(rows)))
+        return self.features(values).assign(**{TARGET: _named("c", pd.Series(labels))})
 
     @cached_property
     def bayes_error(self) -> float:
@@ -83,11 +84,11 @@ class World(BaseModel):
         classes = softmax(self.shape.log_density(relevant) + np.log(self.shares), axis=1)
         return (1 - self.label_noise) * classes + self.label_noise * (1 - classes) / (len(self.shares) - 1)
 
-    def frame(self, values: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
+    def features(self, values: np.ndarray) -> pd.DataFrame:
         columns = {f"x{column + 1}": pd.Series(numbers) for column, numbers in enumerate(values.T)}
         for name in (f"x{column + 1}" for column in self.shape.categorical):
             columns[name] = _named("v", columns[name])
-        return pd.DataFrame(columns | {TARGET: _named("c", pd.Series(labels))})
+        return pd.DataFrame(columns)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, World) and self.parameters == other.parameters

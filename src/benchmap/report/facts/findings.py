@@ -39,8 +39,8 @@ class Findings:
     places: pd.DataFrame
     """Each dataset's coordinates on the map."""
     measures: pd.DataFrame
-    worlds: pd.DataFrame = field(default_factory=pd.DataFrame)
-    models: pd.DataFrame = field(default_factory=pd.DataFrame)
+    worlds: pd.DataFrame
+    models: pd.DataFrame
     regret: pd.DataFrame | None = None
     curves: pd.DataFrame | None = None
     bounds: pd.DataFrame | None = None

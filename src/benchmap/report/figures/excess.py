@@ -12,6 +12,7 @@ from benchmap.report.facts.excess import excess_errors, mean_excess
 from benchmap.report.facts.study import Study
 from benchmap.report.figures.lettering import LINE, number, shortened
 from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, NARROW, WIDE, Drawing, Scale, Sheet
+from benchmap.report.figures.standing import among_best
 from benchmap.report.figures.style import BLACK, GREY, mark, swatch
 from benchmap.report.sections.worlds import EXCESS
 
@@ -31,8 +32,8 @@ def excess(study: Study) -> Drawing | None:
     if (errors := excess_errors(study)).empty:
         return None
     means, (x, y, *behind) = mean_excess(errors), study.settings.generate.axes
-    first = sorted(means.index, key=lambda name: name != study.main.champion)[:_MOST_LEARNERS]
-    shown, grid = means[means.index.isin(first)], Grid([x, y], study.settings.generate.bins)
+    shown = means.loc[among_best(list(means.index), study.main.champion, _MOST_LEARNERS)]
+    grid = Grid([x, y], study.settings.generate.bins)
     places = study.found.worlds.set_index("dataset").loc[errors["dataset"], [f"{x}_mean", f"{y}_mean"]]
     errors[["x", "y"]] = grid.locate(places.to_numpy(float)) / grid.bins
     real = grid.points(study.found.places[study.found.places["pool"] == "real"])

@@ -66,11 +66,6 @@ def on_generated(study: Study) -> str:
     return spaced("Generated datasets are no sample of real problems.", OPTIMISED * study.optimised)
 
 
-def span(values: Iterable[int]) -> str:
-    ends = min(values := list(values)), max(values)
-    return " to ".join(dict.fromkeys(f"{int(end):,}" for end in ends))
-
-
 def coverage(study: Study) -> str:
     (real, either), axes = study.occupied, " × ".join(study.settings.generate.axes)
     text = f"The real datasets occupy {real:,} of the {len(study.found.coverage):,} bins of {axes}"

@@ -70,7 +70,7 @@ def generation(study: Study, generated: pd.DataFrame) -> Iterator[Text]:
     yield (
         "Generated datasets can fill the regions of this space that real ones leave empty",
         cite("macia2010", "macia2014"),
-        f". Each of ours has {phrases.span(generated['rows'])} rows and {phrases.span(generated['classes'])} "
+        f". Each of ours has {_span(generated['rows'])} rows and {_span(generated['classes'])} "
         f"classes, and was made for an empty bin of a grid over {listed(options.axes)} with {options.bins} "
         "bins along each axis. No learner of this study took part in the search.",
     )
@@ -93,6 +93,10 @@ def generation(study: Study, generated: pd.DataFrame) -> Iterator[Text]:
             "as they do on small real ones, so such agreement is no independent evidence."
         )
     yield phrases.on_generated(study)
+
+
+def _span(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(f"{int(end):,}" for end in (values.min(), values.max())))
 
 
 def table(study: Study) -> Table | None:
