@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 
+from benchmap.compare.results import Results
 from benchmap.select.brunch import brunch
 
 DRAWS, ALPHA = 200, 0.05
@@ -15,6 +16,6 @@ if __name__ == "__main__":
     truth = 1 - table.mean(axis="columns")
     for learners in (3, 5, 10, 30):
         samples = (table.iloc[:, rng.integers(table.shape[1], size=learners)] for _ in range(DRAWS))
-        found = pd.concat(brunch(sample, ALPHA) for sample in samples)
+        found = pd.concat(brunch(Results(sample, best=1.0), ALPHA) for sample in samples)
         held = found["dataset"].map(truth).between(found["low"], found["high"]).mean()
         print(f"{learners} learners: {held:.1%} hold, {(found['high'] - found['low']).median():.2f} wide")

@@ -1,5 +1,8 @@
 import gc
 import os
+import re
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -42,3 +45,34 @@ def study(tmp_path, monkeypatch):
     for name, module in list(sys.modules.items()):
         if str(vars(module).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]
+
+
+@pytest.fixture
+def latex(tmp_path):
+    """Compiles a document beside these files, and gives its text if the log has no complaint."""
+    if missing := [tool for tool in ("pdflatex", "bibtex", "pdftotext") if not shutil.which(tool)]:
+        (pytest.fail if os.environ.get("BENCHMAP_REQUIRE_REFERENCE") else pytest.skip)(f"no {missing[0]}")
+
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=300)
+        printed = done.stdout.decode(errors="replace")
+        assert done.returncode == 0, printed[-2000:]
+        return printed
+
+    def build(files, references=True, allowing="contains only floats"):
+        for path, content in files.items():
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).write_bytes(content)
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
+        if references:
+            run(*command, "-draftmode", "main")
+            assert "Warning" not in run("bibtex", "main")
+            run(*command, "-draftmode", "main")
+        run(*command, "main")
+        log = (tmp_path / "main.log").read_text(errors="replace")
+        complaints = re.findall(r"(?m)^.*(?:Overfull|Warning|Missing character).*$", log)
+        allowed = allowing + "|Citation|Reference|references|Label" * (not references)
+        assert [line for line in complaints if not re.search(allowed, line)] == []
+        return run("pdftotext", "-raw", "main.pdf", "-")
+
+    return build

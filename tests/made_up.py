@@ -23,9 +23,9 @@ from benchmap.datasets.dataset import Dataset, categories
 from benchmap.evaluate.methods import summarise
 from benchmap.notes import Kind
 from benchmap.online.stage import online_from_cells
-from benchmap.report.document.inline import TEXT
+from benchmap.report.document.blocks import Heading, Paragraph, Table
+from benchmap.report.document.inline import PAGE, Styled, joined
 from benchmap.report.facts.findings import Findings
-from benchmap.report.render.text import lines
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.outline import document
 from benchmap.runner.settings import prepare
@@ -160,8 +160,24 @@ def report(found, settings, *figures):
 
 
 def in_words(blocks):
-    """Return the blocks as the summary prints them, on one line."""
-    return " ".join(" ".join(lines(block for block in blocks if TEXT in block.media)).split())
+    """Return what the page says in these blocks, on one line, without the tables that it folds away."""
+    texts = []
+    for block in (block for block in blocks if block and PAGE in block.media):
+        if isinstance(block, Heading | Paragraph):
+            texts.append(block.text)
+        elif isinstance(block, Table) and not block.folded:
+            columns = block.columns_in(PAGE)
+            texts += [column.heading for column in columns]
+            texts += [column.cell(row) for row in block.rows_in(PAGE) for column in columns]
+            texts.append(block.caption)
+    return " ".join(joined(texts, PAGE, _spelt).split())
+
+
+def _spelt(piece):
+    if isinstance(piece, Styled):
+        quote = "`" * (piece.style == "code")
+        return quote + joined(piece.inner, PAGE, _spelt) + quote
+    return getattr(piece, "text", piece)
 
 
 def notes(kind, text, datasets):

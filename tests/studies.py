@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
+from markupsafe import Markup
 
 from benchmap import tables
 from benchmap.config.datasets import DataFile
@@ -91,6 +92,11 @@ class Study:
         output = process.communicate(timeout=600)[0]
         assert (process.returncode == 0) == succeeds, output
         return [line for line in output.splitlines() if line and "specific profile" not in line]
+
+    def page(self):
+        """The words of the report's page."""
+        html = (self.results / "report/index.html").read_text(encoding="utf-8")
+        return Markup(html[html.index("<main") : html.index("</main>")]).striptags()
 
     def table(self, name):
         return tables.read(self.results / name)

@@ -9,6 +9,7 @@ datasets:
 
 learners:
   - name: prototypes
+    label: Prototypes
     estimator: prototypes.Prototypes
     search: {per_class: {log_int: [4, 64]}, width: {log: [0.3, 3]}, C: {log: [0.1, 1000]}}
     variants: &all [default, tuned, ensembled]
@@ -40,3 +41,10 @@ ablations:
 
 sweeps:
   noise: {evaluate.label_noise: [0, 0.1, 0.2]}
+
+report:
+  labels: {lightgbm: LightGBM, xgboost: XGBoost, catboost: CatBoost, random_forest: Random forest,
+           logistic: Logistic, knn: k-NN}
+  why_datasets: >-
+    We chose them because they are public, have between 3,000 and 11,000 rows in full, and cover two and
+    many classes, both balanced and imbalanced.

@@ -9,7 +9,8 @@ from difflib import get_close_matches
 
 ERROR_PREFIX = "Error: "
 _LONGEST_MESSAGE = 500
-_YAML_WORDS = ("true", "yes", "on", "false", "no", "off", "null", "none")
+YAML_WORDS = ("true", "yes", "on", "false", "no", "off", "null", "none")
+"""The config's reader takes these words for a switch or for nothing, unless they are quoted."""
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 
@@ -66,6 +67,10 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return f"{shown} and {len(texts) - most} more" if len(texts) > most else shown
 
 
+def quoted(names: Iterable[object]) -> str:
+    return listing(f"`{name}`" for name in names)
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known word, or lists them all if none is near.
 
@@ -92,7 +97,7 @@ def config_line(key: str, value: object) -> str:
         if isinstance(item, list):
             return f"[{', '.join(map(written, item))}]"
         text = str(item)
-        if re.fullmatch(r"[A-Za-z_][\w./-]*", text, re.ASCII) and text.lower() not in _YAML_WORDS:
+        if re.fullmatch(r"[A-Za-z_][\w./-]*", text, re.ASCII) and text.lower() not in YAML_WORDS:
             return text
         return re.sub(
             r"[\x7f-\xa0\u2028\u2029]",

@@ -73,10 +73,15 @@ def unchanged(checksums: Mapping[Path, str]) -> Iterator[None]:
     refuse([file for file, stamp in stamps().items() if stamp != before[file]])
 
 
+def csv_rows(path: Path) -> Iterator[dict[str, str]]:
+    """Yield a table's rows as text, for the callers that must not import pandas."""
+    with path.open(encoding="utf-8", errors="replace", newline="") as stream:
+        yield from csv.DictReader(stream)
+
+
 def listed_in(index: Path) -> list[str]:
-    """Return the datasets and layouts of an index.csv as paths from the results folder, without pandas."""
-    with index.open(encoding="utf-8", errors="replace", newline="") as stream:
-        return [row[key] for row in csv.DictReader(stream) for key in ("file", "layout") if row.get(key)]
+    """Return the datasets and layouts of an index.csv as paths from the results folder."""
+    return [row[key] for row in csv_rows(index) for key in ("file", "layout") if row.get(key)]
 
 
 def expand_home(path: str) -> Path:

@@ -21,7 +21,7 @@ from numba.core.serialize import dumps
 
 from benchmap.files import replacing
 
-_SEAL_BYTES = hashlib.sha256().digest_size
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -39,14 +39,14 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         stem = Path(self.cache_path, f"{function.__module__}.{function.__qualname__}")
-        self._cache_file = _SealedFiles(stem, _stamp(function.__module__))
+        self._cache_file = _CheckedFiles(stem, _stamp(function.__module__))
 
     def save_overload(self, signature: object, code: object) -> None:
         with suppress(OSError):
             super().save_overload(signature, code)
 
 
-class _SealedFiles:
+class _CheckedFiles:
     """The cache keeps a file per signature and processor, headed by a checksum of its content and source."""
 
     def __init__(self, stem: Path, stamp: bytes) -> None:
@@ -57,19 +57,19 @@ class _SealedFiles:
             content = self._path(key).read_bytes()
         except OSError:
             return None
-        seal, payload = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
-        return pickle.loads(payload) if seal == self._seal(key, payload) else None
+        stated, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        return pickle.loads(payload) if stated == self._checksum(key, payload) else None
 
     def save(self, key: object, code: object) -> None:
         payload = dumps(code)
         with replacing(self._path(key)) as temporary:
-            temporary.write_bytes(self._seal(key, payload) + payload)
+            temporary.write_bytes(self._checksum(key, payload) + payload)
 
     def _path(self, key: object) -> Path:
         variant = hashlib.sha256(f"{sys.implementation.cache_tag} {key}".encode()).hexdigest()
         return Path(f"{self._stem}.{variant[:16]}.nbc")
 
-    def _seal(self, key: object, payload: bytes) -> bytes:
+    def _checksum(self, key: object, payload: bytes) -> bytes:
         return hashlib.sha256(self._stamp + self._path(key).name.encode() + payload).digest()
 
 

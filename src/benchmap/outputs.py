@@ -14,6 +14,8 @@ from benchmap.files import checksum, listed_in, write_text
 FORMAT = 1
 RESULTS_FORMAT = 1
 """The format of a results folder as a whole, which `settings/format.json` states."""
+OPTIONAL_FOLDERS = ("reference", "online", "bounds", "ordering", "ablations", "sweeps")
+"""A study has these stages only if its config has their keys."""
 PAPER_LIST = ".written"
 """The file beside main.tex that names the paper's files."""
 SET_ASIDE = "logs/damaged"

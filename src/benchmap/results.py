@@ -16,19 +16,18 @@ import pandas as pd
 from pyarrow import ArrowException
 
 from benchmap import outputs, tables
-from benchmap.config.schema import OPTIONAL_STAGES
 from benchmap.datasets import store
 from benchmap.datasets.dataset import content_hash
 from benchmap.errors import UserError, listing, suggest
 from benchmap.evaluate import predictions
 from benchmap.files import expand_home
+from benchmap.outputs import OPTIONAL_FOLDERS
 from benchmap.reruns import manifest
 
 if TYPE_CHECKING:
     from benchmap.generate import World
 
-_OPTIONAL = ("reference", *OPTIONAL_STAGES, "ablations", "sweeps")
-_STAGES = ("datasets", "complexity", "generate", "evaluate", "compare", "ledger", "select", *_OPTIONAL)
+_STAGES = ("datasets", "complexity", "generate", "evaluate", "compare", "ledger", "select", *OPTIONAL_FOLDERS)
 _PREDICTIONS = predictions.FILE.removesuffix(".parquet")
 _PARQUET = ("evaluate/folds.parquet", "ordering/dataset.parquet", predictions.FILE)
 _MOST_BYTES_KEPT = 20_000_000
@@ -132,7 +131,7 @@ class Results:
                     "Run the target `evaluate`. benchmap 0.1 stored none, and exports may leave them out."
                 )
             elif stage in _STAGES and not siblings:
-                needs = f", with the key `{stage}` in the config" if stage in _OPTIONAL else ""
+                needs = f", with the key `{stage}` in the config" if stage in OPTIONAL_FOLDERS else ""
                 advice = f"Run the target `{stage}` or `all`{needs}."
             else:
                 advice = suggest(name, siblings or self._tables)
@@ -229,7 +228,7 @@ def _survey(folder: Path) -> dict[str, _Table]:
 def _is_dropped(folder: Path, name: str, config: dict[str, Any]) -> bool:
     """Tell whether a table belongs to an optional stage or an ablation that the config no longer has."""
     stage, *within = name.split("/")
-    if stage in _OPTIONAL and not config.get(stage):
+    if stage in OPTIONAL_FOLDERS and not config.get(stage):
         return True
     if stage != "ablations" or len(within) == 1:
         return False

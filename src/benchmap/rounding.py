@@ -12,7 +12,8 @@ def p_digits(p: float, alpha: float, fewest: int = 3) -> int:
 
 
 def p_value(p: float, alpha: float) -> str:
-    """
+    """Format a p-value with enough digits to keep it on its side of `alpha`.
+
     >>> [p_value(p, 0.05) for p in (0.012345, 0.05004, 1.94e-9, 0.0)]
     ['0.0123', '0.05004', '1.9e-09', '< 1e-300']
     """
@@ -22,7 +23,8 @@ def p_value(p: float, alpha: float) -> str:
 
 
 def p_is(p: float, alpha: float, name: str = "p") -> str:
-    """
+    """Format a p-value with its name and sign.
+
     >>> p_is(0.5, 0.05), p_is(0.0, 0.05, "p_naive")
     ('p = 0.5', 'p_naive < 1e-300')
     """

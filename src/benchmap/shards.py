@@ -37,8 +37,6 @@ def datasets_of(index: pd.DataFrame, shard: str) -> pd.DataFrame:
 
 def join(files: Iterable[Path | str], index: pd.DataFrame) -> pd.DataFrame:
     """Join the shards' tables in the order of the index."""
-    parts = [tables.read(file) for file in files]
-    # The columns of an empty table have no types, and would spoil those of the rest.
-    table = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+    table = tables.stacked([tables.read(file) for file in files])
     places = pd.Index(index["dataset"]).get_indexer(table["dataset"])
     return table.iloc[places.argsort(kind="stable")].reset_index(drop=True)

@@ -36,7 +36,11 @@ def read_csv(file: Path | str | BinaryIO) -> pd.DataFrame:
 def read_pools(real: Path | str, generated: Path | str | None) -> pd.DataFrame:
     """Join a table about the real datasets to the same about the generated ones, with a `pool` column."""
     paths = {"real": real, "generated": generated}
-    parts = [read(path).assign(pool=pool) for pool, path in paths.items() if path]
+    return stacked([read(path).assign(pool=pool) for pool, path in paths.items() if path])
+
+
+def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join the tables' rows. Empty tables are left out, since their untyped columns would spoil the rest."""
     return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
 
 

@@ -198,7 +198,7 @@ def test_a_family_that_alone_reaches_the_holes_still_gets_only_half(few_worlds, 
     search = worlds_search.Search(families, [mixtures, Source("rules", True)], seed=0)
     attempts = list(search.attempts([TargetBox(spec, np.array([0.3, 0.35]), 0.15)] * 4, wanted=4))
     assert [not attempt.miss for attempt in attempts] == [True, True, False, False]
-    assert attempts[2].describe(spec.axes).endswith("its family, gaussians, has supplied its half already")
+    assert attempts[2].description.endswith("its family, gaussians, has supplied its half already")
 
 
 def test_a_bin_that_no_world_reaches_stays_empty_and_says_so(study, few_worlds):

@@ -165,7 +165,8 @@ def test_the_example_is_rerun_exported_and_set_beside_a_later_run(study):
     )
     quick = ["--config", "evaluate={folds: 2, repeats: 1}", "complexity={measures: [N1, N2]}"]
     printed = study.command("run", *quick)
-    assert "is contradicted" in printed and "Only in the published table: 2 datasets" in printed
+    assert "verdicts on pairs of learners" in printed
+    assert "is contradicted" in study.page() and "Only in the published table: 2 datasets" in study.page()
     scores, folds = study.table("reference/scores.csv"), study.table("evaluate/scores.csv")
     expected = folds.groupby(["dataset", "learner"])["score"].agg(["mean", "std"])
     np.testing.assert_allclose(scores[["rerun", "sd"]], expected)

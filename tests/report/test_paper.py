@@ -1,25 +1,20 @@
 import csv
 import io
-import os
 import re
-import shutil
-import subprocess
-import unicodedata
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import matplotlib.figure
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import AWKWARD, made_up, report, with_curves
+from made_up import AWKWARD, made_up, with_curves
+from papers import analysed, as_read, body, defined, figures_in, imported, paper, sheet, squeezed
 from studies import ROOT, blobs
 
-from benchmap import outputs, tables
+from benchmap import outputs
 from benchmap.compare.occam import occam
-from benchmap.compare.pools import compare_pools
-from benchmap.compare.table.reader import from_frame
-from benchmap.config.analysis import Scores
+from benchmap.config.report import Report
 from benchmap.datasets.collect import collect
 from benchmap.evaluate.methods import summarise
 from benchmap.learners.registry import ALL
@@ -30,7 +25,6 @@ from benchmap.report.document.blocks import Column, Figure, Table, Words
 from benchmap.report.figures import gallery
 from benchmap.report.render.latex.inline import tex
 from benchmap.report.render.latex.layout import table_floats
-from benchmap.report.render.latex.paper import paper_files
 from benchmap.report.sections import methods, numbers
 from benchmap.report.sections.context import Context
 from benchmap.report.written import PAPER_FILES
@@ -42,83 +36,6 @@ NAMES = [
     *("[a]", "*b", 'a\\b~^"--', "{#|}''``,,", "@SUM(A1)", "-2+3", "007", "NA"),
     *("αβγ Σλ", "随机森林", "Łódź ęçñ", "W" * 70, "HistGradientBoostingClassifierWithEarlyStopping"),
 ]
-
-
-@pytest.fixture
-def latex(tmp_path):
-    """Compiles a document beside these files, and gives its text if the log has no complaint."""
-    if missing := [tool for tool in ("pdflatex", "bibtex", "pdftotext") if not shutil.which(tool)]:
-        (pytest.fail if os.environ.get("BENCHMAP_REQUIRE_REFERENCE") else pytest.skip)(f"no {missing[0]}")
-
-    def run(*command):
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=300)
-        printed = done.stdout.decode(errors="replace")
-        assert done.returncode == 0, printed[-2000:]
-        return printed
-
-    def build(files, references=True):
-        for path, content in files.items():
-            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / path).write_bytes(content)
-        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
-        if references:
-            run(*command, "-draftmode", "main")
-            assert "Warning" not in run("bibtex", "main")
-            run(*command, "-draftmode", "main")
-        run(*command, "main")
-        log = (tmp_path / "main.log").read_text(errors="replace")
-        complaints = re.findall(r"(?m)^.*(?:Overfull|Warning|Missing character).*$", log)
-        allowed = "contains only floats" + "|Citation|Reference|references|Label" * (not references)
-        assert [line for line in complaints if not re.search(allowed, line)] == []
-        return run("pdftotext", "-raw", "main.pdf", "-")
-
-    return build
-
-
-def paper(found, settings, *figures):
-    return paper_files(report(found, settings, *figures))
-
-
-def squeezed(text):
-    """Without the line breaks, and with accents and Greek in one form."""
-    return unicodedata.normalize("NFKC", "".join(text.split()))
-
-
-def as_read(found, folder):
-    """The findings after a trip through their files, which changes types."""
-    if isinstance(found, pd.DataFrame):
-        tables.write(found, folder / "table.csv")
-        return tables.read(folder / "table.csv")
-    if is_dataclass(found):
-        return replace(found, **{f.name: as_read(getattr(found, f.name), folder) for f in fields(found)})
-    return found
-
-
-def analysed(cells, scores=None, **select):
-    """A study of these cells alone."""
-    found, settings = made_up(awkward=True, table=True)
-    options = settings.select.model_copy(update={"champion": None, "size": 3} | select)
-    settings = settings.model_copy(update={"select": options, "scores": scores or settings.scores})
-    pools = ["real"] if len(cells) else []
-    found = replace(
-        found,
-        scores=cells,
-        table_notes=found.table_notes[:0],
-        compared=compare_pools(cells, None, settings.compare, options.champion, 0, pools),
-        selected=select_from_cells(cells, cells[:0], None, None, None, options, 0.05, 0),
-        regret=None,
-        ablated=None,
-    )
-    return found, settings
-
-
-def imported(wide, champion=None, **reading):
-    source, notes = Scores(path="t.csv", **reading), []
-    cells = from_frame(pd.DataFrame(wide), source, notes)
-    found, settings = analysed(cells, source, champion=champion)
-    return replace(
-        found, table_notes=pd.DataFrame([(note.text, note.kind) for note in notes], columns=["note", "kind"])
-    ), settings
 
 
 def picture(name, inches):
@@ -169,31 +86,6 @@ def hostile():
     return paper(found, settings)
 
 
-def sheet(files, name):
-    table = pd.read_csv(
-        io.BytesIO(files[f"tables/{name}.csv"]),
-        keep_default_na=False,
-        na_values=[""],
-    )
-    return table.map(lambda value: value.removeprefix("'") if isinstance(value, str) else value)
-
-
-def body(files, name):
-    """The cells of a table that is in one piece, without its heading."""
-    tex = files[f"tables/{name}.tex"].decode().partition("\\midrule\n")[2]
-    return [line.removesuffix(" \\\\").split(" & ") for line in tex.splitlines() if line.endswith("\\\\")]
-
-
-def figures_in(cell):
-    cell = cell.replace(r"\ensuremath{-}", "-")
-    cell = re.sub(r"\{\\times\}10\^\{(-?\d+)\}", r"e\1", cell)
-    return [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?(?:e-?\d+)?", cell)]
-
-
-def defined(files):
-    return dict(re.findall(r"\\newcommand\{\\benchmap(\w+)\}\{(.*)\}", files["macros.tex"].decode()))
-
-
 @pytest.mark.slow
 def test_a_small_study_compiles_with_all_its_tables_and_figures(latex):
     found, _, files = small()
@@ -218,6 +110,8 @@ def test_curves_groups_and_components_compile(latex):
 def test_the_runner_knows_the_name_of_every_file_that_the_paper_can_have():
     found, settings = with_curves(*small()[:2])
     options = settings.select.model_copy(update={"pool": "all", "given": list(AWKWARD[:3])})
+    evaluate = settings.config.evaluate.model_copy(update={"metrics": ["mcc", "gmean"]})
+    config = settings.config.model_copy(update={"evaluate": evaluate, "report": Report(metrics="mcc")})
     cells = found.scores
     drawn = pd.concat([cells.query("learner == @AWKWARD[1]").assign(learner=f"drawn_{n}") for n in range(20)])
     selected = select_from_cells(cells, drawn, None, None, None, options, 0.05, 0)
@@ -227,7 +121,7 @@ def test_the_runner_knows_the_name_of_every_file_that_the_paper_can_have():
     ]
     files = paper(
         replace(found, selected=selected, paired=side_by_side(cells, cells, {}, 0.05)),
-        settings.model_copy(update={"select": options}),
+        settings.model_copy(update={"select": options, "config": config}),
         *figures,
     )
     names = {re.sub(r"sweep_\w+", "sweep_*", name) for name in files}
@@ -318,8 +212,9 @@ def test_a_rerun_from_the_stages_files_gives_the_same_text(tmp_path):
     found, settings, files = small()
     slower = replace(found, timings=found.timings.assign(fit_seconds=99.0))
     again = paper(as_read(slower, tmp_path), settings)
-    assert [path for path in again if files[path] != again[path] and ".csv" not in path] == ["main.tex"]
-    assert paper(as_read(found, tmp_path), settings) == again
+    changed = [path for path in again if files[path] != again[path] and ".csv" not in path]
+    assert changed == ["time.tex", "appendix.tex"]  # The appendix has no figures this time.
+    assert paper(as_read(found, tmp_path), settings) == again | {"time.tex": files["time.tex"]}
 
 
 @pytest.mark.parametrize("pool", ["real", "generated"])

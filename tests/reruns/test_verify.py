@@ -154,6 +154,7 @@ def test_a_bad_manifest_is_one_line(tmp_path, text, message):
         ("tex", "a & 0.50\n", "a & 5.51\n", False),
         ("tex", "a & 0.50\n", "a & \\textbf{0.50}\n", False),
         ("tex", "a\n", "a\nb\n", False),
+        ("tex", "{\\benchmapResults}{123} 0.50\n", "{\\benchmapResults}{987} 0.51\n", True),
     ],
 )
 def test_the_tolerance_is_for_measurements_only(tmp_path, ending, before, after, passes):

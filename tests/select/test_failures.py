@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from benchmap.compare.results import Results
 from benchmap.config.analysis import Select
 from benchmap.select import select
 from benchmap.select.brunch import brunch
@@ -99,7 +100,7 @@ def test_a_sealed_loss_does_not_set_what_the_champions_failure_costs_on_the_othe
 def test_failures_do_not_make_a_dataset_hard():
     scores = pd.DataFrame(np.random.default_rng(0).normal(0.8, 0.01, (20, 12)), list("abcdefghijklmnopqrst"))
     scores.iloc[0, 4:], scores.iloc[1, 1:], scores.iloc[2] = np.nan, np.nan, np.nan
-    found = brunch(scores, 0.05).set_index("dataset")
+    found = brunch(Results(scores, best=1.0), 0.05).set_index("dataset")
     error = 1 - scores.iloc[0, :4].mean()
     assert found.loc["a", ["error", "learners", "failed"]].tolist() == pytest.approx([error, 4, 8])
     assert (found["verdict"] == "undecided").all() and found.loc[["b", "c"], "low"].isna().all()

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
+from benchmap.compare.results import Results
 from benchmap.select import representative, select, splits
 from benchmap.select.brunch import brunch
 from benchmap.select.sweet_spots import sweet_spots
@@ -46,20 +47,28 @@ def test_judging_on_held_out_learners_gives_noise_no_credit():
 
 def test_datasets_are_easier_or_harder_than_the_pools_mean():
     scores = pd.DataFrame(np.random.default_rng(0).normal([[0.9], [0.7], [0.8]], 0.02, (3, 8)), list("abc"))
-    found = brunch(scores, alpha=0.05).set_index("dataset")
+    found = brunch(Results(scores, best=1.0), alpha=0.05).set_index("dataset")
     assert found["verdict"].to_dict() == {"a": "easier", "c": "undecided", "b": "harder"}
-    assert found.loc["b", "error"] == pytest.approx(brunch(scores - 1, 0.05)["error"].max())
+    assert found.loc["b", "error"] == pytest.approx(brunch(Results(scores - 1), 0.05)["error"].max())
+
+
+def test_an_error_is_counted_from_the_best_value_of_each_datasets_own_metric():
+    cells = pd.DataFrame(
+        {"dataset": list("abc"), "metric": ["mcc", "neg_log_loss", "profit"], "score": [-0.2, -0.4, 7.0]}
+    ).assign(learner="knn", status="ok")
+    found = brunch(Results.from_cells(cells), alpha=0.05).set_index("dataset")
+    assert found["error"].to_dict() == pytest.approx({"a": 1.2, "b": 0.4, "c": 0})
 
 
 def test_where_errors_are_none_or_the_worst_their_interval_is_clopper_and_pearsons():
-    found = brunch(pd.DataFrame([[0.6] * 3 + [1.0] * 7]), alpha=0.05).iloc[0]
+    found = brunch(Results(pd.DataFrame([[0.6] * 3 + [1.0] * 7]), best=1.0), alpha=0.05).iloc[0]
     expected = 0.4 * np.array(stats.binomtest(3, 10).proportion_ci())
     assert [found.low, found.high] == pytest.approx(expected, abs=0.01)
 
 
 def test_the_interval_of_an_error_holds_with_five_learners_and_skewed_errors():
     errors = pd.DataFrame(np.random.default_rng(0).beta(0.5, 4.5, (1000, 5)))
-    found = brunch(1 - errors, alpha=0.05)
+    found = brunch(Results(1 - errors, best=1.0), alpha=0.05)
     assert ((found["low"] <= 0.1) & (found["high"] >= 0.1)).mean() >= 0.95
 
 

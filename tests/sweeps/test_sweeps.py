@@ -123,7 +123,8 @@ def test_a_tuned_study_survives_a_kill_and_shares_its_fits_with_groups_and_sweep
         **CONFIG | more, ablations={"no-bias": {"learners": {"m.1": {"params": {"fit_intercept": False}}}}}
     )
     printed = " ".join(" ".join(study.run()).split())
-    assert "Against m.1 (tuned)" in printed and "of 2 sampled rivals" in printed and "unfair" not in printed
+    assert "Against m.1 (tuned)" in printed
+    assert "of 2 sampled rivals" in study.page() and "unfair" not in study.page()
     assert study.table("sweeps/summary.csv").query("step == 1")["mean_score"].max() < 0.4
     assert study.table("ablations/components.csv")[["ablation", "champion"]].to_numpy().tolist() == [
         ["no-bias", "m.1 (tuned)"]

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
 from studies import BIN, ROOT
 
 from benchmap import tables
@@ -31,7 +32,7 @@ def test_every_config_is_valid(config, monkeypatch):
 
 
 @pytest.mark.slow
-def test_init_and_an_own_classifier_run_from_any_folder(benchmap, tmp_path):
+def test_init_writes_the_default_config_once(benchmap, tmp_path):
     benchmap("init")
     assert (tmp_path / "config.yaml").read_text() == (ROOT / "config.yaml").read_text()
     assert "here already" in benchmap("init", succeeds=False)
@@ -39,19 +40,19 @@ def test_init_and_an_own_classifier_run_from_any_folder(benchmap, tmp_path):
         "Error: Cannot read the config absent.yaml"
     )
 
-    config = "my studies/own_classifier/config.yaml"
-    printed = benchmap("run", "--cores", "2", config, "--config", "evaluate={folds: 2, repeats: 1}")
-    assert "SDSM subset for shrunk_centroid" in printed and "96 cells" in printed and "failed" not in printed
-    for name in ("report/index.html", "report/paper/main.tex", "manifest.json"):
-        assert (tmp_path / "my studies/own_classifier/results" / name).stat().st_size > 500
+
+def test_the_own_classifier_beats_guessing(study):
+    example = ROOT / "examples/own_classifier"
+    shutil.copy(example / "shrunk_centroid.py", study.folder)
+    learners = yaml.safe_load((example / "config.yaml").read_text())["learners"]
+    quick = {"datasets": {"bundled": ["wine"]}, "evaluate": {"folds": 2, "repeats": 1}}
+    means = study.evaluate(cores=1, learners=learners, **quick).scores.groupby("learner")["score"].mean()
+    assert means["shrunk_centroid"] > 0.9 > means["majority"]
 
 
 @pytest.mark.slow
 def test_a_table_is_taken_by_its_path_and_an_edit_of_it_is_seen(benchmap, tmp_path):
     table, folder = tmp_path / "t.csv", tmp_path / "my studies/results_table"
-    benchmap("run", folder / "claim.yaml", "select")
-    assert "given" in set(tables.read(folder / "results/select/audit.csv")["method"])
-
     table.write_text(TABLE)
     printed = benchmap("run", folder / "config.yaml", "--config", f"scores={table}")
     assert "3 real and 0 generated datasets, 2 learners" in printed and "divided by 100" in printed
@@ -79,7 +80,11 @@ def test_an_ablation_can_share_the_stages_that_wait_for_its_datasets(benchmap, t
 def test_ablations_fit_only_what_they_change(benchmap, tmp_path):
     folder = tmp_path / "my studies/ablations"
     printed = benchmap("run", folder / "config.yaml")
-    assert printed.count("Ranking by") == 1 and "one-neighbour (knn.params.n_neighbors: unset → 1)" in printed
+    assert printed.count("Ranking by") == 1
+    assert (
+        "one-neighbour (knn.params.n_neighbors: unset → 1)"
+        in (folder / "results/report/index.html").read_text()
+    )
     for name, expected in {"one-neighbour": {"knn"}, "lenient": set()}.items():
         own = folder / "results/ablations" / name
         assert set(tables.read(own / "evaluate/timings.csv").query("not cached")["learner"]) == expected

@@ -51,7 +51,7 @@ def fitted(study):
 def test_only_what_changed_is_computed(study):
     printed = "\n".join(study.run())
     assert "my data é: target `label`" in printed
-    assert "Ranking by accuracy" in printed and "p_selective" in printed and "Files, in results/" in printed
+    assert "Ranking by accuracy" in printed and "In results/report/" in printed
     assert "chatter" not in printed and "jobid" not in printed
     everywhere = {"iris", "hepatitis", "my data é"}
 

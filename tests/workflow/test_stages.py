@@ -19,7 +19,8 @@ def test_a_learner_meets_a_table_and_sampled_rivals_and_gets_its_world(study):
         online={"orders": 5},
         bounds={"splits": 2},
     )
-    text = " ".join(" ".join(study.run()).split())
+    study.run()
+    text = study.page()
     assert (
         "come from other folds" in text
         and "of 3 sampled rivals" in text

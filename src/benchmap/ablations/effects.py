@@ -26,16 +26,8 @@ SUMMARY_COLUMNS = [
 ]  # fmt: skip
 RANK_COLUMNS = ["ablation", "learner", "mean_rank", "place", "rank_change", "failed"]
 VERDICT_COLUMNS = [
-    "ablation",
-    "a",
-    "b",
-    "before",
-    "after",
-    "p_before",
-    "p_after",
-    "failed_before",
-    "failed_after",
-]
+    "ablation", "a", "b", "before", "after", "p_before", "p_after", "failed_before", "failed_after",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -63,9 +55,8 @@ class Conclusions:
     def read(cls, outdir: Path) -> Self:
         names = ["select/audit", "compare/means", "compare/pairwise", "compare/limits"]
         audit, means, pairwise, limits = (tables.read(outdir / f"{name}.csv") for name in names)
-        cells, failures = (
-            tables.read(outdir / f"{name}.csv") for name in ("compare/scores", "evaluate/failures")
-        )
+        cells = tables.read(outdir / "compare/scores.csv")
+        failures = tables.read(outdir / "evaluate/failures.csv")
         gaps = cells.loc[cells["status"] == "gap", "learner"]
         return cls.of(audit, means, headline(pairwise, limits), [*failures["learner"], *gaps])
 
@@ -109,10 +100,7 @@ def _components(main: Conclusions, settings: AblationsSettings) -> pd.DataFrame:
 
 
 def effects(
-    main: Conclusions,
-    studies: dict[str, Conclusions],
-    changes: dict[str, str],
-    folders: dict[str, str],
+    main: Conclusions, studies: dict[str, Conclusions], changes: dict[str, str], folders: dict[str, str]
 ) -> Ablated:
     """Compare each study with the main one on their shared learners, so that dropping one moves none."""
     summary, ranks, verdicts = [], [], []
@@ -120,16 +108,9 @@ def effects(
         own, shared = study.mean_ranks(), main.scores_ranked.columns.intersection(study.scores_ranked.columns)
         before, after = main.mean_ranks(shared)[shared], study.mean_ranks(shared)[shared]
         places = own.rank(method="min").astype(int)
+        moved = after - before
         ranks += [
-            (
-                name,
-                learner,
-                own[learner],
-                places[learner],
-                (after - before).get(learner),
-                study.failed[learner],
-            )
-            for learner in own.index
+            (name, each, own[each], places[each], moved.get(each), study.failed[each]) for each in own.index
         ]
         both = main.verdicts.merge(study.verdicts, on=["a", "b"], suffixes=("_before", "_after"))
         changed = both[both["verdict_before"] != both["verdict_after"]]

@@ -35,11 +35,8 @@ def measure(
     candidate: Candidate, examples: Examples, splits: list[np.ndarray], delta: float
 ) -> dict[str, Any]:
     """Return a row of `bounds.csv`. Raise `NoBoundError` for a learner that the count does not cover."""
-    method, examples, settings = (
-        candidate.method,
-        examples.in_order(),
-        list(candidate.settings.values()) or [{}],
-    )
+    method, examples = candidate.method, examples.in_order()
+    settings = list(candidate.settings.values()) or [{}]
     models = [_model(method, setting, examples.classes) for setting in settings]
     kinds = [scheme_for(model) for model in models]
     # The preprocessing is fitted to all the points and to no label, so it is the same in every split.

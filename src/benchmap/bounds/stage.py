@@ -52,21 +52,13 @@ def gaps_and_bounds(
     names, rows = [learner.name for learner in settings.learners], []
     by_name = candidates(settings)
     keys = {name: each.method.recipe.foreign_code for name, each in by_name.items()}
-    batches = [
-        [
-            _Cell(
-                name,
-                entry.dataset,
-                settings.outdir / entry.file,
-                layout_path(entry, settings.outdir),
-                positive_of(entry),
-            )
-        ]
-        for name in names
-        for entry in index.itertuples()
+    datasets = [
+        (each.dataset, settings.outdir / each.file, layout_path(each, settings.outdir), positive_of(each))
+        for each in index.itertuples()
     ]
+    batches = [[_Cell(name, *dataset)] for name in names for dataset in datasets]
     limits = settings.evaluate.model_copy(update={"timeout": settings.bounds.timeout})
-    on_progress(0, len(index) * len(names))
+    on_progress(0, len(batches))
     work = partial(_measure_cell, settings, by_name)
     with (
         recording(settings, f"bounds-{digest(list(index['dataset']))[:8]}") as reads,
@@ -81,7 +73,7 @@ def gaps_and_bounds(
                 late = {"status": "timeout", "message": "no result within `bounds.timeout`"}
                 found = late if found.kind == "timeout" else {"status": "error", "message": found.message}
             rows.append({"dataset": dataset, "learner": name, **found})
-            on_progress(len(rows), len(index) * len(names))
+            on_progress(len(rows), len(batches))
     rows.sort(key=itemgetter("dataset", "learner"))
     return pd.DataFrame(rows, columns=COLUMNS).astype(_TYPES)
 

@@ -31,19 +31,17 @@ def bayes(pairs: Pairs, rope: float, seed: int) -> pd.DataFrame:
     return table.assign(rope=ropes, headline=ropes == rope, **dict(zip(OUTCOMES, found.T, strict=True)))
 
 
-def chances(
-    differences: np.ndarray, forfeits: np.ndarray, rope: Rope, seed: int, samples: int = SAMPLES
-) -> np.ndarray:
+def chances(differences: np.ndarray, forfeits: np.ndarray, rope: Rope, seed: int) -> np.ndarray:
     """Return the chances of `OUTCOMES` for each row, without its gaps.
 
     If the champion failed, each is the lesser of that and its chance with those datasets lost. Then no
     outcome gains by a failure, and the three can add up to less than 1.
     """
-    found, failed = signed_rank(differences, rope, seed, samples), forfeits.any(axis=1)
+    found, failed = signed_rank(differences, rope, seed), forfeits.any(axis=1)
     if failed.any():
         ropes = np.broadcast_to(rope, len(differences))[failed]
         lost = with_forfeits(differences[failed], forfeits[failed], beyond(differences) + 4 * ropes[:, None])
-        found[failed] = np.minimum(found[failed], signed_rank(lost, ropes, seed, samples))
+        found[failed] = np.minimum(found[failed], signed_rank(lost, ropes, seed))
     return found
 
 

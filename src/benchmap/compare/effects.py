@@ -37,7 +37,7 @@ def ranking(results: Results, alpha: float, seed: int) -> pd.DataFrame:
 
 
 def effects(pairs: Pairs, by_dataset: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    """All are of the datasets where both have a score, but that a champion's failure is one of its losses."""
+    """Measure each pair's difference where both have a score. A champion's failure counts in `losses`."""
     ranked, shared = pairs.signed_ranks, pairs.counts["datasets"].to_numpy()
     zeros = shared - ranked.count
     above, below = (pairs.differences > 0).sum(axis=1), (pairs.differences < 0).sum(axis=1)
@@ -65,7 +65,7 @@ def effects(pairs: Pairs, by_dataset: pd.DataFrame, alpha: float) -> pd.DataFram
 
 
 def mean_limits(pairs: Pairs, alpha: float) -> np.ndarray:
-    """They reach 0 unless the test rejects it, as a champion's failures may keep it from doing."""
+    """Return the limits of each mean lead. They are widened to 0 wherever the test does not reject 0."""
     spread = float(np.nan_to_num(pairs.results.tested.stack().std()))
     low, high = intervals.mean_limits(pairs.differences, alpha, spread)
     open_ = (pairs.tested.p > alpha) | (pairs.tested.lean != np.sign(pairs.effects))
@@ -73,7 +73,10 @@ def mean_limits(pairs: Pairs, alpha: float) -> np.ndarray:
 
 
 def shifts(pairs: Pairs, alpha: float) -> pd.DataFrame:
-    """Ties and a champion's failures move the test a little from the limits, so at 0 the test decides."""
+    """Return each examined pair's Hodges–Lehmann shift, with limits that agree with the test about 0.
+
+    Ties and a champion's failures would otherwise let the limits and the test disagree.
+    """
     found = [intervals.shift(row, alpha) for row in pairs.differences[pairs.examined]]
     shift, low, high = denoised(np.array(found).round(12)).T
     lean = (pairs.tested.lean * (pairs.tested.p <= alpha))[pairs.examined]

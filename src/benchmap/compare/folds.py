@@ -34,9 +34,8 @@ def with_seeds_pooled(cells: pd.DataFrame, baselines: pd.DataFrame | None) -> pd
     if not (is_again := cells["repeat"] >= distinct).any():
         return cells
     places = [cells["dataset"], cells["learner"], cells["repeat"] % distinct, cells["fold"]]
-    return cells.assign(score=cells["score"].groupby(places).transform("mean").fillna(cells["score"]))[
-        ~is_again
-    ]
+    pooled = cells["score"].groupby(places).transform("mean").fillna(cells["score"])
+    return cells.assign(score=pooled)[~is_again]
 
 
 def by_dataset(pairs: Pairs, cells: pd.DataFrame, alpha: float, rope: float) -> pd.DataFrame:

@@ -29,7 +29,10 @@ def gather(
     index: pd.DataFrame | None = None,
     absent: Iterable[str] = (),
 ) -> Gathered:
-    """`index` is that of the datasets, which names the copies. The config names the `absent` ones in vain."""
+    """Join the study's cells to the user's table, and mark copies and families.
+
+    The datasets' `index` names the copies. A family may name `absent` datasets, which the study went without.
+    """
     cells = run.assign(
         origin="run", test_share=run["dataset"].map(baselines.set_index("dataset")["test_share"])
     )
@@ -39,11 +42,12 @@ def gather(
         table = read_table(source, settings.folder, notes, run["metric"].iloc[0] if len(run) else None)
         with naming(source.path):
             cells = join(cells, table, notes) if len(run) else needing_two(table)
+        # Without a table, these names were checked against the config before any job.
         check_learner("select.champion", settings.champion, cells)
+        check_learner("compare.anchor", settings.compare.anchor if settings.is_main else None, cells)
         known, suited = known | {*table["dataset"]}, suited if len(run) else table["scale"].iloc[0]
     if settings.is_main:
         check_members(settings.compare.families, known)
-        check_learner("compare.anchor", settings.compare.anchor, cells)
     cells = with_copies(cells, index, notes).reindex(columns=COLUMNS).sort_values(KEYS, ignore_index=True)
     cells = with_families(cells.assign(scale=settings.compare.scale or suited), settings.compare.families)
     return Gathered(cells, notes_table(notes))

@@ -9,7 +9,7 @@ MOST_GROUPS = 200
 
 
 def groups(learners: pd.Index, undecided: pd.DataFrame) -> pd.DataFrame:
-    """group, learner: the maximal sets in which no pair differs. They need not be neighbours in rank.
+    """List the maximal sets of learners in which no pair differs. They need not be neighbours in rank.
 
     Such sets can be exponentially many. Then each learner gets one, grown from its nearest in rank.
     """

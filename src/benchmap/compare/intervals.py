@@ -12,13 +12,13 @@ DRAWS = 4000
 _SKEW_MARGIN = 1.5
 """Small samples understate skewness, above all when they miss the mean. This was set by simulation."""
 _UNSEEN = 3
-"""By the rule of three, so many datasets in n may differ from n that all agree."""
+"""By the rule of three, a sample of n that all agree still allows this many exceptions in n."""
 
 
 def mean_limits(rows: np.ndarray, alpha: float, scale: float) -> np.ndarray:
-    """The two limits for the mean of each row, without its gaps. Fewer than two values have none.
+    """Return the two limits for the mean of each row, without its gaps. Fewer than two values have none.
 
-    They are Student's, each moved out by the Cornish–Fisher term for the skewness that its side may have.
+    Each is Student's limit, moved out by the Cornish–Fisher term for the skewness that its side may have.
     Tied values hide the spread, so unseen ones are added, as far off as the row's untied ones. If there are
     none, they are as far off as the tied value is from 0, or else `scale`.
     """
@@ -45,7 +45,7 @@ def mean_limits(rows: np.ndarray, alpha: float, scale: float) -> np.ndarray:
 
 
 def rank_limits(rows: np.ndarray, learners: int, alpha: float, seed: int) -> np.ndarray:
-    """The two limits for the mean of each row of ranks. One dataset has none.
+    """Return the two limits for the mean of each row of ranks. One dataset has none.
 
     They are Gaffke's: quantiles of the mean under random weights, with one more dataset on which the rank
     is the best possible, or the worst. For two learners they are Clopper and Pearson's.

@@ -14,10 +14,11 @@ Row = tuple[float, float]
 
 
 def omnibus(results: Results, champion: str | None = None) -> pd.DataFrame:
-    """test, statistic, p, datasets, failed. A failure is no evidence that learners differ.
+    """Return a row for each of `TESTS`, with the columns test, statistic, p, datasets and failed.
 
-    So they are of the learners that have any score, on the datasets where all of those have one. A champion
-    may have failed just where it would have lost, so each test must also hold with its failures last.
+    A failure is no evidence that learners differ. So the tests take the learners that have any score, on the
+    datasets where all of those have one. A champion may have failed just where it would have lost, so each
+    test must also hold with its failures ranked last.
     """
     results = without_units(results)
     scores = results.scores.dropna(axis="columns", how="all")
@@ -36,7 +37,7 @@ def without_units(results: Results) -> Results:
 
 
 def _tests(results: Results) -> pd.DataFrame:
-    """Papers often print them with no correction for ties, so both are given."""
+    """Run each test with and without the correction for ties, which papers often leave out."""
     if not results.comparable:
         return pd.DataFrame({"test": TESTS, "statistic": np.nan, "p": np.nan, "datasets": 0})
     datasets, learners = results.scores.shape
@@ -51,7 +52,7 @@ def _tests(results: Results) -> pd.DataFrame:
 
     aligned = aligned_ranks(results).to_numpy()
     within = aligned - aligned.mean(axis=1, keepdims=True)
-    # This one is known by a formula that does not allow for ties.
+    # The usual formula of the aligned ranks test does not allow for ties, so that form comes first.
     for squares in (np.arange(1.0, aligned.size + 1) ** 2, aligned**2):
         total = squares.sum() - (aligned.sum(axis=1) ** 2).sum() / learners
         rows.append(_chi_squared(within, total))

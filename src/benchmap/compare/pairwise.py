@@ -23,7 +23,7 @@ MOST_EXAMINED = 1000
 
 
 class Tested(NamedTuple):
-    """Each holds a value for each pair. `lean` is positive where the test favours `a`."""
+    """Each field has a value for each pair. `lean` is positive where the test favours `a`."""
 
     statistic: np.ndarray
     p: np.ndarray
@@ -34,7 +34,7 @@ Test = Callable[[np.ndarray], Tested]
 
 
 def judged(test: Test, rows: np.ndarray, forfeits: np.ndarray, size: float | None = None) -> Tested:
-    """A two-sided test of each row of leads, from which neither learner gains by a failure.
+    """Test each row of leads, two-sided, in a way that lets neither learner gain by a failure.
 
     A row is tested without its gaps. If the champion failed, it must also be ahead with each of its
     `forfeits` lost by `size`. That second test can only weaken the first, so that no rival gains by it.
@@ -55,7 +55,7 @@ def with_forfeits(rows: np.ndarray, forfeits: np.ndarray, size: float | np.ndarr
 
 
 def forfeits_in(scores: pd.DataFrame, names: pd.DataFrame, champion: str | None) -> np.ndarray:
-    """By pair and dataset: -1 where the champion failed and is `a`, 1 where it failed and is `b`, else 0."""
+    """Mark the champion's failures by pair and dataset: -1 where it is `a`, 1 where it is `b`, else 0."""
     if champion not in scores:
         return np.zeros((len(names), len(scores)), np.int8)
     side = (names["b"] == champion).to_numpy(np.int8) - (names["a"] == champion).to_numpy(np.int8)
@@ -105,7 +105,7 @@ class Pairs:
         return pd.DataFrame({"datasets": (~np.isnan(self.differences)).sum(axis=1), **sides})
 
     def ranked(self, rows: np.ndarray) -> SignedRanks:
-        """The exact test is costly, so that of all the differences is done once."""
+        """Return Wilcoxon's test of the rows. It is costly, so the test of `differences` is reused."""
         return self.signed_ranks if rows is self.differences else wilcoxon(rows)
 
     def rank_error(self, datasets: np.ndarray | int) -> np.ndarray:
@@ -176,9 +176,9 @@ def _adjusted(test: str, family: str, p: np.ndarray, pairs: Pairs) -> dict[str, 
 
 
 def range_tail(q: np.ndarray, count: int) -> np.ndarray:
-    """The chance that `count` standard normal values span more than each of `q`.
+    """Return the chance that `count` standard normal values span more than each of `q`.
 
-    SciPy's takes milliseconds for each value, and as 1 - cdf it cannot go below 1e-16.
+    SciPy's `studentized_range` takes milliseconds for each value, and cannot go below 1e-16.
     """
     step = 0.05
     largest = np.arange(-9, 9, step) + q[:, None] / 2

@@ -98,13 +98,13 @@ def compare_pools(
     siblings: Collection[str] = (),
     by: Mapping[str, Collection[str]] | None = None,
 ) -> Comparison:
-    """`by` has the datasets of further pools. A pool has no rows without datasets, or with one learner."""
+    """Analyse each pool that has datasets and two learners or more. `by` lists further pools' datasets."""
     found: dict[str, dict[str, pd.DataFrame]] = {}
     for pool in [*pools, *(by or {})]:
         own = cells_of(cells, pool, by or {})
         if pool == "all" and len(found) == cells["pool"].nunique() == 1:
             found[pool] = next(iter(found.values()))
-        elif (results := Results.from_cells(own, baselines, "all")).comparable:
+        elif (results := Results.from_cells(own, baselines)).comparable:
             with threadpool_limits(1):
                 found[pool] = _analyse(
                     pairwise.Pairs(results, champion, siblings), own, baselines, options, seed

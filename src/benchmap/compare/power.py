@@ -14,7 +14,7 @@ COLUMNS = [
 
 
 def limits(pairs: Pairs, alpha: float) -> pd.DataFrame:
-    """For each family, Wilcoxon–Holm at its best: when one learner wins on every dataset."""
+    """Say for each family what Wilcoxon–Holm would give if one learner won on every dataset."""
     q = optimize.brentq(lambda q: range_tail(np.array([q]), pairs.learners).item() - alpha, 0, 50, xtol=1e-12)
     rivals = pairs.families["control"].sum() if "control" in pairs.families else pairs.learners - 1
     critical = [q / np.sqrt(2), stats.norm.isf(alpha / 2 / rivals)]
@@ -37,7 +37,10 @@ def limits(pairs: Pairs, alpha: float) -> pd.DataFrame:
 
 
 def datasets_needed(pairs: Pairs, alpha: float) -> pd.Series:
-    """For 80% power at the observed effect and Holm's strictest level, by Noether's approximation."""
+    """Return the datasets needed for 80% power at each observed effect and Holm's strictest level.
+
+    The count is Noether's approximation.
+    """
     control = pairs.families.get("control", np.zeros(len(pairs.names), bool))
     level = alpha / np.where(control, control.sum(), len(control))
     ranked = pairs.signed_ranks

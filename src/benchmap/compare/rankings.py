@@ -9,10 +9,10 @@ import pandas as pd
 
 from benchmap.compare.by import cells_of
 from benchmap.compare.results import Results, about_datasets, counted_as
+from benchmap.compare.table.rows import KEYS
 from benchmap.config.analysis import Pool
 from benchmap.config.settings import Roster
 
-_CELL = ["dataset", "learner", "repeat", "fold"]
 _SUMMARY = ["mean_score", "mean_rank", "datasets", "failed"]
 
 
@@ -32,19 +32,15 @@ def rankings(
     roster: Roster,
     by: Mapping[str, Collection[str]],
 ) -> Rankings:
-    """`cells` are those that are compared, and decide which datasets count."""
-    counted = about_datasets(cells).drop(columns="metric")
+    """Rank by budget and by metric. `cells` are the compared cells, which decide how datasets count."""
+    counted = metrics.merge(about_datasets(cells).drop(columns="metric"), on="dataset")
     budget, by_metric = [], []
     for spent, own in _at_each_budget(cells, counted_as(trials, cells), roster):
         budget += [row | {"trials": spent} for row in _ranked(own, baselines, by)]
-    for number, (metric, own) in enumerate(
-        metrics.merge(counted, on="dataset").groupby("metric", sort=False)
-    ):
-        # A metric ranks neither a learner that never has a value of it, nor such a dataset.
-        has_score = own["score"].notna()
-        kept = has_score.groupby(own["learner"]).transform("any") & has_score.groupby(
-            own["dataset"]
-        ).transform("any")
+    for number, (metric, own) in enumerate(counted.groupby("metric", sort=False)):
+        # A further metric leaves out the learners and the datasets that never have a value of it.
+        scores = [own.groupby(key)["score"].transform("count") for key in ("learner", "dataset")]
+        kept = (scores[0] > 0) & (scores[1] > 0)
         rows = _ranked(own[kept], None, by) if number else _ranked(own, baselines, by)
         by_metric += [row | {"metric": metric} for row in rows]
     return Rankings(
@@ -59,13 +55,12 @@ def _at_each_budget(
     cells: pd.DataFrame, trials: pd.DataFrame, roster: Roster
 ) -> Iterator[tuple[int, pd.DataFrame]]:
     """Yield each number of random trials with the cells that it gives. Other learners stay as they are."""
-    trials = trials[trials["learner"].isin(list(roster.streams))].sort_values(
-        [*_CELL, "trial"], ignore_index=True
-    )
+    trials = trials[trials["learner"].isin(list(roster.streams))]
+    trials = trials.sort_values([*KEYS, "trial"], ignore_index=True)
     if trials.empty:
         return
     validation = trials["validation"].where(trials["status"] == "ok", -np.inf).astype(float)
-    places = [trials[name] for name in _CELL]
+    places = [trials[name] for name in KEYS]
     best_before = validation.groupby(places).cummax().groupby(places).shift()
     leader = trials.index.to_series().where(~(validation <= best_before)).ffill().astype(int)
     chosen = trials.assign(**{name: trials.loc[leader, name].to_numpy() for name in ("score", "status")})
@@ -80,7 +75,7 @@ def _ranked(
 ) -> Iterator[dict[str, Any]]:
     for pool in [*get_args(Pool), *by]:
         if len(own := cells_of(cells, pool, by)):
-            results = Results.from_cells(own, baselines, "all")
+            results = Results.from_cells(own, baselines)
             means, failed = results.mean_scores, results.scores.isna().sum()
             for learner, rank in results.mean_ranks.items():
                 summary = means[learner], rank, len(results.scores), failed[learner]

@@ -25,14 +25,16 @@ class Results:
     copies: dict[str, str] = field(default_factory=dict)
     """For each copy and each member of a family, the row that stands for it. They have none in `scores`."""
     of_copies: pd.DataFrame | None = None
-    """Their own scores, which are shown and never counted."""
+    """The copies' and members' own scores, which are shown and never counted."""
     best: pd.Series | float = 0.0
     """The best possible score on each dataset, or NaN where there is none."""
     relative: bool = False
     """Whether leads are shares of the larger error, and not differences of scores."""
 
     @classmethod
-    def from_cells(cls, cells: pd.DataFrame, baselines: pd.DataFrame | None, pool: str) -> Self:
+    def from_cells(
+        cls, cells: pd.DataFrame, baselines: pd.DataFrame | None = None, pool: str = "all"
+    ) -> Self:
         """One failed cell fails the learner on that dataset. A fold with no defined score is skipped.
 
         A table's learners never met the generated datasets, and so are no part of a pool that has those.
@@ -61,7 +63,7 @@ class Results:
 
     @cached_property
     def with_copies(self) -> Self:
-        """For tables that have a row for each dataset."""
+        """The results with the copies put back, for tables that have a row for each dataset."""
         if self.of_copies is None:
             return self
         return self.of(pd.concat([self.scores, self.of_copies]).sort_index())
@@ -72,7 +74,7 @@ class Results:
 
     @cached_property
     def errors(self) -> pd.DataFrame:
-        """Each score's distance from the best possible. Where there is none, that from 0 is taken."""
+        """Each score's distance from the best possible one, or from 0 if the metric has no best."""
         scores = self.scores.to_numpy(float)
         errors = pd.Series(self.best, self.scores.index).fillna(0).to_numpy()[:, None] - scores
         errors[np.abs(errors) <= TIE * np.abs(scores)] = 0
@@ -99,7 +101,7 @@ class Results:
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
-        """Best first; equal ones by name (Demšar 2006).
+        """The learners' mean ranks (Demšar 2006), best first. Equal ones go by name.
 
         >>> Results(pd.DataFrame({"b": [0.7, None], "a": [0.9, 0.8]})).mean_ranks.to_dict()
         {'a': 1.0, 'b': 2.0}
@@ -108,7 +110,10 @@ class Results:
 
     @cached_property
     def floor(self) -> pd.Series:
-        """A failure's stand-in, never in a test: the dataset's worst score, or the majority's if lower."""
+        """The score that stands in for a failure: the dataset's worst, or the majority class's if lower.
+
+        No test treats it as a real score.
+        """
         worst = self.scores.min(axis="columns")
         if self.majority is not None:
             worst = np.fmin(worst, self.majority.reindex(worst.index).astype(float))
@@ -161,7 +166,7 @@ def lead_over(own: np.ndarray, other: np.ndarray, relative: bool = False) -> np.
 
 
 def champion_leads(champion: np.ndarray, rivals: np.ndarray, relative: bool = False) -> np.ndarray:
-    """The leads on which to test that a champion is better, from scores in which NaN is a failure.
+    """Return the leads on which to test that a champion is better. A score of NaN is a failure.
 
     Its own failure loses by more than any real difference. A rival's stays NaN, which `wilcoxon` leaves out.
 
@@ -173,7 +178,7 @@ def champion_leads(champion: np.ndarray, rivals: np.ndarray, relative: bool = Fa
 
 
 def beyond(differences: np.ndarray) -> float:
-    """So large that even its mean with any of them lies beyond them all."""
+    """Return a size so large that even its mean with any of the differences exceeds them all."""
     return float(1 + 4 * np.nanmax(np.abs(differences), initial=0))
 
 

@@ -17,7 +17,7 @@ _NEGLIGIBLE = 52
 
 @dataclass(frozen=True)
 class SignedRanks:
-    """Each holds a value for each row of differences."""
+    """Each field has a value for each row of differences."""
 
     positive: np.ndarray
     negative: np.ndarray
@@ -45,7 +45,7 @@ class SignedRanks:
 
 
 def wilcoxon(differences: np.ndarray) -> SignedRanks:
-    """For each row. Zeros and gaps are dropped, ties get midranks, and p counts all flips of the other signs.
+    """Test each row. Zeros and gaps are dropped, ties get midranks, and p counts all flips of the signs.
 
     >>> found = wilcoxon(np.array([[0.3, 0.2, 0.0, 0.1]]))
     >>> found.p_greater.item(), found.p.item()

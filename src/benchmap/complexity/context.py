@@ -63,12 +63,8 @@ class Context:
                 f"its categories would make {self.width:,} columns, which is too many; drop any identifiers"
             )
         if self._gaps:
-            self.remarks.append(
-                Note(
-                    Kind.MISSING_VALUES,
-                    f"missing values ({self._gaps:,}) took the median or the commonest level",
-                )
-            )
+            text = f"missing values ({self._gaps:,}) took the median or the commonest level"
+            self.remark(Kind.MISSING_VALUES, text)
         return self._encoded
 
     def pairs(self, classes: list[T]) -> Iterator[tuple[T, T]]:

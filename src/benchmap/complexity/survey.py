@@ -56,9 +56,8 @@ def survey(
         if lacking := [name for name in names if name not in found[entry.dataset]]:
             jobs.append(_Job(entry.dataset, settings.outdir / entry.file, entry.sha256, rows, lacking))
     on_progress(0, len(jobs))
-    for done, (measured, job) in enumerate(
-        zip(ordered_map(_measure, jobs, workers), jobs, strict=True), start=1
-    ):
+    results = zip(ordered_map(_measure, jobs, workers), jobs, strict=True)
+    for done, (measured, job) in enumerate(results, start=1):
         found[job.dataset] |= measured
         cache.write(job.sha256, job.rows, found[job.dataset])
         on_progress(done, len(jobs))

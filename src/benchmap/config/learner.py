@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from benchmap.config import limits
+from benchmap.config.report import Latex
 from benchmap.config.section import Section, Text, listed, listed_once
 from benchmap.errors import suggest
 from benchmap.learners import ranges
@@ -91,6 +92,10 @@ class Learner(Section):
     dtype: Literal["float32", "float64"] | None = Field(
         None,
         description="The type of the numbers that it gets: `float32` for PyTorch. By default, `float64`.",
+    )
+    label: Text | None = Field(None, description="The name that the report shows. It changes no result.")
+    latex: Latex | None = Field(
+        None, description="Its name as LaTeX, such as `'\\textsc{Ours}'`, for the paper's text and tables."
     )
 
     @property

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from benchmap import expressions
 from benchmap.config import limits, sweeps
 from benchmap.config.columns import MEASURES
+from benchmap.config.labels import labels_of
 from benchmap.config.overrides import FREE_FORM, ablate, merge, resolved_changes
 from benchmap.config.schema import Config
 from benchmap.config.section import Section, listed
@@ -30,7 +31,11 @@ def load(source: Source, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read a config. `overrides` are the values of Snakemake's `--config`."""
     parts = [source] if isinstance(source, dict) else [_read(path) for path in listed(source)]
     with naming(name_of(source)):
-        return validated(reduce(merge, [*parts, _typed_overrides(overrides or {})]))
+        config = validated(reduce(merge, [*parts, _typed_overrides(overrides or {})]))
+        scored = config.evaluate.all_metrics
+        if absent := [name for name in config.report.metrics or [] if name not in scored]:
+            raise UserError(f"report.metrics: `{absent[0]}` is not scored. Add it to `evaluate.metrics`.")
+        return config
 
 
 def name_of(source: Source) -> str:
@@ -193,6 +198,7 @@ def _check_across_keys(config: Config) -> None:
     for name, count in names.items():
         if count > 1:
             raise UserError(f"learners: {count} are called `{name}`. Give each its own `name`.")
+    labels_of(config)
     champion = entry_of(config, champion_of(config)[0])
     named = [learner.name for learner in config.learners if not learner.sample]
     for family in names.keys() - named:

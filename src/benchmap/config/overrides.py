@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from benchmap.config.labels import unlabelled
 from benchmap.config.learner import Learner, entries, name_of
 from benchmap.config.schema import Config
 from benchmap.config.section import listed
@@ -92,7 +93,7 @@ def changed_learners(main: Config, other: Config) -> list[str]:
 
     def fitted(config: Config) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        for each in (each for each in config.learners if not each.sample):
+        for each in (each for each in unlabelled(config).learners if not each.sample):
             own = each.model_dump(exclude={"search", "tune", "variants"})
             trials = trials_of(each, config.evaluate.tune, config.seed)
             found |= {

@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     JsonValue,
@@ -20,8 +19,8 @@ from benchmap.config.columns import MEASURES, Measure
 from benchmap.config.datasets import Datasets
 from benchmap.config.learner import Learner, spelled_out
 from benchmap.config.online import Online
+from benchmap.config.report import MetricName, Report
 from benchmap.config.section import SWITCHES, Section, Text, listed, listed_once
-from benchmap.metrics import study_metric
 
 OPTIONAL_STAGES = ("online", "bounds", "ordering")
 PROJECTED_AXES = ("PC1", "PC2")
@@ -47,9 +46,6 @@ def _classes(value: Any) -> Any:
         if len(ends) in (1, 2) and 2 <= ends[0] <= ends[-1] <= _MOST_CLASSES:
             return ends[0] if ends[0] == ends[-1] else ends
     raise ValueError(f"write a number from 2 to {_MOST_CLASSES}, or the fewest and the most, as in [2, 10].")
-
-
-MetricName = Annotated[Text, AfterValidator(study_metric)]
 
 
 class Complexity(Section):
@@ -219,6 +215,7 @@ class Config(Section):
         description="For each name, one dotted key and its values, such as "
         "`{evaluate.label_noise: [0, 0.1]}`. [Each gives a curve](sweeps.md).",
     )
+    report: Report = Field(Report(), description="How [the paper](paper.md) shows the results.")
 
     @model_validator(mode="before")
     @classmethod

@@ -1,14 +1,13 @@
 """Turns a raw table into a dataset. Nothing is dropped on a guess, and whatever is dropped gets a note."""
 
 import re
-import unicodedata
 
 import numpy as np
 import pandas as pd
 
 from benchmap.config.datasets import DataFile
 from benchmap.datasets import limits
-from benchmap.datasets.columns import MISSING_NUMBER, TextColumns, TypedColumns, looks_numeric
+from benchmap.datasets.columns import MISSING_NUMBER, TextColumns, TypedColumns, looks_numeric, loose_name
 from benchmap.datasets.dataset import (
     GROUP,
     NEVER_TESTED,
@@ -19,10 +18,9 @@ from benchmap.datasets.dataset import (
     Dataset,
     RawTable,
     distinct_names,
-    quoted,
 )
 from benchmap.datasets.target import guess
-from benchmap.errors import UserError, config_line, counted, listing, suggest
+from benchmap.errors import UserError, config_line, counted, listing, quoted, suggest
 from benchmap.notes import Kind, Note
 
 _LARGEST, _LARGEST_SINGLE = 1e150, float(np.finfo(np.float32).max)
@@ -117,7 +115,7 @@ def _class_called(name: str, classes: list[str]) -> str:
     """Return the class called `name`, or the only one that differs from it in case, spacing or zeros."""
 
     def loosely(label: str) -> str:
-        return re.sub(r"(?<=\d)\.0*$|^\+(?=\d)", "", _fold_name(label))
+        return re.sub(r"(?<=\d)\.0*$|^\+(?=\d)", "", loose_name(label))
 
     alike = [name] if name in classes else [label for label in classes if loosely(label) == loosely(name)]
     if len(alike) != 1:
@@ -163,15 +161,11 @@ def _check_test_labels(labels: pd.Series, is_test: np.ndarray, test_path: str) -
     return [Note(Kind.TINY_CLASSES, text)] if tested - trained else []
 
 
-def _fold_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
-
-
 def _column(frame: pd.DataFrame, name: str, key: str) -> str:
     """Return the column called `name`, or the only one that differs from it in case or spacing."""
     if name in frame:
         return name
-    alike = [column for column in frame if _fold_name(column) == _fold_name(name)]
+    alike = [column for column in frame if loose_name(column) == loose_name(name)]
     if len(alike) != 1:
         raise UserError(f"there is no column `{name}` for `{key}`. {suggest(name, frame.columns)}")
     return alike[0]

@@ -69,9 +69,8 @@ def collect(settings: DatasetsSettings, on_progress: OnProgress = no_progress) -
     for name, note in duplicates.notes(fingerprints):
         notes[name].append(note)
     copy_of = {name: first for first, *others in duplicates.groups(fingerprints) for name in others}
-    for name, note in relatives.notes(
-        {name: each for name, each in fingerprints.items() if name not in copy_of}
-    ):
+    originals = {name: each for name, each in fingerprints.items() if name not in copy_of}
+    for name, note in relatives.notes(originals):
         notes[name].append(note)
     for row in rows:
         row["copy_of"] = copy_of.get(row["dataset"])

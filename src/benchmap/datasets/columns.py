@@ -17,9 +17,8 @@ from pyarrow import compute
 
 from benchmap.config.datasets import DataFile
 from benchmap.datasets import dates
-from benchmap.datasets.dataset import quoted
 from benchmap.datasets.values import Values
-from benchmap.errors import UserError, config_line, counted, listing
+from benchmap.errors import UserError, config_line, counted, listing, quoted
 from benchmap.notes import Kind, Note
 
 # Among words, only these mean "missing": None or Na may well be a value.
@@ -137,9 +136,8 @@ class TextColumns:
             are_codes = any(re.fullmatch(r"[A-Z]?[0-9]+[.,][0-9]+", text or "") for text in texts)
             if are_codes and asks and not as_written:
                 raise UserError(
-                    f"line {column.line(merged[1])}: {quoted(merged)} in `{column.name}` may be "
-                    "one number or "
-                    f"different codes. Write {self._as_categorical(column)} to keep them apart, or "
+                    f"line {column.line(merged[1])}: {quoted(merged)} in `{column.name}` may be one number "
+                    f"or different codes. Write {self._as_categorical(column)} to keep them apart, or "
                     "spell them alike."
                 )
             if as_written or are_codes:
@@ -157,9 +155,8 @@ class TextColumns:
         are_levels = len(values) <= min(_MOST_LEVELS, column.count(values) / 2)
         if dashed and are_levels and all(re.fullmatch(r"\+?[0-9]{1,2}-?", value) for value in values):
             raise UserError(
-                f"line {column.line(dashed[0])}: `{dashed[0]}` in `{column.name}` may be a grade "
-                "or a negative "
-                f"number. Write {self._as_categorical(column)}, or put the minus signs first."
+                f"line {column.line(dashed[0])}: `{dashed[0]}` in `{column.name}` may be a grade or a "
+                f"negative number. Write {self._as_categorical(column)}, or put the minus signs first."
             )
 
     def _gaps(self, values: list[str]) -> set[str]:
@@ -389,6 +386,11 @@ class TypedColumns:
         elif merged:
             self.notes.append(_merge_note(column, merged))
         return column.categories(levels, self.notes, as_written)
+
+
+def loose_name(name: str) -> str:
+    """Return a name in lower case, with composed accents and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def letters_of(name: str) -> str:

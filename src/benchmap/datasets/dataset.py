@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from benchmap.errors import listing
 from benchmap.notes import Kind, Note
 
 TARGET = "target"
@@ -71,10 +69,6 @@ class Dataset:
 def given_folds(layout: pd.DataFrame) -> pd.DataFrame:
     """Return the layout's columns of given folds. There are none if benchmap makes the folds."""
     return layout.drop(columns=[GROUP, DECLARED, TIME], errors="ignore")
-
-
-def quoted(names: Iterable[object]) -> str:
-    return listing(f"`{name}`" for name in names)
 
 
 def categories(values: pd.Series) -> pd.Series:

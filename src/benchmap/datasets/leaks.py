@@ -1,7 +1,6 @@
 """Finds columns that reveal the class: copies of the target, and identifiers that predict it."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,10 +13,10 @@ from scipy.special import entr
 from benchmap.config.datasets import DataFile
 from benchmap.datasets import identifiers
 from benchmap.datasets.chance import joined
-from benchmap.datasets.columns import MISSING_NUMBER
-from benchmap.datasets.dataset import GROUP, TARGET, Dataset, quoted
+from benchmap.datasets.columns import MISSING_NUMBER, letters_of
+from benchmap.datasets.dataset import GROUP, TARGET, Dataset
 from benchmap.datasets.twins import equal_rows
-from benchmap.errors import UserError, config_line
+from benchmap.errors import UserError, config_line, quoted
 from benchmap.notes import Kind, Note
 
 WORDS = {
@@ -99,7 +98,7 @@ def _by_kind(leaks: dict[str, Kind]) -> dict[Kind, list[str]]:
 
 def _is_named_after(name: str, target: str, label: str) -> bool:
     """Return whether a column is named after a class, as `species_setosa` and `is_setosa` are."""
-    name, target, label = (re.sub(r"[\W_]+", "", text.casefold()) for text in (name, target, label))
+    name, target, label = map(letters_of, (name, target, label))
     return name in (target + label, "is" + label)
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from benchmap.config.datasets import DataFile
-from benchmap.datasets.dataset import NEVER_TESTED, RawTable, quoted
-from benchmap.errors import UserError, config_line
+from benchmap.datasets.dataset import NEVER_TESTED, RawTable
+from benchmap.errors import UserError, config_line, quoted
 from benchmap.notes import Kind, Note
 
 

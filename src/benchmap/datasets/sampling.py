@@ -42,7 +42,6 @@ def subsample(dataset: Dataset, most_rows: int | None, seed: int) -> Dataset:
     layout = dataset.layout
     if layout is not None:
         layout = layout.iloc[kept].reset_index(drop=True)
-        note += "; its scores cannot stand beside published ones on these splits" * (
-            not given_folds(layout).empty
-        )
+        if not given_folds(layout).empty:
+            note += "; its scores cannot stand beside published ones on these splits"
     return replace(dataset, frame=frame, layout=layout, notes=(*dataset.notes, Note(Kind.SUBSAMPLE, note)))

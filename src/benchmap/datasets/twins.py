@@ -139,7 +139,6 @@ def _exceeds(counts: np.ndarray, expected: np.ndarray, parts: np.ndarray) -> boo
     due = total(expected / (1 + expected))
     # A model of chance that fits badly falls short in every class. Oversampling singles some out.
     others = np.argsort(-due)[:2, None]
-    stands_out = ((seen * due[others] > _LEAST_RATIO * due * seen[others]) & (2 * due[others] >= due)).any(
-        axis=0
-    )
+    has_more = seen * due[others] > _LEAST_RATIO * due * seen[others]
+    stands_out = (has_more & (2 * due[others] >= due)).any(axis=0)
     return bool((significant & (seen > np.where(stands_out, _LEAST_RATIO / 2, _LEAST_RATIO) * due)).any())

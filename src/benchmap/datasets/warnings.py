@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from benchmap.datasets.dataset import TARGET, quoted
+from benchmap.datasets.dataset import TARGET
 from benchmap.datasets.identifiers import names_each_row
 from benchmap.datasets.twins import equal_rows
 from benchmap.datasets.values import plain
-from benchmap.errors import counted, listing
+from benchmap.errors import counted, listing, quoted
 from benchmap.notes import Kind, Note
 
 _TINY_CLASS = 5

@@ -63,12 +63,8 @@ class Estimate:
     def _time(self, fits: Fits, samples: list[Fit]) -> dict[str, float]:
         limit = min(fits.settings.evaluate.timeout, MOST_SECONDS)
         limits, taken = fits.settings.evaluate.model_copy(update={"timeout": limit}), {}
-
-        def isolation_key(fit: Fit) -> tuple[str, ...]:
-            return fits.isolation_key(fit.learner)
-
-        with learner_pool(partial(_seconds, fits), _cores(), limits, isolation_key) as pool:
-            for fit, result in pool.run([fit] for fit in sorted(samples, key=isolation_key)):
+        with learner_pool(partial(_seconds, fits), _cores(), limits, fits.isolation_key) as pool:
+            for fit, result in pool.run([fit] for fit in sorted(samples, key=fits.isolation_key)):
                 if isinstance(result, WorkerFailure):
                     self.is_cut_short, result = True, limit
                 taken[fit.key] = result * _models(fits.methods[fit.learner][fit.trial])

@@ -72,7 +72,7 @@ class Fits:
         """Fit the trial, unless it has been cached or timed out since the job began. A worker calls this."""
         if isinstance(found := self.cached(fit), Outcome):
             return Receipt.of_cached(found)
-        method, fold = self.prepared(fit)
+        method, fold = self._prepared(fit)
         try:
             with clock.running():
                 outcome = fit_and_predict(method, fold, clock)
@@ -82,18 +82,18 @@ class Fits:
             outcome = Outcome("error", message=str(error) + _FLOAT32 * is_dtype)
         return Receipt(False, self._store(fit.key, fit, outcome))
 
-    def prepared(self, fit: Fit) -> tuple[Method, Fold]:
+    def _prepared(self, fit: Fit) -> tuple[Method, Fold]:
         """Do what comes before the clock starts: import the learner, and preprocess the fold."""
         method, fold = self.methods[fit.learner][fit.trial], fold_of(fit.split)
-        self._import(fit.learner)
+        self._import(fit)
         # Learners share the preprocessing, so it is not timed. A fault in it is left for the fit to report.
         with suppress(ValueError):
             method.ready_on(fold)
         return method.in_repeat(fit.split.repeat), fold
 
-    def isolation_key(self, learner: str) -> tuple[str, ...]:
+    def isolation_key(self, fit: Fit) -> tuple[str, ...]:
         """Return the learner's foreign code, which gets its own workers since it may leave state behind."""
-        return self.candidates[learner].method.recipe.foreign_code
+        return self.candidates[fit.learner].method.recipe.foreign_code
 
     def cached(self, fit: Fit) -> Outcome | str:
         """Return the trial's outcome if that takes no fit. Else return why a cached one is invalid."""
@@ -118,10 +118,11 @@ class Fits:
             self._store(fit.timeout_key, fit, outcome)
         return Receipt(False, self._store(fit.key, fit, outcome))
 
-    def _import(self, learner: str) -> None:
+    def _import(self, fit: Fit) -> None:
         """Import a learner, and stop if it was edited since the run began: a table must hold one version."""
+        learner = fit.learner
         import_learner(self.candidates[learner].method, self.settings.folder)
-        if (isolation_key := self.isolation_key(learner)) and learner not in self._imported:
+        if (isolation_key := self.isolation_key(fit)) and learner not in self._imported:
             self.sources[learner].check(learner)
             self.reads.log_named(isolation_key, asdict(self.candidates[learner]))
             self._imported.add(learner)
@@ -144,7 +145,7 @@ class Fits:
 
     def _store(self, key: str, fit: Fit, outcome: Outcome) -> Reads:
         """Cache the outcome with the files that its learner read, and return those."""
-        source, isolation_key = self.sources[fit.learner], self.isolation_key(fit.learner)
+        source, isolation_key = self.sources[fit.learner], self.isolation_key(fit)
         # After an edit, a module that the learner imports late may not be the one in the key.
         source.check(fit.learner)
         read = self.reads.read_by(isolation_key) if isolation_key else {}

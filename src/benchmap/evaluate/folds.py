@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from benchmap.config.schema import Evaluate
+from benchmap.config.settings import FoldsSettings
 from benchmap.datasets.dataset import DECLARED, GROUP, NEVER_TESTED, TIME, given_folds
 from benchmap.datasets.sampling import stratified_rows
 from benchmap.errors import UserError
@@ -30,7 +33,9 @@ class Handicap:
     seed: int = 0
 
     @classmethod
-    def of(cls, share: float, noise: float, seed: int, repeat: int, fold: int) -> "Handicap":
+    def of(cls, options: Evaluate | FoldsSettings, seed: int, repeat: int, fold: int) -> Self:
+        """Return a fold's handicap. An empty one has no seed, so that it is alike in every fold's key."""
+        share, noise = options.train_share, options.label_noise
         return cls(share, noise, derive(seed, "handicap", repeat, fold)) if share < 1 or noise else cls()
 
 

@@ -43,7 +43,7 @@ class Forecast:
         """What this run's cells are made from. It becomes the record of the last run."""
         self.to_fit: dict[str, Fit] = {}
         self._receipts: dict[str, Receipt] = {}
-        """Those of the fits that are cached, in the pairs that are yet to be scored."""
+        """The receipts of the cached fits, in the pairs that are yet to be scored."""
         self.counts = {self.shown(name): Counter[str]() for name in rows.learners}
         """For each learner, its `cells`, those `to_fit`, the `trials` to fit, and the fits that `failed`."""
         self._reasons: dict[str, set[str]] = defaultdict(set)
@@ -73,14 +73,12 @@ class Forecast:
         return rows
 
     def receipts_of(self, pair: Pair, made: dict[str, Receipt]) -> dict[str, Receipt]:
-        """Return those of a pair's fits, once the new ones are `made`. An equal pair finds them cached."""
+        """Return the receipts of a pair's fits, once the new ones are `made`."""
         found = {}
         for key in (fit.key for split in pair.splits for fit in pair.fits(split)):
-            found[key] = self._receipts.get(key) or made[key]
-            if (first := self.to_fit.get(key)) and (first.dataset, first.learner) != (
-                pair.dataset,
-                pair.learner,
-            ):
+            found[key], first = self._receipts.get(key) or made[key], self.to_fit.get(key)
+            # A fit that was made for an equal pair counts as cached for this one.
+            if first and (first.dataset, first.learner) != (pair.dataset, pair.learner):
                 found[key] = found[key]._replace(cached=found[key].unstored is None)
         return found
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmap import tables
 from benchmap.evaluate import LAST_RUN, predictions
 from benchmap.evaluate.choice import TRIAL_COLUMNS
 from benchmap.files import write_text
@@ -31,8 +32,7 @@ class Evaluation:
 
 
 def gather(shards: list[pd.DataFrame]) -> Evaluation:
-    cells = pd.concat([shard for shard in shards if len(shard)] or shards)
-    cells = cells.sort_values(_PLACE, ignore_index=True)
+    cells = tables.stacked(shards).sort_values(_PLACE, ignore_index=True)
     sampled = cells["sampled"].astype(bool)
     return Evaluation(
         scores=cells.loc[~sampled, _PLACE + _SCORE],

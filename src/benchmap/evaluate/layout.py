@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -51,28 +52,32 @@ class Pair:
     pool: str
     learner: str
     fingerprints: dict[int, str]
-    """Those of its trials, by number."""
+    """The fingerprint of each trial, by its number."""
     all_splits: str
     """The hash of the dataset's folds, those of other shards too."""
     splits: list[SavedFold]
 
     def fits(self, split: SavedFold) -> Iterator[Fit]:
         for trial, fingerprint in self.fingerprints.items():
-            keys = digest(split.hash, fingerprint), digest("pair", self.all_splits, fingerprint)
-            yield Fit(self.dataset, self.learner, trial, split, *keys)
+            key = digest(split.hash, fingerprint)
+            yield Fit(self.dataset, self.learner, trial, split, key, self._timeout_keys[trial])
+
+    @cached_property
+    def _timeout_keys(self) -> dict[int, str]:
+        return {trial: digest("pair", self.all_splits, each) for trial, each in self.fingerprints.items()}
 
 
 def splits_of(
     index: pd.DataFrame, folds: pd.DataFrame, settings: EvaluateSettings
 ) -> dict[str, list[SavedFold]]:
-    outdir, options = settings.outdir, settings.evaluate
+    outdir = settings.outdir
     entries = {entry.dataset: entry for entry in index.itertuples()}
     found: dict[str, list[SavedFold]] = {dataset: [] for dataset in entries}
     for dataset, rows in folds.groupby("dataset", sort=False):
         entry, data = entries[dataset], data_hash(entries[dataset])
         saved = outdir / entry.file, layout_path(entry, outdir), positive_of(entry)
         for repeat, fold, test in zip(rows["repeat"], rows["fold"], rows["test"], strict=True):
-            handicap = Handicap.of(options.train_share, options.label_noise, settings.seed, repeat, fold)
+            handicap = Handicap.of(settings.evaluate, settings.seed, repeat, fold)
             rows_hash = hashlib.sha256(test.astype("<i8").tobytes()).hexdigest()
             whole = digest(data, rows_hash, astuple(handicap), repeat)
             found[dataset].append(SavedFold(*saved, repeat, fold, handicap, whole, test))

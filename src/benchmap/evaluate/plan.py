@@ -86,9 +86,7 @@ def _baseline(
     """Return the mean score of a learner that ignores the features, and the test rows' share of a split."""
     metric, scores, sizes = settings.metrics[0], [], []
     for split in splits:
-        handicap = folds.Handicap.of(
-            settings.train_share, settings.label_noise, settings.seed, split.repeat, split.fold
-        )
+        handicap = folds.Handicap.of(settings, settings.seed, split.repeat, split.fold)
         given, truth = folds.training(labels, split.test, times, handicap)[1], labels[split.test]
         shares = np.bincount(given, minlength=len(target.names)) / len(given)
         guess = Predictions(np.full(len(truth), shares.argmax()), np.tile(shares, (len(truth), 1)))

@@ -104,17 +104,14 @@ def _fit(
     receipts: dict[str, Receipt] = {}
     on_progress(0, len(wanted))
 
-    def isolation_key(fit: Fit) -> tuple[str, ...]:
-        return fits.isolation_key(fit.learner)
-
     # A batch is a fold, which its worker then preprocesses once for all learners and trials.
     batches = defaultdict(list)
-    for fit in sorted(wanted, key=isolation_key, reverse=True):  # Users' faults then show early.
-        batches[isolation_key(fit), fit.dataset, fit.split].append(fit)
+    for fit in sorted(wanted, key=fits.isolation_key, reverse=True):  # Users' faults then show early.
+        batches[fits.isolation_key(fit), fit.dataset, fit.split].append(fit)
     shared = _SharedTables(fits.settings.outdir, [fit for fit in wanted if fit.dataset in large])
     with (
         closing(shared),
-        learner_pool(fits, cores, fits.settings.evaluate, isolation_key, fits.reads) as pool,
+        learner_pool(fits, cores, fits.settings.evaluate, fits.isolation_key, fits.reads) as pool,
     ):
         for fit, result in pool.run(map(shared.use, batches.values())):
             shared.release(fit)

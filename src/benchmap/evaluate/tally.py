@@ -1,12 +1,12 @@
 """The count of failed cells that ends a run. It imports nothing heavy."""
 
-import csv
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from benchmap.errors import counted, listing
+from benchmap.files import csv_rows
 
 # This maps each table of failures to the tables beside it that list all the stage's cells.
 _CELLS = {"failures.csv": ("scores.csv", "sampled.csv"), "bounds.csv": ("bounds.csv",)}
@@ -23,8 +23,7 @@ def failed_cells(made: Iterable[Path]) -> Iterator[str]:
             if not path.is_file():
                 yield f"{os.path.relpath(path)} is missing, so its cells are not counted."
                 continue
-            with path.open(encoding="utf-8", newline="") as stream:
-                cells.update((row["learner"], row["status"]) for row in csv.DictReader(stream))
+            cells.update((row["learner"], row["status"]) for row in csv_rows(path))
         failed: Counter[str] = Counter()
         for (learner, status), number in cells.items():
             if status in ("error", "timeout"):

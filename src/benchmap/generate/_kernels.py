@@ -131,10 +131,8 @@ def score_labellings(
             friend[i], enemy[i] = second if error else first, first if error else second
             borderline += touched[i] & bit != 0
             errors += error
-        (friends, top_friends), (enemies, top_enemies) = (
-            sum_and_top(friend, top_count),
-            sum_and_top(enemy, top_count),
-        )
+        friends, top_friends = sum_and_top(friend, top_count)
+        enemies, top_enemies = sum_and_top(enemy, top_count)
         scores[k, 0], scores[k, 1] = borderline / count, friends / (friends + enemies)
         scores[k, 2], scores[k, 3] = errors / count, max(top_friends / friends, top_enemies / enemies)
     return scores

@@ -43,7 +43,7 @@ class Grid:
     def points(self, placed: pd.DataFrame) -> np.ndarray:
         """Return the coordinates of those datasets that lie on the grid."""
         coordinates = placed.reindex(columns=self.axes).to_numpy(float)
-        return coordinates[((coordinates.round(14) >= 0) & (coordinates.round(14) <= 1)).all(axis=1)]
+        return coordinates[are_on_grid(coordinates)]
 
     def coverage(self, real: pd.DataFrame, filled: Collection[Bin], misses: dict[Bin, Note]) -> pd.DataFrame:
         columns = [f"{axis}_{edge}" for axis in self.axes for edge in ("low", "high")]
@@ -57,6 +57,11 @@ class Grid:
             note = misses.get(place, Note(Kind.NOT_TRIED, "not tried"))
             rows.append([*edges, *held, *([None, None] if any(held) else [note.text, note.kind.value])])
         return pd.DataFrame(rows, columns=[*columns, "real", "generated", "note", "kind"])
+
+
+def are_on_grid(coordinates: np.ndarray) -> np.ndarray:
+    """Return whether each point has all its coordinates from 0 to 1, apart from rounding error."""
+    return np.all((coordinates.round(14) >= 0) & (coordinates.round(14) <= 1), axis=1)
 
 
 def nearest_first(grid: Grid, holes: Collection[Bin], real: np.ndarray) -> list[Bin]:

@@ -15,8 +15,8 @@ from benchmap.errors import UserError, naming
 from benchmap.generate import start_points
 from benchmap.generate.candidate import Candidate
 from benchmap.generate.grid import Bin, Grid, emptiest_first, nearest_first
-from benchmap.generate.search import Attempt, search
-from benchmap.generate.targets import Spec, TargetBox
+from benchmap.generate.search import search
+from benchmap.generate.targets import Attempt, Spec, TargetBox
 from benchmap.generate.worlds import fitting
 from benchmap.generate.worlds import search as worlds_search
 from benchmap.generate.worlds.families import Families
@@ -131,17 +131,16 @@ class Holes:
     def _queue(self, holes: Iterable[Bin]) -> list[Bin]:
         return list(islice(holes, max(_FEWEST_TRIES, _TRIES_PER_DATASET * self.settings.generate.datasets)))
 
-    def _take(self, queue: Sequence[Bin], attempts: Generator[Attempt | worlds_search.Attempt]) -> None:
+    def _take(self, queue: Sequence[Bin], attempts: Generator[Attempt[Candidate | Found]]) -> None:
         """Record the attempt at each hole in turn, until enough are filled."""
         wanted = self.settings.generate.datasets
         self.on_progress(0, min(wanted, len(queue)))
         with closing(attempts):
             for done, (hole, attempt) in enumerate(zip(queue, attempts, strict=True), start=1):
                 if not attempt.miss:
-                    self.made[hole] = attempt.candidate
+                    self.made[hole] = attempt.made
                 elif attempt.miss <= self._least_miss.setdefault(hole, attempt.miss):
-                    text = f"not reached: {attempt.describe(self.spec.axes)}"
-                    self.misses[hole] = Note(Kind.NOT_REACHED, text)
+                    self.misses[hole] = Note(Kind.NOT_REACHED, f"not reached: {attempt.description}")
                 self.on_progress(done, min(done + wanted - len(self.made), len(queue)))
                 if len(self.made) == wanted:
                     break

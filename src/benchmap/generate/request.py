@@ -18,8 +18,9 @@ from benchmap.config.schema import Generate
 from benchmap.datasets.dataset import TARGET
 from benchmap.errors import UserError, naming
 from benchmap.generate import start_points
-from benchmap.generate.search import Attempt, search
-from benchmap.generate.targets import Spec, TargetBox
+from benchmap.generate.candidate import Candidate
+from benchmap.generate.search import search
+from benchmap.generate.targets import Attempt, Spec, TargetBox
 from benchmap.generate.worlds import fitting
 from benchmap.generate.worlds import search as worlds_search
 from benchmap.generate.worlds.families import Families
@@ -80,17 +81,15 @@ def at(
     if not isinstance(tolerance, Real) or not 0 < tolerance < math.inf:
         raise UserError("`tolerance` must be a number above 0.")
     spec = Spec(tuple(wanted), shape.rows, shape.class_range[-1], shape.balance)
-    box = TargetBox(spec, np.array(list(wanted.values())), tolerance)
+    box, seed = TargetBox(spec, np.array(list(wanted.values())), tolerance), whole(seed)
+    attempt: Attempt[Candidate | Found]
     with threadpool_limits(1):
-        attempt = (
-            _aimed(box, start, whole(seed)) if strategy == "aim" else _world(box, start, whole(seed), shape)
-        )
+        attempt = _aimed(box, start, seed) if strategy == "aim" else _world(box, start, seed, shape)
     if attempt.miss:
         cause = f" None exists: {reason}." if (reason := box.why_impossible()) else ""
         cause += " A lower `balance` allows higher C1 and C2." if {"C1", "C2"} & wanted.keys() else ""
-        nearest = attempt.describe(spec.axes)
-        warnings.warn(f"No dataset was found at {wanted}: {nearest}.{cause}", stacklevel=2)
-    made, dataset = attempt.candidate, attempt.candidate.to_frame()
+        warnings.warn(f"No dataset was found at {wanted}: {attempt.description}.{cause}", stacklevel=2)
+    made, dataset = attempt.made, attempt.made.to_frame()
     X, y = dataset.drop(columns=TARGET), dataset[TARGET]
     placed = Placed(X, y, measure(X, y, list(dict(target))))
     placed.reached.attrs = made.history()
@@ -100,16 +99,16 @@ def at(
     return placed
 
 
-def _aimed(box: TargetBox, start: Any, seed: int) -> Attempt:
+def _aimed(box: TargetBox, start: Any, seed: int) -> Attempt[Candidate]:
     points = partial(start_points.real, rows=box.spec.rows, classes=box.spec.classes, seed=seed)
     starts = _starts(start, points, start_points.requirement(box.spec.rows))
     return search(box, starts, seed, natural=start is None, restarts=2 if box.why_impossible() else _RESTARTS)
 
 
-def _world(box: TargetBox, start: Any, seed: int, shape: Generate) -> worlds_search.Attempt:
+def _world(box: TargetBox, start: Any, seed: int, shape: Generate) -> Attempt[Found]:
     fits = _starts(start, partial(fitting.fit, classes=shape.class_range, seed=seed), fitting.REQUIREMENT)
     families = Families(box.spec, shape.class_range[0], fits, natural=start is None)
-    attempts: list[worlds_search.Attempt] = []
+    attempts: list[Attempt[Found]] = []
     for sources in families.stages:
         attempts += worlds_search.Search(families, sources, seed).attempts([box], wanted=1)
         if not attempts[-1].miss:

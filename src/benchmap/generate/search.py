@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import cycle
 
 import numpy as np
@@ -11,7 +10,7 @@ from benchmap.generate import moves, start_points
 from benchmap.generate.candidate import Candidate
 from benchmap.generate.incremental import INCREMENTAL, IncrementalMeasures
 from benchmap.generate.start_points import StartPoints
-from benchmap.generate.targets import Measurement, TargetBox
+from benchmap.generate.targets import Attempt, TargetBox
 from benchmap.generate.templates import LABEL_SETTINGS, POSITION_SETTINGS, UNIT_SETTING, Settings, Template
 from benchmap.seeds import derive, digest
 
@@ -23,35 +22,25 @@ _PENALTIES = (6.0, 1.0, 0.1)
 _WINDOWS = 20
 
 
-@dataclass(frozen=True)
-class Attempt:
-    candidate: Candidate
-    measurement: Measurement
-    """The result of the ordinary measures, not of the incremental ones."""
-    miss: float
-    """The distance to the box. It is zero if the candidate lies inside and keeps the rules."""
-
-    def describe(self, axes: Sequence[str]) -> str:
-        place = ", ".join(map("{} {:.3f}".format, axes, self.measurement.coordinates))
-        rules = ", and breaks the rule on balance or outliers" if self.measurement.violation else ""
-        return f"the nearest lies at {place}{rules}"
-
-
 def search(
     box: TargetBox, real: Sequence[StartPoints], seed: int, natural: bool = True, restarts: int = 6
-) -> Attempt:
+) -> Attempt[Candidate]:
     """Return the first candidate in the box, or else the nearest. Budgets count steps, never seconds."""
     spec, target = box.spec, dict(zip(box.spec.axes, box.centre.tolist(), strict=True))
     seed = derive(seed, "aim", target)
     starts = sorted(real, key=lambda start: digest(seed, start.name))[:_REAL_STARTS]
     starts += start_points.natural(spec.rows, seed, target) if natural else []
-    attempts = []
+    tried = []
     for candidate in _Search(box, starts, seed).candidates(restarts):
+        # The ordinary measures decide, and not the incremental ones that the search steers by.
         measurement = spec.check(candidate.points * candidate.units, candidate.labels)
-        attempts.append(Attempt(candidate, measurement, box.miss(measurement, within=1)))
-        if not attempts[-1].miss:
-            break
-    return min(attempts, key=lambda attempt: (attempt.measurement.violation > 0, attempt.miss))
+        rules = ", and breaks the rule on balance or outliers" if measurement.violation else ""
+        description = f"the nearest lies at {spec.in_words(measurement.coordinates)}{rules}"
+        attempt = Attempt(candidate, box.miss(measurement, within=1), description)
+        if not attempt.miss:
+            return attempt
+        tried.append((bool(rules), attempt))
+    return min(tried, key=lambda each: (each[0], each[1].miss))[1]
 
 
 class _Search:

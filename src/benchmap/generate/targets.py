@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from benchmap.complexity.projection import Projection
 
 OUTLYING_ROWS, OUTLYING_WEIGHT = 0.05, 0.25
 """Where N2 is an axis, no 5% of the rows may supply more than a quarter of either of its sums."""
+_Made = TypeVar("_Made", covariant=True)
 
 
 def outlying_rows(rows: int) -> int:
@@ -26,6 +28,17 @@ class Measurement:
     coordinates: np.ndarray
     violation: float
     """The amount by which the rules are broken, which is zero if they are kept."""
+
+
+@dataclass(frozen=True)
+class Attempt(Generic[_Made]):
+    """The best that a search made for one box: a candidate dataset, or a world."""
+
+    made: _Made
+    miss: float
+    """The distance to the box. It is zero if what was made lies inside and keeps the rules."""
+    description: str
+    """Where it lies and why it does not count, for the note on a miss."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,9 @@ class Spec:
     def coordinates(self, values: dict[str, float]) -> np.ndarray:
         listed = np.array([values[name] for name in self.measures])
         return self.projection(listed) if self.projection else listed
+
+    def in_words(self, coordinates: np.ndarray) -> str:
+        return ", ".join(map("{} {:.3f}".format, self.axes, coordinates))
 
     def violation(self, sizes: list[int], outliers: float) -> float:
         """Measure the breach of the rules. `outliers` is the outlying rows' greater share of N2's sums."""

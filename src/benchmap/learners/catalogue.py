@@ -5,11 +5,18 @@ from benchmap.learners.ranges import in_words
 from benchmap.learners.registry import ALL, BUILT_IN, GROUPS, PUBLISHERS, BuiltIn
 
 _INTRODUCTION = f"""\
-<!-- Generated from src/benchmap/learners/registry.py by `make reference`. -->
-# Learners
+<!-- Generated from src/benchmap/learners/catalogue.py and registry.py by `make reference`. -->
+# Built-in learners
 
-`learners: all` runs the {len(ALL)} that need no [extra](tuning.md#boosters-and-realmlp), and `learners: [all, my_model.MyClassifier]` adds your own. An entry that has a built-in's name
-takes its place in `all`. `benchmap learners` lists them. Each is a scikit-learn classifier:
+Name any of these learners in your config. `all` stands for the {len(ALL)} that need no [extra package](tuning.md#boosters-and-realmlp):
+
+```yaml
+learners: [all]
+```
+
+An entry with a built-in's name replaces that built-in in `all`. To add [your own classifier](own-learner.md), or any installed one, give its import path: `learners: [all, my_model.MyClassifier]`.
+
+`benchmap learners` lists the built-ins. Each is a scikit-learn classifier that also works by itself:
 
 ```python
 from benchmap.learners import C45
@@ -17,16 +24,13 @@ from benchmap.learners import C45
 print(C45().fit(X, y).describe())
 ```
 
-Arguments that are not listed keep the class's defaults. [Tuning](tuning.md) and `sample` draw from the ranges. Where no source is named, they are
-our own. Any other classifier goes by import path once it is installed.
-[Your own learner](own-learner.md) says what an estimator is given.
+In the tables, unlisted arguments keep the class's defaults. [Tuning](tuning.md) and [`sample`](select.md#sampled-rivals) draw settings from the ranges. Ranges without a source are our own.
 
-`lda` is scikit-learn's `LinearDiscriminantAnalysis`, apart from columns that are constant within each class, on which that class loses all
-the other columns to rounding error. Here such a column tells apart the classes that it can, and the others decide among the rest.
-`naive_bayes` takes every column for Gaussian, so one that is constant in a single class can outweigh all others. A larger `var_smoothing` softens that.
+`lda` differs from scikit-learn's `LinearDiscriminantAnalysis` only when a column is constant within each class. scikit-learn then loses the other columns to rounding error. benchmap lets that column separate the classes that it can, and uses the other columns for the rest.
 
-The methods are described under [trees and rules](trees-and-rules.md), [splines](splines.md),
-[combiners and the RBF network](combiners.md), [online classifiers](streaming.md) and [sample compression](bounds.md).
+`naive_bayes` treats every column as Gaussian, so a column that is constant in one class can outweigh all others. Raise `var_smoothing` to reduce this effect.
+
+Other pages describe [trees and rules](trees-and-rules.md), [splines](splines.md), [combiners and the RBF network](combiners.md), [online classifiers](streaming.md) and [sample compression](bounds.md#the-learners).
 """  # noqa: E501
 
 
@@ -36,7 +40,7 @@ def markdown() -> str:
         lines += [
             f"## {title}",
             "",
-            "| name | is | estimator | arguments | ranges |",
+            "| name | method | estimator | arguments | ranges |",
             "|---|---|---|---|---|",
         ]
         lines += [

@@ -11,6 +11,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -83,7 +84,7 @@ _HEADER = ["format", *Entry.model_fields]
 
 def read(path: Path) -> list[Entry]:
     """Return the distinct entries in the order of the file. A file that does not exist has none."""
-    return _parsed(path)[0]
+    return _load(path)[0]
 
 
 def append(path: Path, new_entries: Callable[[list[Entry]], Iterable[Entry]]) -> list[Entry]:
@@ -91,11 +92,12 @@ def append(path: Path, new_entries: Callable[[list[Entry]], Iterable[Entry]]) ->
 
     `new_entries` is given what the ledger holds. The file is replaced whole, so a kill cannot cut a line.
     """
-    if all(map((entries := read(path)).__contains__, new_entries(entries))):
+    entries = read(path)
+    if all(entry in entries for entry in new_entries(entries)):
         return entries
     try:
         with _locked(path := path.resolve()):
-            entries, text = _parsed(path)
+            entries, text = _load(path)
             added = [entry for entry in new_entries(entries) if entry not in entries]
             with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
                 stream.write((text or as_text([])) + "".join(entry.line() for entry in added))
@@ -138,7 +140,7 @@ def _locked(path: Path) -> Iterator[None]:
                 return
 
 
-def _parsed(path: Path) -> tuple[list[Entry], str]:
+def _load(path: Path) -> tuple[list[Entry], str]:
     """Return the entries, and the text to which more can be added."""
     try:
         content = path.read_bytes()
@@ -146,21 +148,28 @@ def _parsed(path: Path) -> tuple[list[Entry], str]:
         return [], ""
     except OSError as error:
         raise UserError(f"Cannot read the ledger {path}: {error.strerror}. Check `select.ledger`.") from None
+    with naming(f"The ledger {os.path.relpath(path)}"):
+        entries, text = _parse(content)
+    return list(entries), text
+
+
+@lru_cache(maxsize=1)
+def _parse(content: bytes) -> tuple[tuple[Entry, ...], str]:
+    """Parse a ledger's content. The result is kept, since every ablation and sweep asks for it again."""
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     entries: dict[str, Entry] = {}
-    with naming(f"The ledger {os.path.relpath(path)}"):
-        *lines, last = decode(content).text.split("\n")
-        for number, line in enumerate(lines, start=1):
-            with naming(f"line {number}"):
-                entries |= {each.line(): each for each in _entries_of(line)}
-        try:
-            entries |= {each.line(): each for each in _entries_of(last)}
-        except _DamagedError:
-            if not lines:
-                raise
-            last = f"# cut short: {last}"
+    *lines, last = decode(content).text.split("\n")
+    for number, line in enumerate(lines, start=1):
+        with naming(f"line {number}"):
+            entries |= {each.line(): each for each in _entries_of(line)}
+    try:
+        entries |= {each.line(): each for each in _entries_of(last)}
+    except _DamagedError:
+        if not lines:
+            raise
+        last = f"# cut short: {last}"
     text = "\n".join([*lines, last]).strip("\n")
-    return list(entries.values()), text and f"{text}\n"
+    return tuple(entries.values()), text and f"{text}\n"
 
 
 class _DamagedError(UserError):

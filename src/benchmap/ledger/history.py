@@ -30,7 +30,7 @@ class History:
 
     @cached_property
     def looks(self) -> list[Entry]:
-        """Those of ablations and sweeps come first and the current one last, since later scores prevail."""
+        """The looks, with ablations' and sweeps' first and the current one last. Later scores prevail."""
         earlier = [each for each in self.entries if each.event == "look"]
         # An ablation that changes no score, or a sweep's first value, repeats a look of the study.
         own = [each.datasets for each in [*earlier, self.current] if not each.study]

@@ -36,7 +36,7 @@ def look_at(cells: pd.DataFrame, settings: LedgerSettings) -> Entry | None:
     """Return the look that these cells are. There is none if the champion has no score."""
     pool = pool_in_use(cells, settings.pool)
     cells = cells_of(cells, pool, {})[["dataset", "pool", "learner", "score", "status"]]
-    scores = Results.from_cells(cells, None, "all").scores.drop(columns=settings.siblings, errors="ignore")
+    scores = Results.from_cells(cells).scores.drop(columns=settings.siblings, errors="ignore")
     if settings.champion not in settings.learners or not scores.filter([settings.champion]).count().any():
         return None
     sources = read_sources(settings.outdir / "evaluate/sources.json")

@@ -191,5 +191,8 @@ def _beta(rounds: int, learners: int) -> float:
 
 
 def _losses_of_the_best(gains: np.ndarray) -> np.ndarray:
-    """Counted from each round's largest gain: the weights ignore such a shift, and the bounds gain by it."""
+    """Return the best learner's loss in each round, counted from that round's largest gain.
+
+    The weights ignore such a shift, and it makes the bounds tighter.
+    """
     return gains.max(axis=1) - gains[:, gains.sum(axis=0).argmax()]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmap.compare.results import Results, denoised
-from benchmap.generate.grid import Grid
+from benchmap.generate.grid import Grid, are_on_grid
 
 
 @dataclass(frozen=True)
@@ -66,5 +66,5 @@ def _first_of_largest(totals: np.ndarray) -> int:
 
 def _bins(coordinates: np.ndarray, grid: Grid) -> np.ndarray:
     """The occupied bins, numbered from 0. Datasets that lack a coordinate or lie off the grid share one."""
-    inside = ((coordinates.round(14) >= 0) & (coordinates.round(14) <= 1)).all(axis=1, keepdims=True)
+    inside = are_on_grid(coordinates)[:, None]
     return np.unique(np.where(inside, grid.locate(coordinates), -1), axis=0, return_inverse=True)[1].ravel()

@@ -27,7 +27,7 @@ def log_wealths(mixtures: np.ndarray, returns: np.ndarray, cost: float) -> np.nd
 
 
 def best_log_wealth(returns: np.ndarray, cost: float, known: np.ndarray) -> float:
-    """That of the best constant mixture, and never below a single learner's or a `known` mixture's.
+    """Return the best constant mixture's log wealth. It is never below a learner's or a `known` one's.
 
     Without a cost the problem is concave. With one it is not, and this is the best of three local searches.
     """

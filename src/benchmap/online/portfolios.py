@@ -11,7 +11,7 @@ from benchmap.online import mixtures
 from benchmap.online.policy import Arrival, Guarantee, Policy
 
 LEAST_RETURN = 1 / math.e
-"""As a share of a round's largest, since gains lie in [0, 1]."""
+"""Gains lie in [0, 1], so no return is less than this share of its round's largest."""
 
 
 class Portfolio(Policy):
@@ -19,7 +19,7 @@ class Portfolio(Policy):
 
     @abstractmethod
     def log_wealth(self) -> np.ndarray:
-        """So far, in each order."""
+        """Return the log wealth so far, in each order."""
 
     def rivals(self, gains: np.ndarray) -> dict[str, float]:
         """The log wealths that its regret is to."""
@@ -50,7 +50,7 @@ class SplitWealth(Portfolio):
         }
 
     def _log_growth(self, gains: np.ndarray) -> np.ndarray:
-        """Kept, because every order meets the same datasets."""
+        """Return each mixture's log growth. It is cached, because every order meets the same datasets."""
         if (key := gains.tobytes()) not in self._log_growths:
             self._log_growths[key] = np.log(mixtures.growth(self.held, np.exp(gains), self.cost))
         return self._log_growths[key]

@@ -66,7 +66,7 @@ def side_by_side(
     if "scale" not in published:
         published = published.assign(scale=about_datasets(rerun)["scale"].iloc[0])
     views = dict(zip(VIEWS, [published, shared, rerun, study], strict=True))
-    results = {view: Results.from_cells(own, None, "all") for view, own in views.items()}
+    results = {view: Results.from_cells(own) for view, own in views.items()}
     return Rerun(_scores(shared, rerun, pairs), _verdicts(results, alpha), _omnibus(results), alone)
 
 
@@ -86,9 +86,7 @@ def _scores(
     published: pd.DataFrame, rerun: pd.DataFrame, pairs: Mapping[str, Mapping[str, str]]
 ) -> pd.DataFrame:
     def means(cells: pd.DataFrame) -> pd.Series:
-        return Results.from_cells(
-            cells[["dataset", "learner", "score", "status"]], None, "all"
-        ).scores.stack()
+        return Results.from_cells(cells[["dataset", "learner", "score", "status"]]).scores.stack()
 
     table = pd.DataFrame({"published": means(published), "rerun": means(rerun)})
     table["difference"] = denoised((table["rerun"] - table["published"]).to_numpy(float)).round(12)

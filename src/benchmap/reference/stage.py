@@ -41,7 +41,7 @@ def read_published(settings: ReferenceSettings) -> Published:
 def pair(
     published: pd.DataFrame, cells: pd.DataFrame, settings: ReferenceSettings, unscored: Iterable[str]
 ) -> Rerun:
-    """`unscored` has the datasets that the config names and that may have no scores, such as sealed ones."""
+    """Set the table beside the study. `names` may name `unscored` datasets too, such as sealed ones."""
     source, known = settings.reference, {*cells["dataset"], *cells["learner"], *unscored}
     for theirs, ours in source.names.items():
         if ours not in known:

@@ -12,12 +12,14 @@ _TABLES = (
     *(f"subset_{method}" for method in ("edm", "sdsm", "split", "representative", "given")),
     *("learners", "audit", "ablations", "ablation_ranks", "regret", "bounds", "ordering"),
     *("excess", "metrics", "ranks_by", "components", "sweep_*", "reference_verdicts", "reference_scores"),
+    *("main", "summary", "chosen_metrics"),
 )
 _FIGURES = (
     *("map", "critical_difference", "pairwise", "simplex", "time", "leaderboard", "excess"),
     *("sdsm", "audit", "sweet_spots", "regret", "ablations", "score_time", "budget", "sweep_*"),
 )
 PAPER_FILES = (
+    *("experiments.tex", "appendix.tex", "time.tex"),
     *("preamble.tex", "macros.tex", "methods.tex", "verdict.tex", "references.bib", outputs.PAPER_LIST),
     *(f"tables/{name}.{ending}" for name in _TABLES for ending in ("tex", "csv")),
     *(f"figures/{name}.{ending}" for name in _FIGURES for ending in ("tex", "pdf")),

@@ -4,10 +4,11 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmap.errors import counted, listing
+from benchmap.errors import counted, listing, quoted
+from benchmap.files import csv_rows
 from benchmap.reruns.differences import Difference
 from benchmap.reruns.environment import own_hash, own_version
-from benchmap.reruns.manifest import Manifest, Run, quoted
+from benchmap.reruns.manifest import Manifest, Run
 
 _CELLS = ("evaluate/scores.csv", "evaluate/sampled.csv")
 
@@ -87,7 +88,6 @@ def _timeouts(run: Run, which: str) -> Iterator[str]:
 
 def _timed_out(table: Path) -> list[str]:
     try:
-        with table.open(encoding="utf-8", errors="replace", newline="") as stream:
-            return [row["learner"] for row in csv.DictReader(stream) if row["status"] == "timeout"]
+        return [row["learner"] for row in csv_rows(table) if row["status"] == "timeout"]
     except (OSError, KeyError, csv.Error):
         return []  # The integrity check reports the table as missing or edited.

@@ -21,6 +21,7 @@ _NAMES = ("dataset", "learner", "champion", "rival", "a", "b", "favours", "targe
 _NOT_REPEATED = ("timings", "time", "score_time", "predictions", "looks")
 _WHOLE = re.compile(r"[-+]?\d+")
 _DECIMAL = re.compile(r"((?<![\w.])-?\d+\.\d+(?:e[-+]?\d+)?)")
+_CHECKSUM = re.compile(r"(\\benchmapResults[A-Za-z]*\})\{\d+\}")
 
 Row = list[str]
 
@@ -68,7 +69,8 @@ def difference(
 
 
 def _lines(path: Path) -> list[str]:
-    return path.read_text(encoding="utf-8").splitlines()
+    """The paper's checksum is left out, since it changes with digits that are within the tolerance."""
+    return _CHECKSUM.sub(r"\1", path.read_text(encoding="utf-8")).splitlines()
 
 
 def _rows(path: Path) -> list[Row]:

@@ -119,10 +119,8 @@ def _installed_in(folder: str) -> dict[str, _Package]:
     project = workflow_folder() / "pyproject.toml"
     for package in metadata.distributions(path=[folder]):
         about = package.metadata
-        name, requirements = (
-            _normalised(about["Name"] or ""),
-            about.get_all("Requires-Dist") or package.requires,
-        )
+        name = _normalised(about["Name"] or "")
+        requirements = about.get_all("Requires-Dist") or package.requires
         if name == "benchmap" and project.is_file():
             # A clone's metadata dates from its installation, and can lack what was added since.
             requirements = tomllib.loads(project.read_text(encoding="utf-8"))["project"]["dependencies"]

@@ -54,10 +54,9 @@ allow for that with `sh verify.sh --tolerance 1e-9`.
         text += "\nThe public datasets are not in the archive, and the first run downloads them.\n"
     if withheld:
         text += "\n## Data\n\nThe author's data is left out. Put each of these files in its place first:\n\n"
+        read = {file.place for file in manifest.data.reads}
         for file in withheld:
-            role = (
-                "read by learner" if file.place in {each.place for each in manifest.data.reads} else "dataset"
-            )
+            role = "read by learner" if file.place in read else "dataset"
             use = f"{role} {listing(file.used_by)}" if file.used_by else "the table of scores"
             text += f"- `{file.place}`: {use}, SHA-256 {file.sha256}\n"
     return text

@@ -13,10 +13,10 @@ from benchmap.config.overrides import differences
 from benchmap.config.settings import DatasetsSettings
 from benchmap.datasets.collect import collect
 from benchmap.datasets.sources import missing
-from benchmap.errors import UserError, counted
+from benchmap.errors import UserError, counted, quoted
 from benchmap.files import checksum, expand_home, write_text
 from benchmap.ledger import file as ledger
-from benchmap.reruns.manifest import File, Run, quoted
+from benchmap.reruns.manifest import File, Run
 from benchmap.reruns.portable import as_yaml
 
 _DATASET = re.compile(r"((ablations|sweeps)/[^/]+/)?(datasets|generate)/.*\.parquet")

@@ -1,7 +1,6 @@
 """`manifest.json`: what went into a run, and what came out."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +12,7 @@ from benchmap.config import sweeps
 from benchmap.config.load import validated
 from benchmap.config.overrides import ablated
 from benchmap.config.schema import Config
-from benchmap.errors import UserError, listing
+from benchmap.errors import UserError
 from benchmap.files import expand_home
 
 FORMAT = 1
@@ -125,10 +124,6 @@ class Run:
                 f"This benchmap cannot rerun the config in {self.results / NAME}: {error} Change that in "
                 "the study's own config, and run it again."
             ) from None
-
-
-def quoted(names: Iterable[str]) -> str:
-    return listing(f"`{name}`" for name in names)
 
 
 def studies(config: Config) -> list[Config]:

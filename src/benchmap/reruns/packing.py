@@ -22,7 +22,6 @@ from benchmap.reruns.wheel import wheel
 
 Contents = dict[str, Path | bytes]
 
-
 RESULTS, SETUP, MODULES = "Results", "To install and run the study", "Your modules, as they are"
 TABLES = "Your table, as the scores that were read"
 LEDGER = f"config{LEDGER_ENDING}"
@@ -52,7 +51,6 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     inputs = _by_place(
         [file for file in recorded.data.files if any(file.path in e.paths for e in data_files)]
     )
-    tables = {study.scores.path: places[study.scores.path] for study in studies if study.scores}
     modules = _by_place(recorded.code.files)
 
     data: Contents = {place: _path(run, file) for place, file in read.items()} if with_data else {}
@@ -65,24 +63,19 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
                 f"{place} is left out: it cannot be written without the parts that were not read."
             )
 
-    taken = {*inputs, *read, *modules}
-    scores = scores_read.rewrite(config, run.folder, tables, taken, scratch / "tables") if tables else None
-    if scores:
-        config, places = scores.config, places | {place: place for place in scores.files}
-    elif tables:
-        inputs |= _by_place([file for file in recorded.data.files if file.path in tables])
-        warnings.append(
-            f"{listing(tables.values())} is left out: its scores cannot be written by themselves."
-        )
-    table_files: Contents = dict(scores.files) if scores else {}
-    if source := config.reference:
-        place, taken = places[source.path], taken | table_files.keys()
-        if paper := scores_read.rewrite_reference(config, run.folder, place, taken, scratch / "reference"):
-            config, places = paper.config, places | {place: place for place in paper.files}
-            table_files |= paper.files
+    scored = {study.scores.path: places[study.scores.path] for study in studies if study.scores}
+    reference = {config.reference.path: places[config.reference.path]} if config.reference else {}
+    taken, table_files = {*inputs, *read, *modules}, Contents()
+    for rewrite, tables in [(scores_read.rewrite, scored), (scores_read.rewrite_reference, reference)]:
+        if not tables:
+            continue
+        if found := rewrite(config, run.folder, tables, {*taken, *table_files}, scratch / "tables"):
+            config, places = found.config, places | {place: place for place in found.files}
+            table_files |= found.files
         else:
-            inputs |= _by_place([file for file in recorded.data.files if file.path == source.path])
-            warnings.append(f"{place} is left out: its scores cannot be written by themselves.")
+            inputs |= _by_place([file for file in recorded.data.files if file.path in tables])
+            names = listing(tables.values())
+            warnings.append(f"{names} is left out: its scores cannot be written by themselves.")
 
     rewritten = {
         place: content for place, content in (data | table_files).items() if isinstance(content, bytes)
@@ -93,7 +86,7 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
     policy = published.Policy(
         hides_rows=bool(data_files or read) and not with_data,
         hides_worlds=any("files" in study.generate.starts for study in studies) and not with_data,
-        hides_table=bool(tables or source) and not with_data,
+        hides_table=bool(scored or reference) and not with_data,
         hides_samples=with_data is False,
         traces=traces,
     )
@@ -104,15 +97,7 @@ def packing_list(run: Run, scratch: Path, with_data: bool | None, traces: Traces
         and not (has_moved_params and published.LEARNER_LISTS.fullmatch(name))
     ]
     config = portable.relocated(config, run.folder, places)
-    files = inputs | {
-        place: File(
-            path=place,
-            place=place,
-            sha256=sha256(content).hexdigest(),
-            used_by=inputs[place].used_by if place in inputs else [],
-        )
-        for place, content in rewritten.items()
-    }
+    files = inputs | {place: _as_file(place, each, inputs.get(place)) for place, each in rewritten.items()}
     moved = recorded.model_copy(
         update={
             "config": config.model_dump(),
@@ -172,6 +157,12 @@ def _by_place(files: list[File]) -> dict[str, File]:
                 f"{file.path} and another file would both be {file.place} in the archive. Rename it."
             )
     return found
+
+
+def _as_file(place: str, content: bytes, original: File | None) -> File:
+    """Return the manifest's entry for a file that the export has rewritten."""
+    used_by = original.used_by if original else []
+    return File(path=place, place=place, sha256=sha256(content).hexdigest(), used_by=used_by)
 
 
 def _moved(files: dict[str, File]) -> list[File]:

@@ -13,14 +13,13 @@ from benchmap.config.load import validated
 from benchmap.config.overrides import ablated, differences
 from benchmap.config.schema import Config
 from benchmap.datasets.sources import files as user_files
-from benchmap.errors import UserError
+from benchmap.errors import YAML_WORDS, UserError
 from benchmap.files import checksum
 from benchmap.reruns.anonymity import Traces
 from benchmap.reruns.manifest import PUBLISHED, File
 
 OWN_FOLDERS = ("results", "cache", PUBLISHED)
 """An export and its reader's run write into these folders."""
-_WORDS = ("true", "yes", "on", "false", "no", "off", "null", "none")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -29,7 +28,7 @@ class _Dumper(yaml.SafeDumper):
 
     def quote_if_doubtful(self, text: str) -> yaml.ScalarNode:
         """Quote all but plain words, since the config's reader takes more spellings than YAML does."""
-        plain = re.fullmatch(r"[A-Za-z_][\w./-]*", text) and text.lower() not in _WORDS
+        plain = re.fullmatch(r"[A-Za-z_][\w./-]*", text) and text.lower() not in YAML_WORDS
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
 
 

@@ -1,10 +1,10 @@
 """Which results an export holds. One that is not named here stays behind, and is verified by its hash."""
 
-import csv
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmap.files import csv_rows
 from benchmap.reruns.anonymity import Traces
 
 
@@ -74,7 +74,6 @@ class Policy:
 def _free_text(path: Path) -> str:
     if path.suffix != ".csv":
         return path.read_text(encoding="utf-8", errors="replace")
-    with path.open(encoding="utf-8", errors="replace", newline="") as stream:
-        # The message of a row that is `left_out` is a fixed phrase, which quotes no data.
-        rows = [row for row in csv.DictReader(stream) if row.get("status") != "left_out"]
+    # The message of a row that is `left_out` is a fixed phrase, which quotes no data.
+    rows = [row for row in csv_rows(path) if row.get("status") != "left_out"]
     return "\n".join(row[column] for row in rows for column in _FREE_TEXT if row.get(column))

@@ -1,6 +1,5 @@
 """The reruns stage: write the manifest. It imports nothing heavy."""
 
-import csv
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,12 +7,12 @@ from pathlib import Path
 from benchmap.config.learner import OBJECT_PREFIX
 from benchmap.config.settings import RerunsSettings
 from benchmap.datasets.sources import cache as download_cache
-from benchmap.errors import UserError
-from benchmap.files import checksum, write_text
+from benchmap.errors import UserError, quoted
+from benchmap.files import checksum, csv_rows, write_text
 from benchmap.learners.source import Source, read_sources
 from benchmap.outputs import files_of
 from benchmap.reruns import environment, learner_code, manifest
-from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest, quoted
+from benchmap.reruns.manifest import Code, Content, Data, File, Folder, Manifest
 
 
 def write_manifest(settings: RerunsSettings, made: Iterable[str | Path]) -> None:
@@ -71,15 +70,11 @@ def _outputs(declared: list[Path], outdir: Path) -> dict[str, str]:
         ) from None
 
 
-def _rows(index: Path) -> list[dict[str, str]]:
-    with index.open(encoding="utf-8", newline="") as stream:
-        return list(csv.DictReader(stream))
-
-
 def _data(settings: RerunsSettings, indexes: list[Path], reads: list[File]) -> Data:
     datasets = {
         os.path.relpath(index, settings.outdir): {
-            row["dataset"]: Content(**{key: row[key] for key in Content.model_fields}) for row in _rows(index)
+            row["dataset"]: Content(**{key: row[key] for key in Content.model_fields})
+            for row in csv_rows(index)
         }
         for index in indexes
     }

@@ -6,7 +6,6 @@ import gzip
 import io
 import lzma
 import re
-import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -16,6 +15,7 @@ import pandas as pd
 
 from benchmap.config.datasets import DataFile
 from benchmap.datasets.collect import cleaned
+from benchmap.datasets.columns import loose_name
 from benchmap.datasets.dataset import Dataset, RawTable, content_hash
 from benchmap.datasets.readers import formats
 from benchmap.datasets.sources import files as user_files
@@ -105,15 +105,11 @@ def _is_only_a_table(path: Path, table: RawTable) -> bool:
 def _unread(table: RawTable, entry: DataFile, dataset: Dataset) -> set[str]:
     def columns(names: list[str]) -> set[str]:
         """Return the named columns. A config may spell them with other capitals or spaces."""
-        loose = {_loosely(name) for name in names if name not in table.frame}
-        return {column for column in table.frame if column in names or _loosely(column) in loose}
+        loose = {loose_name(name) for name in names if name not in table.frame}
+        return {column for column in table.frame if column in names or loose_name(column) in loose}
 
     used = {*dataset.frame, dataset.target, *columns([entry.group or entry.fold or entry.time or ""])}
     return columns(entry.drop) | (columns(list(table.ignored)) - used)
-
-
-def _loosely(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def _identity(dataset: Dataset) -> tuple[str, str, str | None]:
@@ -125,14 +121,14 @@ def _candidates(form: str, sheets: dict[str | None, tuple[RawTable, DataFile, se
     """Yield ways to write the file. An unread column stays, empty, so that the config still fits."""
     if form == "xlsx":
         # With no `sheet`, the first is read.
-        in_order = sorted(sheets, key=lambda name: name or "")
-        yield workbook({name or "data": _rows(*sheets[name]) for name in in_order})
+        in_order = sorted(sheets.items(), key=lambda item: item[0] or "")
+        yield workbook({name or "data": _rows(table, unread) for name, (table, _, unread) in in_order})
         return
     table, entry, unread = sheets[None]
     if form == "text":
         for separator in entry.separator or (";\t," if table.decimal == "," else ",\t;"):
             text = io.StringIO()
-            csv.writer(text, delimiter=separator, lineterminator="\n").writerows(_rows(table, entry, unread))
+            csv.writer(text, delimiter=separator, lineterminator="\n").writerows(_rows(table, unread))
             yield text.getvalue().encode(entry.encoding or "utf-8", errors="replace")
         return
     frame = table.frame.assign(**dict.fromkeys(unread, float("nan")))
@@ -144,7 +140,7 @@ def _candidates(form: str, sheets: dict[str | None, tuple[RawTable, DataFile, se
         yield frame.set_index(labels).to_parquet() if labels else frame.to_parquet(index=False)
 
 
-def _rows(table: RawTable, entry: DataFile, unread: set[str]) -> Rows:
+def _rows(table: RawTable, unread: set[str]) -> Rows:
     has_header = any(table.header)
     # A column with neither a name nor a value would not be counted.
     blanks = {name: "" if given else "?" for name, given in zip(table.frame, table.header, strict=True)}

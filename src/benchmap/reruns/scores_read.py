@@ -75,20 +75,14 @@ def rewrite(
 
 
 def rewrite_reference(
-    config: Config, folder: Path, place: str, taken: set[str], scratch: Path
+    config: Config, folder: Path, places: dict[str, str], taken: set[str], scratch: Path
 ) -> Rewritten | None:
-    """Rewrite the published table, as that of a study that has no other."""
+    """Rewrite the table of `reference`, by treating it as the `scores` of a study that has nothing else."""
     assert config.reference
     source = Scores(**config.reference.model_dump(exclude={"names"}))
-    alone: dict[str, Any] = {
-        "scores": source,
-        "reference": None,
-        "ablations": {},
-        "sweeps": {},
-        "ordering": None,
-    }
-    study = config.model_copy(update=alone | {"select": Select(), "compare": Compare()})
-    found = rewrite(study, folder, {source.path: place}, taken, scratch)
+    cleared: dict[str, Any] = {"reference": None, "ablations": {}, "sweeps": {}, "ordering": None}
+    study = config.model_copy(update=cleared | {"scores": source, "select": Select(), "compare": Compare()})
+    found = rewrite(study, folder, places, taken, scratch)
     if not (found and found.config.scores):
         return None
     reference = Reference(**found.config.scores.model_dump(), names=config.reference.names)

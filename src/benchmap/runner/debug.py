@@ -73,12 +73,9 @@ def debug(study: Study, dataset: str, learner: str, repeat: int | None, fold: in
             raise UserError(f"{names[row.variant]} has no score: {row.message}.")
         if row.chosen:
             yield f"The search chose {row.chosen}."
-        yield (
-            f"{names[row.variant]}: "
-            * (len(names) > 1)
-            + f"{metric} {row.score}, after {row.fit_seconds:.3g} s to fit and "
-            f"{row.predict_seconds:.3g} s to predict."
-        )
+        label = f"{names[row.variant]}: " if len(names) > 1 else ""
+        times = f"{row.fit_seconds:.3g} s to fit and {row.predict_seconds:.3g} s to predict"
+        yield f"{label}{metric} {row.score}, after {times}."
 
 
 def _failed(study: Study, dataset: str, learners: list[str]) -> list[tuple[int, int]]:

@@ -16,7 +16,6 @@ from benchmap.files import expand_home
 from benchmap.report.written import PAPER_FILES
 from benchmap.runner.settings import Study
 
-_OPTIONAL_STAGES = ("reference", "online", "bounds", "ordering", "ablations", "sweeps")
 _STORED = [f"{folder}/*-{'[0-9a-f]' * 8}.parquet" for folder in ("datasets", "datasets/layouts", "generate")]
 # Jobs write these files too, though no rule declares them.
 _UNDECLARED = ("evaluate/reads/*.json", LAST_RUN, *(f"report/paper/{name}" for name in PAPER_FILES))
@@ -92,7 +91,7 @@ def warn_of_stale(main: Study) -> None:
     stale = [
         study.outdir / stage
         for study in main.studies
-        for stage in _OPTIONAL_STAGES
+        for stage in outputs.OPTIONAL_FOLDERS
         if not study.has(stage) and (study.outdir / f"settings/{stage}.json").exists()
     ]
     current = {study.outdir for study in main.studies}
@@ -129,7 +128,7 @@ def _is_stored(path: Path) -> bool:
 
 def _is_run(study: Study, name: str) -> bool:
     stage = name.partition("/")[0]
-    return stage not in _OPTIONAL_STAGES or study.has(stage)
+    return stage not in outputs.OPTIONAL_FOLDERS or study.has(stage)
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

@@ -1,18 +1,17 @@
 """The short ranking that ends a run without a report. It imports nothing heavy."""
 
-import csv
 from collections.abc import Iterator
 
 from benchmap import rounding
 from benchmap.config.settings import SelectSettings
 from benchmap.errors import counted
+from benchmap.files import csv_rows
 from benchmap.runner.settings import Study
 
 
 def ranking_lines(study: Study) -> Iterator[str]:
     pool: str = study.settings_of(SelectSettings).select.pool
-    with (study.outdir / "compare/ranks.csv").open(encoding="utf-8", newline="") as stream:
-        rows = list(csv.DictReader(stream))
+    rows = list(csv_rows(study.outdir / "compare/ranks.csv"))
     pools = list(dict.fromkeys(row["pool"] for row in rows))
     if not pools:
         yield "There is no ranking: it needs two learners or more."

@@ -56,24 +56,16 @@ class Run:
                 scratch = self._held.enter_context(TemporaryDirectory(prefix="benchmap-dry-run-"))
                 self._previewed = folder.preview(self.study, declared, logs, Path(scratch))
 
-    def settings(self, *stages: str, place: str = "") -> Callable[[Any], str | list[str]]:
-        """Return a rule's input function for the stages' settings, which a dry run may keep elsewhere.
+    def settings(self, stage: str, place: str = "") -> Callable[[Any], str]:
+        """Return a rule's input function for a stage's settings, which a dry run may keep elsewhere.
 
         The settings are those of the job's study, or else of the ablation at `place`.
         """
+        return lambda wildcards: self._settings_file(stage, wildcards.get("study", place))
 
-        def files(wildcards: Any) -> str | list[str]:
-            own = wildcards.get("study", place)
-            paths = map(self.study.at(own).settings_file, stages)
-            usual = f"{self.study.folder}{own}/settings"
-            found = [str(self._previewed.get(path, f"{usual}/{path.name}")) for path in paths]
-            return found if len(found) > 1 else found[0]
-
-        return files
-
-    def settings_of_all(self, stage: str) -> Callable[[Any], list[Any]]:
-        """Return the same for one stage's settings in the study, and then in each ablation and sweep."""
-        return lambda _: [self.settings(stage, place=place)({}) for place in ["", *self.study.others]]
+    def settings_of_all(self, stage: str) -> Callable[[Any], list[str]]:
+        """Return an input function for a stage's settings in the study, and in each ablation and sweep."""
+        return lambda _: [self._settings_file(stage, place) for place in ["", *self.study.others]]
 
     def start_job_server(self) -> str:
         """Return the address of the server for local jobs, which is started unless one is running."""
@@ -104,6 +96,10 @@ class Run:
         else:
             self._held.callback(os.environ.pop, name, None)
         os.environ[name] = value
+
+    def _settings_file(self, stage: str, place: str) -> str:
+        path = self.study.at(place).settings_file(stage)
+        return str(self._previewed.get(path, f"{self.study.folder}{place}/settings/{path.name}"))
 
     def _take_folder(self) -> None:
         outdir = self.study.outdir

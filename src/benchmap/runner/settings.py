@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from benchmap import expressions
 from benchmap.config import limits, settings, sweeps
 from benchmap.config.columns import MEASURES
+from benchmap.config.labels import unlabelled
 from benchmap.config.load import Source, champion_of, entry_of, folder_of, load, name_of, validated
 from benchmap.config.overrides import ablated, changed_learners, differences
 from benchmap.config.schema import Config
@@ -137,7 +138,7 @@ def prepare(source: Source, overrides: Mapping[str, Any] | None = None, folder: 
     with naming(name_of(source)):
         checksums = _file_checksums(config, folder)
         places = user_files.portable(checksums, folder)
-        ledger = Ledger.of(config, source, folder)
+        ledger = Ledger.of(unlabelled(config), source, folder)
         study = _study(config, _Shared(folder, outdir, cache, checksums, places, ledger))
         _check_anchor(config)
         study.settings["reruns"] = settings.RerunsSettings(
@@ -174,7 +175,7 @@ class _Shared:
 
 def _study(config: Config, shared: _Shared, at: str = "") -> Study:
     outdir = Path(f"{shared.outdir}{at}")
-    stages = _settings(config, shared, outdir) | shared.ledger.settings(config, outdir, at)
+    stages = _settings(config, shared, outdir) | shared.ledger.settings(unlabelled(config), outdir, at)
     ablations, changes, components = {}, {}, {}
     for name in config.ablations:
         with naming(f"ablations.{name}"):
@@ -224,8 +225,8 @@ def _check_anchor(config: Config) -> None:
         raise UserError(f"compare.anchor: `{anchor}` is not a learner. {suggest(anchor, names)}")
 
 
-def _settings(config: Config, shared: _Shared, outdir: Path) -> dict[str, settings.Settings]:
-    folder, checksums, places = shared.folder, shared.checksums, shared.places
+def _settings(labelled: Config, shared: _Shared, outdir: Path) -> dict[str, settings.Settings]:
+    config, folder, checksums, places = unlabelled(labelled), shared.folder, shared.checksums, shared.places
     files = user_files.expand(config.datasets.files, folder)
     datasets = config.datasets.model_copy(
         update={"bundled": catalogue.expand(config.datasets.bundled), "files": files}
@@ -239,7 +240,7 @@ def _settings(config: Config, shared: _Shared, outdir: Path) -> dict[str, settin
         siblings=siblings,
     )
     known = dict(config) | {
-        "config": config,
+        "config": labelled,
         "folder": folder,
         "outdir": outdir,
         "cache": shared.cache,

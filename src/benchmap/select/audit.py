@@ -19,7 +19,7 @@ RANDOM_COLUMNS = ["datasets", "margin", "subsets"]
 
 
 class Auditor:
-    """For subsets of one pool. A champion that was picked for its rank pays with doubled p-values.
+    """The tests of one pool's subsets. A champion that was picked for its rank gets doubled p-values.
 
     `leads` are from `champion_leads`, and `failed` marks the datasets on which the champion has no score.
     """
@@ -39,7 +39,10 @@ class Auditor:
         return min(1.0, self._factor * largest_wilcoxon(self._leads[rows]))
 
     def selective(self, rows: np.ndarray) -> float:
-        """The flips see the pool alone, so they would pass a subset on which the champion loses."""
+        """Return the larger of the sign-flip p and the naive one.
+
+        The flips see the pool alone, so by themselves they would pass a subset on which the champion loses.
+        """
         naive = self.naive(rows)
         return naive if naive == 1 else min(1.0, max(naive, self._factor * self._flipped(len(rows))))
 
@@ -51,7 +54,7 @@ def sign_flip_p(leads: np.ndarray, size: int, seed: int) -> float:
 
 
 def _as_good(lead: np.ndarray, signs: np.ndarray, size: int) -> int:
-    """The datasets on which the rival failed are left out."""
+    """Count the flips that look as good as the leads do. Datasets where the rival failed are left out."""
     kept = ~np.isnan(lead)
     if not kept.any():
         return len(signs)

@@ -10,9 +10,9 @@ from benchmap.compare.results import TIE, Results, champion_leads, lead_over
 
 
 def margin_leads(own: np.ndarray, others: np.ndarray, relative: bool = False) -> np.ndarray:
-    """The leads of one learner over each column of `others`, such that no failure (NaN) is a gain.
+    """Return one learner's leads over each column of `others`, such that no failure (NaN) is a gain.
 
-    Another's failure is a lead of 0. Its own is its worst lead over that other, or 0 if that is positive.
+    A rival's failure is a lead of 0. The learner's own is its worst lead over that rival, and at most 0.
 
     >>> margin_leads(np.array([5, 5, np.nan]), np.array([[7, 4], [np.nan, 3], [1, 1]])).tolist()
     [[-2.0, 1.0], [0.0, 2.0], [-2.0, 0.0]]
@@ -43,22 +43,22 @@ class Contest:
 
     @cached_property
     def results(self) -> Results:
-        """Everyone's."""
+        """The results of the named learners and the sampled rivals together."""
         return self.named.of(pd.concat([self.named.scores, self.sampled], axis="columns"))
 
     @property
     def scores(self) -> pd.DataFrame:
-        """Everyone's, on the scale of the tests. NaN is a failure."""
+        """The scores of `results`, on the scale of the tests. NaN is a failure."""
         return self.results.tested
 
     @property
     def scale(self) -> str:
-        """That of the margins."""
+        """The scale that margins are on."""
         return "ranks" if self.in_ranks else "relative" if self.named.relative else "scores"
 
     @cached_property
     def rivals(self) -> pd.Index:
-        """Those of the margin and the audit: the named ones, unless there are none."""
+        """The rivals of the margin and the audit: the named ones, or else the sampled ones."""
         named = self.named.scores.columns.drop(self.champion)
         return named if len(named) else self.sampled.columns
 
@@ -79,14 +79,17 @@ class Contest:
 
     @cached_property
     def risky(self) -> np.ndarray:
-        """A sampled rival's leads depend on no other draw, failures included, as the bound requires."""
+        """The leads over the rivals that the risk counts: the sampled ones, or else the named ones.
+
+        The bound requires that a sampled rival's leads depend on no other draw, failures included.
+        """
         if not self.sampled.shape[1]:
             return self.leads
         return np.where(self.sampled.columns.isin(self.failed_trials), 0.0, self._leads(self.sampled.columns))
 
     @cached_property
     def score_leads(self) -> np.ndarray:
-        """Tests are never of ranks, just as a paper's are not."""
+        """The leads for the tests. Like a paper's, they are in scores even if margins are in ranks."""
         own, others = (self.scores[names].to_numpy(float) for names in ([self.champion], self.rivals))
         return champion_leads(own, others, self.named.relative)
 

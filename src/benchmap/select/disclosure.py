@@ -10,8 +10,8 @@ from benchmap.rounding import p_value, percent
 _CHOICES = {
     "edm": "were chosen, after the scores were known, to give {champion} its largest lead",
     "sdsm": (
-        "were chosen for {champion} by structural dataset minimisation, which sees the scores and charges "
-        "for it"
+        "were chosen, after the scores were known, by structural dataset minimisation (SDSM), which looks "
+        "for a subset on which {champion} wins but charges for having many to choose from"
     ),
     "split": (
         "were chosen, after the scores were known, for {champion} to beat most of a random half of its rivals"
@@ -24,8 +24,8 @@ _CHOICES = {
 UNITS = {"scores": "scores", "ranks": "ranks", "relative": "relative error"}
 NOT_COVERED = (
     "The max-T test is fair to variants that were tried side by side, and too kind to those that were "
-    "tweaked after the scores were seen: only sealed datasets guard against that. The ledger is the authors' "
-    "own record, and is not tamper-proof."
+    "tweaked after the scores were seen: only sealed datasets, which are held back unseen, guard against "
+    "that. The ledger is the authors' own record, and is not tamper-proof."
 )
 
 
@@ -108,7 +108,7 @@ def history(audit: Any) -> str:
     variants, removed, outside = map(int, (audit.variants, audit.datasets_removed, audit.datasets_outside))
     tried = f"This version of {audit.champion} is the {ordinal(int(audit.variant_number))} variant tried"
     if variants > audit.variant_number:
-        tried += f", of {variants} variants" + " with those of ablations and sweeps" * bool(
+        tried += f", of {variants} variants" + " in all, counting those of ablations and sweeps" * bool(
             audit.side_variants
         )
     gone, changed = (
@@ -172,7 +172,8 @@ def disclosure(audit: Any, alpha: float) -> str:
         if audit.datasets < offered
         else f"These are all {pool}.",
         f"On them, {champion} has a margin of {audit.margin:.3g} in {UNITS[audit.scale]} over its strongest "
-        f"{kind}, {audit.rival}; on all {audit.pool_datasets} its margin is {audit.pool_margin:.3g}.",
+        f"{kind}, {audit.rival}; on all {audit.pool_datasets} its margin is {audit.pool_margin:.3g}, over "
+        "the strongest there.",
         f"That it beats every {kind} has a one-sided p of {p_value(audit.p_naive, alpha)} on the subset "
         f"if the choice is ignored, {p_value(audit.p_selective, alpha)} allowing for the choice, and "
         f"{p_value(audit.p_full_pool, alpha)} on all the datasets.",

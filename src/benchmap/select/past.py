@@ -42,13 +42,11 @@ class Past:
 
     def facts(self, present: Collection[str]) -> dict[str, Any]:
         """Return the audit's `COLUMNS`. With a seal that is open, the ledger decides `p_holdout` too."""
+        state = "kept" if self.history else "off" if self.is_turned_off else ""
+        own = {"ledger": state, "sealed_scored": self.sealed_scored}
         if not self.history:
-            state = "off" if self.is_turned_off else ""
-            return dict.fromkeys(COLUMNS, np.nan) | {"ledger": state, "sealed_scored": self.sealed_scored}
-        facts = self.history.facts(present, self.sealed or []) | {
-            "ledger": "kept",
-            "sealed_scored": self.sealed_scored,
-        }
+            return dict.fromkeys(COLUMNS, np.nan) | own
+        facts = self.history.facts(present, self.sealed or []) | own
         if self.sealed and self.is_opened and facts["openings"]:
             facts["p_holdout"], facts["sealed"] = self.history.test_on(self.sealed)
         return facts

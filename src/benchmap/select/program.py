@@ -22,7 +22,7 @@ class Solution:
 
 
 def fewest_unbeaten(risky: np.ndarray, size: int, gamma: float, to_beat: np.ndarray) -> Solution:
-    """The rivals of `to_beat` must all be beaten. It may have no columns."""
+    """Leave the fewest of `risky` unbeaten, while beating all of `to_beat`, which may have no columns."""
     return _of_one_size(risky[:, :0], risky, to_beat, size, gamma, most_unbeaten=risky.shape[1])
 
 
@@ -33,7 +33,7 @@ def largest_margin(
 
 
 def widest_win(leads: np.ndarray, size: int, gamma: float) -> Solution:
-    """The largest margin of `gamma` or more. It admits ties, so that no rows, if proved, rule out any win."""
+    """Find the largest margin of `gamma` or more. Ties count, so a proved empty result rules out a win."""
     sums, least = _scaled(leads - gamma), np.r_[np.zeros(len(leads)), 1]
     constraints = [
         LinearConstraint(1 - least, size, size),

@@ -14,13 +14,13 @@ from benchmap.select.search import Subset, any_winning, least_risk, least_risk_w
 class Level:
     datasets: int
     subset: Subset
-    """It has no rows, and the level no risk or bound, if the champion wins only at a higher level."""
+    """If the champion wins only at a higher level, the subset is empty and there is no risk or bound."""
     capacity: float
     empirical: float
     """The share of rivals that the subset leaves unbeaten."""
     bound: float
     win: Subset
-    """What `any_winning` says of the level. It never saw the rivals that only the risk counts."""
+    """The subset that `any_winning` found at this level, without seeing the sampled rivals."""
 
     @property
     def winnable(self) -> bool | None:
@@ -40,10 +40,10 @@ def levels(
     must_win: bool = True,
     hint: np.ndarray | None = None,
 ) -> list[Level]:
-    """The pools are the first rows of the leads, so those must be in nesting order.
+    """Return a level for each of the `pools`, which are counts of rows. The leads are in nesting order.
 
     Each level's subset is one on which the champion beats every rival of `leads`, unless no level has one or
-    `must_win` is off. `hint` is a subset from another search, which may be such a one.
+    `must_win` is off. `hint` is a subset from another search, which is tried first.
     """
     unasked = [Subset(np.arange(0), optimal=False)] * len(pools)
     wins = _wins(leads, pools, size, gamma, prove, hint) if must_win else unasked
@@ -67,7 +67,7 @@ def levels(
 def _wins(
     leads: np.ndarray, pools: Sequence[int], size: int, gamma: float, prove: bool, hint: np.ndarray | None
 ) -> list[Subset]:
-    """For each pool, `any_winning`. From the top down, since one answer often settles the smaller pools."""
+    """Find a winning subset in each pool. The largest goes first, since it often settles the rest."""
     known = Subset(hint, optimal=True) if hint is not None and not unbeaten(leads, hint, gamma) else None
     found: list[Subset] = []
     for datasets in reversed(pools):

@@ -117,10 +117,8 @@ def _least_risk(
     if count:
         fewest = program.fewest_unbeaten(risky, size, gamma, leads if must_win else leads[:, :0])
         swapped = best(swapped, fewest.rows)
-        proved, count = (
-            fewest.proved and unbeaten(risky, fewest.rows, gamma) <= count,
-            unbeaten(risky, swapped, gamma),
-        )
+        proved = fewest.proved and unbeaten(risky, fewest.rows, gamma) <= count
+        count = unbeaten(risky, swapped, gamma)
     # This program needs no condition: its margin is at least that of `swapped`, which meets it.
     solved = program.largest_margin(leads, risky, size, gamma, most_unbeaten=count)
     # HiGHS now and then calls a subset optimal that is not, so its word is checked.

@@ -117,16 +117,13 @@ def select_from_cells(
     if len(sealed) == len(named.scores):
         raise UserError("select.holdout: every dataset of the pool is a sealed one. Add others.")
     champion = options.champion or named.of(named.scores.drop(sealed)).mean_ranks.index[0]
-    from_ledger = {"sealed": len(sealed) or len(listed)} | past.facts(
-        set() if rows is None else set(rows.index)
-    )
+    present = set() if rows is None else set(rows.index)
+    from_ledger = {"sealed": len(sealed) or len(listed)} | past.facts(present)
     failed_trials: tuple[str, ...] = ()
     if trials is not None and len(rivals := _rivals_trials(trials, roster, champion)):
         tried = beside_named(rivals)
-        drawn, failed_trials = (
-            pd.concat([drawn, tried], axis="columns"),
-            tuple(tried.columns[tried.isna().any()]),
-        )
+        drawn = pd.concat([drawn, tried], axis="columns")
+        failed_trials = tuple(tried.columns[tried.isna().any()])
     contest = Contest(named, drawn, champion, options.scale == "ranks", failed_trials)
     with threadpool_limits(1):
         chooser = subsets.Chooser(contest, sealed, measures, options, seed)
@@ -139,7 +136,7 @@ def select_from_cells(
             pd.DataFrame({"dataset": sorted(listed)}),
             chooser.winners,
             judged.assign(used=judged["criterion"] == chooser.criterion)[representative.COLUMNS],
-            brunch.brunch(contest.results.scores, alpha, seed),
+            brunch.brunch(contest.results, alpha, seed),
             *sweet_spots.sweet_spots(named.tested, measures, alpha, seed),
             audit.random_subsets(contest.leads, audits["datasets"], seed),
         )
@@ -178,7 +175,7 @@ def _check(options: Select, named: Results, measures: pd.DataFrame, closed: list
 
 
 def _doubts(cells: pd.DataFrame, rows: pd.Series | None, results: Results) -> pd.DataFrame:
-    """Datasets on which a large lead may be luck."""
+    """Flag the tiny and the noisy datasets, on which a large lead may be luck."""
     datasets = results.scores.index
     noise = spreads(cells).groupby("dataset").mean().reindex(datasets)
     if results.relative:

@@ -42,7 +42,7 @@ class _Choice:
     counted: np.ndarray | slice = field(default_factory=lambda: slice(None))
     """The columns of `risky` whose rivals the risk counts."""
     capacity: float | None = None
-    """What the bound is charged, if there is one."""
+    """The capacity that the bound is charged for, if the method has a bound."""
     optimal: bool | None = None
 
 
@@ -187,7 +187,7 @@ class Chooser:
         return {"unbeaten": count, "rivals": risky.shape[1], "random_as_many": rate}
 
     def _winners(self) -> pd.DataFrame:
-        """Swaps alone may miss the champion's win, which the solver has found."""
+        """List who could be made to win. The solver may have found a champion's win that swaps miss."""
         whole, gamma = self.whole, self.options.margin
         table = audit.winners(
             whole.values[whole.named.scores.columns], self.options.size, gamma, whole.scale == "relative"

@@ -91,7 +91,7 @@ def _unbeaten(excess: np.ndarray, added: np.ndarray, steepness: np.ndarray, size
 
 @kernel
 def _least(others: np.ndarray, added: np.ndarray, floor: float) -> float:
-    """The least sum, or any that is no more than `floor`."""
+    """Return the least sum, or stop early at any that is no more than `floor`."""
     least = np.inf
     for j in range(len(others)):
         least = min(least, others[j] + added[j])

@@ -16,19 +16,9 @@ from benchmap.select.splits import splits
 
 FEWEST_DATASETS, FOLDS = 12, 10
 COLUMNS = [
-    "learner",
-    "rule",
-    "otherwise",
-    "datasets",
-    "lead",
-    "picked",
-    "gain",
-    "p",
-    "p_adjusted",
-    "confirmed",
-    "failed",
-    "rivals_failed",
-]
+    "learner", "rule", "otherwise", "datasets", "lead", "picked", "gain", "p", "p_adjusted", "confirmed",
+    "failed", "rivals_failed",
+]  # fmt: skip
 MAP_COLUMNS = ["learner", "dataset", "x_measure", "x", "y_measure", "y", "inside", "lead"]
 
 Box = dict[int, tuple[float, float]]
@@ -79,16 +69,8 @@ def sweet_spots(
         rows.append([name, *found, (picks == learner).sum(), folds.gain(picks), folds.p(picks)])
         if used := [axis for box in rule.boxes for axis in box]:
             x, y = [*dict.fromkeys([*used, *range(points.shape[1])]), used[0]][:2]
-            columns = [
-                name,
-                names,
-                known.columns[x],
-                points[:, x],
-                known.columns[y],
-                points[:, y],
-                inside,
-                leads,
-            ]
+            columns = [name, names, known.columns[x], points[:, x], known.columns[y], points[:, y]]
+            columns += [inside, leads]
             maps.append(pd.DataFrame(dict(zip(MAP_COLUMNS, columns, strict=True))).sort_values("dataset"))
     rules = pd.DataFrame(rows, columns=COLUMNS[: COLUMNS.index("p") + 1])
     rules["p_adjusted"] = holm(rules["p"].to_numpy())
@@ -130,10 +112,10 @@ def _leads(table: np.ndarray, learner: int, other: int) -> np.ndarray:
 
 
 def _best_first(table: np.ndarray) -> np.ndarray:
-    """By mean score. A failure must not hand the others a weaker learner to beat, so it is left out.
+    """Order the learners by mean score, leaving failures out so that the strongest rival stays first.
 
-    The learners' effects in an additive model allow for which datasets each has. Its small ridge makes the
-    fit unique, and keeps the order of the means where nobody failed.
+    The means are effects in an additive model, which allows for the datasets that each learner has. A small
+    ridge makes the fit unique, and keeps the order of the plain means where nobody failed.
     """
     scored = ~np.isnan(table)
     shares = scored / scored.sum(axis=1, keepdims=True).clip(1)

@@ -42,7 +42,7 @@ def curves(
     """`cells` go by sweep and value. `about` names the copies and families, which count once in the means."""
     scores, summary = [], []
     for sweep, steps in cells.items():
-        means = {value: Results.from_cells(own, None, "all").scores for value, own in steps.items()}
+        means = {value: Results.from_cells(own).scores for value, own in steps.items()}
         datasets = pd.concat(steps.values()).drop_duplicates("dataset")
         pools = datasets.set_index("dataset")["pool"]
         for value, table in means.items():

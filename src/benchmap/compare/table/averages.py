@@ -7,7 +7,7 @@ from benchmap.notes import Kind, Note
 
 
 def without_unnamed_average(cells: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
-    """One with a name stays, with a warning: a real dataset or learner can hit the mean by chance."""
+    """Drop an unnamed row of means. A named one is only noted, since real scores can equal the mean."""
     if cells.duplicated(["dataset", "learner"]).any():
         return cells
     for key, other in (("dataset", "learner"), ("learner", "dataset")):

@@ -20,7 +20,7 @@ _DENOMINATORS = np.arange(1.0, 10_001)
 
 
 def with_copies(cells: pd.DataFrame, index: pd.DataFrame | None, notes: list[Note]) -> pd.DataFrame:
-    """Sets `copy_of`: for a copy, the first by name of its group among these datasets."""
+    """Set `copy_of` for each copy, to the dataset of its group that comes first by name."""
     links = [
         (dataset, other)
         for table in (cells, index)

@@ -80,14 +80,8 @@ def groups(rows: Rows, options: Table, notes: list[Note]) -> list[Group]:
 def _names(rows: Rows) -> pd.Series:
     """Return the name of each cell's metric, in one spelling for each dataset."""
     cells, own = rows.cells, metrics.mentioned(rows.heading)
-    given = (
-        cells["metric"]
-        .astype("str")
-        .replace("", None)
-        .groupby(cells["dataset"])
-        .transform("first")
-        .fillna("")
-    )
+    written = cells["metric"].astype("str").replace("", None)
+    given = written.groupby(cells["dataset"]).transform("first").fillna("")
     given = given.groupby(given.str.lower()).transform("first")
     if not own:
         return given.replace("", rows.heading)

@@ -43,7 +43,7 @@ def are_failures(cells: pd.Series) -> pd.Series:
 
 
 def are_dates(cells: pd.Series) -> pd.Series:
-    """Or times of day. A date needs its year, since a spreadsheet turns a score of 12.5 into `12. May`."""
+    """Find dates and times of day. A date needs its year, since a spreadsheet shows 12.5 as `12. May`."""
     return cells.str.fullmatch(r"[0-9]+[-./ ](?:[0-9]+|[A-Za-z]+)[-./ ][0-9]+(?:[ T].*)?|[0-9]+:[0-9:.]+")
 
 
@@ -59,7 +59,7 @@ def _bare(cells: pd.Series) -> pd.Series:
 
 
 def parse(cells: pd.Series, places: pd.Series) -> pd.DataFrame:
-    """score, sd, percent (whether it has the sign) for each text. `places` name them in messages.
+    """Return each text's score, sd, and whether it has a percent sign. `places` name them in messages.
 
     >>> texts = pd.Series(["0.81 ± 0.02", "**0.9** (1)", "timeout"])
     >>> parse(texts, texts)[["score", "sd"]].to_numpy().tolist()

@@ -177,7 +177,7 @@ def without_summaries(cells: pd.DataFrame, options: Table, notes: list[Note]) ->
 
 
 def _is_summary(name: str) -> bool:
-    """In capitals, ALL is a well-known dataset on leukaemia."""
+    """Tell a summary by its name. In capitals, ALL is a well-known dataset on leukaemia."""
     return says(name, headings.SUMMARY) and name != "ALL"
 
 

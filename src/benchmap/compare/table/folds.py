@@ -20,10 +20,11 @@ def number(cells: pd.DataFrame) -> None:
 
 
 def shares(cells: pd.DataFrame, notes: list[Note]) -> pd.Series:
-    """Too small a share would make the tests within each dataset far too sure.
+    """Return each cell's test share, or NaN where the table does not show it.
 
-    Ten folds may be ten of one cross-validation, two of five, or ten random splits. Only numbers for the
-    repeats as well tell which. A single seed does not, as repeated cross-validation takes but one.
+    A guess that is too small would make the tests within each dataset far too sure. Ten folds may be one
+    cross-validation, two of five folds, or ten random splits, and only numbered repeats tell which. A single
+    seed does not, since repeated cross-validation takes one seed too.
     """
     given = pd.to_numeric(cells["test_share"].astype("str").str.replace(",", "."), errors="coerce")
     if (wrong := cells["test_share"].notna() & ~given.between(0, 1, "neither")).any():

@@ -16,7 +16,7 @@ from benchmap.notes import Kind, Note
 
 
 def take_cells(scores: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
-    """Takes the keys of `Table` out of `options`. What the reading has to say becomes warnings."""
+    """Read the table, taking the keys of `Table` out of `options`. The reader's notes become warnings."""
     reading = checked(Table, **{key: options.pop(key) for key in Table.model_fields if key in options})
     if not isinstance(scores, pd.DataFrame) or scores.empty or scores.columns.nlevels > 1:
         raise UserError("`scores` must be a DataFrame with rows, and with one level of columns.")

@@ -41,7 +41,7 @@ def unify_spellings(cells: pd.DataFrame, notes: list[Note]) -> None:
 
 
 def complete(cells: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
-    """Every learner on every fold that anyone has a score for. What it lacks there is a gap."""
+    """Give every learner a cell on every fold that has any score. A cell that it lacked is a gap."""
     scored = cells["score"].notna()
     # "Beats every rival" must not pass over a learner that was tried and always failed.
     for key, counts in {"dataset": scored, "learner": scored | cells["tried"]}.items():

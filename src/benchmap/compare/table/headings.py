@@ -20,7 +20,7 @@ SCORE = r"((mean|avg|test) )*(score|value|result|accuracy|acc|performance)"
 GENERIC_SCORE = r"(negated )?(score|value|result)"
 FOLD_COLUMN = r"(fold|split|cv|resample|seed|repeat) ?[0-9]+( test)?( score)?"
 PERCENT = r"(?<![0-9])(?<![0-9] )%|(?i:\bper ?cent)"
-"""In the text as written. The 95% of a confidence interval does not count."""
+"""This pattern is for the text as written. The 95% of a confidence interval does not count."""
 COUNTER = r"|x1|unnamed 0( [0-9]+)?|index( level [0-9]+)?|level 0|(.* )?id|did|no|nr"
 SIZE = (
     r"((n|num|no|number)( of)? ?)?"
@@ -65,11 +65,11 @@ CLOSING_SUMMARY = (
     r"|error|err|logloss|brier|time"
     r"|performance|results?|iqr|all|of|over)( .*)?)?"
 )
-"""At the foot of a table, one such word is enough, but not that of `Overall survival`."""
+"""At the foot of a table, one such word marks a summary. A name like `Overall survival` does not match."""
 
 
 def plain(name: str) -> str:
-    r"""Without the bold type of LaTeX and Markdown.
+    r"""Return a name without the bold type of LaTeX and Markdown.
 
     >>> plain(r"\textbf{Average}"), plain("**k_NN**"), plain("$x^2$")
     ('Average', 'k_NN', '$x^2$')
@@ -93,7 +93,8 @@ def names_only_a_score(heading: str) -> bool:
 
 
 def name_and_metric(heading: str) -> tuple[str, str] | None:
-    """
+    """Split a heading into its learner and its metric, if it has both.
+
     >>> name_and_metric("k_NN (AUC)"), name_and_metric("f1.svm"), name_and_metric("a~neg_log_loss")
     (('k_NN', 'AUC'), ('svm', 'f1'), ('a', 'neg_log_loss'))
     """
@@ -117,7 +118,7 @@ def learner_in(heading: str) -> str:
 
 
 def owner(name: str, kinds: str, others: list[str]) -> str | None:
-    """The learner that a column tells something about.
+    """Return the learner's column that this column says something about.
 
     >>> owner("knn_std", SPREAD, ["knn_mean", "svm"]), owner("SD (svm)", SPREAD, ["knn_mean", "svm"])
     ('knn_mean', 'svm')

@@ -91,7 +91,6 @@ def _check_rows_differ(labels: pd.DataFrame, parts: Parts, options: Table) -> No
     if (repeated := labels.duplicated(keep=False)).mean() > 0.5 and parts.values.shape[1] > 1:
         first = labels[repeated].iloc[0]
         raise UserError(
-            f"`{first['dataset']}` has more than one score for `{first['learner']}`, so another "
-            "column must tell "
-            f"the folds, repeats or learners apart. {roles.suggestion(parts.frame, options.columns)}"
+            f"`{first['dataset']}` has more than one score for `{first['learner']}`, so another column must "
+            f"tell the folds, repeats or learners apart. {roles.suggestion(parts.frame, options.columns)}"
         )

@@ -112,9 +112,8 @@ def _typed_rows(raw: RawTable, options: Table, clues: Clues, notes: list[Note]) 
     cells = grid.complete(pd.concat(parts).sort_index(), notes)
     pool = np.where(cells["pool"].astype("str").str.lower() == "generated", "generated", "real")
     scale = "relative" if len(groups) > 1 else parts[0]["scale"].iloc[0]
-    return cells.assign(pool=pool, origin="table", scale=scale)[
-        [*COLUMNS, "percent", "negated", "known", "scale"]
-    ]
+    cells = cells.assign(pool=pool, origin="table", scale=scale)
+    return cells[[*COLUMNS, "percent", "negated", "known", "scale"]]
 
 
 def _account(cells: pd.DataFrame) -> str:

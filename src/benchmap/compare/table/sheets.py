@@ -15,7 +15,7 @@ _RULE = r"[-:=\s]*"
 def with_one_header(
     frame: pd.DataFrame, header: list[str], above: list[list[str]], dropped: list[str], notes: list[Note]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The table with a name of its own for each column, and the other text at its head.
+    """Return the table with a name of its own for each column, and the other text at its head.
 
     `header` holds the names as they were written, and `above` the rows that come before them.
     """
@@ -68,7 +68,7 @@ def _distinct(frame: pd.DataFrame, names: list[str], dropped: list[str]) -> list
 
 
 def unmerged(labels: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
-    """A name that is written once for a run of rows, as merged cells are saved, on each of them."""
+    """Repeat a name down the rows that it stands for, since merged cells are saved with it only once."""
     *outer, inner = labels
     for name in outer:
         column = labels[name]

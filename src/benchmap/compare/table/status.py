@@ -58,6 +58,6 @@ def _check_known(column: pd.Series, said: pd.Series, to_drop: list[str]) -> None
     if not said.str.fullmatch(_SUCCESS).any() and not is_failure.all():
         raise UserError(
             f"`{column.name}` is {listing(column[said.index].unique(), most=4)}, and never a known "
-            "success. Write "
-            f"`ok` for each run that succeeded. If all did, write {config_line('drop', to_drop)}."
+            "success. Write `ok` for each run that succeeded. "
+            f"If all did, write {config_line('drop', to_drop)}."
         )

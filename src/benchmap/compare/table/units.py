@@ -20,7 +20,7 @@ _LARGEST_USUAL_LOSS = 10
 
 @dataclass(frozen=True)
 class Clues:
-    """What tells errors in percent from losses, as their numbers cannot."""
+    """The hints that tell errors in percent from losses, which the numbers alone cannot do."""
 
     texts: list[str]
     """Headings, titles and the file's name."""
@@ -162,7 +162,7 @@ def _check_codes(cells: pd.DataFrame, lowest: float) -> None:
 
 
 def _note_odd_scores(cells: pd.DataFrame, percent: bool, notes: list[Note]) -> None:
-    """Doubts that a real table can raise too, and so are no errors."""
+    """Note scores that look wrong. A correct table can have them too, so they are no errors."""
     shares = cells["score"] / cells["score"].groupby(cells["dataset"]).transform("median")
     far = shares.groupby(cells["learner"]).median().loc[lambda share: ~share.between(0.1, 10)].dropna().index
     small = cells[percent & cells["score"].between(0, 1, "right") & (shares < 0.05)]
@@ -178,7 +178,7 @@ def _note_odd_scores(cells: pd.DataFrame, percent: bool, notes: list[Note]) -> N
 
 
 def _check_one_unit(cells: pd.DataFrame, percent: bool, higher_is_better: bool) -> None:
-    """One learner in fractions among percentages would lose everywhere, and nobody would be told."""
+    """Refuse mixed units, since a learner in fractions among percentages would silently lose everywhere."""
     scores = cells["score"].abs()
     for key in ("learner", "dataset") if higher_is_better else ("learner",):
         largest = scores.groupby(cells[key]).max()

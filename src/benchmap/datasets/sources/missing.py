@@ -1,13 +1,12 @@
 """Records the public datasets that a study lacks. This module imports nothing heavy."""
 
-import csv
 import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from benchmap.errors import UserError
-from benchmap.files import write_text
+from benchmap.files import csv_rows, write_text
 
 COLUMNS = ["source", "dataset", "part_of", "reason", "temporary", "kind"]
 UNAVAILABLE, EXCLUDED, OTHER_TASK, FILTERED = "unavailable", "excluded", "other_task", "filtered"
@@ -40,9 +39,9 @@ def pin(tables: Iterable[Path], cache: Path) -> None:
     """Make studies on this scratch cache skip what these missing.csv files list, for the same reasons."""
     rows: dict[str | None, dict[str, str]] = {}
     for table in filter(Path.is_file, tables):
-        with table.open(encoding="utf-8", errors="replace", newline="") as stream:
-            listed = ({"kind": UNAVAILABLE} | row for row in csv.DictReader(stream))
-            rows |= {row.get("source"): row for row in listed if row["kind"] == UNAVAILABLE}
+        # Release 0.1 wrote no `kind`, and listed only unavailable datasets.
+        listed = ({"kind": UNAVAILABLE} | row for row in csv_rows(table))
+        rows |= {row.get("source"): row for row in listed if row["kind"] == UNAVAILABLE}
     write_text(cache / _PINNED, json.dumps(rows))
 
 

@@ -40,12 +40,8 @@ class PmlbSource(RemoteSource):
             place, lambda folder: self.fetch_file(url, folder / "dataset.tsv.gz", _check_whole)
         )
         options = DataFile(path=name, target=TARGET, header=True, separator="\t")
-        return clean(
-            formats.read(self.root / place / record["file"], options, self.plan),
-            options,
-            name,
-            f"PMLB dataset {name}",
-        )
+        table = formats.read(self.root / place / record["file"], options, self.plan)
+        return clean(table, options, name, f"PMLB dataset {name}")
 
 
 def _check_whole(path: Path) -> None:
@@ -65,9 +61,7 @@ def _check_whole(path: Path) -> None:
 
 
 def _explain(status: int, body: str, is_file: bool) -> UnavailableError | None:
+    if status != 404:
+        return None
     fix = f"Check the name, its capitals, and `{_KEY}`."
-    return (
-        UnavailableError("the server has no such dataset (HTTP 404)", fix, temporary=False)
-        if status == 404
-        else None
-    )
+    return UnavailableError("the server has no such dataset (HTTP 404)", fix, temporary=False)

@@ -4,13 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 
 import numpy as np
 
-from benchmap.generate.targets import OUTLYING_WEIGHT, Spec, TargetBox
+from benchmap.generate.targets import OUTLYING_WEIGHT, Attempt, Spec, TargetBox
 from benchmap.generate.worlds.families import WEIGHTS, Families, Recipe, Source
 from benchmap.generate.worlds.found import Estimate, Found
 from benchmap.generate.worlds.world import World
@@ -37,19 +36,6 @@ _NEAR, _REACH = 0.02, 0.06
 """A climb nearly always covers the first distance, and seldom more than the second."""
 
 
-@dataclass(frozen=True)
-class Attempt:
-    candidate: Found
-    miss: float
-    """It is zero if fresh draws have shown that the world's mean lies in the box."""
-    doubt: str = ""
-    """Why a world that lies in the box does not count."""
-
-    def describe(self, axes: Sequence[str]) -> str:
-        place = ", ".join(map("{} {:.3f}".format, axes, self.candidate.estimate.mean))
-        return f"the nearest world's draws have a mean of {place}{self.doubt}"
-
-
 class Search:
     def __init__(self, families: Families, sources: Sequence[Source], seed: int, workers: int = 1) -> None:
         """Place random worlds of every source, by one draw each. Every climb starts from one of these."""
@@ -59,19 +45,21 @@ class Search:
         draw = partial(self._random_worlds, count=round(self.effort * _RANDOM_WORLDS / len(sources)))
         self.starts = dict(zip(sources, ordered_map(draw, sources, workers), strict=True))
 
-    def attempts(self, boxes: Sequence[TargetBox], wanted: int) -> Generator[Attempt]:
+    def attempts(self, boxes: Sequence[TargetBox], wanted: int) -> Generator[Attempt[Found]]:
         """Yield an attempt at each box. Of several families, none supplies over half of those `wanted`."""
         made, has_choice = Counter[str](), len({source.family for source in self.starts}) > 1
         with closing(ordered_map(self._reach, self._plans(boxes), self.workers)) as attempts:
             for box, attempt in zip(boxes, attempts, strict=True):
                 if has_choice and not attempt.miss:
                     attempt = self._balanced(box, attempt, made, most=max(1, wanted // 2))
-                made[attempt.candidate.world.family] += not attempt.miss
+                made[attempt.made.world.family] += not attempt.miss
                 yield attempt
 
-    def _balanced(self, box: TargetBox, attempt: Attempt, made: Counter[str], most: int) -> Attempt:
+    def _balanced(
+        self, box: TargetBox, attempt: Attempt[Found], made: Counter[str], most: int
+    ) -> Attempt[Found]:
         """Look for another family's world if this one's family has made half of those so far."""
-        family, half = attempt.candidate.world.family, max(1, (made.total() + 1) // 2)
+        family, half = attempt.made.world.family, max(1, (made.total() + 1) // 2)
         if made[family] < half:
             return attempt
         others = [source for source in self.starts if made[source.family] < half]
@@ -79,9 +67,8 @@ class Search:
             return other
         if made[family] < most:
             return attempt
-        return Attempt(
-            attempt.candidate, _BARELY, f", but its family, {family}, has supplied its half already"
-        )
+        doubt = f", but its family, {family}, has supplied its half already"
+        return Attempt(attempt.made, _BARELY, attempt.description + doubt)
 
     def _plans(self, boxes: Sequence[TargetBox]) -> Iterator[tuple[TargetBox, list[Source]]]:
         """Share the boxes out among the families by the random worlds, so that workers need not wait."""
@@ -106,10 +93,10 @@ class Search:
     def _distance(self, box: TargetBox, source: Source) -> float:
         return float(_miss(box, self.starts[source][1], 0.6).min())
 
-    def _reach(self, plan: tuple[TargetBox, list[Source]]) -> Attempt:
+    def _reach(self, plan: tuple[TargetBox, list[Source]]) -> Attempt[Found]:
         """Try each source, and then the best again. Return the first world in the box, or the nearest."""
         box, sources = plan
-        least, tries = dict[Source, Attempt](), Counter[Source]()
+        least, tries = dict[Source, Attempt[Found]](), Counter[Source]()
         is_near = any(self._distance(box, source) <= _NEAR for source in sources)
         for turn in range(_CLIMBS if is_near else _FAR_CLIMBS):
             source = sources[turn] if turn < len(sources) else min(least, key=lambda each: least[each].miss)
@@ -137,8 +124,8 @@ class Search:
             return np.full(len(self.families.spec.axes) + 1, np.nan)
         return np.append(*self.families.spec.place(values, labels, world.shape.categorical))
 
-    def _climb(self, box: TargetBox, recipe: Recipe) -> Attempt:
-        """Steer by a few fixed draws, and between rounds correct for their luck by fresh ones."""
+    def _climb(self, box: TargetBox, recipe: Recipe) -> Attempt[Found]:
+        """Steer by a few fixed draws, and between rounds correct their bias by fresh ones."""
         rng = np.random.default_rng(derive(self.seed, "climb", box.centre.tolist(), recipe.seed))
 
         def seeds(count: int) -> list[int]:
@@ -154,27 +141,28 @@ class Search:
                 if not _is_steady(box.spec, fresh):
                     break
                 if _is_inside(box, fresh):
-                    return Attempt(self._found(box, recipe, fresh), 0.0)
+                    return self._attempt(box, recipe, fresh, 0.0)
             elif _miss(box, fresh.mean, _INNER_SHARE) > 0.7 * before:
                 break
-        miss = float(_miss(box, fresh.mean, 0)) or _BARELY
-        return Attempt(self._found(box, recipe, fresh), miss, _doubt(box, fresh))
+        return self._attempt(box, recipe, fresh, float(_miss(box, fresh.mean, 0)) or _BARELY)
 
     def _draws_to_confirm(self, box: TargetBox, quick: Estimate) -> int:
         """Return the draws at which three standard errors leave most of the box open."""
         needed = (3 * quick.sd[:-1].max() / (0.4 * box.tolerance)) ** 2
         return int(np.clip(needed, self.effort * _FEWEST_DRAWS, _MOST_DRAWS))
 
-    def _found(self, box: TargetBox, recipe: Recipe, estimate: Estimate) -> Found:
+    def _attempt(self, box: TargetBox, recipe: Recipe, estimate: Estimate, miss: float) -> Attempt[Found]:
         fit, seed = self.families.fit_of(recipe), derive(self.seed, "saved draw", box.centre.tolist())
         world, fitted_to = self.families.world(recipe), fit.name if fit else None
-        return Found(world, fitted_to, box.spec.axes, estimate, box.spec.rows, seed)
+        found = Found(world, fitted_to, box.spec.axes, estimate, box.spec.rows, seed)
+        place, doubt = box.spec.in_words(estimate.mean), _doubt(box, estimate) if miss else ""
+        return Attempt(found, miss, f"the nearest world's draws have a mean of {place}{doubt}")
 
     def _steer(
         self, box: TargetBox, recipe: Recipe, mean: np.ndarray, seeds: list[int], rng: np.random.Generator
     ) -> Recipe:
         """Keep each random step that brings the world nearer the middle of the box."""
-        luck = self._estimate(recipe, seeds).mean - mean
+        bias = self._estimate(recipe, seeds).mean - mean
         miss = _miss(box, mean, _INNER_SHARE)
         for _ in range(_STEPS):
             if not miss:
@@ -182,7 +170,7 @@ class Search:
             step = rng.normal(0, 10 ** rng.uniform(-1.5, -0.5), len(recipe.settings))
             step *= rng.random(len(step)) < 0.3
             trial = recipe._replace(settings=(recipe.settings + step).clip(0, 1))
-            if (found := _miss(box, self._estimate(trial, seeds).mean - luck, _INNER_SHARE)) < miss:
+            if (found := _miss(box, self._estimate(trial, seeds).mean - bias, _INNER_SHARE)) < miss:
                 recipe, miss = trial, found
         return recipe
 

@@ -6,7 +6,18 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from benchmap.report.document.inline import EVERYWHERE, PAGE, SCREEN, TYPESET, Mark, Medium, Text
+from benchmap.report.document.duel import Duel
+from benchmap.report.document.inline import (
+    EVERYWHERE,
+    PAGE,
+    PAPER,
+    SCREEN,
+    TYPESET,
+    Mark,
+    Medium,
+    Reference,
+    Text,
+)
 from benchmap.report.document.map import Map
 
 
@@ -14,12 +25,16 @@ from benchmap.report.document.map import Map
 class Heading:
     text: Text
     media: Medium = SCREEN
+    runs_in: bool = False
+    """Whether the paper sets it at the start of the next paragraph."""
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
     media: Medium = SCREEN
+    file: str = ""
+    """The stem of its own file in the paper, if the section inputs it."""
 
 
 class Bullet(Paragraph):
@@ -77,6 +92,13 @@ class Table:
     folded: bool = False
     marked: str = ""
     """The first cell of the row that the page stresses."""
+    whole: bool = False
+    """Whether the paper must keep it in one float."""
+
+    @property
+    def keys_on_page(self) -> int:
+        """`keys` does not count a first column that the paper leaves out."""
+        return self.keys + (PAPER not in self.columns_in(PAGE)[0].media)
 
     def columns_in(self, medium: Medium) -> list[Column]:
         return [column for column in self.columns if medium in column.media]
@@ -98,12 +120,20 @@ class Figure:
     media: Medium = TYPESET
 
 
-Block: TypeAlias = Heading | Paragraph | Table | Figure | Map
+def reference_to(block: Table | Figure) -> Reference:
+    return Reference("Table" if isinstance(block, Table) else "Figure", block.name)
+
+
+def in_brackets(block: Table | Figure | None) -> Text:
+    return (" (", reference_to(block), ")") if block else ""
+
+
+Block: TypeAlias = Heading | Paragraph | Table | Figure | Map | Duel
 
 
 class Section:
     def __init__(self, name: str, title: str, blocks: Iterable[Block | None], files: str = "") -> None:
-        """None stands for a block that the study lacks. `files` has the stems of the CSV files to link to."""
+        """None stands for a block that the study lacks. `files` has the stems of the CSV files to name."""
         self.name, self.title, self.blocks = name, title, [block for block in blocks if block]
         self.files = [f"{stem}.csv" if "/" in stem else f"{name}/{stem}.csv" for stem in files.split()]
 
@@ -114,13 +144,37 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Summary:
+    findings: Sequence[Text]
+    ranking: Table | None
+    warnings: Sequence[Text]
+    """The most serious come first, since the last may not fit."""
+    folder: str
+    files: Mapping[str, str]
+    """The files to look at in that folder, each with what it holds."""
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What only the paper has."""
+
+    experiments: Sequence[Block]
+    """The section to print. The appendix gets every other table and figure."""
+    macros: Mapping[str, Text]
+    """The headline numbers by name, for the author's own sentences."""
+    latex_names: Mapping[str, str]
+    """The author's own LaTeX for some learners' labels."""
+    name: str
+    """What sets the macros and labels apart from another study's. It is usually empty."""
+
+
+@dataclass(frozen=True)
 class Document:
     subject: str
     """The learner that the report is about. It is empty if there is none."""
     opening: Text
     sections: Sequence[Section]
-    macros: Mapping[str, Text]
-    """The headline numbers by name, for the author's own sentences."""
+    paper: Paper
     details: Mapping[str, Any]
     """The JSON from which the page fills a dataset's panel."""
 

@@ -45,7 +45,7 @@ class DatasetName:
 @dataclass(frozen=True)
 class Link:
     path: str
-    """A file, as a path from the results folder."""
+    """A file, as a path from the results folder. It is only named, since the page may be sent alone."""
     label: str = ""
 
     @property
@@ -57,6 +57,15 @@ class Link:
 class Cite:
     keys: tuple[str, ...]
     """Entries of references.bib, without their prefix."""
+    text = ""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The number of a table or a figure in the paper."""
+
+    kind: Literal["Table", "Figure"]
+    name: str
     text = ""
 
 
@@ -86,7 +95,7 @@ class Mark(Enum):
         return self.value
 
 
-Piece: TypeAlias = str | Number | Prose | DatasetName | Link | Cite | Styled | Mark
+Piece: TypeAlias = str | Number | Prose | DatasetName | Link | Cite | Reference | Styled | Mark
 Text: TypeAlias = Piece | Only | tuple["Text", ...] | list["Text"]
 """A string is printed as it is. A tuple's parts are joined directly, and a list's with spaces."""
 

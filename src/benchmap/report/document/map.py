@@ -1,12 +1,15 @@
 """The page's interactive complexity map, and the geometry of its panels."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from benchmap.report.document.inline import PAGE, Text
+
+if TYPE_CHECKING:
+    from benchmap.report.document.blocks import Figure
 
 SIDE = 440
 """The length of each axis, in the SVG's units."""
@@ -44,6 +47,8 @@ class Map:
     panels: list[Panel]
     """There is a panel for each pair of axes."""
     caption: Text
+    printed: "Figure | None"
+    """The paper's figure of the same map, which the page offers for download."""
     media = PAGE
 
 

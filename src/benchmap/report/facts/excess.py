@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from benchmap.report.facts.findings import CELL
+from benchmap.compare.table.rows import KEYS
 from benchmap.report.facts.study import Study
 
 
@@ -14,9 +14,9 @@ def excess_errors(study: Study) -> pd.DataFrame:
     found = study.found
     if found.worlds.empty or found.scores.empty:
         return pd.DataFrame()
-    cells = found.scores.loc[found.scores["origin"] == "run", CELL]
+    cells = found.scores.loc[found.scores["origin"] == "run", KEYS]
     cells = cells.merge(found.worlds[["dataset", "family", "bayes_error"]], on="dataset")
-    cells = cells.merge(found.models[[*CELL, "test_error"]], "left", CELL).astype({"test_error": float})
+    cells = cells.merge(found.models[[*KEYS, "test_error"]], "left", KEYS).astype({"test_error": float})
     errors = cells.groupby(["dataset", "family", "bayes_error", "learner"])["test_error"].mean(skipna=False)
     table = errors.reset_index(name="error")
     return table.assign(excess=table["error"] - table["bayes_error"])

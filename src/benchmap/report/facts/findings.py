@@ -1,6 +1,7 @@
 """The stages' tables, read back from their files."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,13 +11,12 @@ from benchmap import tables
 from benchmap.ablations.effects import Ablated
 from benchmap.compare.pools import Comparison
 from benchmap.compare.rankings import Rankings
+from benchmap.compare.table.rows import KEYS
 from benchmap.datasets.sources.missing import COLUMNS as MISSING_COLUMNS
 from benchmap.ordering.machine import Ordered
 from benchmap.reference.rerun import Rerun
 from benchmap.select.stage import Selection
 from benchmap.sweeps.curves import Swept
-
-CELL = ["dataset", "learner", "repeat", "fold"]
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,13 @@ class Findings:
     @property
     def skipped(self) -> list[bool]:
         """Whether each failed cell was skipped after another fold's time-out. Such a cell has no time."""
-        cells = self.failures.merge(self.timings[[*CELL, "fit_seconds"]], "left", CELL)
+        cells = self.failures.merge(self.timings[[*KEYS, "fit_seconds"]], "left", KEYS)
         return list((cells["status"] == "timeout") & cells["fit_seconds"].isna())
+
+    @cached_property
+    def imported(self) -> list[str]:
+        """The learners whose scores come from a table."""
+        return list(self.scores.loc[self.scores["origin"] == "table", "learner"].unique())
 
     @classmethod
     def read(

@@ -65,6 +65,11 @@ class Pool:
             return known
         return means(Results.from_cells(cells, None, self.name), cells).assign(pool=self.name, best=False)
 
+    @property
+    def counted_means(self) -> pd.DataFrame:
+        """The means without those of copies and of families' members, which no test counts."""
+        return self.means[self.means["copy_of"].isna()]
+
     @cached_property
     def headline(self) -> pd.DataFrame:
         return self.own(self.found.compared.headline)
@@ -117,9 +122,25 @@ class Pool:
         favoured = self.against.loc[self.against["verdict"] != "undecided", "favours"]
         return int((favoured == self.champion).sum()), int((favoured != self.champion).sum())
 
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """The rows of sensitivity.csv on the best mean rank, and on the champion's pairs."""
+        rows = self.own(self.found.compared.sensitivity)
+        return rows[(rows["claim"] == "best") | (rows["a"] == self.champion) | (rows["b"] == self.champion)]
+
+    @property
+    def is_examined(self) -> bool:
+        """Whether `changes` covers all the champion's pairs. It covers those that have a Bayesian test."""
+        return bool(self.against["headline"].notna().all())
+
+    @property
+    def rivals(self) -> list[str]:
+        """The champion's rivals, the best-ranked first."""
+        return list(self.mean_ranks.index.drop([self.champion, *self.siblings], errors="ignore"))
+
     @property
     def best_rival(self) -> str:
-        return str(self.mean_ranks.index.drop([self.champion, *self.siblings], errors="ignore")[0])
+        return self.rivals[0]
 
     @cached_property
     def majority(self) -> pd.Series:

@@ -16,7 +16,17 @@ from benchmap.report.facts.findings import Findings
 _NEAR, _FEWEST_MEASURES = 0.02, 10
 
 
-def sharing(found: Findings) -> list[list[str]]:
+def suspects(found: Findings) -> dict[str, list[list[str]]]:
+    """Return, for each sign of kinship, the groups that show it and still count as several datasets."""
+    signs = {
+        "shared rows or columns": _sharing,
+        "names": _named_alike,
+        "shape and complexity": _measured_alike,
+    }
+    return {sign: groups for sign, find in signs.items() if (groups := _still_apart(find(found), found))}
+
+
+def _sharing(found: Findings) -> list[list[str]]:
     """Return the groups that share rows or columns. The members of a group have the same note."""
     notes = found.notes[
         (found.notes["kind"] == Kind.RELATED) & found.notes["dataset"].isin(found.scores["dataset"])
@@ -24,7 +34,7 @@ def sharing(found: Findings) -> list[list[str]]:
     return [list(names) for _, names in notes.groupby("note")["dataset"]]
 
 
-def still_apart(groups: list[list[str]], found: Findings) -> list[list[str]]:
+def _still_apart(groups: list[list[str]], found: Findings) -> list[list[str]]:
     """Return the groups that do not yet count as one dataset."""
     counted_as = stands_for(found.scores)
     return [names for names in groups if counted_as.reindex(names).nunique() > 1]
@@ -39,7 +49,7 @@ def as_families(groups: list[list[str]], declared: Mapping[str, list[str]]) -> d
     return {next(filter(None, map(called.get, names)), names[0]): names for names in joined}
 
 
-def named_alike(found: Findings) -> list[list[str]]:
+def _named_alike(found: Findings) -> list[list[str]]:
     """Return the groups with similar names, which the sensitivity analysis merges."""
     means = found.compared.means
     real = (
@@ -52,7 +62,7 @@ def named_alike(found: Findings) -> list[list[str]]:
     return [list(names) for names in groups if len(names) > 1]
 
 
-def measured_alike(found: Findings) -> list[list[str]]:
+def _measured_alike(found: Findings) -> list[list[str]]:
     """Return the groups with as many features and classes, and nearly equal complexity measures."""
     if found.measures.empty:
         return []

@@ -1,6 +1,7 @@
 """The study as a whole: its datasets, its pools, its champion, and the units of its scores."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from benchmap.compare.results import is_relative
 from benchmap.config.settings import ReportSettings
 from benchmap.metrics import NEGATED
 from benchmap.notes import Kind
+from benchmap.report.facts import related
 from benchmap.report.facts.findings import Findings
 from benchmap.report.facts.pool import Pool
 
@@ -42,6 +44,39 @@ class Study:
     @cached_property
     def index(self) -> pd.DataFrame:
         return self.found.index[self.found.index["dataset"].isin(self.datasets.index)]
+
+    @property
+    def pool_index(self) -> pd.DataFrame:
+        """The rows of the index for the datasets that the findings are about."""
+        return self.index if self.main.name == "all" else self.main.own(self.index)
+
+    @property
+    def has_imported(self) -> bool:
+        return bool(self.found.imported)
+
+    @cached_property
+    def suspects(self) -> dict[str, list[list[str]]]:
+        return related.suspects(self.found)
+
+    def is_too_small(self, pool: Pool) -> bool:
+        """Whether the pool has too few datasets for any pair to differ significantly."""
+        return bool(pool.limit.smallest_p_adjusted > self.alpha)
+
+    @property
+    def shown_metrics(self) -> list[str]:
+        config = self.settings.config
+        chosen = config.evaluate.metrics if config.report.metrics is None else config.report.metrics
+        return list(dict.fromkeys([config.evaluate.metric, *chosen]))
+
+    def in_order(self, names: Iterable[str]) -> list[str]:
+        """Put first the names that `report.order` lists. A learner's name stands for its variants too."""
+        order, entries = self.settings.config.report.order, self.settings.roster.entries
+
+        def place(name: str) -> int:
+            listed = name if name in order else entries.get(name, name)
+            return order.index(listed) if listed in order else len(order)
+
+        return sorted(names, key=place)
 
     @property
     def fitted(self) -> bool:

@@ -12,6 +12,17 @@ from benchmap.errors import counted
 from benchmap.report.facts.study import Study
 from benchmap.seeds import digest
 
+_QUANTITIES = {
+    "evaluate.label_noise": ("label noise", ", the share of training labels that are flipped,"),
+    "evaluate.train_share": ("the training share", ", the part of each training fold that is used,"),
+    "evaluate.tune": ("the number of random trials", ""),
+}
+
+
+def quantity_of(key: str) -> str:
+    """Return a swept key in a paper's words, where there are any."""
+    return _QUANTITIES.get(key, (key, ""))[0]
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -26,6 +37,14 @@ class Sweep:
         """The name of its table and its figure, which must suit a file and a LaTeX label."""
         plain = re.sub(r"[^a-z0-9_]+", "_", self.name.lower())[:40]
         return f"sweep_{plain}" + f"_{digest(self.name)[:6]}" * (plain != self.name)
+
+    @property
+    def quantity(self) -> str:
+        return quantity_of(self.key)
+
+    @property
+    def meaning(self) -> str:
+        return "".join(_QUANTITIES.get(self.key, self.key))
 
     @property
     def labels(self) -> list[str]:

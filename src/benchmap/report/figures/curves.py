@@ -46,7 +46,7 @@ def sweep(study: Context, swept: Sweep) -> Drawing | None:
     means = swept.table("mean_score").dropna(how="all")
     if means.empty:
         return None
-    names, champion = among_best(list(means.index), study.main.champion, _MOST_LINES), study.main.champion
+    names, champion = among_best(list(means.index), study.main.champion, _MOST_NARROW), study.main.champion
     limits = [
         swept.table(f"change_{end}").loc[names].add(means.loc[names, 0], axis=0) for end in ("low", "high")
     ]
@@ -60,7 +60,7 @@ def sweep(study: Context, swept: Sweep) -> Drawing | None:
         for table in (means.loc[names], *limits)
     ]
     caption = phrases.spaced(
-        f"The sweep {swept.name}: mean {study.metric} on {swept.datasets} against {swept.key}.",
+        f"Mean {study.metric} on {swept.datasets} against {swept.quantity}.",
         f"Bars are {study.level} intervals, over the datasets, for the change from the value "
         f"{swept.labels[0]}."
         if limits[0].notna().any(axis=None)
@@ -69,7 +69,7 @@ def sweep(study: Context, swept: Sweep) -> Drawing | None:
         left_out(names, list(means.index)),
         swept.caveat,
     )
-    return Drawing("A sweep", caption, _lines(tables[0], champion, x, y, tables[1:]))
+    return Drawing(f"The effect of {swept.quantity}", caption, _lines(tables[0], champion, x, y, tables[1:]))
 
 
 def _axis(swept: Sweep) -> tuple[np.ndarray, Scale]:
@@ -83,7 +83,7 @@ def _axis(swept: Sweep) -> tuple[np.ndarray, Scale]:
     every = int(np.ceil(count * (widest(labels.values()) + 0.05) / 1.6))
     ticks = dict(sorted(zip(map(float, places), labels.values(), strict=True))[::every])
     spare = 0.1 * np.ptp(places) or 0.5
-    title = shortened([swept.key], 2).popitem()[1]
+    title = shortened([swept.quantity.removeprefix("the ")], 2).popitem()[1]
     return places, Scale(title, (places.min() - spare, places.max() + spare), ticks)
 
 

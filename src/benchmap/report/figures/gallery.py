@@ -45,11 +45,11 @@ def drawings(study: Context) -> dict[str, Drawing]:
 
 
 def figures(study: Context) -> dict[str, Figure]:
-    """Draw the study's figures, and export each one for the media that show it."""
+    """Draw the study's figures. The page offers each one as PDF and as SVG."""
     drawn, finished = drawings(study), {}
     with house_style():
-        pdfs = export.pdfs({name: each.sheet.figure for name, each in drawn.items() if PAPER in MEDIA[name]})
+        pdfs = export.pdfs({name: each.sheet.figure for name, each in drawn.items()})
         for name, each in drawn.items():
-            pdf, svg = pdfs.get(name, b""), export.svg(each.sheet.figure, name) if PAGE in MEDIA[name] else ""
+            pdf, svg = pdfs[name], export.svg(each.sheet.figure, name)
             finished[name] = Figure(name, each.title, each.caption, each.sheet.wide, pdf, svg, MEDIA[name])
     return finished

@@ -18,7 +18,7 @@ def leaderboard(study: Context) -> Drawing | None:
         return None
     pool, board = study.main, study.main.leaderboard.set_index("learner")
     names = among_best(list(board.index), pool.champion)
-    shown, labels = board.loc[names], shortened(names, 1.15)
+    shown, labels = board.loc[names], shortened(names, 1.3)
     has_shares = not shown["improvability"].hasnans
     top = EDGE + LINE * has_shares
     bottom = top + _ROW * len(names)

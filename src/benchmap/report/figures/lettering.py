@@ -10,6 +10,8 @@ from pathlib import Path
 import matplotlib
 from matplotlib.ft2font import FT2Font, LoadFlags
 
+from benchmap.report.document.names import unmarked
+
 SIZE = 7.0
 """The type size, in points."""
 LINE = 0.125
@@ -38,7 +40,8 @@ def printable(text: str) -> str:
     'é⟨68EE⟩'
     """
     return "".join(
-        one if one.isprintable() and _font().get_char_index(ord(one)) else f"⟨{ord(one):04X}⟩" for one in text
+        one if one.isprintable() and _font().get_char_index(ord(one)) else f"⟨{ord(one):04X}⟩"
+        for one in unmarked(text)
     )
 
 

@@ -50,9 +50,9 @@ def simplex(study: Study) -> Drawing | None:
     caption = (
         f"Bayesian signed-rank test of {champion} against its best-ranked rival, {rival}, on "
         f"{phrases.main_datasets(study)}. The shades, from the darkest, cover the densest 50%, 90%, 99% and "
-        f"all of the {len(draws):,} posterior draws. The share of draws in each corner's region is its "
-        f"probability: {better} that {champion} is better, {same} that the two are within {row['rope']:g}, "
-        f"and {worse} that {rival} is better."
+        f"all of the {len(draws):,} posterior draws. The share of draws in each corner's region is the "
+        f"probability that this outcome is the likeliest on a new dataset: {better} that {champion} is "
+        f"better, {same} that the two are within {row['rope']:g}, and {worse} that {rival} is better."
     )
     if row["failed_a"] or row["failed_b"]:
         own, other = [row["failed_a"], row["failed_b"]][::way]

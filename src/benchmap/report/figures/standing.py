@@ -49,8 +49,7 @@ class Standing:
         failures = phrases.who_failed(pool)
         return phrases.spaced(
             f"Exact two-sided Wilcoxon tests at {alpha:g}, with Holm's correction over {pairs}.",
-            "With so few datasets, no pair could have reached that level."
-            * (pool.limit.smallest_p_adjusted > alpha),
+            "With so few datasets, no pair could have reached that level." * self.study.is_too_small(pool),
             failures and f"{failures} {phrases.failure_rule(pool.controlled)}",
             phrases.copies(pool.means),
             left_out(self.shown, list(pool.mean_ranks.index)),

@@ -48,8 +48,8 @@ def sdsm(study: Study) -> Drawing | None:
         f"Structural dataset minimisation for {audit.champion}. At each level, the empirical risk is the "
         f"share of its {counted(audit.rivals, 'sampled rival' if audit.sampled else 'rival')} that the best "
         f"subset found leaves unbeaten.",
-        f"The bound is least at level {chosen['level']}, whose subset is chosen.",
         phrases.passed_over_levels(study),
+        f"No level has a lower bound than level {chosen['level']}, whose subset is chosen.",
         phrases.bound_terms(study),
         audit.disclosure.removeprefix(no_win(audit)).lstrip(),
     )

@@ -1,16 +1,43 @@
-"""The document as plain text for a terminal."""
+"""Plain text for a terminal."""
 
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from benchmap.report.document.blocks import Block, Bullet, Document, Heading, Paragraph, Table
+from benchmap.errors import counted
+from benchmap.report.document.blocks import Block, Bullet, Heading, Paragraph, Summary, Table
 from benchmap.report.document.inline import TEXT, Piece, Styled, Text, joined
+from benchmap.report.document.names import unmarked
 
-_WIDTH = 100
+_WIDTH, _WIDEST_CELL = 100, 32
+_MOST_LINES = 24
+"""The run adds its count of failed cells, which makes 25."""
+_LINES_OF_FINDINGS = 8
 
 
-def summary(document: Document) -> str:
-    return "\n".join([plain(document.opening), *lines(document.blocks_in(TEXT)), ""])
+def summary(said: Summary) -> str:
+    """Return the summary. The warnings get the lines that the other parts leave."""
+    top = _within(_LINES_OF_FINDINGS, list(map(plain, said.findings)))
+    if table := said.ranking:
+        rows = [f"  {row}" for row in _rows(table, _WIDEST_CELL)]
+        top += ["", *_wrapped(table.title, "", most=1), *rows, *_wrapped(plain(table.caption), "  ", most=1)]
+    width = max(map(len, said.files))
+    end = ["", f"In {said.folder}/", *(f"  {name:{width}}  {what}" for name, what in said.files.items())]
+    room = _MOST_LINES - len(top) - len(end) - 2
+    shown = [f"- {plain(text)}" for text in said.warnings[:room]]
+    is_cut = len(said.warnings) > room or sum(len(_wrapped(text, "  ", "  ")) for text in shown) > room
+    heading = counted(len(said.warnings), "warning") + ", cut short here and whole in index.html" * is_cut
+    warnings = ["", heading, *_within(room, shown, "  ", "  ")] if said.warnings else []
+    return "\n".join([*top, *warnings, *end, ""])
+
+
+def _within(room: int, texts: list[str], indent: str = "", hang: str = "") -> list[str]:
+    """Wrap the texts into so many lines. The longest are cut first, and of those the last."""
+    counts = [len(_wrapped(text, indent, hang)) for text in texts]
+    while sum(counts) > room:
+        counts[max(range(len(counts)), key=lambda place: (counts[place], place))] -= 1
+    return [
+        line for text, most in zip(texts, counts, strict=True) for line in _wrapped(text, indent, hang, most)
+    ]
 
 
 def lines(blocks: Iterable[Block]) -> Iterator[str]:
@@ -30,7 +57,7 @@ def lines(blocks: Iterable[Block]) -> Iterator[str]:
 
 
 def plain(text: Text) -> str:
-    return joined(text, TEXT, _piece)
+    return unmarked(joined(text, TEXT, _piece))
 
 
 def _piece(piece: Piece) -> str:
@@ -39,17 +66,30 @@ def _piece(piece: Piece) -> str:
     return piece if isinstance(piece, str) else piece.text
 
 
-def _rows(table: Table) -> list[str]:
+def _rows(table: Table, widest: int = _WIDTH) -> list[str]:
     columns = []
     for column in table.columns_in(TEXT):
         cells = [plain(column.heading), *(plain(column.cell(row)) for row in table.rows_in(TEXT))]
+        cells = [_shortened(cell, widest) for cell in cells]
         width = max(map(len, cells))
         columns.append([cell.ljust(width) if column.words else cell.rjust(width) for cell in cells])
     return [line for row in zip(*columns, strict=True) if (line := "  ".join(row).rstrip())]
 
 
-def _wrapped(text: str, indent: str, hang: str = "") -> list[str]:
+def _shortened(cell: str, widest: int) -> str:
+    """Cut a long name in its middle, as variants of a learner tend to differ at the end."""
+    words = " ".join(cell.splitlines())
+    return words if len(words) <= widest else f"{words[: widest // 2]}…{words[1 - widest // 2 :]}"
+
+
+def _wrapped(text: str, indent: str, hang: str = "", most: int | None = None) -> list[str]:
     wrapper = textwrap.TextWrapper(
-        _WIDTH, indent, indent + hang, break_on_hyphens=False, break_long_words=False
+        _WIDTH,
+        indent,
+        indent + hang,
+        break_on_hyphens=False,
+        break_long_words=False,
+        max_lines=most,
+        placeholder=" …",
     )
-    return wrapper.wrap(text)
+    return wrapper.wrap(unmarked(text))

@@ -5,16 +5,13 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from benchmap.errors import counted, listing
-from benchmap.report.document.blocks import Block, Bullet, Column, Figure, Heading, Table, Words
+from benchmap.report.document.blocks import Block, Bullet, Column, Figure, Table, Words
 from benchmap.report.document.inline import (
-    EVERYWHERE,
     PAGE,
     PAPER,
-    TEXT,
     TYPESET,
     Link,
     Number,
-    Only,
     Styled,
     Text,
 )
@@ -30,11 +27,8 @@ def blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | No
     if not (ablated := study.found.ablated):
         return
     failed = bool(ablated.summary["failed_cells"].any())
-    yield Heading("Ablations", TEXT)
     yield from map(Bullet, changes(ablated.summary, study.alpha))
-    if len(ablated.components):
-        yield Heading("Parts of the champion", TEXT)
-        yield _components(study, ablated.components)
+    yield components(study)
     yield from [_studies(study, ablated.summary, failed), figures.get("ablations")]
     yield _verdicts(study, ablated.verdicts, failed)
     if len(ablated.ranks):
@@ -60,7 +54,9 @@ def changes(summary: pd.DataFrame, alpha: float) -> Iterator[str]:
         yield text
 
 
-def _components(study: Context, parts: pd.DataFrame) -> Table:
+def components(study: Context) -> Table | None:
+    if not study.found.ablated or (parts := study.found.ablated.components).empty:
+        return None
     digits, champion = study.digits(parts["mean_score_full"].abs().median()), parts["champion"].iloc[0]
 
     def score(value: float) -> Text:
@@ -73,7 +69,7 @@ def _components(study: Context, parts: pd.DataFrame) -> Table:
         Column("Change", parts["change"], study.lead),
         Column("W/T/L", numbers.records(parts, "wins", "ties", "losses")),
         Column("Typical", parts["shift"], study.lead),
-        Column("Interval", numbers.intervals(parts, "shift", study.lead), media=TYPESET),
+        Column("Interval", numbers.intervals(parts, "shift", study.lead)),
         Column(P, parts["p_adjusted"], study.p),
         *[Column("No score", parts["failed"], numbers.whole)] * bool(parts["failed"].any()),
     ]
@@ -88,7 +84,7 @@ def _components(study: Context, parts: pd.DataFrame) -> Table:
     ]
     files = "ablations/components.csv"
     return Table(
-        "components", "Component ablations", columns, caption, files=files, data=parts, media=EVERYWHERE
+        "components", "Component ablations", columns, caption, files=files, data=parts, media=TYPESET
     )
 
 
@@ -120,9 +116,10 @@ def _studies(study: Context, summary: pd.DataFrame, failed: bool) -> Table:
         (_TAU, ": Kendall's agreement with the main study's ranking, among the learners that both have."),
         "Changed: the pairwise verdicts that end differently, of those that both make; that is no test of "
         "the change itself.",
+        "The main study has too few datasets for any pair to differ significantly."
+        * (study.ranked and study.is_too_small(study.main)),
         (P, ": one-sided, that the champion beats every rival on the whole pool."),
         "Failed cells: runs and gaps without a score. A learner ranks last where it failed." * failed,
-        Only(PAGE, "Each name leads to its own report."),
     ]
     data, files = summary.drop(columns=["p_selective", "folder"]), "ablations/summary.csv"
     return Table("ablations", "Ablations", columns, caption, files=files, data=data, media=TYPESET)

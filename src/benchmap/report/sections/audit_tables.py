@@ -48,8 +48,7 @@ def audits(study: Context) -> Table:
         ["Each", P, "is one-sided and the largest over those rivals."],
         "The naive one ignores the choice and is no evidence, the selective one allows for it, and the whole "
         "pool's is the primary evidence.",
-        ("Allowing for the earlier looks too, ", study.p_is(first.p_claim), ".") * has_past(first),
-        Only(PAGE, "Never print the naive one alone."),
+        ("Allowing for the other looks too, ", study.p_is(first.p_claim), ".") * has_past(first),
         "The sealed datasets were put aside before any search." * is_opened(first),
         phrases.unnamed_champion(first),
         f"Unbeaten: the {'sampled ' * bool(first.sampled)}rivals that it does not beat there.",
@@ -111,5 +110,11 @@ def levels(study: Context) -> Table:
         Column("Bound Ψ", sdsm["bound"], numbers.bound),
         *(Words(name.capitalize(), sdsm[name], numbers.yes_or_no) for name in ("chosen", "guaranteed")),
     ]
-    caption: Text = [phrases.bound_terms(study), phrases.passed_over_levels(study)]
+    caption: Text = [
+        "Each level offers the first so many datasets, and its capacity is the charge for picking among "
+        f"them. The empirical risk is the share of rivals that {study.audit.champion} does not beat on the "
+        "level's subset.",
+        phrases.bound_terms(study),
+        phrases.passed_over_levels(study),
+    ]
     return Table("levels", "SDSM's levels", columns, caption, files="select/sdsm.csv", folded=True)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Block, Bullet, Column, Heading, Table, Words
-from benchmap.report.document.inline import EVERYWHERE, PAPER, Only, Text, code
+from benchmap.report.document.inline import PAPER, TYPESET, Only, Text, code
 from benchmap.report.sections import numbers
 from benchmap.report.sections.datasets import names
 from benchmap.report.sections.phrases import DAGGER
@@ -73,4 +73,4 @@ def _by_learner(measured: pd.DataFrame, failed: int) -> Table:
         Only(PAPER, f"Left out: {counted(failed, 'run')} that failed or timed out." * bool(failed)),
     ]
     title = "Generalisation gaps and their bounds"
-    return Table("bounds", title, columns, caption, files="bounds/bounds.csv", data=data, media=EVERYWHERE)
+    return Table("bounds", title, columns, caption, files="bounds/bounds.csv", data=data, media=TYPESET)

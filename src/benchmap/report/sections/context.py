@@ -3,14 +3,21 @@
 import math
 from functools import cached_property
 
+import pandas as pd
+
 from benchmap.metrics import METRICS, is_users_metric, metric_of
 from benchmap.report.document.inline import Styled, Text
+from benchmap.report.facts.budgets import Budgets
 from benchmap.report.facts.study import Study
 from benchmap.report.sections import numbers
 from benchmap.rounding import LEAST_P
 
 
 class Context(Study):
+    @cached_property
+    def budgets(self) -> Budgets:
+        return Budgets(self)
+
     @property
     def metric(self) -> str:
         """The metric's name. An imported table's is unknown."""
@@ -21,6 +28,12 @@ class Context(Study):
     def units(self) -> str:
         way = "Lower is better." if self.sign < 0 else "Higher is better."
         return way + " Imported percentages are divided by 100." * self.from_percent
+
+    @property
+    def baseline(self) -> str:
+        """What a learner that ignores the features predicts."""
+        gives_labels = not self.fitted or metric_of(self.metric_key).needs == "labels"
+        return "majority class" if gives_labels else "class prior"
 
     @property
     def leads(self) -> str:
@@ -35,6 +48,8 @@ class Context(Study):
 
     def digits(self, typical: float) -> int:
         """Return the decimals for scores of this size. An imported table's scores may be of any size."""
+        if (chosen := self.settings.config.report.digits) is not None:
+            return chosen
         if self.from_percent or not typical > 0 or self.metric_key in METRICS:
             return 3 + self.from_percent
         power = math.floor(math.log10(typical))
@@ -48,6 +63,11 @@ class Context(Study):
 
     def lead(self, value: float) -> Text:
         return numbers.lead(value, self.lead_digits)
+
+    def estimate(self, value: float, low: float, high: float) -> Text:
+        """Return a lead or a change, with its interval if it has one."""
+        interval = f" ({self.level} interval: ", self.lead(low), " to ", self.lead(high), ")"
+        return self.lead(value), "" if pd.isna(low) else interval
 
     def effect(self, value: float) -> Text:
         """Return a pair's lead, with the digits that keep it on its side of the rope."""

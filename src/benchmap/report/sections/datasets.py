@@ -12,8 +12,9 @@ from benchmap.compare.families import is_family
 from benchmap.datasets import store
 from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Column, Figure, Paragraph, Section, Table, Words
-from benchmap.report.document.inline import PAGE, PAPER, TYPESET, DatasetName, Text, series
+from benchmap.report.document.inline import PAGE, PAPER, TYPESET, DatasetName, Only, Text, series
 from benchmap.report.document.map import Map, panel
+from benchmap.report.document.notes import pieces, with_code
 from benchmap.report.sections import numbers, phrases, worlds
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.scatter import STEPS, scatter
@@ -27,12 +28,24 @@ def names(frame: pd.DataFrame) -> Column:
     return Words("Dataset", frame["dataset"], DatasetName)
 
 
+def users_names(study: Context) -> list[str]:
+    """Return the names that may stand in a note or a warning."""
+    found, config = study.found, study.settings.config
+    columns = [
+        found.index["dataset"],
+        found.scores["dataset"],
+        found.scores["learner"],
+        found.missing["dataset"],
+    ]
+    return [*{name for column in columns for name in column.dropna().unique()}, *config.sweeps, *study.groups]
+
+
 def tables(study: Context) -> Iterator[Table]:
     for pool, folder in {"real": "datasets", "generated": "generate"}.items():
         if len(index := study.pools[pool].own(study.found.index)):
             yield _index(study, pool, index, f"{folder}/index.csv")
-    notes = study.found.notes
-    columns = [names(notes), Words("Note", notes["note"])]
+    notes, known = study.found.notes, users_names(study)
+    columns = [names(notes), Words("Note", notes["note"], lambda note: with_code(note, known))]
     yield Table("notes", "Left out or doubtful", columns, files="datasets/notes.csv", folded=True)
 
 
@@ -51,11 +64,12 @@ def _index(study: Context, pool: str, index: pd.DataFrame, files: str) -> Table:
         *(Column(axis, data[axis], numbers.fixed) for axis in places),
         Words("Target", index["target"], media=PAGE),
     ]
-    imported = pool == "real" and bool((study.found.scores["origin"] == "table").any())
+    imported = pool == "real" and study.has_imported
     caption: Text = [
         "Counts are after cleaning.",
         "Missing: empty cells." * ("missing_cells" in counts),
         [series(places.columns), "place each in the complexity space."],
+        Only(PAGE, worlds.meanings(places.columns)),
         (phrases.DAGGER, "A stratified subsample.") * bool(cut.any()),
         "The imported scores may come from other versions of these data." * imported,
         phrases.OPTIMISED * (pool == "generated" and study.optimised),
@@ -75,22 +89,30 @@ def complexity(study: Context, figures: Mapping[str, Figure]) -> Section:
         "measures",
         "Complexity measures",
         columns + [Column(str(name), values, numbers.fixed) for name, values in measures.items()],
-        "Higher is harder. A dash: the measure is undefined for that dataset.",
+        [
+            "Higher is harder. A dash: the measure is undefined for that dataset.",
+            *worlds.meanings(measures.columns),
+        ],
         files="complexity/measures.csv generate/measures.csv",
         folded=True,
     )
+    said: list[Text] = [
+        "The map places each dataset by how hard it is to classify.",
+        *worlds.meanings(study.settings.generate.axes),
+        "A bin is a cell of the map's grid, and a hole is a bin with no real dataset.",
+    ]
     blocks = [
+        Paragraph(said, PAGE),
         Paragraph(phrases.coverage(study)) if len(found.coverage) else None,
-        _map(study),
+        _map(study, figures.get("map")),
         figures.get("map"),
         table,
     ]
-    blocks += [figures.get("excess"), worlds.table(study)]
-    files = "measures notes correlations generate/map generate/coverage generate/origins generate/worlds"
+    files = "measures notes correlations generate/map generate/coverage generate/origins"
     return Section("complexity", "Complexity map", blocks, files)
 
 
-def _map(study: Context) -> Map | None:
+def _map(study: Context, printed: Figure | None) -> Map | None:
     places, axes = study.found.places, list(map(str, study.settings.generate.axes))
     known = places.reindex(columns=axes).notna().all(axis="columns")
     if not known.any():
@@ -104,7 +126,7 @@ def _map(study: Context) -> Map | None:
         "A marker that would hide another is moved aside, with a line to its true place." * moved,
         f"Not shown, for lack of a measure: {listing(places.loc[~known, 'dataset'])}." * (not known.all()),
     ]
-    return Map(panels, caption)
+    return Map(panels, caption, printed)
 
 
 def _making(study: Context, entry: Any) -> str:
@@ -137,8 +159,9 @@ def details(study: Context) -> dict[str, Any]:
                 datasets[row.dataset] = {"name": row.dataset, "facts": facts, "notes": [], "scores": []}
             learner = learners.setdefault(row.learner, len(learners))
             datasets[row.dataset]["scores"].append([learner, *shown, f"{row.rank:g}"])
+    known = users_names(study)
     for row in found.notes[found.notes["dataset"].isin(datasets)].itertuples():
-        datasets[row.dataset]["notes"].append(row.note)
+        datasets[row.dataset]["notes"].append(pieces(row.note, known))
     most = min(_MOST_POINTS, max(_FEWEST_POINTS, _POINTS_IN_ALL // max(1, len(found.index))))
     with threadpool_limits(1):
         for row in found.index.itertuples():

@@ -6,6 +6,7 @@ from benchmap.compare.families import is_family
 from benchmap.errors import counted, listing
 from benchmap.report.document.blocks import Paragraph
 from benchmap.report.document.inline import PAPER, Text, cite
+from benchmap.report.facts.sweeps import quantity_of
 from benchmap.report.sections import numbers, phrases, protocol, reference
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.scores import T_TEST
@@ -14,9 +15,12 @@ from benchmap.select.disclosure import NOT_COVERED, failures, is_kept, is_opened
 
 def paragraphs(study: Context) -> list[Paragraph]:
     parts = [
-        [*protocol.data(study), *protocol.learners(study), *protocol.folds(study), *protocol.imported(study)],
+        [*protocol.data(study)],
+        [*protocol.learners(study)],
+        [*protocol.folds(study), *protocol.imported(study)],
         [*_tests(study)],
-        [*_selection(study), *_side_studies(study)],
+        [*_selection(study)],
+        [*_side_studies(study)],
     ]
     return [Paragraph(sentences, PAPER) for sentences in parts if sentences]
 
@@ -125,13 +129,14 @@ def _side_studies(study: Context) -> Iterator[Text]:
         yield f"We set our scores beside those of a published table. {reference.in_brief(study)}"
     if found.ablated:
         count = counted(len(found.ablated.summary) - 1, "ablation")
-        yield f"We repeated the study in {count}, each with only the stated changes."
+        yield f"We repeated the study in {count}, with only the stated changes."
     if found.ablated and len(found.ablated.components):
-        yield (
-            "Those that change the champion are tested against it by Wilcoxon's test, with Holm's correction."
-        )
+        corrected = ", with Holm's correction" * (len(found.ablated.components) > 1)
+        yield f"A changed version of the champion is tested against it by Wilcoxon's test{corrected}."
     if found.swept:
-        keys = phrases.listed(next(iter(sweep)) for sweep in study.settings.config.sweeps.values())
+        keys = phrases.listed(
+            quantity_of(next(iter(sweep))) for sweep in study.settings.config.sweeps.values()
+        )
         yield f"We also scored every learner again for several values of {keys}."
     if found.regret is not None and study.online_choice:
         replayed = f"we replayed the datasets in {found.regret['orders'].iloc[0]:,} random orders"

@@ -4,6 +4,7 @@ import math
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from benchmap import rounding
@@ -35,6 +36,15 @@ def whole(value: float) -> Text:
 
 def significant(value: float) -> Text:
     return Number(value, f"{value:.3g}")
+
+
+def seconds(value: float) -> Text:
+    """Return a time with two significant digits and no exponent.
+
+    >>> seconds(1234.5).text, seconds(0.00004321).text
+    ('1200', '0.000043')
+    """
+    return Number(value, np.format_float_positional(value, 2, unique=False, fractional=False, trim="-"))
 
 
 def percent(share: float) -> Text:

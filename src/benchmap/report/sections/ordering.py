@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmap.report.document.blocks import Block, Column, Heading, Table, Words
-from benchmap.report.document.inline import EVERYWHERE, Text, series
+from benchmap.report.document.inline import TYPESET, Text, series
 from benchmap.report.sections import numbers
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import P
@@ -37,6 +37,4 @@ def blocks(study: Context) -> Iterator[Block]:
     ]
     yield Heading(f"The simplest world found for {result.champion}")
     title = "The simplest world that the Ordering Machine found"
-    yield Table(
-        "ordering", title, columns, caption, files="ordering/errors.csv", data=errors, media=EVERYWHERE
-    )
+    yield Table("ordering", title, columns, caption, files="ordering/errors.csv", data=errors, media=TYPESET)

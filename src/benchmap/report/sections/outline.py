@@ -1,26 +1,24 @@
-"""The whole document: its opening, its sections in order, and the list of files that ends the summary."""
+"""The whole document: its sections in order."""
 
-import os
 from collections.abc import Iterator, Mapping
 
-from benchmap.errors import counted
 from benchmap.report.document.blocks import (
-    Block,
     Bullet,
     Document,
     Figure,
-    Heading,
+    Paper,
     Paragraph,
     Section,
-    Table,
-    Words,
 )
-from benchmap.report.document.inline import PAGE, TEXT, Text, code
+from benchmap.report.document.inline import PAGE, Text
+from benchmap.report.document.notes import with_code
 from benchmap.report.sections import (
     ablations,
     bounds,
     datasets,
+    duel,
     leaderboard,
+    looks,
     macros,
     methods,
     occam,
@@ -36,39 +34,17 @@ from benchmap.report.sections import (
     subsets,
     verdict,
     warnings,
+    worlds,
 )
 from benchmap.report.sections.context import Context
-from benchmap.select.disclosure import is_kept
-
-_FILES: dict[str, Text] = {
-    "report/index.html": "all this with figures and tables, to open in a browser",
-    "report/paper/main.tex": "the tables, figures and methods paragraph, for your paper",
-    "manifest.json": ["the config, versions and hashes, for", code("benchmap verify")],
-    "datasets/": "the cleaned datasets; notes.csv says what was left out or looks doubtful",
-    "complexity/": "where the real datasets lie in the complexity space",
-    "generate/": "the generated datasets, their worlds, and the coverage of that space",
-    "evaluate/": "scores.csv, with a row for each fold",
-    "compare/": "ranks, tests, effects and their sensitivity, for real and generated datasets apart",
-    "reference/": "each published score and verdict beside the rerun's",
-    "ledger/": "the ledger as it was tested, and any sealed datasets. Commit the one beside the config",
-    "select/": "subsets.csv and audit.csv, SDSM's levels, and the sweet spots",
-    "online/": "each policy's regret beside its bound, and round by round",
-    "bounds/": "each measured gap beside its bounds",
-    "ordering/": "the world that was found, the errors in it, and one dataset from it",
-    "ablations/": "what each change did, and a folder like this one for each",
-    "sweeps/": "scores.csv, with a row for each value, dataset and learner",
-}
+from benchmap.report.sections.experiments.outline import experiments
 
 
-def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = False) -> Document:
-    """Return the report. Its warnings come early on the page, but last in the text, to stay in view."""
-    cautions, figure = list(warnings.warnings(study)), figures.get
+def document(study: Context, figures: Mapping[str, Figure]) -> Document:
+    names, figure = datasets.users_names(study), figures.get
+    cautions = [with_code(text, names) for text in warnings.warnings(study)]
     on_page: list[Paragraph] = [Bullet(text, PAGE) for text in cautions] or [Paragraph("None.", PAGE)]
-    in_text: list[Block] = (
-        [Heading("Warnings", TEXT), *(Bullet(text, TEXT) for text in cautions)] if cautions else []
-    )
     comparison = [
-        None if study.audit else Heading(_unranked(study), TEXT),
         *ranking.blocks(study),
         *leaderboard.tables(study),
         figure("leaderboard"),
@@ -85,8 +61,11 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
         Section("methods", "Methods", methods.paragraphs(study)),
         Section("datasets", "Datasets", datasets.tables(study), "index notes"),
         datasets.complexity(study, figures),
+        Section("worlds", "Worlds", worlds.blocks(study, figures), "generate/worlds"),
         scores.section(study),
         Section("compare", "Comparison", comparison, ranking.FILES),
+        Section("duel", "Two learners", duel.blocks(study), "compare/pairwise compare/effects compare/bayes"),
+        Section("ledger", "Ledger", looks.blocks(study), "looks select/audit"),
         Section("reference", "Rerun", reference.blocks(study), reference.FILES),
         Section("select", "Dataset selection", selection, subsets.FILES),
         Section("online", "Online choice", online.blocks(study, figures), "regret curves"),
@@ -96,49 +75,21 @@ def document(study: Context, figures: Mapping[str, Figure], is_ablation: bool = 
             "ablations", "Ablations", ablations.blocks(study, figures), "summary components ranks verdicts"
         ),
         Section("sweeps", "Sweeps", rankings.sweep_blocks(study, figures), "summary scores"),
-        Section("ending", "", [*in_text, *_files(study, is_ablation)]),
     ]
-    numbers, details = dict(macros.macros(study)), datasets.details(study)
-    return Document(study.main.champion, _sizes(study), sections, numbers, details)
+    config = study.settings.config
+    latex_names = {each.name: each.latex for each in config.learners if each.latex}
+    paper = Paper(
+        experiments(study, figures), dict(macros.macros(study)), latex_names, config.report.name or ""
+    )
+    return Document(study.main.champion, phrases.sizes(study), sections, paper, datasets.details(study))
 
 
 def findings(study: Context) -> Iterator[Text]:
     """Yield the findings that follow the verdict: the whole pool first, and no subset without its audit."""
     if not study.audit:
-        yield from [_unranked(study), reference.in_brief(study)]
+        yield from [phrases.unranked(study), reference.in_brief(study)]
         return
     yield from [phrases.spaced(*subsets.provisos(study)), reference.in_brief(study)]
     if study.ranked:
         yield from [ranking.outcome(study), ranking.near_majority(study), ranking.lead(study)]
     yield from subsets.in_brief(study)
-
-
-def _unranked(study: Context) -> str:
-    if len(study.main.ranks):
-        return "Nothing is selected: the champion has no rival, as its own variants do not count."
-    return "Nothing is ranked or selected: that needs two learners or more, and a dataset in the pool."
-
-
-def _sizes(study: Context) -> Text:
-    cells, sampled = study.found.scores, int(study.found.learners["sampled"].sum())
-    counts = (
-        f"{study.sizes['real']} real and {counted(study.sizes['generated'], 'generated dataset')}, "
-        f"{counted(cells['learner'].nunique(), 'learner')}, {counted(len(cells), 'cell')}"
-    )
-    return [
-        counts + (f", and {counted(sampled, 'sampled rival')}." if sampled else "."),
-        phrases.copies(cells),
-    ]
-
-
-def _files(study: Context, is_ablation: bool) -> list[Heading | Table]:
-    found, outdir = study.found, study.settings.outdir
-    optional = {"online/": found.regret, "bounds/": found.bounds, "reference/": found.paired}
-    optional |= {"ordering/": found.ordered, "ablations/": found.ablated, "sweeps/": found.swept}
-    absent = {folder for folder, tables in optional.items() if tables is None}
-    absent |= {"datasets/", "complexity/", "generate/", "evaluate/"} if found.index.empty else set()
-    absent |= set() if study.audit and is_kept(study.audit) and not is_ablation else {"ledger/"}
-    absent |= {"manifest.json"} if is_ablation else set()
-    places = {place: what for place, what in _FILES.items() if place not in absent}
-    heading = Heading(f"Files, in {min(os.path.relpath(outdir), str(outdir), key=len)}/", TEXT)
-    return [heading, Table("files", "Files", [Words("", places), Words("", places.values())], media=TEXT)]

@@ -84,7 +84,7 @@ class _Pairs:
         ]
         if (self.pool.pairs["verdict"] == "small").any():
             said.append(("Small: a difference below ", numbers.setting(study.rope), "."))
-        if limit.smallest_p_adjusted > study.alpha:
+        if study.is_too_small(self.pool):
             said.append(f"No pair could be significant with fewer than {limit.fewest_datasets} datasets.")
         failures, failed = self._failures(said, phrases.failure_rule(self.pool.controlled))
         columns = [
@@ -123,6 +123,7 @@ class _Pairs:
         better = "A is better by more than ", numbers.setting(self.study.rope)
         said: list[Text] = [
             ("The posterior probabilities that ", better, ", that neither is, and that B is."),
+            "Each is the probability that this outcome is the likeliest on a new dataset.",
             self.study.leads,
         ]
         rule = "They are left out."

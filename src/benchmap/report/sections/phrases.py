@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmap.compare.families import is_family
 from benchmap.compare.results import stands_for
-from benchmap.errors import counted, listing
+from benchmap.errors import counted, listing, ordinal
 from benchmap.report.document.inline import Styled
 from benchmap.report.facts.pool import Pool
 from benchmap.report.facts.study import Study
@@ -18,6 +18,7 @@ OPTIMISED = (
     "The generated datasets were optimised on the evaluated rows, so those rows are not independent draws."
 )
 LUCKY_POLICY = "The policy that lost least here need not on other datasets."
+_PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 SUBSETS = {
     "given": "given",
     "sdsm": "SDSM",
@@ -31,16 +32,41 @@ def spaced(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def listed(texts: Iterable[str]) -> str:
+def listed(texts: Iterable[str], word: str = "and") -> str:
     *others, last = texts
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def first_names(names: Iterable[str], most: int, word: str = "and") -> str:
+    """List the names in their order, or the first few.
+
+    >>> first_names("abcde", 3), first_names("ab", 3, "or")
+    ('a, b and 3 others', 'a or b')
+    """
+    shown = list(names)
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1:,} others"]
+    return listed(shown, word)
 
 
 def some_names(names: Iterable[str], most: int = 12) -> str:
-    shown = sorted(names)
-    if len(shown) > most:
-        shown = [*shown[: most - 1], f"{len(shown) - most + 1:,} others"]
-    return listed(shown)
+    return first_names(sorted(names), most)
+
+
+def span(values: pd.Series) -> str:
+    return " to ".join(dict.fromkeys(f"{int(end):,}" for end in (values.min(), values.max())))
+
+
+def place(ranks: pd.Series, learner: str) -> str:
+    """Return a learner's place by mean rank.
+
+    >>> ranks = pd.Series({"a": 1.5, "b": 2.25, "c": 2.25})
+    >>> place(ranks, "a"), place(ranks, "c")
+    ('first', 'joint second')
+    """
+    is_shared = (ranks == ranks[learner]).sum() > 1
+    ahead = int((ranks < ranks[learner]).sum())
+    return "joint " * bool(is_shared) + (_PLACES[ahead] if ahead < len(_PLACES) else ordinal(ahead + 1))
 
 
 def datasets_of(pool: str, count: int) -> str:
@@ -60,6 +86,21 @@ def the_datasets(pool: Pool) -> str:
 
 def main_datasets(study: Study) -> str:
     return datasets_of(study.main.called, study.audit.pool_datasets)
+
+
+def sizes(study: Study) -> str:
+    cells, sampled = study.found.scores, int(study.found.learners["sampled"].sum())
+    counts = (
+        f"{study.sizes['real']} real and {counted(study.sizes['generated'], 'generated dataset')}, "
+        f"{counted(cells['learner'].nunique(), 'learner')}, {counted(len(cells), 'cell')}"
+    )
+    return spaced(counts + (f", and {counted(sampled, 'sampled rival')}." if sampled else "."), copies(cells))
+
+
+def unranked(study: Study) -> str:
+    if len(study.main.ranks):
+        return "Nothing is selected: the champion has no rival, as its own variants do not count."
+    return "Nothing is ranked or selected: that needs two learners or more, and a dataset in the pool."
 
 
 def on_generated(study: Study) -> str:
@@ -112,9 +153,8 @@ def record_rule(controlled: bool) -> str:
 
 
 def wilcoxon(pairs: int) -> str:
-    return (
-        f"the exact two-sided Wilcoxon signed-rank test, with Holm's correction over {counted(pairs, 'pair')}"
-    )
+    corrected = f", with Holm's correction over {pairs:,} pairs" * (pairs > 1)
+    return f"the exact two-sided Wilcoxon signed-rank test{corrected}"
 
 
 def unnamed_champion(audit: Any) -> str:
@@ -149,8 +189,8 @@ def passed_over_levels(study: Study) -> str:
     which = "Level 1" if len(without) == 1 else f"Levels 1 to {len(without)}"
     none = "the search found no" if without["winnable"].isna().any() else "there is no"
     return (
-        f"{which} could not be chosen: {none} subset of those datasets on which {audit.champion} beats every "
-        f"{rival_kind(audit)}{by_more_than(audit)}."
+        f"{which} could not be chosen: {none} subset of {audit.datasets:,} of those datasets on which "
+        f"{audit.champion} beats every {rival_kind(audit)}{by_more_than(audit)}."
     )
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from benchmap.datasets import leaks, store
+from benchmap.datasets import store
 from benchmap.datasets.dataset import GROUP, TIME, given_folds
+from benchmap.datasets.leaks import WORDS
 from benchmap.datasets.sources import catalogue
 from benchmap.datasets.sources.missing import EXCLUDED, FILTERED, OTHER_TASK, label
 from benchmap.errors import counted
@@ -33,6 +34,10 @@ def _all(names: Iterable[str]) -> str:
     return listed(sorted(names))
 
 
+def _some(count: int, total: int, of: str = "") -> str:
+    return f"{count:,}{of}" if count < total else "all" + of if total > 1 else "it"
+
+
 def _from(study: Context, origin: str) -> pd.DataFrame:
     return study.found.scores[study.found.scores["origin"] == origin]
 
@@ -44,27 +49,33 @@ def data(study: Context) -> Iterator[Text]:
         return
     learners = study.found.scores["learner"].nunique()
     yield f"The study has {listed([counted(learners, 'learner')] * bool(learners) + sizes)}."
-    real, generated = (study.pools[kind].own(study.index) for kind in ("real", "generated"))
-    if len(real):
+    yield from sources(study, "Of the real datasets, we took ")
+    if len(study.index):
+        yield from worlds.space(study)
+    if len(generated := study.pools["generated"].own(study.index)):
+        yield from worlds.generation(study, generated)
+
+
+def sources(study: Context, opening: str) -> Iterator[Text]:
+    """Say where the real datasets came from, and which we lack."""
+    if len(real := study.pools["real"].own(study.index)):
         places = Counter(
             next((place for start, place in _SOURCES.items() if source.startswith(start)), ("local files",))
             for source in real["source"]
         )
-        sources = series(
-            (f"{count:,} from {place}", cite(*keys)) for (place, *keys), count in sorted(places.items())
+        origins = series(
+            (f"{_some(count, len(real))} from {place}", cite(*keys))
+            for (place, *keys), count in sorted(places.items())
         )
         if len(_from(study, "table")) and _from(study, "run").empty:
-            yield f"We have our own copies of {len(real):,} of them: ", sources, "."
+            yield f"We have our own copies of {len(real):,} of them, and took ", origins, "."
         else:
-            yield "Of the real datasets, we took ", sources, "."
+            yield opening, origins, "."
     if study.subsampled:
         rows = study.index.loc[study.index["dataset"].isin(study.subsampled), "rows"].max()
-        yield f"We cut {len(study.subsampled):,} of them to a stratified subsample of {rows:,} rows."
+        cut = _some(len(study.subsampled), len(real), " of them")
+        yield f"We cut {cut} to a stratified subsample of {rows:,} rows."
     yield from _downloads(study)
-    if len(study.index):
-        yield from worlds.space(study)
-    if len(generated):
-        yield from worlds.generation(study, generated)
 
 
 def _downloads(study: Context) -> Iterator[Text]:
@@ -113,6 +124,13 @@ def learners(study: Context) -> Iterator[Text]:
         trials = counted(study.audit.rivals - sampled, "random setting")
         yield f"In the choice of subsets, the rivals' {trials} serve as sampled rivals."
     yield "The experiments use scikit-learn", cite("pedregosa2011"), "."
+    yield from preprocessing(study)
+    yield from tuning.methods(study)
+    yield from tuning.published_ranges(study)
+
+
+def preprocessing(study: Context) -> Iterator[Text]:
+    entries = study.settings.config.learners
     raw = [learner.name for learner in entries if not learner.preprocesses]
     mixed = [each.name for each in entries if each.name in raw and any(m.preprocesses for m in each.members)]
     if len(raw) < len(entries) or mixed:
@@ -124,7 +142,6 @@ def learners(study: Context) -> Iterator[Text]:
         yield f"Within {some_names(mixed)}, that was done only for the members that need numbers."
     if raw := [name for name in raw if name not in mixed]:
         yield f"No {'such ' * (len(raw) < len(entries))}preprocessing came before {some_names(raw)}."
-    yield from tuning.methods(study)
     if study.calibrated:
         yield (
             f"To give probabilities, we calibrated {some_names(study.calibrated)} within each training fold."
@@ -171,14 +188,14 @@ def _grouping(study: Context, ways: dict[str, str]) -> Iterator[Text]:
             yield f"{name} has only {groups} groups, and so {groups} folds."
 
 
-def _leaks(study: Context) -> Iterator[Text]:
+def leaks(study: Context) -> Iterator[Text]:
     """Name the suspect columns that the user chose to keep, and the known faults of public datasets."""
     kept = {note.dataset: note.columns for note in study.noted(Kind.KEPT)}
     for name, columns in kept.items():
         yield f"In {name}, we chose to keep {_columns(columns)} among the features."
     for note in study.noted(Kind.TARGET_COPY, Kind.IDENTIFIER):
         many = len(note.columns) > 1
-        does = leaks.WORDS[note.kind][many]
+        does = WORDS[note.kind][many]
         stays = "" if note.dataset in kept else f"; we kept {'them' if many else 'it'} as published"
         yield f"In {note.dataset}, {_columns(note.columns)} {does}, which may inflate scores{stays}."
     for note in study.noted(Kind.PUBLISHED):
@@ -199,11 +216,8 @@ def _metrics(study: Context) -> Iterator[Text]:
         yield f"Of our own metrics ({listed(own)}), any loss is negated, so that higher is better."
 
 
-def folds(study: Context) -> Iterator[Text]:
-    run, config = _from(study, "run"), study.settings.config
-    if not study.fitted:
-        return
-    options = config.evaluate
+def splits(study: Context, index: pd.DataFrame) -> str:
+    options = study.settings.config.evaluate
     repeated = f"{options.repeats} repeats of " * (options.repeats > 1)
     ways = {
         "random": f"{repeated}stratified {options.folds}-fold cross-validation",
@@ -213,29 +227,43 @@ def folds(study: Context) -> Iterator[Text]:
         "given": "the splits that came with the data",
         "time": f"up to {options.folds} successive periods, each tested after training on all earlier rows,",
     }
-    splitting = {entry.dataset: _splitting(study, entry) for entry in study.index.itertuples()}
-    used = Counter(splitting.values())
+    used = Counter(_splitting(study, entry) for entry in index.itertuples())
     how = listed(
         way + f" on {counted(used[kind], 'dataset')}" * (len(used) > 1)
         for kind, way in ways.items()
         if used[kind]
     )
-    yield f"We measured {study.metric} by {how.removesuffix(',')}."
-    yield from _metrics(study)
-    if timed := [note.dataset for note in study.noted(Kind.TIME)]:
-        yield f"In {_all(timed)}, our inner folds follow time too."
+    return f"We measured {study.metric} by {how.removesuffix(',')}."
+
+
+def training_rows(study: Context) -> Iterator[str]:
+    options = study.settings.config.evaluate
     if options.train_share < 1:
         yield f"Learners got a stratified {100 * options.train_share:.12g}% of each training fold."
     if options.label_noise:
         yield (
             f"We gave {100 * options.label_noise:.12g}% of the training rows another class, and no test row."
         )
+
+
+def folds(study: Context) -> Iterator[Text]:
+    run, config = _from(study, "run"), study.settings.config
+    if not study.fitted:
+        return
+    options = config.evaluate
+    splitting = {entry.dataset: _splitting(study, entry) for entry in study.index.itertuples()}
+    used = set(splitting.values())
+    yield splits(study, study.index)
+    yield from _metrics(study)
+    if timed := [note.dataset for note in study.noted(Kind.TIME)]:
+        yield f"In {_all(timed)}, our inner folds follow time too."
+    yield from training_rows(study)
     yield from _grouping(study, splitting)
-    yield from _leaks(study)
+    yield from leaks(study)
     yield f"The learners that we ran share their folds, and the seed is {config.seed}."
-    if options.seeds > 1 and used.keys() - {"random", "groups"}:
+    if options.seeds > 1 and used - {"random", "groups"}:
         yield f"Fixed splits were run with {options.seeds} seeds, whose scores are averaged before any test."
-    elif options.repeats > 1 and used.keys() & {"random", "groups"}:
+    elif options.repeats > 1 and used & {"random", "groups"}:
         yield "The learners have another seed in each repeat."
     if ((run["status"] == "ok") & run["score"].isna()).any():
         yield "Test folds on which the metric is undefined are left out for every learner."

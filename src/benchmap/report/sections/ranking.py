@@ -1,12 +1,11 @@
 """The ranking, and how far it can be trusted."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
-from benchmap import rounding
 from benchmap.compare.pairwise import SHIFT
 from benchmap.compare.results import TIE
 from benchmap.errors import counted, listing
@@ -17,7 +16,6 @@ from benchmap.report.document.inline import (
     PAPER,
     SCREEN,
     TEXT,
-    TYPESET,
     Link,
     Mark,
     Medium,
@@ -25,7 +23,6 @@ from benchmap.report.document.inline import (
     Styled,
     Text,
 )
-from benchmap.report.facts.budgets import Budgets
 from benchmap.report.facts.pool import Pool
 from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.context import Context
@@ -36,7 +33,6 @@ FILES = (
     "metrics"
 )
 OMNIBUS = {"friedman": "Friedman", "iman_davenport": "Iman–Davenport"}
-_MOST_IN_TEXT = 20
 _LITTLE_GAIN = 0.1
 """A winner barely beats the majority class if it closes less of the gap to a perfect score than this."""
 _STAR = Styled("superscript", "*")
@@ -52,13 +48,13 @@ def blocks(study: Context) -> Iterator[Block]:
     if study.ranked:
         metric = f"{study.metric}{', lowest first,' * (study.sign < 0)}"
         yield Heading(f"Ranking by {metric} on {phrases.main_datasets(study)}")
-        yield _ranks(study, study.main, SCREEN)
+        yield _ranks(study, study.main, PAGE)
         yield Heading("How far the ranking holds")
         yield from map(
             Bullet, filter(None, [near_majority(study), lead(study), *_changes(study), *_costs(study)])
         )
     elif len(study.main.ranks):
-        yield _ranks(study, study.main, SCREEN)
+        yield _ranks(study, study.main, PAGE)
     # With one kind of dataset, the pool `all` would repeat it.
     media = PAGE if all(study.sizes.values()) else Medium(0)
     for pool in study.pools.values():
@@ -83,32 +79,37 @@ def omnibus_basis(pool: Pool) -> str:
     return basis if first["failed"] else ""
 
 
+def remarks(study: Context, pool: Pool) -> Iterator[Text]:
+    """Say what must be read with a pool's mean scores."""
+    ranks = pool.ranks
+    if pd.notna(floor := mean_majority(pool)):
+        yield f"The {study.baseline} scores ", numbers.score(floor, study.digits(abs(floor))), "."
+    if study.found.scores["metric"].nunique() > 1:
+        yield "The metric differs by dataset, so a mean score mixes units."
+    if ranks["failed"].any():
+        yield "No score: the datasets on which it has none, and ranks last."
+    if ((ranks["failed"] > 0) & ranks["mean_score"].notna()).any():
+        stand_in = f"the worst on that dataset, or the {study.baseline}'s if known and worse"
+        yield _STAR, f"Not all measured: a missing score counts as {stand_in}."
+
+
 def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
     ranks, champion = pool.ranks, pool.champion
     datasets = phrases.datasets_of(pool.called, ranks["datasets"].iloc[0])
     columns = [
         Words("Learner", ranks["learner"]),
         Column("Mean rank", ranks["mean_rank"], numbers.rank),
-        Column("Interval", numbers.intervals(ranks, "rank", numbers.rank), media=TYPESET),
+        Column("Interval", numbers.intervals(ranks, "rank", numbers.rank)),
         Column(f"Mean {study.metric}", mean_scores(study, pool)),
     ]
     opening = (
         f"Over {datasets}; rank 1 is the best, and ties share their mean rank. The {study.level} interval is "
-        f"over the datasets. Scores: {study.units[0].lower()}{study.units[1:]}"
+        f"Gaffke's, over the datasets. Scores: {study.units[0].lower()}{study.units[1:]}"
     )
-    said: list[Text] = [Only(TYPESET, opening), phrases.copies(pool.means)]
-    if pd.notna(floor := mean_majority(pool)):
-        said.append(("The majority class scores ", numbers.score(floor, study.digits(abs(floor))), "."))
-    if study.found.scores["metric"].nunique() > 1:
-        said.append("The metric differs by dataset, so a mean score mixes units.")
-    if ranks["failed"].any():
-        columns.append(Column("No score", ranks["failed"], numbers.whole))
-        said.append("No score: the datasets on which it has none, and ranks last.")
-    if ((ranks["failed"] > 0) & ranks["mean_score"].notna()).any():
-        stand_in = "the worst on that dataset, or the majority class's if known and worse"
-        said.append((_STAR, f"Not all measured: a missing score counts as {stand_in}."))
+    said: list[Text] = [opening, phrases.copies(pool.means), *remarks(study, pool)]
+    columns += [Column("No score", ranks["failed"], numbers.whole)] * bool(ranks["failed"].any())
     if champion in pool.mean_ranks:
-        columns += _against(study, pool)
+        columns += against(study, pool)
         tests = phrases.spaced(
             f"W/T/L: the datasets that it wins, ties and loses. p: {phrases.wilcoxon(len(pool.pairs))}.",
             f"Typical lead: the Hodges–Lehmann estimate of its lead over {champion}, with its interval.",
@@ -116,14 +117,11 @@ def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
             ignores_past(study),
         )
         rules = [phrases.record_rule(pool.controlled), phrases.failure_rule(pool.controlled)]
-        said.append(Only(SCREEN, [tests, *rules * bool(ranks["failed"].any())]))
+        said.append(Only(PAGE, [tests, *rules * bool(ranks["failed"].any())]))
     for test, name in OMNIBUS.items():
         if test in pool.omnibus_p and len(ranks) > 2:
             said.append((f"{name} test: ", study.p_is(pool.omnibus_p[test]), f"{omnibus_basis(pool)}."))
-    said.append(Only(TYPESET, phrases.on_generated(study) * (pool.called != "real")))
-    brief = [row for row, name in enumerate(ranks["learner"]) if row < _MOST_IN_TEXT or name == champion]
-    if more := len(ranks) - len(brief):
-        said.insert(0, Only(TEXT, (f"And {more} more, in ", Link("compare/ranks.csv"), ".")))
+    said.append(phrases.on_generated(study) * (pool.called != "real"))
     data = ranks[["learner", "mean_rank", "rank_low", "rank_high", "mean_score", "failed"]]
     return Table(
         f"ranks_{pool.name}",
@@ -133,19 +131,20 @@ def _ranks(study: Context, pool: Pool, media: Medium) -> Table:
         files="compare/ranks.csv",
         data=data.assign(mean_score=study.signed(data["mean_score"])),
         media=media | PAPER if pool in study.paper_pools else media,
-        rows={TEXT: brief},
-        folded=TEXT not in media,
+        folded=pool is not study.main,
         marked=champion,
     )
 
 
-def _against(study: Context, pool: Pool) -> list[Column]:
+def by_rank(pool: Pool, texts: Iterable[Text]) -> list[Text]:
+    """Put the texts for the champion's pairs into the ranking's rows. Other rows stay empty."""
+    by_rival = dict(zip(pool.against.index, texts, strict=True))
+    return [by_rival.get(name, "") for name in pool.ranks["learner"]]
+
+
+def against(study: Context, pool: Pool) -> list[Column]:
     """Return the columns that set each learner against the champion, whose own row stays empty."""
     pairs = pool.against
-
-    def by_rank(texts: Any) -> list[Text]:
-        by_rival = dict(zip(pairs.index, texts, strict=True))
-        return [by_rival.get(name, "") for name in pool.ranks["learner"]]
 
     def typical(pair: Any) -> Text:
         """The row is the rival's, so the champion's lead is turned round."""
@@ -159,10 +158,10 @@ def _against(study: Context, pool: Pool) -> list[Column]:
         return f"{side}, by less than {study.rope:g}" if pair.verdict == "small" else side
 
     return [
-        Column("Typical lead", by_rank(map(typical, pairs.itertuples())), media=SCREEN),
-        Column("W/T/L", by_rank(numbers.records(pairs, "losses", "ties", "wins")), media=SCREEN),
-        Column("p", by_rank(map(study.p, pairs["p_adjusted"])), media=SCREEN),
-        Words(f"Against {pool.champion}", by_rank(map(verdict, pairs.itertuples())), media=SCREEN),
+        Column("Typical lead", by_rank(pool, map(typical, pairs.itertuples())), media=PAGE),
+        Column("W/T/L", by_rank(pool, numbers.records(pairs, "losses", "ties", "wins")), media=PAGE),
+        Column("p", by_rank(pool, map(study.p, pairs["p_adjusted"])), media=PAGE),
+        Words(f"Against {pool.champion}", by_rank(pool, map(verdict, pairs.itertuples())), media=SCREEN),
     ]
 
 
@@ -221,7 +220,7 @@ def lead(study: Context) -> str:
 
 def low_power(study: Context) -> Iterator[str]:
     limit, pair = study.main.limit, study.main.against.loc[study.main.best_rival]
-    if limit.smallest_p_adjusted > study.alpha:
+    if study.is_too_small(study.main):
         yield (
             f"Low power: with {phrases.main_datasets(study)}, no pair in the ranking could have reached "
             f"{study.alpha:g}. That takes at least {limit.fewest_datasets}."
@@ -236,9 +235,7 @@ def low_power(study: Context) -> Iterator[str]:
 
 def _changes(study: Context) -> Iterator[Text]:
     pool, champion = study.main, study.audit.champion
-    changes = pool.own(study.found.compared.sensitivity)
-    own = changes[(changes["claim"] == "pair") & ((changes["a"] == champion) | (changes["b"] == champion))]
-    best = changes[changes["claim"] == "best"]
+    own, best = (pool.changes[pool.changes["claim"] == claim] for claim in ("pair", "best"))
     for change, rows in own.groupby("change", sort=False):
         rivals = listing(rows["b"].where(rows["a"] == champion, rows["a"]).unique(), most=4)
         yield f"The verdict against {rivals} changes {_CHANGES[str(change)]} {_either(rows['variant'])}."
@@ -247,20 +244,19 @@ def _changes(study: Context) -> Iterator[Text]:
         yield f"{leaders} has the best mean rank {_CHANGES[str(change)]} {_either(rows['variant'])}."
     if len(own) + len(best):
         yield Link("compare/sensitivity.csv"), " lists every change."
-    # Only the pairs that have a Bayesian test were examined for changes.
-    elif pool.against["headline"].notna().all():
+    elif pool.is_examined:
         failures = "None is lost under another rule for failed cells." * bool(pool.ranks["failed"].any())
         yield ["No verdict above changes with the test or without any one dataset.", failures]
 
 
-def _either(names: pd.Series, most: int = 3) -> str:
+def _either(names: pd.Series) -> str:
     distinct = list(names.unique())
-    most += len(distinct) == most + 1
+    most = 4 if len(distinct) == 4 else 3
     return " or ".join(distinct[:most] + [f"any of {len(distinct) - most} more"] * (len(distinct) > most))
 
 
 def _costs(study: Context) -> Iterator[str]:
-    champion, budgets = study.audit.champion, Budgets(study)
+    champion, budgets = study.audit.champion, study.budgets
     spent = {
         name: max(map(budgets.settings.__getitem__, each.ranked_names.values()))
         for name, each in budgets.learners.items()
@@ -269,14 +265,14 @@ def _costs(study: Context) -> Iterator[str]:
         tried = (f"{name} {count}" for name, count in sorted(spent.items(), key=lambda item: -item[1]))
         yield f"The tuning budgets differ. Settings tried: {listing(tried)}."
     seconds = study.main.seconds.filter(budgets.settings).drop(study.main.siblings, errors="ignore")
-    if champion in seconds and len(seconds) > 1:
+    if champion in (seconds := seconds.dropna()) and len(seconds) > 1:
         yield (
             f"A cell of {champion} takes {seconds[champion]:.2g} s on average, and one of its median rival "
             f"{seconds.drop(champion).median():.2g} s."
         )
 
 
-def near_majority(study: Context) -> str:
+def near_majority(study: Context) -> Text:
     """Say so if the best-ranked learner gains little over a learner that ignores the features."""
     pool, floor = study.main, mean_majority(study.main)
     winner = pool.ranks.iloc[0]
@@ -285,14 +281,20 @@ def near_majority(study: Context) -> str:
     room = metric_of(study.metric_key).high - floor
     if gain > study.rope and not (math.isfinite(room) and gain < _LITTLE_GAIN * room):
         return ""
+    means = [numbers.score(value, study.digits(abs(floor))) for value in (winner["mean_score"], floor)]
+    advice = " If the classes are imbalanced, try balanced_accuracy or gmean." * (
+        study.metric_key == "accuracy"
+    )
     return (
         f"The best-ranked learner, {winner['learner']}, {'barely beats' if gain > TIE else 'does not beat'} "
-        f"the majority class: its mean {study.metric} is {rounding.score(winner['mean_score'])} against "
-        f"{rounding.score(floor)}."
-        + " If the classes are imbalanced, try balanced_accuracy or gmean."
-        * (study.metric_key == "accuracy")
+        f"the {study.baseline}: its mean {study.metric} is ",
+        means[0],
+        " against ",
+        means[1],
+        ".",
+        Only(PAGE, advice),
     )
 
 
 def mean_majority(pool: Pool) -> float:
-    return pool.majority.filter(pool.means.loc[pool.means["copy_of"].isna(), "dataset"].unique()).mean()
+    return pool.majority.filter(pool.counted_means["dataset"].unique()).mean()

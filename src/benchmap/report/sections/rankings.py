@@ -6,26 +6,25 @@ import pandas as pd
 
 from benchmap.errors import counted, listing
 from benchmap.metrics import metric_of
-from benchmap.report.document.blocks import Block, Bullet, Column, Figure, Heading, Table, Words
-from benchmap.report.document.inline import EVERYWHERE, TEXT, TYPESET, Mark, Only, Styled, Text, code
+from benchmap.report.document.blocks import Block, Bullet, Column, Figure, Table, Words
+from benchmap.report.document.inline import TYPESET, Mark, Styled, Text, code
 from benchmap.report.facts.sweeps import Sweep, sweeps
 from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.context import Context
 
-_BOLD = Only(TYPESET, "Bold: the best rank.")
+_BOLD = "Bold: the best rank."
 
 
 def blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | None]:
     if study.found.ranked and len(study.main.ranks):
-        yield from _budget(study, study.main.own(study.found.ranked.budget))
+        yield from _budget(study.main.own(study.found.ranked.budget))
         yield figures.get("budget")
-        yield from _by_metric(study, study.main.own(study.found.ranked.metrics))
+        yield by_metric(study, study.settings.config.evaluate.all_metrics)
         yield from _by_group(study)
 
 
 def sweep_blocks(study: Context, figures: Mapping[str, Figure]) -> Iterator[Block | None]:
     for sweep in sweeps(study):
-        yield Heading(f"Sweep {sweep.name}: mean {study.metric} by {sweep.key}", TEXT)
         yield from [_sweep(study, sweep), figures.get(sweep.stem)]
 
 
@@ -33,18 +32,20 @@ def _leaders(ranks: pd.DataFrame) -> str:
     return listing(ranks.loc[ranks["mean_rank"] == ranks["mean_rank"].min(), "learner"], most=3)
 
 
-def _budget(study: Context, budget: pd.DataFrame) -> Iterator[Block]:
+def _budget(budget: pd.DataFrame) -> Iterator[Block]:
     if budget["learner"].nunique() > 1:
         most = budget["trials"].max()
         first, last = (_leaders(budget[budget["trials"] == trials]) for trials in (0, most))
         yield Bullet(f"The best mean rank with no random trial: {first}. With {most:,}: {last}.")
 
 
-def _by_metric(study: Context, table: pd.DataFrame) -> Iterator[Block]:
-    names = study.settings.config.evaluate.all_metrics
-    if len(names) < 2 or table.empty:
-        return
-    learners = pd.Series([name for name in study.main.mean_ranks.index if name in set(table["learner"])])
+def by_metric(study: Context, names: list[str]) -> Table | None:
+    if not study.found.ranked or len(names) < 2:
+        return None
+    table = study.main.own(study.found.ranked.metrics)
+    if (table := table[table["metric"].isin(names)]).empty:
+        return None
+    learners = study.in_order(name for name in study.main.mean_ranks.index if name in set(table["learner"]))
     columns: list[Column] = [Words("Learner", learners)]
     said: list[Text] = [
         f"Mean score on {phrases.main_datasets(study) if study.audit else 'the datasets'}, and in brackets "
@@ -58,20 +59,21 @@ def _by_metric(study: Context, table: pd.DataFrame) -> Iterator[Block]:
         columns.append(Column(title, cells))
         if len(own) and (count := own["datasets"].iloc[0]) < table["datasets"].max():
             said.append(f"The column {title} is over the {counted(count, 'dataset')} on which it is defined.")
+    if len(learners) < len(study.main.ranks):
+        said.append(f"These ranks are among the {counted(len(learners), 'learner')} that we ran.")
     if len(table) < len(learners) * len(names):
         said.append("A dash: the metric is undefined, or needs probabilities that the learner lacks.")
     said.append(
         "A learner ranks last where it has no score, and takes the worst." * bool(table["failed"].any())
     )
-    yield Heading("The ranking under each metric", TEXT)
-    yield Table(
+    return Table(
         "metrics",
         "Scores by each metric",
         columns,
         said,
         files="compare/metrics.csv",
         data=table,
-        media=EVERYWHERE,
+        media=TYPESET,
     )
 
 
@@ -108,10 +110,13 @@ def _by_group(study: Context) -> Iterator[Block]:
             f"The last rows count the rivals that are behind and ahead of {champion} by Wilcoxon's test. "
             "Holm's correction is within each group, and not over the groups."
         )
+        if few := [name for name, pool in groups.items() if study.is_too_small(pool)]:
+            said.append(
+                f"There are too few datasets for any significant difference in {phrases.listed(few)}."
+            )
     data = pd.concat(
         pool.ranks[["pool", "learner", "mean_rank", "mean_score", "datasets"]] for pool in groups.values()
     )
-    yield Heading("The ranking in groups of datasets", TEXT)
     yield Table(
         "ranks_by",
         "Mean ranks in groups of datasets",
@@ -119,7 +124,7 @@ def _by_group(study: Context) -> Iterator[Block]:
         said,
         files="compare/ranks.csv",
         data=data,
-        media=EVERYWHERE,
+        media=TYPESET,
         footer=len(footer),
     )
 
@@ -133,17 +138,22 @@ def _sweep(study: Context, sweep: Sweep) -> Table:
 
     columns: list[Column] = [Words("Learner", means.index)]
     columns += [Column(label, means[step], score) for step, label in enumerate(sweep.labels)]
-    said: list[Text] = [
-        f"The sweep {sweep.name}: mean {study.metric} on {sweep.datasets} for each value of",
-        (code(sweep.key), "."),
-    ]
+    said: list[Text] = [f"Mean {study.metric} on {sweep.datasets} for each value of {sweep.quantity}."]
     if len(sweep.labels) > 1:
         columns.append(Column("Change", last["change"], study.lead))
-        columns.append(Column("Interval", numbers.intervals(last, "change", study.lead), media=TYPESET))
+        columns.append(Column("Interval", numbers.intervals(last, "change", study.lead)))
         said.append("Change: from the first value to the last.")
-        said.append(Only(TYPESET, f"Its {study.level} interval is over the datasets, and needs two."))
+        said.append(
+            f"Its {study.level} interval is Student's over the datasets, widened for skewness and ties."
+        )
     said.append("A dash: the learner failed on some dataset." * bool(sweep.rows["failed"].any()))
     said.append(sweep.caveat)
     return Table(
-        sweep.stem, "A sweep", columns, said, files="sweeps/summary.csv", data=sweep.rows, media=EVERYWHERE
+        sweep.stem,
+        f"The effect of {sweep.quantity}",
+        columns,
+        said,
+        files="sweeps/summary.csv",
+        data=sweep.rows,
+        media=TYPESET,
     )

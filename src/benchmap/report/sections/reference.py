@@ -11,7 +11,7 @@ from benchmap import rounding
 from benchmap.errors import counted, listing
 from benchmap.reference.rerun import NOISE_FACTOR, Rerun
 from benchmap.reference.stage import suggestions
-from benchmap.report.document.blocks import Block, Bullet, Column, Heading, Table, Words
+from benchmap.report.document.blocks import Block, Bullet, Column, Table, Words
 from benchmap.report.document.inline import EVERYWHERE, PAGE, PAPER, TEXT, TYPESET, Only, Text, code
 from benchmap.report.sections import numbers, phrases
 from benchmap.report.sections.context import Context
@@ -24,7 +24,6 @@ _ORDER = {"contradicted": 0, "undecided": 1, "reproduced": 2}
 def blocks(study: Context) -> Iterator[Block]:
     if study.found.paired:
         source = study.settings.config.reference
-        yield Heading("The published table, rerun", TEXT)
         yield from Sides(study.found.paired, study.alpha, study.sign, study.is_relative).blocks()
         if line := suggestions(study.found.paired.unpaired, source.names if source else {}):
             said = "Some names nearly match. If they are the same, write"

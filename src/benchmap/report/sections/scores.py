@@ -39,19 +39,15 @@ def section(study: Context) -> Section:
 
 def _scores(study: Context, pool: Pool) -> Table:
     grid, ranks = ScoreGrid(study, pool.tested_means), pool.mean_ranks
-    learners = list(grid.cells["learner"].unique())
-    columns = grid.columns(list(grid.cells["dataset"].unique()), learners)
+    learners = grid.learners
+    columns = grid.with_ranks(ranks)
     shown = {*(ranks.index if len(ranks) else learners)[:_MOST_ON_PAGE], pool.champion}
-    columns[0].values += ["Mean rank"] * bool(len(ranks))
     for name, column in zip(learners, columns[1:], strict=True):
-        column.values += [(numbers.rank(ranks[name]), grid.blank)] if len(ranks) else []
         column.media = TYPESET if name in shown else PAPER
     if has_majority := len(pool.majority) > 0:
-        floors = [
-            numbers.score(pool.majority[name], grid.digits[name]) for name in grid.cells["dataset"].unique()
-        ]
-        columns.append(Column("Majority class", floors + [""] * bool(len(ranks))))
-    floor = "Majority class: the score of a learner that ignores the features." * has_majority
+        floors = [numbers.score(pool.majority[name], grid.digits[name]) for name in grid.datasets]
+        columns.append(Column(study.baseline.capitalize(), floors + [""] * bool(len(ranks))))
+    floor = f"{study.baseline.capitalize()}: the score of a learner that ignores the features." * has_majority
     cut = f"Of {len(learners)} learners, these are the champion and the best ranked."
     hint: Text = [cut * (not shown >= {*learners}), "Click a dataset for every learner's score and rank."]
     return Table(
@@ -71,8 +67,12 @@ def _scores(study: Context, pool: Pool) -> Table:
 class ScoreGrid:
     """Mean scores as cells of a table: with their spread, the best in bold, and the marks of the t-tests."""
 
-    def __init__(self, study: Context, tested_means: pd.DataFrame) -> None:
+    def __init__(self, study: Context, tested_means: pd.DataFrame, deviations: bool = True) -> None:
         self.study, self.cells = study, tested_means.assign(score=study.signed(tested_means["score"]))
+        self.datasets, self.learners = (
+            study.in_order(self.cells[key].unique()) for key in ("dataset", "learner")
+        )
+        self.deviations = deviations
         self.rows = {(row.dataset, row.learner): row for row in self.cells.itertuples()}
         sizes = self.cells["score"].abs().groupby(self.cells["dataset"]).median()
         self.digits = {name: study.digits(size) for name, size in sizes.items()}
@@ -83,6 +83,23 @@ class ScoreGrid:
         cells = {name: [self._cell(self.rows[dataset, name]) for dataset in datasets] for name in learners}
         scores = [Column((name, self.blank), column) for name, column in cells.items()]
         return [Words("Dataset", map(DatasetName, datasets)), *scores]
+
+    def with_ranks(self, ranks: pd.Series) -> list[Column]:
+        """Return a column for each learner, which ends with its mean rank if the learners are ranked."""
+        names, *scores = self.columns(self.datasets, self.learners)
+        if len(ranks):
+            names.values.append("Mean rank")
+            for learner, column in zip(self.learners, scores, strict=True):
+                column.values.append((numbers.rank(ranks[learner]), self.blank))
+        return [names, *scores]
+
+    def transposed(self, ranks: pd.Series) -> list[Column]:
+        """Return a column for each dataset, and one of mean ranks if the learners are ranked."""
+        columns: list[Column] = [Words("Learner", self.learners)]
+        for name in self.datasets:
+            cells = (self._cell(self.rows[name, learner]) for learner in self.learners)
+            columns.append(Column((name, self.blank), cells))
+        return [*columns, Column("Mean rank", ranks[self.learners], numbers.rank)] if len(ranks) else columns
 
     def _printed(self, row: Any) -> str:
         return numbers.spelt(row.score, self.digits[row.dataset])
@@ -98,7 +115,9 @@ class ScoreGrid:
             score = Styled("bold", score)
         elif self._rounds_to_best(row):
             score = Only(PAGE, score), Only(PAPER, Styled("underline", score))
-        spread = () if pd.isna(row.sd) else ("±", numbers.score(row.sd, self.digits[row.dataset], row.score))
+        spread: Text = ""
+        if self.deviations and pd.notna(row.sd):
+            spread = "±", numbers.score(row.sd, self.digits[row.dataset], row.score)
         return score, spread, _MARKS.get(row.mark, self.blank)
 
     def legend(self, learners: Sequence[str]) -> Text:
@@ -106,10 +125,11 @@ class ScoreGrid:
         study, scores = self.study, self.study.found.scores
         cells = self.cells[self.cells["learner"].isin(learners)]
         own = scores[scores["dataset"].isin(list(self.digits)) & scores["learner"].isin(learners)]
-        given, reference = bool(own["sd"].notna().any()), cells["against"].iloc[0]
+        given, reference = self.deviations and bool(own["sd"].notna().any()), cells["against"].iloc[0]
         if own.dropna(subset="score").duplicated(["dataset", "learner"]).any():
             spread = ", or the spread that the imported table gives" * given
-            said: list[Text] = [f"Mean {study.metric} ± its standard deviation over the folds{spread}."]
+            deviation = " ± its standard deviation" * self.deviations
+            said: list[Text] = [f"Mean {study.metric}{deviation} over the folds{spread}."]
         else:
             said = [f"Each cell is the {study.metric}{' ± the imported spread' * given}."]
         said += [study.units, "Bold: the best of all learners on that dataset." * bool(cells["best"].any())]
@@ -159,7 +179,9 @@ def _learners(study: Context) -> Table:
 def _settings(learner: Learner, tuned_over: dict[str, Any]) -> str:
     verb, space = ("drawn from", learner.space) if learner.sample else ("tuned over", tuned_over)
     said = [f"{key} = {_value(value)}" for key, value in learner.recipe().params.items() if key not in space]
-    said += [f"{key} {verb} {in_words(values, _value)}" for key, values in space.items()]
+    for key, values in space.items():
+        has_one = isinstance(values, list) and len(values) == 1
+        said.append(f"{key} {'=' if has_one else verb} {in_words(values, _value)}" + " in trials" * has_one)
     members = [
         f"{member.name} ({own})" if (own := _settings(member, member.grid)) else member.name
         for member in learner.members

@@ -2,7 +2,7 @@
 
 from benchmap.errors import listing
 from benchmap.report.document.blocks import Paragraph
-from benchmap.report.document.inline import EVERYWHERE, PAPER, SCREEN, TEXT, Only, Prose, Styled, Text
+from benchmap.report.document.inline import PAPER, SCREEN, TEXT, TYPESET, Only, Prose, Styled, Text
 from benchmap.report.sections import phrases
 from benchmap.report.sections.context import Context
 from benchmap.select import disclosure
@@ -19,12 +19,18 @@ def paragraphs(study: Context) -> list[Paragraph]:
     if not (audit := study.audit):
         return []
     past = map(Prose, [disclosure.history(audit), disclosure.seal(audit, study.alpha)])
-    return [Paragraph(verdict(study), EVERYWHERE), Paragraph([_basis(study), *past], EVERYWHERE)]
+    return [Paragraph(verdict(study), TYPESET), Paragraph([basis(study), *past], TYPESET)]
+
+
+def its_p(study: Context) -> Text:
+    return " (one-sided ", study.p_is(study.audit.p_claim), ")."
 
 
 def verdict(study: Context) -> Text:
-    said: list[Text] = [(Styled("bold", claim(study)), " (one-sided ", study.p_is(study.audit.p_claim), ").")]
-    said.append(Only(SCREEN, "That is the p-value to print."))
+    said: list[Text] = [
+        (Styled("bold", claim(study)), its_p(study)),
+        Only(SCREEN, "That is the p-value to print."),
+    ]
     if study.ranked:
         pairs = study.main.against
         ahead = pairs.index[(pairs["verdict"] != "undecided") & (pairs["favours"] == pairs["b"])]
@@ -34,7 +40,7 @@ def verdict(study: Context) -> Text:
     return said
 
 
-def _basis(study: Context) -> Text:
+def basis(study: Context) -> Text:
     audit = study.audit
     if not (test := disclosure.max_t_test(audit)):
         doubled = ", doubled because no champion was named beforehand" * (not audit.champion_named)
@@ -50,13 +56,13 @@ def _basis(study: Context) -> Text:
             study.p_is(audit.p_ledger),
             ".",
         )
-    alone = "The last look alone gives ", study.p_is(audit.p_full_pool), ", which ignores how it was found."
+    alone = "This version alone gives ", study.p_is(audit.p_full_pool), ", which ignores the other looks."
     return [f"The test is {test}.", alone]
 
 
 def ignores_past(study: Context) -> str:
     """Return the sentence that goes with any other test, if the ledger holds earlier looks."""
-    return "These tests do not allow for the earlier looks." * bool(
+    return "These tests do not allow for the other looks." * bool(
         study.audit and disclosure.has_past(study.audit)
     )
 
@@ -65,4 +71,4 @@ def caution(study: Context) -> str:
     """Return what qualifies every other test in the report, if the ledger holds earlier looks."""
     if not disclosure.has_past(study.audit):
         return ""
-    return f"Only the verdict's p-value allows for the earlier looks. {disclosure.NOT_COVERED}"
+    return f"Only the verdict's p-value allows for the other looks. {disclosure.NOT_COVERED}"

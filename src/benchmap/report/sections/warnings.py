@@ -10,7 +10,7 @@ from benchmap.evaluate.plan import has_positive, positive_classes
 from benchmap.notes import Kind
 from benchmap.report.document.inline import Link, Text, code
 from benchmap.report.facts.findings import Findings
-from benchmap.report.facts.related import as_families, measured_alike, named_alike, sharing, still_apart
+from benchmap.report.facts.related import as_families
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import OPTIMISED
 from benchmap.report.sections.ranking import low_power
@@ -33,14 +33,14 @@ _FAILURES = Link("evaluate/failures.csv")
 def warnings(study: Context) -> Iterator[Text]:
     found, settings = study.found, study.settings
     yield from absences(found.missing)
+    yield from _cells(found)
+    if unfair := list(unfairness(study)):
+        yield [*unfair, "With", code("evaluate.tune"), "all that have ranges get one budget."]
     if settings.scores:
         # The page is passed on, and the table's folder can name its author.
         yield from (f"{Path(settings.scores.path).name}: {note}" for note in found.table_notes["note"])
     if found.reference_notes is not None and (source := settings.config.reference):
         yield from (f"{Path(source.path).name}: {note}" for note in found.reference_notes["note"])
-    yield from _cells(found)
-    if unfair := list(unfairness(study)):
-        yield [*unfair, "With", code("evaluate.tune"), "all that have ranges get one budget."]
     yield from _metrics(study)
     if empty_pools := [name for name, pool in study.groups.items() if pool.ranks.empty and study.ranked]:
         yield f"No dataset meets the condition of {listing(empty_pools)} under ", code("compare.by"), "."
@@ -63,7 +63,7 @@ def warnings(study: Context) -> Iterator[Text]:
         )
     if study.optimised:
         yield [OPTIMISED, ("With ", code("generate.strategy: worlds"), " they would be.")]
-    yield from _related(found, settings.compare.families)
+    yield from _related(study.suspects, settings.compare.families)
     for kind, warning in _ON_DATASETS.items():
         if affected := listing(found.notes.loc[found.notes["kind"] == kind, "dataset"].unique()):
             yield warning, f": {affected}."
@@ -81,9 +81,7 @@ def warnings(study: Context) -> Iterator[Text]:
         )
 
 
-def _related(found: Findings, declared: dict[str, list[str]]) -> Iterator[Text]:
-    signs = {"shared rows or columns": sharing, "names": named_alike, "shape and complexity": measured_alike}
-    by_sign = {sign: groups for sign, find in signs.items() if (groups := still_apart(find(found), found))}
+def _related(by_sign: dict[str, list[list[str]]], declared: dict[str, list[str]]) -> Iterator[Text]:
     for sign, groups in by_sign.items():
         listed = listing(sorted({f"({listing(names, most=4)})" for names in groups}), most=6)
         yield (

@@ -1,16 +1,16 @@
-"""What the methods say of the complexity space and its generated datasets, and the table of excess errors."""
+"""What the complexity measures mean, how datasets were generated, and the excess errors on the worlds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
 from benchmap.errors import counted
-from benchmap.report.document.blocks import Column, Table, Words
-from benchmap.report.document.inline import TYPESET, DatasetName, Text, cite
+from benchmap.report.document.blocks import Block, Column, Figure, Paragraph, Table, Words
+from benchmap.report.document.inline import PAGE, TYPESET, DatasetName, Styled, Text, cite
 from benchmap.report.facts.excess import excess_errors, mean_excess
 from benchmap.report.facts.study import Study
 from benchmap.report.sections import numbers, phrases
-from benchmap.report.sections.phrases import listed
+from benchmap.report.sections.phrases import listed, span
 
 EXCESS = (
     "The Bayes error is the least error rate that any classifier can expect on a distribution. The excess is "
@@ -52,6 +52,16 @@ _FAMILIES = {
 }
 
 
+def meanings(names: Iterable[str]) -> list[Text]:
+    """Return a sentence for each of the names that is a measure, or an axis made of them."""
+    wanted = set(names)
+    known = _MEANINGS | {
+        f"PC{number}": f"the {word} principal component of the real datasets' measures"
+        for number, word in enumerate(["first", "second"], 1)
+    }
+    return [(Styled("bold", name), f" is {meaning}.") for name, meaning in known.items() if name in wanted]
+
+
 def space(study: Study) -> Iterator[Text]:
     options = study.settings.generate
     yield (
@@ -70,7 +80,7 @@ def generation(study: Study, generated: pd.DataFrame) -> Iterator[Text]:
     yield (
         "Generated datasets can fill the regions of this space that real ones leave empty",
         cite("macia2010", "macia2014"),
-        f". Each of ours has {_span(generated['rows'])} rows and {_span(generated['classes'])} "
+        f". Each of ours has {span(generated['rows'])} rows and {span(generated['classes'])} "
         f"classes, and was made for an empty bin of a grid over {listed(options.axes)} with {options.bins} "
         "bins along each axis. No learner of this study took part in the search.",
     )
@@ -95,8 +105,14 @@ def generation(study: Study, generated: pd.DataFrame) -> Iterator[Text]:
     yield phrases.on_generated(study)
 
 
-def _span(values: pd.Series) -> str:
-    return " to ".join(dict.fromkeys(f"{int(end):,}" for end in (values.min(), values.max())))
+def blocks(study: Study, figures: Mapping[str, Figure]) -> Iterator[Block | None]:
+    if len(worlds := study.found.worlds):
+        said = (
+            "A world is a distribution that was made for a hole in the map, and each generated dataset is a "
+            f"fresh sample of one. This study has {counted(len(worlds), 'world')}. Since the distribution is "
+            "known, we can work out its Bayes error, the least error rate that any classifier can expect."
+        )
+        yield from [Paragraph(said, PAGE), figures.get("excess"), table(study)]
 
 
 def table(study: Study) -> Table | None:

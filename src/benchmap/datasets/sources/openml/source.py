@@ -47,9 +47,8 @@ class OpenMLSource(RemoteSource):
                 suites_of.setdefault(task, []).append(source)
         members: Members = {("dataset", number): [] for number in self.options.datasets}
         members |= {("task", number): suites_of[number] for number in sorted(suites_of)}
-        for (kind, number), suites in (
-            self._not_excluded(members) if self.options.exclude else members
-        ).items():
+        wanted = self._not_excluded(members) if self.options.exclude else members
+        for (kind, number), suites in wanted.items():
             load = partial(self.dataset, number) if kind == "dataset" else partial(self.task, number, suites)
             yield partial(self.unless_missing, f"OpenML {kind} {number}", load, suites)
 

@@ -1,7 +1,9 @@
 """The page, with its styles, script, figures and data inside."""
 
 import base64
+import json
 import re
+import zlib
 from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from benchmap.report.document.blocks import Block, Column, Document, Figure, Table
+from benchmap.report.document.duel import Duel
 from benchmap.report.document.inline import (
     PAGE,
     DatasetName,
@@ -22,11 +25,15 @@ from benchmap.report.document.inline import (
     first,
     joined,
 )
-from benchmap.report.document.map import SIDE
+from benchmap.report.document.map import SIDE, Map
+from benchmap.report.document.names import unmarked
+from benchmap.report.render.html.copies import copies
+from benchmap.report.render.html.navigation import anchor, entries
 
 _MOST_ROWS = 200
 # Figures are lettered for print, which is too small on a screen.
 _PIXELS_PER_POINT = 1.8
+_JSON: dict[str, Any] = {"separators": (",", ":"), "allow_nan": False, "ensure_ascii": False}
 _TAGS = {"bold": "b", "underline": "u", "superscript": "sup", "math": "span", "code": "code"}
 
 
@@ -40,8 +47,32 @@ class _Cell(NamedTuple):
 def page(document: Document) -> str:
     sections = [(each, blocks) for each in document.sections if (blocks := each.blocks_in(PAGE))]
     numbers = {dataset["name"]: number for number, dataset in enumerate(document.details["datasets"])}
-    template = _environment().get_template("page.html")
-    return template.render(document=document, sections=sections, numbers=numbers, side=SIDE)
+    shown, copied = document.blocks_in(PAGE), copies(document)
+    duel = next((block.data for block in shown if isinstance(block, Duel)), None)
+    html = (
+        _environment()
+        .get_template("page.html")
+        .render(
+            document=document,
+            sections=sections,
+            entries=entries(sections),
+            numbers=numbers,
+            side=SIDE,
+            has_map=any(isinstance(block, Map) for block in shown),
+            copies=copied,
+            packed=_packed({"copies": copied, "duel": duel}),
+        )
+    )
+    return unmarked(html)
+
+
+def _packed(data: Any) -> str:
+    """Return the data as compressed JSON. A large study's would otherwise be most of the page."""
+    return _base64(zlib.compress(unmarked(json.dumps(data, **_JSON)).encode()))
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
 
 
 def _html(text: Text) -> Markup:
@@ -55,7 +86,8 @@ def _piece(piece: Piece) -> str:
         case Styled():
             return f"<{_TAGS[piece.style]}>{_html(piece.inner)}</{_TAGS[piece.style]}>"
         case Link():
-            return f'<a href="../{escape(piece.path)}">{escape(piece.text)}</a>'
+            path = f'<code class="file">{escape(piece.path)}</code>'
+            return f"{escape(piece.label)} ({path})" if piece.label else path
         case Mark.WORSE | Mark.BETTER | Mark.BLANK:
             return f'<span class="mark">{piece.text}</span>'
     return escape(piece.text)
@@ -74,7 +106,8 @@ def _grid(table: Table) -> dict[str, Any]:
         [[_cell(column, row) for column in columns] for row in part]
         for part in (rows[: min(count, _MOST_ROWS)], rows[count:])
     )
-    return {"columns": columns, "body": body, "footer": footer, "count": count}
+    is_paired = table.keys_on_page > 1
+    return {"columns": columns, "body": body, "footer": footer, "count": count, "is_paired": is_paired}
 
 
 def _cell(column: Column, row: int) -> _Cell:
@@ -89,8 +122,15 @@ def _image(figure: Figure) -> dict[str, Any]:
     """Return the attributes of the figure's <img>, in which an SVG keeps its ids and styles to itself."""
     stated = re.search(r'<svg\b[^>]*\swidth="([\d.]+)pt"', figure.svg)
     points = float(stated[1]) if stated else 72 * (6.5 if figure.wide else 3.25)
-    address = "data:image/svg+xml;base64," + base64.b64encode(figure.svg.encode()).decode()
-    return {"src": address, "width": round(points * _PIXELS_PER_POINT), "alt": figure.title}
+    return {"src": _svg(figure), "width": round(points * _PIXELS_PER_POINT), "alt": figure.title}
+
+
+def _svg(figure: Figure) -> str:
+    return f"data:image/svg+xml;base64,{_base64(unmarked(figure.svg).encode())}"
+
+
+def _pdf(figure: Figure) -> str:
+    return f"data:application/pdf;base64,{_base64(figure.pdf)}"
 
 
 @cache
@@ -104,5 +144,6 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {"html": _html, "link": Link, "runs": _runs, "grid": _grid, "image": _image}
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters |= {"anchor": anchor, "svg": _svg, "pdf": _pdf}
+    environment.policies["json.dumps_kwargs"] = _JSON
     return environment

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import lru_cache
+
+from benchmap.report.document.names import MARKED, marked, unmarked
 
 BREAK = r"\benchmapBreak{}"
 _LONG_WORD, _LONG_RUN, _PIECE = 12, 18, 6
@@ -55,7 +58,16 @@ def escaped(plain: str) -> str:
     >>> print(escaped("k_NN 50% é"), escaped("[a]"), escaped("a--b"))
     k\_NN 50\% \'{e} {[}a{]} a\mbox{-}\mbox{-}b
     """
-    return " ".join(map(_word, re.split(r"\s+", unicodedata.normalize("NFC", plain))))
+    parts = MARKED.split(unicodedata.normalize("NFC", plain))
+    texts = (" ".join(map(_word, re.split(r"\s+", unmarked(part)))) for part in parts)
+    return "".join(rf"\benchmapName{{{text}}}" if place % 2 else text for place, text in enumerate(texts))
+
+
+def with_latex_names(tex: str, names: Mapping[str, str]) -> str:
+    """Put the author's own LaTeX in place of each marked label."""
+    for label, latex in names.items():
+        tex = tex.replace(escaped(marked(label)), f"{{{latex}}}")
+    return tex
 
 
 def _word(word: str) -> str:

@@ -2,7 +2,18 @@
 
 import re
 
-from benchmap.report.document.inline import PAPER, Cite, Mark, Number, Piece, Prose, Styled, Text, joined
+from benchmap.report.document.inline import (
+    PAPER,
+    Cite,
+    Mark,
+    Number,
+    Piece,
+    Prose,
+    Reference,
+    Styled,
+    Text,
+    joined,
+)
 from benchmap.report.render.latex.escape import escaped
 
 _STYLES = {
@@ -25,6 +36,10 @@ def tex(text: Text) -> str:
     return joined(text, PAPER, _piece)
 
 
+def label_of(reference: Reference) -> str:
+    return f"benchmap-{reference.kind[:3].lower()}-{reference.name}"
+
+
 def _piece(piece: Piece) -> str:
     match piece:
         case str():
@@ -37,6 +52,8 @@ def _piece(piece: Piece) -> str:
             return _STYLES[piece.style] % tex(piece.inner)
         case Cite():
             return rf"~\benchmapCite{{{','.join(f'benchmap-{key}' for key in piece.keys)}}}"
+        case Reference():
+            return rf"{piece.kind}~\ref{{{label_of(piece)}}}"
         case Prose():
             return escaped(re.sub(r"(?<=[ (])-(?=\d)", "−", piece.text))
     return escaped(piece.text)

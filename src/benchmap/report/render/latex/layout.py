@@ -4,15 +4,16 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from benchmap.report.document.blocks import Figure, Table
+from benchmap.report.document.blocks import Figure, Table, reference_to
 from benchmap.report.document.inline import PAPER, Prose
-from benchmap.report.render.latex.inline import tex
+from benchmap.report.render.latex.inline import label_of, tex
 from benchmap.report.render.latex.widths import least_width, lines, width
 
 # In multiples of the tables' 8 pt: a text width of 5.4 in, and the narrower column of a two-column `article`.
 _PAGE, _COLUMN = 48.5, 28.0
 _GAP, _HANG = 1.0, 0.8
-_WIDEST_WORDS, _WIDEST_HEADING = 15.0, 7.0
+_WIDEST_WORDS, _WIDEST_HEADING, _TALLEST_HEADING = 15.0, 7.0, 9.0
+_TIGHT_GAP = 0.45
 _LINES = 52
 """So many lines of 9.5 pt, with the rules, fit the 549 pt of the shortest common page."""
 MOST_WAITING = 12
@@ -38,6 +39,8 @@ class _Column:
     cells: list[str]
     words: bool
     room: float = 0
+    upright: bool = False
+    """Whether its heading is turned to read upwards."""
 
     @property
     def length(self) -> str:
@@ -47,8 +50,20 @@ class _Column:
     def wraps(self, cell: str) -> bool:
         return self.words and width(cell) > self.room
 
+    @property
+    def heading_lines(self) -> float:
+        return (
+            min(width(self.title), _TALLEST_HEADING) / 1.2 if self.upright else lines(self.title, self.room)
+        )
+
     def heading(self) -> str:
         text, side = self.title, "raggedright" if self.words else "raggedleft"
+        if self.upright:
+            is_long = width(text) > _TALLEST_HEADING
+            wrapped = (
+                rf"\benchmapHeading{{{_TALLEST_HEADING:g}em}}{{\raggedright}}{{{text}}}" if is_long else text
+            )
+            return rf"\benchmapUpright{{{wrapped}}}"
         return (
             text if width(text) <= self.room else rf"\benchmapHeading{{{self.length}}}{{\{side}}}{{{text}}}"
         )
@@ -62,35 +77,69 @@ class _Column:
         return lines(text, self.room - _HANG) if self.wraps(text) else 1
 
 
-def figure_floats(figure: Figure) -> Floats:
-    label, title = f"benchmap-fig-{figure.name}", tex(figure.title)
+def figure_floats(figure: Figure, among_text: bool = False) -> Floats:
+    label, title = label_of(reference_to(figure)), tex(figure.title)
     caption = rf"\caption[{{{title}}}]{{{title}. {tex(Prose(figure.caption))}}}\label{{{label}}}"
     body = f"\\benchmapFigure{{%\n{caption}}}{{{figure.name}.pdf}}"
-    return Floats(f"figures/{figure.name}", label, title, _float("figure", figure.wide, body))
+    return Floats(f"figures/{figure.name}", label, title, _float("figure", figure.wide, among_text, body))
 
 
-def table_floats(table: Table) -> Floats:
-    label, title, sized = f"benchmap-tab-{table.name}", tex(table.title), _sized(_columns(table))
-    keys, others = sized[: table.keys], sized[table.keys :]
-    bands = _even_runs([each.room + _GAP for each in others], lambda _: _PAGE - _span(keys))
-    wide = len(bands) > 1 or _span(sized) > _COLUMN
+def table_floats(table: Table, among_text: bool = False) -> Floats:
+    label, title, sized = label_of(reference_to(table)), tex(table.title), _sized(_columns(table))
     first = f"{title}. {tex(table.caption)}"
     later = rf"{title}, continued. The caption of Table~\ref{{{label}}} applies."
-    parts: list[tuple[list[_Column], range]] = []
-    for band in bands:
-        columns = [*keys, *(others[place] for place in band)]
-        parts += [(columns, rows) for rows in _pages(columns, later if parts else first, later, wide)]
+    is_tight = table.whole and _span(sized) > _PAGE
+    wide, every_row = _span(sized) > _COLUMN, range(len(sized[0].cells))
+    bands = _in_one_float(sized, table.keys, first) if is_tight else _bands(sized, table.keys, _GAP)
+    parts: list[list[tuple[list[_Column], range]]] = []
+    if table.whole or _height(bands, first) <= _LINES:
+        parts.append([(columns, every_row) for columns in bands])
+    else:
+        for columns in bands:
+            parts += [[(columns, rows)] for rows in _pages(columns, later if parts else first, later, wide)]
     floats = []
-    for number, (columns, rows) in enumerate(parts):
+    for number, part in enumerate(parts):
         caption = (
             rf"\caption[{title}, continued]{{{later}}}"
             if number
             else rf"\caption[{title}]{{{first}}}\label{{{label}}}"
         )
-        body = f"\\benchmapTable{{%\n{caption}}}{{%\n{_tabular(columns, rows, table.footer)}}}"
+        tabulars = "\\benchmapStack\n".join(_tabular(columns, rows, table.footer) for columns, rows in part)
+        stacked = (
+            f"\\begin{{tabular}}{{@{{}}l@{{}}}}\n{tabulars}\n\\end{{tabular}}" if len(part) > 1 else tabulars
+        )
         floats.append("\\clearpage\n" * (number > 0 and number % MOST_WAITING == 0))
-        floats.append(_float("table", wide, body))
+        floats.append(_float("table", wide, among_text, f"\\benchmapTable{{%\n{caption}}}{{%\n{stacked}}}"))
     return Floats(f"tables/{table.name}", label, title, "".join(floats), len(parts))
+
+
+def _bands(columns: list[_Column], keys: int, gap: float) -> list[list[_Column]]:
+    """Split the columns into as few groups as fit the page. Each begins with those that name a row."""
+    names, others = columns[:keys], columns[keys:]
+    runs = _even_runs([each.room + gap for each in others], lambda _: _PAGE - _span(names, gap))
+    return [[*names, *(others[place] for place in run)] for run in runs]
+
+
+def _in_one_float(columns: list[_Column], keys: int, caption: str) -> list[list[_Column]]:
+    """Lay out a table that is too wide, in the plainest way among those that need the least scaling."""
+
+    def turned(column: _Column) -> _Column:
+        cells = max(map(width, column.cells))
+        return replace(column, room=cells, upright=True) if not column.words else column
+
+    def overshoot(bands: list[list[_Column]]) -> float:
+        across = max(_span(band, _TIGHT_GAP) for band in bands) / _PAGE
+        return max(across, _height(bands, caption) / _LINES, 1)
+
+    upright = list(map(turned, columns))
+    ways = [[columns], [upright], *(_bands(each, keys, _TIGHT_GAP) for each in (columns, upright))]
+    return min(ways, key=overshoot)
+
+
+def _height(bands: list[list[_Column]], caption: str) -> float:
+    """Return the lines that the bands take, one below the other, with their caption."""
+    rows = sum(max(each.heading_lines for each in band) + sum(_row_heights(band)) for band in bands)
+    return rows + 2 * (len(bands) - 1) + _caption_lines(caption, any(_span(band) > _COLUMN for band in bands))
 
 
 def _columns(table: Table) -> list[_Column]:
@@ -101,17 +150,23 @@ def _columns(table: Table) -> list[_Column]:
     ]
 
 
-def _float(kind: str, wide: bool, body: str) -> str:
+def _float(kind: str, wide: bool, among_text: bool, body: str) -> str:
+    """A page of floats alone suits the appendix, but would lengthen the section."""
     kind += "*" * wide
-    return f"\\begin{{{kind}}}[tp]\n{body}\n\\end{{{kind}}}\n"
+    places = "[!tb]\\benchmapAmongText" if among_text else "[tp]"
+    return f"\\begin{{{kind}}}{places}\n{body}\n\\end{{{kind}}}\n"
 
 
-def _span(columns: Sequence[_Column]) -> float:
-    return sum(each.room + _GAP for each in columns) - _GAP
+def _span(columns: Sequence[_Column], gap: float = _GAP) -> float:
+    return sum(each.room + gap for each in columns) - gap
 
 
 def _sized(columns: Sequence[_Column]) -> list[_Column]:
     """Give each column its room. Words wrap only as much as it takes to keep the table in one piece."""
+    *narrow, last = (replace(column, room=_room(column, 12.0)) for column in columns)
+    if last.words and narrow and max(map(width, last.cells), default=0) > _PAGE:
+        # A last column of long sentences needs the room more than the names before it do.
+        return [*narrow, replace(last, room=_room(last, max(_PAGE - _span(narrow) - _GAP - 0.1, 12.0)))]
     for widest in (30.0, 24.0, 19.0, _WIDEST_WORDS, 12.0, 9.0):
         sized = [replace(column, room=_room(column, widest)) for column in columns]
         if _span(sized) <= _PAGE:
@@ -131,11 +186,18 @@ def _room(column: _Column, widest: float) -> float:
 
 
 def _pages(columns: list[_Column], first: str, later: str, wide: bool) -> list[range]:
-    heading = max(lines(each.title, each.room) for each in columns)
-    # Captions are in 10 pt on 12, and a one-column page can be as narrow as 345 pt.
-    captions = [1.27 * lines(f"Table 100: {text}", 35 if wide else 23) for text in (first, later)]
-    heights = [max(each.height(row) for each in columns) for row in range(len(columns[0].cells))]
-    return _even_runs(heights, lambda page: _LINES - heading - captions[page > 0])
+    room = _LINES - max(each.heading_lines for each in columns)
+    captions = [_caption_lines(text, wide) for text in (first, later)]
+    return _even_runs(_row_heights(columns), lambda page: room - captions[page > 0])
+
+
+def _row_heights(columns: list[_Column]) -> list[int]:
+    return [max(each.height(row) for each in columns) for row in range(len(columns[0].cells))]
+
+
+def _caption_lines(caption: str, wide: bool) -> float:
+    """Captions are in 10 pt on 12, and a one-column page can be as narrow as 345 pt."""
+    return 1.27 * lines(f"Table 100: {caption}", 35 if wide else 23)
 
 
 def _even_runs(sizes: Sequence[float], room: Callable[[int], float]) -> list[range]:

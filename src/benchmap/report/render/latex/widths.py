@@ -22,7 +22,7 @@ _LETTERS = {
     for char in chars
 }
 _WIDEST_OTHER = 0.84
-_INVISIBLE = "benchmapBreak benchmapCite ensuremath mbox textbf underline acute textsuperscript"
+_INVISIBLE = "benchmapBreak benchmapCite benchmapName ensuremath mbox textbf underline acute textsuperscript"
 _COMMANDS = {
     **dict.fromkeys(
         [*_INVISIBLE.split(), "textsubscript", "UseTextSymbol", "fontencoding", "selectfont"], 0.0

@@ -3,7 +3,6 @@ const details = JSON.parse(document.getElementById("details").textContent);
 const panel = document.getElementById("dataset");
 const picker = panel.querySelector("select");
 const tip = document.getElementById("tip");
-let openedFrom = null;
 
 function element(name, text) {
   return Object.assign(document.createElement(name), { textContent: text });
@@ -16,6 +15,13 @@ function scoreRow([learner, score, sd, rank]) {
     row.appendChild(element("td", value || absent)).dataset.value = value;
   }
   return row;
+}
+
+// A note's words and code come in turns.
+function noteItem(pieces) {
+  const item = document.createElement("li");
+  item.append(...pieces.map((piece, place) => (place % 2 ? element("code", piece) : piece)));
+  return item;
 }
 
 function markChosen(number) {
@@ -31,27 +37,37 @@ function showDataset(number) {
   picker.value = number;
   panel.querySelector("h2").textContent = name;
   panel.querySelector(".facts").textContent = facts;
-  panel.querySelector(".notes").replaceChildren(...notes.map((note) => element("li", note)));
+  panel.querySelector(".notes").replaceChildren(...notes.map(noteItem));
   figure.hidden = !scatter;
   if (scatter) drawScatter(figure, scatter, details.steps);
   table.hidden = !scores.length;
   table.tBodies[0].replaceChildren(...scores.map(scoreRow));
   forgetOrder(table);
-  markChosen(number);
+  markChosen(String(number));
 }
 
-function openPanel(source) {
-  openedFrom = source.querySelector("button") ?? source;
-  showDataset(source.dataset.dataset);
-  panel.show();
-  panel.querySelector("h2").focus();
+// The open panel is an entry of the history, so that Back closes it.
+function openPanel(number) {
+  history[history.state?.dataset === undefined ? "pushState" : "replaceState"]({ dataset: number }, "");
+  followHistory();
+}
+
+function followHistory() {
+  const number = history.state?.dataset;
+  if (!details.datasets[number]) return panel.close();
+  showDataset(number);
+  if (!panel.open) panel.showModal();
+  tip.hidden = true;
   panel.scrollTop = 0;
 }
 
-function closePanel() {
-  panel.close();
-  markChosen(null);
-  openedFrom?.focus({ preventScroll: true });
+// A modal dialog keeps the focus from the page, but would let it go to the browser's own controls.
+function keepFocus(event) {
+  const stops = [...panel.querySelectorAll("select, button")].filter((each) => each.offsetParent);
+  const [from, to] = event.shiftKey ? [stops[0], stops.at(-1)] : [stops.at(-1), stops[0]];
+  if (event.key !== "Tab" || document.activeElement !== from) return;
+  event.preventDefault();
+  to.focus();
 }
 
 function showTip(marker) {
@@ -66,21 +82,30 @@ function showTip(marker) {
 }
 
 picker.append(...details.datasets.map(({ name }, number) => new Option(name, number)));
-picker.addEventListener("change", () => showDataset(picker.value));
-panel.querySelector(".close").addEventListener("click", closePanel);
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && panel.open) closePanel();
+picker.addEventListener("change", () => openPanel(picker.value));
+panel.querySelector(".close").addEventListener("click", () => panel.close());
+panel.addEventListener("keydown", keepFocus);
+panel.addEventListener("close", () => {
+  if (panel.open) return;
+  markChosen(null);
+  if (history.state?.dataset !== undefined) history.back();
 });
+addEventListener("popstate", followHistory);
+followHistory();
+
 document.addEventListener("click", (event) => {
   const source = event.target.closest("[data-dataset]");
-  if (source) openPanel(source);
+  if (!source) return;
+  // On closing, the dialog returns the focus to where it was.
+  (source.querySelector("button") ?? source).focus({ preventScroll: true });
+  openPanel(source.dataset.dataset);
 });
-for (const marker of document.querySelectorAll(".marker")) {
-  for (const type of ["pointerenter", "focus"]) marker.addEventListener(type, () => showTip(marker));
-  for (const type of ["pointerleave", "blur"]) marker.addEventListener(type, () => (tip.hidden = true));
-  marker.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" && event.key !== " ") return;
-    event.preventDefault();
-    openPanel(marker);
-  });
+document.addEventListener("keydown", (event) => {
+  if (!event.target.matches(".marker") || (event.key !== "Enter" && event.key !== " ")) return;
+  event.preventDefault();
+  openPanel(event.target.dataset.dataset);
+});
+for (const type of ["pointerover", "focusin"]) {
+  document.addEventListener(type, ({ target }) => target.dataset?.place && showTip(target));
 }
+for (const type of ["pointerout", "focusout"]) document.addEventListener(type, () => (tip.hidden = true));
