@@ -13,9 +13,11 @@ from papers import body, figures_in, imported, paper, sheet, squeezed
 from benchmap.config.labels import check_report
 from benchmap.config.report import Report
 from benchmap.errors import UserError
+from benchmap.report.document.inline import code
 from benchmap.report.facts.labels import labelled
 from benchmap.report.figures import gallery
 from benchmap.report.render.html.page import page
+from benchmap.report.render.latex.inline import tex
 from benchmap.report.sections.context import Context
 from benchmap.runner.settings import prepare
 
@@ -207,3 +209,19 @@ def test_the_section_of_a_large_published_table_takes_five_pages_at_most(latex, 
     for options in ("", "twocolumn"):
         printed = latex(files | {"main.tex": document(options, r"\input{paper/experiments}")})
         assert "168 real datasets" in printed and printed.count("\f") <= 5
+
+
+def test_code_prints_its_signs_in_the_default_font_without_a_warning(latex):
+    written = r"a<b|c>{d}\e"
+    source = rf"\documentclass{{article}}\begin{{document}}{tex(code(written))}\end{{document}}"
+    assert written in latex({"main.tex": source.encode()}, references=False)
+
+
+def test_a_metric_with_several_meanings_is_defined_where_it_is_first_used():
+    found, settings = with_curves(*made_up())
+    evaluate = settings.config.evaluate.model_copy(update={"metric": "gmean", "metrics": ["mcc", "roc_auc"]})
+    config = settings.config.model_copy(update={"evaluate": evaluate})
+    files = paper(found, settings.model_copy(update={"config": config}))
+    set_up, _, results = files["experiments.tex"].decode().partition(r"\subsection{Results}")
+    assert "geometric mean of the classes" in set_up and "geometric mean" not in results
+    assert "each class against the rest" in results and "calibration error" not in set_up + results

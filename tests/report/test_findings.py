@@ -216,11 +216,11 @@ def test_the_line_offered_for_families_keeps_the_users_own_and_ends_the_warning(
     def said(**families):
         options = settings.compare.model_copy(update={"families": families})
         cells = with_families(found.scores, families)
-        return summary(
-            replace(found, notes=sharing, scores=cells), settings.model_copy(update={"compare": options})
-        )
+        declared = settings.model_copy(update={"compare": options})
+        return " ".join(summary(replace(found, notes=sharing, scores=cells), declared).split())
 
     assert "`families: {mine: [dataset_1, dataset_2, dataset_3]}`" in said(mine=["dataset_1", "dataset_2"])
+    assert "independent evidence. To count each" in said(mine=["dataset_1", "dataset_2"])
     assert "shared rows" not in said(mine=["dataset_1", "dataset_2", "dataset_3"])
 
 

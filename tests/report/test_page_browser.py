@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from dataclasses import replace
 from functools import cache
 from itertools import permutations
@@ -15,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import AWKWARD, made_up, notes, report, with_curves
+from papers import figures_in
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
@@ -266,7 +266,10 @@ def test_a_table_can_be_copied_and_a_figure_saved(visit, tmp_path, width):
     found, html = full()
     browser = visit(html, width)
     latex = copied(browser, "table-subset_edm", "LaTeX")
-    assert latex.startswith(r"% Needs \usepackage{booktabs}.") and "after the scores were known" in latex
+    assert (
+        latex.startswith(r"% Needs \usepackage{booktabs,graphicx}.")
+        and "after the scores were known" in latex
+    )
     if width == PHONE:
         browser.execute_script("delete Navigator.prototype.clipboard")
     rows = list(csv.DictReader(io.StringIO(copied(browser, "table-ranks_real", "CSV"))))
@@ -289,26 +292,29 @@ def test_a_table_can_be_copied_and_a_figure_saved(visit, tmp_path, width):
 
 
 @pytest.mark.parametrize("study", [full, losses])
-def test_every_copied_table_compiles_with_booktabs_alone(visit, tmp_path, study):
-    if not shutil.which("pdflatex"):
-        (pytest.fail if os.environ.get("BENCHMAP_REQUIRE_REFERENCE") else pytest.skip)("no pdflatex")
+def test_every_copied_table_fits_a_plain_article_with_the_packages_that_it_names(visit, latex, study):
     browser = visit(study()[1])
     tables = browser.execute_async_script("""unpacked.then(({copies}) => arguments[0](
-        [...document.querySelectorAll("table[id]")].map((table) => copies[table.id].LaTeX)))""")
+        [...document.querySelectorAll("table[id], #duel")].map((table) => copies[table.id].LaTeX)))""")
     # Each table is in a group, so that it cannot lean on the commands that another one defined.
     body = "".join(f"\\begingroup\n{table}\\endgroup\\clearpage\n" for table in tables)
-    source = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
-    (tmp_path / "main.tex").write_text(source, encoding="utf-8")
-    command = [
-        "pdflatex",
-        "-interaction=nonstopmode",
-        "-halt-on-error",
-        "-no-shell-escape",
-        "-draftmode",
-        "main",
-    ]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=300)
-    assert len(tables) > 15 and done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
+    printed = latex({"main.tex": rf"{preamble}\begin{{document}}{body}\end{{document}}".encode()}, False)
+    assert len(tables) > 15 and "(A) against" in printed
+
+
+@pytest.mark.parametrize(("study", "width"), [(full, PHONE), (losses, DESKTOP)])
+def test_the_table_of_two_learners_is_copied_as_it_is_shown(visit, study, width):
+    found, html = study()
+    browser, (b, *_, a) = visit(html, width), found.scores["learner"].unique()
+    shown = pd.DataFrame(choose(browser, a, b)[2]).set_index(0).apply(pd.to_numeric, errors="coerce")
+    table = pd.read_csv(io.StringIO(copied(browser, "duel", "CSV")), index_col=0)
+    assert [name.removeprefix("'") for name in table.index] == list(shown.index)
+    assert not any(name.startswith("=") for name in table.index)
+    np.testing.assert_allclose(table, shown, atol=6e-5)
+    lines = copied(browser, "duel", "LaTeX").partition("\\midrule\n")[2].partition("\n\\bottomrule")[0]
+    numbers = [[figures_in(cell) or [np.nan] for cell in row.split(" & ")[1:]] for row in lines.split("\n")]
+    np.testing.assert_allclose(np.squeeze(numbers), shown)
 
 
 @at_both_widths

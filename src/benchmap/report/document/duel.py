@@ -16,4 +16,5 @@ class Duel:
     data: Mapping[str, Any]
     """The JSON from which the page fills the view."""
     caption: Text
+    """What the scores and the leads are. The plot and the copied table share it."""
     media = PAGE

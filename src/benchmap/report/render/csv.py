@@ -20,6 +20,10 @@ def csv_text(data: pd.DataFrame) -> str:
     return written.getvalue()
 
 
+def csv_cell(text: str) -> str:
+    return csv_text(pd.DataFrame(columns=[text])).removesuffix("\n")
+
+
 def _cell(value: Any) -> Any:
     """Put an apostrophe before a name that a spreadsheet would run as a formula."""
     if isinstance(value, str):

@@ -47,11 +47,10 @@ def blocks(study: Context) -> Iterator[Block]:
         "words": _words(study, pool),
     }
     caption: Text = [
-        "Each point is a dataset on which both have a score, and on the diagonal the two tie.",
         study.units,
         study.leads or f"A lead is a difference in {study.metric}, and is positive where A is better.",
         "A lead is positive where A is better." * study.is_relative,
-        "The metric differs by dataset, so the plot mixes units."
+        "The metric differs by dataset, so the scores mix units."
         * (study.found.scores["metric"].nunique() > 1),
     ]
     yield Duel(learners, (learners.index(own), learners.index(other)), data, caption)

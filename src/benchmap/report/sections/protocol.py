@@ -1,7 +1,7 @@
 """The methods' sentences on where the scores came from: data, learners and folds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -19,6 +19,7 @@ from benchmap.report.sections import phrases, tuning, worlds
 from benchmap.report.sections.citations import cited
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import listed, some_names
+from benchmap.scoring import CALIBRATION_BINS
 
 _SOURCES = {
     "bundled: UCI": ("the UCI repository", "uci"),
@@ -27,6 +28,15 @@ _SOURCES = {
     "OpenML dataset ": ("OpenML", "vanschoren2013"),
     "OpenML task ": ("OpenML", "vanschoren2013"),
     "PMLB dataset ": ("PMLB", "romano2022"),
+}
+
+
+_DEFINITIONS = {
+    "gmean": "The G-mean is the geometric mean of the classes' recalls.",
+    "neg_calibration_error": (
+        "The calibration error is the mean gap between the likeliest class's probability and how often that "
+        f"class is right, in {CALIBRATION_BINS} bins of equal width."
+    ),
 }
 
 
@@ -202,6 +212,13 @@ def leaks(study: Context) -> Iterator[Text]:
         yield f"In {note.dataset}, {note.note}."
 
 
+def definitions(study: Context, metrics: Collection[str]) -> Iterator[str]:
+    """Define the metrics whose names mean different things in different papers."""
+    yield from (_DEFINITIONS[name] for name in metrics if name in _DEFINITIONS)
+    if "roc_auc" in metrics and (study.index["classes"] > 2).any():
+        yield "With more than two classes, ROC AUC is the mean over each class against the rest."
+
+
 def _metrics(study: Context) -> Iterator[Text]:
     names = study.settings.config.evaluate.all_metrics
     if names[1:]:
@@ -209,6 +226,7 @@ def _metrics(study: Context) -> Iterator[Text]:
             "From the same predictions we also computed "
             f"{listed(metric_of(name).title for name in names[1:])}."
         )
+    yield from definitions(study, names)
     if any(metric_of(name).has_positive for name in names):
         is_named = any(file.positive for file in study.settings.config.datasets.files)
         yield f"The positive class is the rarer of two{', except where we named one' * is_named}."

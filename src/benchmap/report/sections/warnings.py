@@ -33,6 +33,10 @@ _FAILURES = Link("evaluate/failures.csv")
 def warnings(study: Context) -> Iterator[Text]:
     found, settings = study.found, study.settings
     yield from absences(found.missing)
+    if failures := list(_failures(found)):
+        debug, retry = code("benchmap debug DATASET LEARNER"), code("--retry-failed")
+        yield from failures[:-1]
+        yield [failures[-1], debug, "shows why a cell fails, and", retry, "fits them again."]
     yield from _cells(found)
     if unfair := list(unfairness(study)):
         yield [*unfair, "With", code("evaluate.tune"), "all that have ranges get one budget."]
@@ -82,18 +86,20 @@ def warnings(study: Context) -> Iterator[Text]:
 
 
 def _related(by_sign: dict[str, list[list[str]]], declared: dict[str, list[str]]) -> Iterator[Text]:
+    if not by_sign:
+        return
+    signs = []
     for sign, groups in by_sign.items():
         listed = listing(sorted({f"({listing(names, most=4)})" for names in groups}), most=6)
-        yield (
-            f"Possibly near-duplicates, going by their {sign}: {listed}. The tests count each as independent "
-            "evidence."
-        )
-    if by_sign:
-        families = as_families(
-            [names for groups in by_sign.values() for names in groups][:_MOST_FAMILIES], declared
-        )
-        line = config_line("families", families).strip("`")
-        yield ["To count each such group once, write", code(line), "under", (code("compare"), ".")]
+        signs.append(f"going by their {sign}: {listed}")
+    every_group = [names for groups in by_sign.values() for names in groups]
+    families = as_families(every_group[:_MOST_FAMILIES], declared)
+    yield [
+        f"Possibly near-duplicates, {'; '.join(signs)}. The tests count each as independent evidence.",
+        "To count each such group once, write",
+        code(config_line("families", families).strip("`")),
+        ("under ", code("compare"), "."),
+    ]
 
 
 def _metrics(study: Context) -> Iterator[Text]:
@@ -106,7 +112,7 @@ def _metrics(study: Context) -> Iterator[Text]:
         yield positive_classes(positives)
 
 
-def _cells(found: Findings) -> Iterator[Text]:
+def _failures(found: Findings) -> Iterator[Text]:
     of_sampled = ~found.failures["learner"].isin(found.scores["learner"].unique())
     if len(failed := found.failures[of_sampled]):
         who = f"{counted(len(failed), 'cell')}: {listing(failed['learner'].unique(), most=4)}"
@@ -116,9 +122,9 @@ def _cells(found: Findings) -> Iterator[Text]:
         fate = f"{learner} {'has no score' if skipped.any() else 'failed'} in {counted(len(failed), 'cell')}"
         where, first = listing(failed["dataset"].unique(), most=4), failed["message"].iloc[skipped.argmin()]
         yield f"{fate}, and ranks last on {where}. The first, of ", _FAILURES, f": {first}"
-    if len(found.failures):
-        debug, retry = code("benchmap debug DATASET LEARNER"), code("--retry-failed")
-        yield [debug, "shows why a cell fails, and", retry, "fits them again."]
+
+
+def _cells(found: Findings) -> Iterator[Text]:
     for learner, cells in found.tuning.dropna(subset="failed_settings").groupby("learner"):
         yield (
             f"{learner} skipped failing settings in {counted(len(cells), 'cell')}: see ",

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from benchmap.report.document.blocks import Column, Document, Figure, Table, Words
+from benchmap.report.document.duel import Duel
 from benchmap.report.document.inline import (
     PAGE,
     PAPER,
@@ -20,7 +22,7 @@ from benchmap.report.document.inline import (
     joined,
 )
 from benchmap.report.document.map import Map
-from benchmap.report.render.csv import csv_text
+from benchmap.report.render.csv import csv_cell, csv_text
 from benchmap.report.render.html.navigation import anchor
 from benchmap.report.render.latex.escape import with_latex_names
 from benchmap.report.render.latex.inline import tex
@@ -28,9 +30,13 @@ from benchmap.report.render.latex.layout import table_floats
 
 MOST_ROWS = 2000
 """A longer table is not copied. No paper would print it, and its file has all the rows."""
+_TABLES_NEED = r"\usepackage{booktabs,graphicx}"
 # These are plain forms of the commands of preamble.tex, which a reader of the page alone does not have.
 _COMMANDS = {
-    "benchmapTable": r"[2]{\centering#1\smallskip\fontsize{8}{9.5}\selectfont\tabcolsep=0.45em #2}",
+    "benchmapTable": (
+        r"[2]{\centering#1\smallskip\fontsize{8}{9.5}\selectfont\tabcolsep=0.45em"
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#2}}"
+    ),
     "benchmapHeading": r"[3]{\parbox[b]{#1}{#2\strut#3\strut}}",
     "benchmapWrap": r"[2]{\parbox[t]{#1}{\raggedright\hangindent0.8em\strut#2\strut}}",
     "benchmapStack": r"{\tabularnewline\noalign{\medskip}}",
@@ -55,10 +61,26 @@ def copies(document: Document) -> dict[str, dict[str, str]]:
             whole = _whole(block)
             has_data = len(block.data) >= len(block.rows_in(PAGE)) - block.footer
             found[anchor(block)] = {
-                "LaTeX": _standalone(table_floats(whole).tex, r"\usepackage{booktabs}", names),
+                "LaTeX": _standalone(table_floats(whole).tex, _TABLES_NEED, names),
                 "CSV": csv_text(block.data if has_data else _values(whole)),
             }
     return found
+
+
+def escaped_names(duel: Duel, names: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    """Return the parts of a copy of two learners' table. The page joins them, as the reader picks the two."""
+    plain = {"datasets": duel.data["datasets"], "learners": duel.learners}
+    latex = {kind: list(map(tex, each)) for kind, each in plain.items()}
+    caption = tex(_on_page(duel.caption))
+    used = " ".join([r"\benchmapTable", caption, *latex["datasets"], *latex["learners"]])
+    return {
+        "LaTeX": {
+            **{kind: [with_latex_names(text, names) for text in each] for kind, each in latex.items()},
+            "caption": caption,
+            "preface": _preface(used, _TABLES_NEED, names),
+        },
+        "CSV": {kind: list(map(csv_cell, each)) for kind, each in plain.items()},
+    }
 
 
 def _figure(figure: Figure, names: Mapping[str, str]) -> str:
@@ -77,12 +99,16 @@ def _figure(figure: Figure, names: Mapping[str, str]) -> str:
 
 
 def _standalone(floats: str, needs: str, names: Mapping[str, str]) -> str:
+    return _preface(floats, needs, names) + with_latex_names(floats, names)
+
+
+def _preface(floats: str, needs: str, names: Mapping[str, str]) -> str:
     """Say what the floats need, and define the commands that they use."""
     named = with_latex_names(floats, names)
     needs += ", and any package that the learners' own LaTeX names use" * (named != floats)
     used = set(re.findall(r"\\(benchmap[A-Za-z]+)", named))
     commands = [f"\\providecommand{{\\{name}}}{body}\n" for name, body in _COMMANDS.items() if name in used]
-    return f"% Needs {needs}.\n{''.join(commands)}{named}"
+    return f"% Needs {needs}.\n{''.join(commands)}"
 
 
 def _whole(table: Table) -> Table:

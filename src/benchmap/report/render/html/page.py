@@ -27,7 +27,7 @@ from benchmap.report.document.inline import (
 )
 from benchmap.report.document.map import SIDE, Map
 from benchmap.report.document.names import unmarked
-from benchmap.report.render.html.copies import copies
+from benchmap.report.render.html.copies import copies, escaped_names
 from benchmap.report.render.html.navigation import anchor, entries
 
 _MOST_ROWS = 200
@@ -48,7 +48,9 @@ def page(document: Document) -> str:
     sections = [(each, blocks) for each in document.sections if (blocks := each.blocks_in(PAGE))]
     numbers = {dataset["name"]: number for number, dataset in enumerate(document.details["datasets"])}
     shown, copied = document.blocks_in(PAGE), copies(document)
-    duel = next((block.data for block in shown if isinstance(block, Duel)), None)
+    data: dict[str, Any] = {"copies": copied}
+    if duel := next((block for block in shown if isinstance(block, Duel)), None):
+        data |= {"duel": duel.data, "escaped": escaped_names(duel, document.paper.latex_names)}
     html = (
         _environment()
         .get_template("page.html")
@@ -60,7 +62,7 @@ def page(document: Document) -> str:
             side=SIDE,
             has_map=any(isinstance(block, Map) for block in shown),
             copies=copied,
-            packed=_packed({"copies": copied, "duel": duel}),
+            packed=_packed(data),
         )
     )
     return unmarked(html)

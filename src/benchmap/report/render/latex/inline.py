@@ -21,7 +21,6 @@ _STYLES = {
     "underline": r"\underline{%s}",
     "superscript": r"\textsuperscript{%s}",
     "math": "$%s$",
-    "code": r"\texttt{%s}",
 }
 _MARKS = {
     Mark.GAP: "--",
@@ -29,6 +28,9 @@ _MARKS = {
     Mark.BETTER: r"\benchmapBetter{}",
     Mark.BLANK: r"\benchmapPlain{}",
 }
+# LaTeX's default encoding takes these from a maths font, and warns that it has no typewriter form.
+_IN_CODE = {escaped(char): rf"\symbol{{{ord(char)}}}" for char in "<>|\\{}"}
+_CODE_SIGN = re.compile("|".join(map(re.escape, _IN_CODE)))
 _SIGNS = str.maketrans({"-": r"\ensuremath{-}", "<": r"\ensuremath{<}", ">": r"\ensuremath{>}", "%": r"\%"})
 
 
@@ -48,6 +50,9 @@ def _piece(piece: Piece) -> str:
             return _number(piece.printed or piece.text)
         case Mark():
             return _MARKS[piece]
+        case Styled(style="code"):
+            inner = _CODE_SIGN.sub(lambda sign: _IN_CODE[sign[0]], tex(piece.inner))
+            return rf"\texttt{{{inner}}}"
         case Styled():
             return _STYLES[piece.style] % tex(piece.inner)
         case Cite():

@@ -121,6 +121,7 @@ def budgets(study: Context) -> Iterator[Text]:
 def scoring(study: Context) -> Iterator[Text]:
     if study.fitted and len(study.pool_index):
         yield (splits := protocol.splits(study, study.pool_index))
+        yield from protocol.definitions(study, study.shown_metrics[:1])
         yield "A group is a set of rows that repeat or belong together." * ("group" in splits)
         yield (
             f"The learners {'that we ran ' * study.has_imported}share their folds. A score is a mean over a "

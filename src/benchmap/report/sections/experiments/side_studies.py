@@ -11,7 +11,7 @@ from benchmap.metrics import metric_of
 from benchmap.report.document.blocks import Figure, Table, in_brackets, reference_to
 from benchmap.report.document.inline import Prose, Text, code, series
 from benchmap.report.facts.sweeps import Sweep
-from benchmap.report.sections import numbers, phrases, reference
+from benchmap.report.sections import numbers, phrases, protocol, reference
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import listed, some_names
 from benchmap.report.sections.subsets import is_chosen
@@ -39,6 +39,7 @@ def _standing(ranks: pd.Series, champion: str, learners: int = 0, called: str = 
 def metrics(study: Context, table: Table | None) -> Iterator[Text]:
     if table:
         yield reference_to(table), " adds metrics that we neither tuned for nor tested."
+        yield from protocol.definitions(study, study.shown_metrics[1:])
         others = table.data[table.data["metric"] != study.settings.config.evaluate.metric]
         for name, rows in others.groupby("metric", sort=False):
             yield (

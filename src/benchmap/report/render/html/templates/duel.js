@@ -22,6 +22,7 @@ function leadsOf({ datasets, scores, tested, relative, tie }, a, b) {
     const lead = (own - other) / ((relative && Math.max(Math.abs(own), Math.abs(other))) || 1);
     return {
       name,
+      place: row,
       number: details.datasets.findIndex((each) => each.name === name),
       scores: [scores[a][row], scores[b][row]],
       lead: own === null || other === null ? null : Math.abs(lead) <= tie ? 0 : lead,
@@ -82,7 +83,7 @@ function showTest(view, { words, champion }, learners, a, b, pair) {
   view.querySelector(".basis").textContent = notes?.filter(Boolean).join(" ") ?? "";
 }
 
-function showDuel(view, data) {
+function showDuel(view, { duel: data, escaped, copies }) {
   const pickers = [...view.querySelectorAll("select")];
   const learners = [...pickers[0].options].map((option) => option.textContent);
   const [a, b] = pickers.map((picker) => picker.selectedIndex);
@@ -94,18 +95,23 @@ function showDuel(view, data) {
   [first.textContent, second.textContent] = [`A: ${learners[a]}`, `B: ${learners[b]}`];
   table.tBodies[0].replaceChildren(...rows.map((row) => leadRow(row, data.digits)));
   forgetOrder(table);
+  copies.duel = {
+    LaTeX: duelLatex(escaped.LaTeX, rows, [a, b], data.digits),
+    CSV: duelCsv(escaped.CSV, rows, [a, b]),
+  };
+  view.querySelector(".take output").value = "";
   const scored = rows.filter(({ lead }) => lead !== null);
   drawDuel(view.querySelector("figure"), scored, [learners[a], learners[b]], data);
 }
 
-unpacked.then(({ duel }) => {
-  if (!duel) return;
+unpacked.then((data) => {
+  if (!data.duel) return;
   const view = document.getElementById("duel");
-  view.addEventListener("change", () => showDuel(view, duel));
+  view.addEventListener("change", () => showDuel(view, data));
   view.querySelector(".swap").addEventListener("click", () => {
     const [a, b] = view.querySelectorAll("select");
     [a.selectedIndex, b.selectedIndex] = [b.selectedIndex, a.selectedIndex];
-    showDuel(view, duel);
+    showDuel(view, data);
   });
-  showDuel(view, duel);
+  showDuel(view, data);
 });
