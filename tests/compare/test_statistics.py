@@ -119,6 +119,22 @@ def test_tests_within_a_dataset_equal_baycomp():
     assert real(found.means)["sd"].tolist() == pytest.approx(expected.tolist())
 
 
+@pytest.mark.parametrize("folds", [2, 3])
+def test_equal_learners_differ_within_a_dataset_no_more_often_than_the_level_allows(folds):
+    """Each learner alone is right on 3% of 200 rows, so that the folds often differ by as many rows."""
+    keys, rows = ["dataset", "fold"], 200 // folds
+    cells = pd.DataFrame(product(range(600), range(folds)), columns=keys).astype({"dataset": str})
+    alone = np.random.default_rng(0).multinomial(rows, [0.03, 0.03, 0.94], len(cells))
+    shared = np.random.default_rng(1).uniform(0.5, 0.8, len(cells))
+    cells = pd.concat(
+        cells.assign(learner=name, score=shared + alone[:, side] / rows) for side, name in enumerate("AB")
+    )
+    tests = real(compare(cells, test_share=1 / folds).by_dataset)
+    assert tests["outcome"].isin(["win", "loss"]).mean() <= 0.05
+    is_unsound = (tests["p"] <= 0.05).mean() > 0.05
+    assert is_unsound == tests["outcome"].isna().all() == (folds == 2)
+
+
 def test_the_datasets_needed_give_about_the_power_promised():
     scores = table(1, datasets=40, mine=0.808, rival=0.8)
     needed = compare(scores).effects["datasets_needed"][0]

@@ -74,7 +74,7 @@ def test_the_paper_counts_failures_and_marks_a_mean_with_a_stand_in():
     assert (
         "*" not in means["0"] and "*" in means["2"] and means["11"] == "--" and "Not all measured" in caption
     )
-    assert "repeats dataset" in tex([paragraph.text for paragraph in methods.paragraphs(failing())])
+    assert "is repeated by dataset" in tex([paragraph.text for paragraph in methods.paragraphs(failing())])
 
 
 def test_a_significant_test_beside_an_unsure_mean_gets_the_interval_that_belongs_to_it():

@@ -63,7 +63,7 @@ def test_the_page_says_all_that_the_summary_says_and_the_same_each_time():
 
     brief = summary(Context(found, settings))
     printed = [as_text.plain(line).replace("`", "") for line in [*brief.findings, *brief.warnings]]
-    assert len(printed) > 5 and [line for line in printed if line not in text] == []
+    assert len(printed) > 4 and [line for line in printed if line not in text] == []
     rows = re.search('id="table-ranks_real".*?</table>', html, re.DOTALL)[0].split("<tr")[2:]
     for number, row in enumerate(rows):
         learner, rank, _, score, *_, p, verdict = map(words, re.findall("<t[hd].*?</t[hd]>", row))

@@ -200,7 +200,7 @@ CLAIMS = {
         and [int(wins), int(ties), int(losses)] == list(s.best_rival[["wins", "ties", "losses"]])
         and shows(p, s.best_rival.p_adjusted)
     ),
-    rf"Its typical lead there is {N}(?: \(95% interval: {N} to {N}\))?\.": lambda s, *printed: all(
+    rf"Its typical lead is {N}(?: \(95% interval: {N} to {N}\))?\.": lambda s, *printed: all(
         shows(number, value) if number else np.isnan(value)
         for number, value in zip(printed, s.best_rival[["shift", "shift_low", "shift_high"]], strict=True)
     ),
@@ -343,8 +343,8 @@ def test_a_place_among_fewer_learners_says_so_and_an_ablation_says_what_it_compa
     assert (
         "at 0, learner_1 comes first of the 2 that have a value." in said and "happened to learner_3." in said
     )
-    assert "goes to a and b, and no pairwise test is common to both studies." in said
-    assert "stays with learner_1, and 0 of the 2 pairwise tests that both studies make end" in said
+    assert "is that of a and b, and no pairwise test is common to both studies." in said
+    assert "stays with learner_1, and the outcome changes in 0 of the 2 pairwise tests" in said
 
 
 def test_a_rival_without_a_time_gets_none():

@@ -125,7 +125,10 @@ def test_the_disclosure_says_what_limits_the_claim():
             "disclosure"
         ][1]
     for words in (
-        "10 of 13 unsealed",
+        "10 of 13 datasets outside the sealed set",
+        "random subsets of this size among all 25",
+        "Of all 25 datasets, 12 were sealed",
+        "every named rival, by any amount,",
         "every named rival",
         "0 of 1 sampled",
         "by more than 0.015",

@@ -9,6 +9,8 @@ from benchmap.compare.pairwise import Pairs
 from benchmap.compare.results import TIE, Results, denoised, spreads
 
 COLUMNS = ["dataset", "a", "b", "effect", "folds", "t", "p", "outcome", *OUTCOMES]
+FEWEST_FOLDS = 3
+"""Two folds often differ by the same few rows, which leaves no variance and calls equal learners unequal."""
 MEAN_COLUMNS = ["dataset", "learner", "score", "sd", "rank", "best", "failed", "copy_of"]
 
 
@@ -79,11 +81,12 @@ def _corrected_t(*summaries: np.ndarray, alpha: float, rope: float) -> dict[str,
         np.where(constant, lead > rope + TIE, stdtr(folds - 1, (lead - rope) / error))
         for lead in (mean, -mean)
     )
+    outcome = pd.Index(["tie", "win", "loss"])[np.select([p > alpha, mean > 0], [0, 1], 2)]
     return {
         "effect": mean,
         "folds": folds,
         "t": t,
         "p": p,
-        "outcome": pd.Index(["tie", "win", "loss"])[np.select([p > alpha, mean > 0], [0, 1], 2)],
+        "outcome": outcome.where(folds >= FEWEST_FOLDS),
         **dict(zip(OUTCOMES, (a, (1 - a - b).clip(0), b), strict=True)),
     }

@@ -37,4 +37,4 @@ def failed_cells(made: Iterable[Path]) -> Iterator[str]:
                 f"see {os.path.relpath(table)}."
             )
     if total and not any_failed:
-        yield f"No failure in {counted(total, 'cell')}."
+        yield f"No failure in {counted(total, 'cell')}{' over all stages' * (len(tables) > 1)}."

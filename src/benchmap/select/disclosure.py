@@ -22,6 +22,7 @@ _CHOICES = {
 
 
 UNITS = {"scores": "scores", "ranks": "ranks", "relative": "relative error"}
+OUTSIDE = " outside the sealed set"
 NOT_COVERED = (
     "The max-T test is fair to variants that were tried side by side, and too kind to those that were "
     "tweaked after the scores were seen: only sealed datasets, which are held back unseen, guard against "
@@ -42,16 +43,17 @@ def no_win(audit: Any) -> str:
     """The first thing to say of an SDSM subset on which a named rival is not beaten. Otherwise empty."""
     if audit.method != "sdsm" or audit.learners < 2 or (pd.notna(audit.winnable) and audit.winnable):
         return ""
-    kind = "unsealed dataset" if audit.sealed else "dataset"
     one = audit.datasets == 1
-    datasets = f"single {kind}" if one else counted(audit.datasets, kind)
+    datasets = "single dataset" if one else counted(audit.datasets, "dataset")
+    datasets += OUTSIDE * bool(audit.sealed)
     best = f"{'makes' if one else 'make'} {audit.champion} the best{by_more_than(audit)}"
     if pd.isna(audit.winnable):
         return (
             f"No {datasets} {'was' if one else 'were'} found that {best}, though the search could not rule "
             "that out."
         )
-    return f"No {datasets} {best}: on every such subset, some {rival_kind(audit)} is not beaten."
+    unbeaten = f"some {rival_kind(audit)} is not beaten{' by that much' * bool(audit.needed)}"
+    return f"No {datasets} {best}: on every such subset, {unbeaten}."
 
 
 def beaten(audit: Any) -> str:
@@ -92,6 +94,11 @@ def has_past(audit: Any) -> bool:
     return is_kept(audit) and bool(audit.looks > 1 or audit.datasets_seen != audit.pool_datasets)
 
 
+def the_past(audit: Any) -> str:
+    """What the tests of the current scores ignore, if there is a past."""
+    return "the other looks" if audit.looks > 1 else "the scored datasets that are not in the pool"
+
+
 def is_opened(audit: Any) -> bool:
     return bool(audit.offered < audit.pool_datasets)
 
@@ -128,10 +135,8 @@ def max_t_test(audit: Any) -> str:
     """The name of the test that allows for the ledger. It is empty where that is the whole pool's test."""
     if not has_past(audit) or pd.isna(audit.p_ledger):
         return ""
-    return (
-        f"the max-T test over {counted(int(audit.looks), 'look')} at the scores, on the "
-        f"{counted(int(audit.datasets_seen), 'dataset')} ever scored"
-    )
+    looks = f" over {int(audit.looks):,} looks at the scores," * (audit.looks > 1)
+    return f"the max-T test{looks} on the {counted(int(audit.datasets_seen), 'dataset')} ever scored"
 
 
 def seal(audit: Any, alpha: float) -> str:
@@ -144,12 +149,15 @@ def seal(audit: Any, alpha: float) -> str:
     late = f" Of these, {early} {_was(early)} scored without being opened." * bool(early)
     if pd.isna(audit.p_holdout):
         return f"Another {datasets} {'is' if audit.sealed == 1 else 'are'} still sealed.{late}"
-    p = p_value(audit.p_holdout, alpha)
+    tested = (
+        f"Of all {audit.pool_datasets} datasets, {audit.sealed} {_was(audit.sealed)} sealed for a final "
+        f"test, and there alone the one-sided p is {p_value(audit.p_holdout, alpha)}"
+    )
     if not openings:
-        return f"On {datasets} sealed before any choice, p is {p}. No ledger counts the tries at this test."
+        return f"{tested}. No ledger counts the tries at this test."
     return (
-        f"On {datasets} that the ledger sealed, p is {p}, allowing for {counted(openings, 'opening')}: "
-        f"{counted(openings, 'variant')} {_was(openings)} run on them.{late}"
+        f"{tested}, allowing for {counted(openings, 'opening')}: {counted(openings, 'variant')} "
+        f"{_was(openings)} run on them.{late}"
     )
 
 
@@ -161,11 +169,11 @@ def disclosure(audit: Any, alpha: float) -> str:
     """`audit` has the audit's columns as attributes."""
     champion, kind, sealed = audit.champion, rival_kind(audit), pd.notna(audit.p_holdout)
     offered = audit.pool_datasets if audit.method == "given" else audit.offered
-    pool = counted(
-        offered, "unsealed dataset" if audit.sealed and (sealed or not is_opened(audit)) else "dataset"
-    )
+    pool = counted(offered, "dataset") + OUTSIDE * bool(audit.sealed and (sealed or not is_opened(audit)))
     choice = _CHOICES[audit.method].format(champion=champion)
-    by = by_more_than(audit)
+    by, at_all = by_more_than(audit), ", by any amount," * bool(audit.needed)
+    # Subsets are chosen outside the sealed set, but their base rates are those of the whole pool.
+    among = f" among all {audit.pool_datasets}" * (offered < audit.pool_datasets)
     sentences = [
         no_win(audit),
         f"These {audit.datasets} of {pool} {choice}."
@@ -174,15 +182,15 @@ def disclosure(audit: Any, alpha: float) -> str:
         f"On them, {champion} has a margin of {audit.margin:.3g} in {UNITS[audit.scale]} over its strongest "
         f"{kind}, {audit.rival}; on all {audit.pool_datasets} its margin is {audit.pool_margin:.3g}, over "
         "the strongest there.",
-        f"That it beats every {kind} has a one-sided p of {p_value(audit.p_naive, alpha)} on the subset "
-        f"if the choice is ignored, {p_value(audit.p_selective, alpha)} allowing for the choice, and "
+        f"That it beats every {kind}{at_all} has a one-sided p of {p_value(audit.p_naive, alpha)} on the "
+        f"subset if the choice is ignored, {p_value(audit.p_selective, alpha)} allowing for the choice, and "
         f"{p_value(audit.p_full_pool, alpha)} on all the datasets.",
-        f"It wins{by} on {percent(audit.random_wins)} of random subsets of this size.",
+        f"It wins{by} on {percent(audit.random_wins)} of random subsets of this size{among}.",
     ]
     if audit.learners > 1 and audit.could_win:
         sentences.append(
             f"At least {audit.could_win} of the {audit.learners} learners could be made to win{by} by "
-            "choosing datasets."
+            f"choosing datasets{among}."
         )
     if audit.sampled:
         sentences.append(beaten(audit))
@@ -199,7 +207,7 @@ def disclosure(audit: Any, alpha: float) -> str:
     sentences.append(failures(audit))
     if not audit.champion_named:
         sentences.append(
-            f"{champion} was itself taken for its mean rank{' on the unsealed datasets' * bool(sealed)}, so "
+            f"{champion} was itself taken for its mean rank{OUTSIDE * bool(sealed)}, so "
             "the p-values of the pool are doubled."
         )
     return " ".join(filter(None, sentences))

@@ -162,7 +162,7 @@ class Pool:
     @cached_property
     def tested_means(self) -> pd.DataFrame:
         """The means by dataset and then by mean rank, each with its t-test against the reference."""
-        reference, tests = self.reference, self.own(self.found.compared.by_dataset)
+        reference, tests = self.reference, self.own(self.found.compared.by_dataset).dropna(subset="outcome")
         outcomes = {}
         for test in tests[(tests["a"] == reference) | (tests["b"] == reference)].itertuples():
             rival, its_win = (test.b, "loss") if test.a == reference else (test.a, "win")

@@ -58,6 +58,11 @@ class Study:
     def suspects(self) -> dict[str, list[list[str]]]:
         return related.suspects(self.found)
 
+    @cached_property
+    def uncounted(self) -> set[str]:
+        """The copies and the families' members, for which another row stands in the tests."""
+        return set(self.found.compared.means.dropna(subset="copy_of")["dataset"])
+
     def is_too_small(self, pool: Pool) -> bool:
         """Whether the pool has too few datasets for any pair to differ significantly."""
         return bool(pool.limit.smallest_p_adjusted > self.alpha)

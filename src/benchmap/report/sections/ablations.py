@@ -78,7 +78,7 @@ def components(study: Context) -> Table | None:
         "ablation. W/T/L: the datasets on which the ablated version wins, ties and loses.",
         (P, f": {phrases.wilcoxon(len(parts))}."),
         "Typical: the Hodges–Lehmann estimate of the change, which is what that test is about.",
-        study.leads,
+        study.leads.replace("Leads", "Changes"),
         "No score: the datasets left out of that row, as either version failed."
         * bool(parts["failed"].any()),
     ]

@@ -22,7 +22,7 @@ def blocks(study: Context) -> Iterator[Paragraph]:
     if test := disclosure.max_t_test(audit):
         said += [
             (
-                "That is the larger of two p-values. This version alone gives ",
+                "That is the larger of two p-values. These scores alone give ",
                 study.p_is(audit.p_full_pool),
                 ",",
             ),

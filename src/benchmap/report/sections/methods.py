@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmap.compare.families import is_family
-from benchmap.errors import counted, listing
+from benchmap.errors import counted
 from benchmap.report.document.blocks import Paragraph
 from benchmap.report.document.inline import PAPER, Text, cite
 from benchmap.report.facts.sweeps import quantity_of
@@ -38,13 +37,7 @@ def _tests(study: Context) -> Iterator[Text]:
             "A learner with a failed run or a gap on a dataset ranks last there, but no learner gains by a "
             f"failure in a test. {phrases.failure_rule(any(controlled))}"
         )
-    if note := phrases.copies(compared.means):
-        copies = compared.means.dropna(subset="copy_of").drop_duplicates("dataset").itertuples()
-        which = (
-            f"{row.dataset} {'is in' if is_family(row.copy_of) else 'repeats'} {row.copy_of}"
-            for row in copies
-        )
-        yield f"{note} No test or subset takes these by themselves: {listing(which, most=6)}."
+    yield phrases.which_copies(compared.means)
     yield study.leads
     if any(len(pool.ranks) > 2 for pool in ranked):
         friedman = (
@@ -72,7 +65,7 @@ def _tests(study: Context) -> Iterator[Text]:
         cite("erickson2025"),
         ", but are taken from each dataset's mean scores, not from its folds.",
     )
-    if len(compared.by_dataset):
+    if compared.by_dataset["outcome"].notna().any():
         who = "Within a dataset, learners with scores on the same folds"
         yield (
             f"{who} are compared by ",

@@ -109,7 +109,7 @@ class _Pairs:
             columns.append(Column("Tested", numbers.records(pairs, *tested)))
             said.append(["Tested: the same by", T_TEST, "at", (numbers.setting(self.study.alpha), ",")])
             said.append("unadjusted, with undecided datasets as ties.")
-            said.append("It counts only datasets where both have scores on the same folds.")
+            said.append("It counts only datasets where both have scores on the same three folds or more.")
         failures, failed = self._failures(said, phrases.record_rule(self.pool.controlled))
         data = pairs[["a", "b", *counts, *tested, *failed]]
         return self._table("wins", "Wins, ties and losses", columns + failures, said, data)

@@ -11,7 +11,7 @@ from benchmap.errors import counted, listing, ordinal
 from benchmap.report.document.inline import Styled
 from benchmap.report.facts.pool import Pool
 from benchmap.report.facts.study import Study
-from benchmap.select.disclosure import by_more_than, rival_kind
+from benchmap.select.disclosure import OUTSIDE, by_more_than, rival_kind
 
 P, DAGGER = Styled("math", "p"), Styled("superscript", "†")
 OPTIMISED = (
@@ -19,6 +19,7 @@ OPTIMISED = (
 )
 LUCKY_POLICY = "The policy that lost least here need not on other datasets."
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_MOST_COPIES = 6
 SUBSETS = {
     "given": "given",
     "sdsm": "SDSM",
@@ -135,6 +136,20 @@ def copies(rows: pd.DataFrame) -> str:
     return f"{rule}, so the {datasets:,} datasets count as {distinct:,}."
 
 
+def which_copies(means: pd.DataFrame) -> str:
+    if not (note := copies(means)):
+        return ""
+    members = means.dropna(subset="copy_of").groupby("copy_of")["dataset"].unique()
+    which = [
+        f"{whole} has {some_names(names, 4)}"
+        if is_family(whole)
+        else f"{whole} is repeated by {some_names(names, 4)}"
+        for whole, names in members.items()
+    ]
+    more = ["the rest are marked in the tables of scores"] * (len(which) > _MOST_COPIES)
+    return f"{note.removesuffix('.')}: {'; '.join(which[:_MOST_COPIES] + more)}."
+
+
 def who_failed(pool: Pool) -> str:
     failed = pool.ranks[pool.ranks["failed"] > 0].sort_values("failed", ascending=False, kind="stable")
     who = listing((f"{row.learner} on {counted(row.failed, 'dataset')}" for row in failed.itertuples()), 5)
@@ -162,7 +177,7 @@ def unnamed_champion(audit: Any) -> str:
         return ""
     return (
         f"No champion was named beforehand, so {audit.champion} was taken for its mean rank"
-        f"{' on the unsealed datasets' * bool(audit.sealed)}. To pay for that, the audit's p-values on the "
+        f"{OUTSIDE * bool(audit.sealed)}. To pay for that, the audit's p-values on the "
         "pool are doubled and its bounds are widened."
     )
 

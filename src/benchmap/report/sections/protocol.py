@@ -12,7 +12,7 @@ from benchmap.datasets.leaks import WORDS
 from benchmap.datasets.sources import catalogue
 from benchmap.datasets.sources.missing import EXCLUDED, FILTERED, OTHER_TASK, label
 from benchmap.errors import counted
-from benchmap.metrics import is_users_metric, metric_of
+from benchmap.metrics import NEGATED, is_users_metric, metric_of
 from benchmap.notes import Kind
 from benchmap.report.document.inline import Text, cite, code, series
 from benchmap.report.sections import phrases, tuning, worlds
@@ -319,9 +319,12 @@ def imported(study: Context) -> Iterator[Text]:
         )
         yield f"The scores are taken from an existing table, {way}; we did not run these learners."
     if Kind.MIXED_METRICS in noted:
+        names = table.drop_duplicates("dataset")["metric"].value_counts(sort=False)
+        which = (f"{str(name).removeprefix(NEGATED)} on {count:,}" for name, count in names.items())
+        weighed = "mean scores" if study.is_relative else "mean scores, leads and the tests on them"
         yield (
-            "Its metric differs by dataset. Ranks and wins are not affected by that, but mean scores, leads "
-            "and the tests on them weigh each dataset by the units of its metric."
+            f"Its metric differs by dataset: {phrases.first_names(which, 6)}. Ranks and wins are not "
+            f"affected by that, but {weighed} weigh each dataset by the units of its metric."
         )
     if study.from_percent:
         yield "Its percentages are divided by 100."

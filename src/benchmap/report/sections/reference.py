@@ -55,6 +55,8 @@ class Sides:
     def outcome(self) -> str:
         verdicts, paired = self.found.verdicts, self.found.scores["dataset"].nunique()
         shared = f"on {paired:,} of its {counted(paired + self._missing, 'dataset')}"
+        if (counting := self.found.omnibus.set_index("view").at["rerun", "datasets"]) < paired:
+            shared += f", which count as {counting:,}"
         if verdicts.empty:
             return f"One learner of the {self.old} table is paired, {shared}, so no verdict can be checked."
         counts = verdicts["outcome"].value_counts().reindex(list(_ORDER)[::-1], fill_value=0)
@@ -62,7 +64,14 @@ class Sides:
             f"{count:,} {'is' if count == 1 else 'are'} {word}" for word, count in counts.items()
         )
         total = counted(len(verdicts), "verdict")
-        text = f"Of the {self.old} table's {total} on pairs of learners, {tally}, {shared}."
+        absent = self.found.unpaired.query("kind == 'learner' and side == 'published'")["name"]
+        learners = f"learners other than {listing(absent, most=3)}" if len(absent) else "learners"
+        text = f"Of the {self.old} table's {total} on pairs of {learners}, {tally}, {shared}."
+        if alike := int((verdicts["cause"] == "datasets").sum()):
+            text += (
+                f" For {alike:,} of those not reproduced, the {self.old} scores on the shared datasets end "
+                f"as the {self.new} ones do."
+            )
         if even := int(((verdicts["outcome"] == "reproduced") & verdicts["better_published"].isna()).sum()):
             text += (
                 f" In {even:,} of those reproduced, neither side finds a significant difference, which does "

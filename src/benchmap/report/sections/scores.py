@@ -54,7 +54,7 @@ def _scores(study: Context, pool: Pool) -> Table:
         f"scores_{pool.name}",
         f"Scores on {phrases.the_datasets(pool)}",
         columns,
-        [grid.legend(learners), floor, phrases.copies(pool.means), Only(PAGE, hint)],
+        [grid.legend(learners), floor, grid.copies(pool), Only(PAGE, hint)],
         files="compare/means.csv" if len(ranks) else "compare/scores.csv",
         data=grid.cells.assign(
             mean_rank=grid.cells["learner"].map(ranks), majority=grid.cells["dataset"].map(pool.majority)
@@ -86,7 +86,8 @@ class ScoreGrid:
 
     def with_ranks(self, ranks: pd.Series) -> list[Column]:
         """Return a column for each learner, which ends with its mean rank if the learners are ranked."""
-        names, *scores = self.columns(self.datasets, self.learners)
+        _, *scores = self.columns(self.datasets, self.learners)
+        names = Words("Dataset", map(self._name, self.datasets))
         if len(ranks):
             names.values.append("Mean rank")
             for learner, column in zip(self.learners, scores, strict=True):
@@ -98,8 +99,11 @@ class ScoreGrid:
         columns: list[Column] = [Words("Learner", self.learners)]
         for name in self.datasets:
             cells = (self._cell(self.rows[name, learner]) for learner in self.learners)
-            columns.append(Column((name, self.blank), cells))
+            columns.append(Column((self._name(name), self.blank), cells))
         return [*columns, Column("Mean rank", ranks[self.learners], numbers.rank)] if len(ranks) else columns
+
+    def _name(self, dataset: str) -> Text:
+        return DatasetName(dataset), Only(PAPER, phrases.DAGGER) if dataset in self.study.uncounted else ""
 
     def _printed(self, row: Any) -> str:
         return numbers.spelt(row.score, self.digits[row.dataset])
@@ -119,6 +123,12 @@ class ScoreGrid:
         if self.deviations and pd.notna(row.sd):
             spread = "±", numbers.score(row.sd, self.digits[row.dataset], row.score)
         return score, spread, _MARKS.get(row.mark, self.blank)
+
+    def copies(self, pool: Pool) -> Text:
+        """Explain the marks of `with_ranks` and `transposed`."""
+        if not (said := phrases.copies(pool.means)):
+            return ""
+        return [said, Only(PAPER, (phrases.DAGGER, "Not counted by itself in any rank or test."))]
 
     def legend(self, learners: Sequence[str]) -> Text:
         """Explain what these learners' cells hold, and nothing else."""
@@ -142,7 +152,7 @@ class ScoreGrid:
                 ("at the level ", numbers.setting(study.alpha), ", not adjusted for the number of tests.")
             )
             if (cells["mark"].isna() & ~cells["failed"] & (cells["learner"] != reference)).any():
-                said.append("There is no test where the two do not both have scores on the same folds.")
+                said.append("There is no test unless both have scores on the same three folds or more.")
         if cells["failed"].any():
             said.append("A dash: no score, for a failed run or a gap. It ranks last.")
         if own["origin"].nunique() > 1:

@@ -52,23 +52,24 @@ def basis(study: Context) -> Text:
         )
     if audit.p_ledger < audit.p_full_pool:
         return (
-            f"The test is Wilcoxon's on all these datasets, as {test} gives only ",
+            f"The test is Wilcoxon's on all these datasets. It is stricter here than {test}, which gives ",
             study.p_is(audit.p_ledger),
             ".",
         )
-    alone = "This version alone gives ", study.p_is(audit.p_full_pool), ", which ignores the other looks."
-    return [f"The test is {test}.", alone]
+    ignored = f", which ignores {disclosure.the_past(audit)}."
+    return [f"The test is {test}.", ("These scores alone give ", study.p_is(audit.p_full_pool), ignored)]
 
 
 def ignores_past(study: Context) -> str:
     """Return the sentence that goes with any other test, if the ledger holds earlier looks."""
-    return "These tests do not allow for the other looks." * bool(
-        study.audit and disclosure.has_past(study.audit)
-    )
+    if not (study.audit and disclosure.has_past(study.audit)):
+        return ""
+    return f"These tests do not allow for {disclosure.the_past(study.audit)}."
 
 
 def caution(study: Context) -> str:
     """Return what qualifies every other test in the report, if the ledger holds earlier looks."""
     if not disclosure.has_past(study.audit):
         return ""
-    return f"Only the verdict's p-value allows for the other looks. {disclosure.NOT_COVERED}"
+    past = disclosure.the_past(study.audit)
+    return f"Only the verdict's p-value allows for {past}. {disclosure.NOT_COVERED}"

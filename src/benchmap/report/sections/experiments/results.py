@@ -115,7 +115,7 @@ def _best_rival(study: Context) -> Iterator[Text]:
     yield f"Against its best-ranked rival, {pair.b}, it {record} (", study.p_is(pair.p_adjusted), ")."
     if pd.notna(pair["shift"]) and pair.wins + pair.losses > 1:
         yield (
-            "Where the two differ, its typical lead is " if pair.ties else "Its typical lead there is ",
+            "Where the two differ, its typical lead is " if pair.ties else "Its typical lead is ",
             study.estimate(pair["shift"], pair.shift_low, pair.shift_high),
             ".",
         )

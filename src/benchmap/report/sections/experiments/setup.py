@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from benchmap.compare.families import is_family
 from benchmap.errors import counted
 from benchmap.report.document.inline import Text, cite, code, series
 from benchmap.report.facts.budgets import Budgets
@@ -27,7 +28,7 @@ def datasets(study: Context) -> Iterator[Text]:
         yield "The study has no datasets to compare the learners on."
         return
     used = phrases.listed(phrases.datasets_of(kind, study.sizes[kind]) for kind in kinds)
-    names = pool.means["dataset"].unique()
+    names = [name for name in pool.means["dataset"].unique() if not is_family(name)]
     which = f": {some_names(names)}" if 0 < len(names) == len(index) <= _MOST_NAMED else ""
     yield f"We use the {used} of an existing table of scores." if index.empty else f"We use {used}{which}."
     yield study.settings.config.report.why_datasets or ""
@@ -35,12 +36,27 @@ def datasets(study: Context) -> Iterator[Text]:
         yield from protocol.sources(study, "We took " if len(kinds) == 1 else "Of the real ones, we took ")
     if len(index) == sum(study.sizes[kind] for kind in kinds):
         sizes = (f"{phrases.span(index[name])} {name}" for name in ("rows", "features", "classes"))
-        yield f"{'They have' if len(index) > 1 else 'It has'} {phrases.listed(sizes)}."
-    yield phrases.copies(pool.means)
+        they = "It has" if len(index) == 1 else "They have" if len(kinds) == 1 else "Both kinds together have"
+        yield f"{they} {phrases.listed(sizes)}."
+    yield phrases.which_copies(pool.means)
+    yield from _sealed(study)
     if "generated" in kinds:
+        yield "The appendix says how we generated datasets for the empty regions of a map of data complexity."
         yield phrases.on_generated(study)
     for kind in (kind for kind, size in study.sizes.items() if size and kind not in kinds):
         yield f"The appendix reports separately on {phrases.datasets_of(kind, study.sizes[kind])}."
+
+
+def _sealed(study: Context) -> Iterator[str]:
+    if not (study.audit and study.audit.sealed):
+        return
+    audit, names = study.audit, some_names(study.found.selected.holdout["dataset"])
+    if not disclosure.is_opened(audit):
+        yield f"We sealed others for a final test, which we have not made yet: {names}."
+        return
+    yield f"We sealed a random part of them, which is to set it aside for a final test: {names}."
+    if not disclosure.is_kept(audit):
+        yield "They were scored with the rest, but no search for a subset or a champion sees them."
 
 
 def learners(study: Context) -> Iterator[Text]:
@@ -69,7 +85,7 @@ def _champion(study: Context) -> Iterator[str]:
     if audit.champion_named:
         yield f"The learner under study, which we call the champion, is {audit.champion}."
     else:
-        where = " on the unsealed datasets" * bool(audit.sealed)
+        where = disclosure.OUTSIDE * bool(audit.sealed)
         yield (
             "We named no learner beforehand, so the learner under study, which we call the champion, is "
             f"{audit.champion}: none has a better mean rank{where}."
@@ -146,11 +162,12 @@ def tests(study: Context) -> Iterator[Text]:
         P,
         f" of Wilcoxon's test against any of them{doubled}.",
     )
+    if disclosure.is_kept(audit):
+        yield "A ledger recorded each version of the champion that was scored, which we call a variant."
     if disclosure.max_t_test(audit):
         yield (
-            "A ledger recorded each time that a version of the champion was scored, be it for the main "
-            "results, for a study with changed settings, or earlier. We call each a look. "
-            "The max-T test",
+            "Each scoring of a variant is a look, be it for the main results, for a study with changed "
+            "settings, or earlier. The max-T test",
             cite("westfall1993"),
             " allows for having had several looks, and the claim takes its ",
             P,
@@ -171,6 +188,7 @@ def _pairwise(study: Context) -> Iterator[Text]:
         else "how much better its score is than the rival's"
     )
     yield f"The champion's lead over a rival on a dataset is {amount}."
+    yield "An error is a score's distance from the best possible one." * study.is_relative
     family = "the champion's" if pool.controlled else "all"
     corrected = ", with Holm's correction", cite("holm1979"), f" over {family} {len(pool.pairs):,} pairs"
     yield (

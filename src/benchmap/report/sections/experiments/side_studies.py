@@ -15,7 +15,7 @@ from benchmap.report.sections import numbers, phrases, protocol, reference
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.phrases import listed, some_names
 from benchmap.report.sections.subsets import is_chosen
-from benchmap.select.disclosure import rival_kind
+from benchmap.select.disclosure import OUTSIDE, is_opened, rival_kind
 
 _MOST_TOLD, _MOST_LISTED = 4, 15
 
@@ -117,13 +117,19 @@ def time(study: Context) -> Iterator[Text]:
 def sweep(study: Context, swept: Sweep, figure: Figure | None) -> Iterator[Text]:
     champion, labels = study.main.champion, swept.labels
     values = listed(labels) if len(labels) <= _MOST_TOLD + 2 else f"{len(labels):,} values"
-    who = "our own learners" if study.has_imported else "every learner"
+    is_for_all = not swept.key.startswith("learners.")
+    who = "our own learners" if study.has_imported else "every learner" if is_for_all else "the study"
     yield f"We ran {who} again with {swept.meaning} at {values}", in_brackets(figure), "."
     first, last = (swept.rows[swept.rows["step"] == step] for step in (0, len(labels) - 1))
     if len(labels) > 1:
-        for own in last[last["learner"] == champion].dropna(subset="change").itertuples():
+        # One learner's setting says nothing of the others, so their lack of change is no result.
+        means = swept.rows.groupby("learner")["mean_score"].nunique(dropna=False)
+        told = [champion] if is_for_all else means.index[means > 1][:_MOST_TOLD]
+        yield "No mean score changes." * (not len(told))
+        for own in last[last["learner"].isin(told)].dropna(subset="change").itertuples():
+            who = "the champion" if own.learner == champion else own.learner
             change = study.estimate(own.change, own.change_low, own.change_high)
-            yield f"From {labels[0]} to {labels[-1]}, the champion's mean score changes by ", change, "."
+            yield f"From {labels[0]} to {labels[-1]}, the mean score of {who} changes by ", change, "."
         # These places go by mean score, which the figure shows.
         before, after = (
             -rows.set_index("learner")["mean_score"].astype(float).dropna() for rows in (first, last)
@@ -165,11 +171,11 @@ def ablated(study: Context, table: Table | None) -> Iterator[Text]:
         if not row.learners:
             yield f"With {row.ablation}, there is nothing to rank."
             continue
-        top = "stays with" if row.leader == main_leader else "goes to"
+        top = "stays with" if row.leader == main_leader else "is that of"
         tests = (
-            f"{row.verdicts_changed:,} of the {counted(row.verdicts, 'pairwise test')} that both studies make"
+            f"the outcome changes in {row.verdicts_changed:,} of the "
+            f"{counted(row.verdicts, 'pairwise test')} that both studies make"
         )
-        tests += " ends differently" if row.verdicts_changed == 1 else " end differently"
         yield (
             f"With {row.ablation}, the best mean rank {top} {listed(row.leader.split(' = '))}, and "
             f"{tests if row.verdicts else 'no pairwise test is common to both studies'}."
@@ -212,8 +218,9 @@ def subset(study: Context, audit: Any) -> Iterator[Text]:
     yield (
         f"Our evidence is the whole pool of datasets, as above. {purpose} a subset of {len(names):,}{which}."
     )
+    lead = "mean lead in ranks" if audit.scale == "ranks" else "mean lead"
     yield (
-        "The champion's margin on a set of datasets is its mean lead over the "
+        f"The champion's margin on a set of datasets is its {lead} over the "
         f"{rival_kind(audit)} that is strongest there, and it wins on a set if that margin is "
         f"{f'above {audit.needed:g}' if audit.needed else 'positive'}."
     )
@@ -221,7 +228,8 @@ def subset(study: Context, audit: Any) -> Iterator[Text]:
     yield Prose(audit.disclosure)
     if fair := study.audits.get("representative"):
         yield (
-            "On a subset that was chosen without regard to who wins, its margin is ",
+            f"On a subset{OUTSIDE * is_opened(fair)} that was chosen without regard to who wins, its "
+            "margin is ",
             study.margin(fair.margin),
             ".",
         )

@@ -39,7 +39,7 @@ def _scores(study: Context) -> Table:
         "main",
         f"Scores on {phrases.the_datasets(pool)}",
         columns,
-        [grid.legend(grid.learners), phrases.copies(pool.means), elsewhere],
+        [grid.legend(grid.learners), grid.copies(pool), elsewhere],
         data=grid.cells.assign(mean_rank=grid.cells["learner"].map(ranks)),
         media=PAPER,
         footer=int(len(ranks) > 0 and not options.transpose),
