@@ -449,6 +449,7 @@ def test_a_table_of_168_datasets_and_31_learners_gives_a_small_page_that_works(v
     assert verdict == "worse" and said.startswith("tabr is significantly better") and "all 465 pairs" in said
     assert (facts["Typical lead of A"], facts["p, with Holm's correction"]) == (lead, p)
     assert facts["A wins / ties / loses"].replace(" ", "") == record and len(rows) == 168
+    assert len(copied(browser, "duel", "LaTeX").split("\\begin{table}")) == 1 + 5
     assert len(copied(browser, "table-scores_real", "CSV").splitlines()) == 1 + 168 * 31
     pdfs = [each.get_attribute("href") for each in browser.find_elements(By.CSS_SELECTOR, "[download$=pdf]")]
     assert len(pdfs) == len(texts(browser, "img")) and all(",JVBER" in address for address in pdfs)

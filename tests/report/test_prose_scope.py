@@ -34,7 +34,7 @@ def cells():
 def test_sealed_datasets_are_named_before_any_number_leaves_them_out():
     found, settings = analysed(cells(), holdout=5)
     said, sealed = section(found, settings), list(found.selected.holdout["dataset"])
-    named = re.search(r"set it aside for a final test: (.*?)\.", said)
+    named = re.search(r"for a final test, and call it sealed: (.*?)\.", said)
     assert re.split(", | and ", named[1]) == sealed and named.start() < said.index("the sealed set")
     assert "These 3 of 7 datasets outside the sealed set" in said and "Of all 12 datasets, 5 were" in said
     assert "by choosing datasets among all 12." in said and "On a subset outside the sealed set" in said
@@ -96,4 +96,4 @@ def test_a_rerun_says_what_it_left_out_and_when_too_few_datasets_are_the_cause()
     found = replace(found, paired=side_by_side(published, found.scores, {}, 0.05))
     said = reference.in_brief(Context(found, settings))
     assert "learners other than third" in said and "on 4 of its 12 datasets, which count as 3." in said
-    assert "1 is undecided" in said and "For 1 of those not reproduced, the published scores on" in said
+    assert "1 is undecided" in said and "The datasets explain 1 of those not reproduced" in said

@@ -69,8 +69,8 @@ class Sides:
         text = f"Of the {self.old} table's {total} on pairs of {learners}, {tally}, {shared}."
         if alike := int((verdicts["cause"] == "datasets").sum()):
             text += (
-                f" For {alike:,} of those not reproduced, the {self.old} scores on the shared datasets end "
-                f"as the {self.new} ones do."
+                f" The datasets explain {alike:,} of those not reproduced: on the shared ones, the "
+                f"{self.old} scores give the {self.new} verdict too."
             )
         if even := int(((verdicts["outcome"] == "reproduced") & verdicts["better_published"].isna()).sum()):
             text += (

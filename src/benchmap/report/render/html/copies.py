@@ -27,9 +27,11 @@ from benchmap.report.render.html.navigation import anchor
 from benchmap.report.render.latex.escape import with_latex_names
 from benchmap.report.render.latex.inline import tex
 from benchmap.report.render.latex.layout import table_floats
+from benchmap.report.render.latex.widths import width
 
 MOST_ROWS = 2000
 """A longer table is not copied. No paper would print it, and its file has all the rows."""
+_WIDEST_NAME = 24
 _TABLES_NEED = r"\usepackage{booktabs,graphicx}"
 # These are plain forms of the commands of preamble.tex, which a reader of the page alone does not have.
 _COMMANDS = {
@@ -71,6 +73,10 @@ def escaped_names(duel: Duel, names: Mapping[str, str]) -> dict[str, dict[str, A
     """Return the parts of a copy of two learners' table. The page joins them, as the reader picks the two."""
     plain = {"datasets": duel.data["datasets"], "learners": duel.learners}
     latex = {kind: list(map(tex, each)) for kind, each in plain.items()}
+    latex["datasets"] = [
+        rf"\benchmapWrap{{{_WIDEST_NAME}em}}{{{name}}}" if width(name) > _WIDEST_NAME else name
+        for name in latex["datasets"]
+    ]
     caption = tex(_on_page(duel.caption))
     used = " ".join([r"\benchmapTable", caption, *latex["datasets"], *latex["learners"]])
     return {

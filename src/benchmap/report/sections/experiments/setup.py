@@ -54,7 +54,7 @@ def _sealed(study: Context) -> Iterator[str]:
     if not disclosure.is_opened(audit):
         yield f"We sealed others for a final test, which we have not made yet: {names}."
         return
-    yield f"We sealed a random part of them, which is to set it aside for a final test: {names}."
+    yield f"We set a random part of them aside for a final test, and call it sealed: {names}."
     if not disclosure.is_kept(audit):
         yield "They were scored with the rest, but no search for a subset or a champion sees them."
 
