@@ -259,7 +259,7 @@ def test_the_tables_bear_out_every_sentence(case):
         ("wins", "mine beats every rival .* significantly better than second and third\\."),
         ("errors", "mine beats every rival .* significantly better than second and third\\."),
         ("wins by a little", "is within ±0.01"),
-        ("wins only one-sided", "mine beats every rival .* can hold even so.* could have been significant"),
+        ("wins only one-sided", "mine beats every rival .* could have been significant.* can hold even so"),
         ("loses", "is not shown to beat .* better than worst, and significantly worse than best\\."),
         ("mixed", "is not shown to beat .* better than worst\\. The difference from level is not"),
         ("draw", "is not shown to beat .* does not differ significantly from any rival"),

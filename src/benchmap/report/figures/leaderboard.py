@@ -46,7 +46,10 @@ def leaderboard(study: Context) -> Drawing | None:
     caption = phrases.spaced(
         f"Elo on {phrases.main_datasets(study)}; the star is {pool.champion}.",
         legend(study, pool),
-        "Improvability is the mean share of its error that a learner would shed by matching the best."
+        (
+            "Improvability is the mean share of its distance from a perfect score that a learner would shed "
+            "by matching the best."
+        )
         * has_shares,
         left_out(names, list(board.index)),
     )

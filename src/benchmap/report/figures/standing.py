@@ -44,7 +44,8 @@ class Standing:
         pairs = counted(learners * (learners - 1) // 2, "pair")
         if pool.controlled and learners > 2:
             pairs = (
-                f"the champion's {pool.limit.pairs:,} pairs. Pairs of rivals are corrected over all {pairs}"
+                f"the champion's {pool.limit.pairs:,} pairs with its rivals. Any other pair is corrected "
+                f"over all {pairs}"
             )
         failures = phrases.who_failed(pool)
         return phrases.spaced(

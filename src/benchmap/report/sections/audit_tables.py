@@ -14,7 +14,10 @@ from benchmap.select.stage import NOISY_FACTOR, TINY_ROWS
 _MOST_LEARNERS = 12
 _FLAGS = {
     "tiny": f"Tiny: under {TINY_ROWS} rows.",
-    "noisy": f"Noisy: its scores vary over {NOISY_FACTOR} times as much as the median dataset's.",
+    "noisy": (
+        f"Noisy: on average over all the learners, its scores vary over {NOISY_FACTOR} times as much as the "
+        "median dataset's."
+    ),
     "decisive": "Decisive: the win is lost without it.",
     "failed": "Failed: the champion or a rival has no score there.",
 }

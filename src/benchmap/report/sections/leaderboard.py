@@ -50,7 +50,8 @@ def _table(study: Context, pool: Pool, media: Medium) -> Table:
     caption: Text = [
         f"Over {phrases.datasets_of(pool.called, board['datasets'].iloc[0])}.",
         legend(study, pool),
-        "Improvability: the mean share of its error that a learner would shed by matching each dataset's best"
+        "Improvability: the mean share of its distance from a perfect score that a learner would shed by "
+        "matching each dataset's best"
         f"{', which is all of it for a failure' * bool(board['failed'].any())}.",
         "A dash: the metric has no best value to count errors from." * bool(board["improvability"].hasnans),
         "Win rate: the share of its meetings that it wins, with a tie as half.",

@@ -51,7 +51,7 @@ def _tests(study: Context) -> Iterator[Text]:
         f"{study.settings.select.champion} with each rival" if any(controlled) else "all pairs of learners"
     )
     if study.main.siblings and any(controlled):
-        yield f"The other variants of {study.settings.select.champion} are ranked, but are not its rivals."
+        yield f"The other forms of {study.settings.select.champion} are ranked, but are not its rivals."
     pairs += ", or all pairs where it has no scores," * (any(controlled) and not all(controlled))
     yield [
         (f"We compare {pairs} by the exact two-sided Wilcoxon signed-rank test", cite("wilcoxon1945")),

@@ -59,6 +59,8 @@ def data(study: Context) -> Iterator[Text]:
         return
     learners = study.found.scores["learner"].nunique()
     yield f"The study has {listed([counted(learners, 'learner')] * bool(learners) + sizes)}."
+    if any(each.variants for each in study.settings.config.learners):
+        yield "Here each form of a learner counts as one."
     yield from sources(study, "Of the real datasets, we took ")
     if len(study.index):
         yield from worlds.space(study)

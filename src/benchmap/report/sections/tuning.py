@@ -14,7 +14,7 @@ from benchmap.report.sections.phrases import listed, some_names
 def methods(study: Context) -> Iterator[Text]:
     budgets, folds = study.budgets, study.settings.config.evaluate.inner_folds
     learners, grids, drawn = budgets.learners, budgets.tuned_by("grid"), budgets.tuned_by("random")
-    inner = f"{folds} inner folds of each training fold, or fewer where it was too small"
+    inner = f"{folds} inner folds of each training fold" + ", or fewer where it was too small" * (folds > 2)
     if grids:
         sizes = listed(f"{name} ({counted(count, 'setting')})" for name, count in grids.items())
         yield f"We tuned {sizes} for {study.metric} by grid search on {inner}."

@@ -89,7 +89,7 @@ def table_floats(table: Table, among_text: bool = False) -> Floats:
     first = f"{title}. {tex(table.caption)}"
     later = rf"{title}, continued. The caption of Table~\ref{{{label}}} applies."
     is_tight = table.whole and _span(sized) > _PAGE
-    wide, every_row = _span(sized) > _COLUMN, range(len(sized[0].cells))
+    wide, every_row = _is_wide([sized], first), range(len(sized[0].cells))
     bands = _in_one_float(sized, table.keys, first) if is_tight else _bands(sized, table.keys, _GAP)
     parts: list[list[tuple[list[_Column], range]]] = []
     if table.whole or _height(bands, first) <= _LINES:
@@ -139,7 +139,12 @@ def _in_one_float(columns: list[_Column], keys: int, caption: str) -> list[list[
 def _height(bands: list[list[_Column]], caption: str) -> float:
     """Return the lines that the bands take, one below the other, with their caption."""
     rows = sum(max(each.heading_lines for each in band) + sum(_row_heights(band)) for band in bands)
-    return rows + 2 * (len(bands) - 1) + _caption_lines(caption, any(_span(band) > _COLUMN for band in bands))
+    return rows + 2 * (len(bands) - 1) + _caption_lines(caption, _is_wide(bands, caption))
+
+
+def _is_wide(bands: list[list[_Column]], caption: str) -> bool:
+    """A narrow table spans both columns too if its caption would fill half of one."""
+    return any(_span(band) > _COLUMN for band in bands) or _caption_lines(caption, False) > _LINES / 2
 
 
 def _columns(table: Table) -> list[_Column]:

@@ -60,9 +60,10 @@ def _fitting(study: Context) -> Iterator[str]:
         yield "The arguments that we fixed may hold a rival back."
     partial = [name for name, each in budgets.learners.items() if each.takes_validation]
     if 0 < len(partial) < len(budgets.learners):
+        share = 1 - 1 / study.settings.config.evaluate.inner_folds
         yield (
-            f"Each model of {some_names(partial)} gave up an inner fold for validation, and so saw fewer "
-            "rows."
+            f"Each model of {some_names(partial)} gave up an inner fold for validation, and so was fitted on "
+            f"about {share:.0%} of the training fold."
         )
     own = cells[(cells["origin"] == "run") & cells["dataset"].isin(study.pool_index["dataset"])]
     if len(own) and (folds := own.groupby(["dataset", "learner"]).size().max()) < _FEW_FOLDS:

@@ -73,6 +73,8 @@ def significance(study: Context) -> Iterator[Text]:
     if not study.ranked:
         return
     pairs = study.main.against.loc[study.main.rivals]
+    # A reader must know that no test could have been significant before reading that none was.
+    yield from _power(study)
     yield from _outcomes(study, pairs)
     if audit.p_claim <= study.alpha and (pairs["verdict"] == "undecided").any():
         yield (
@@ -81,7 +83,6 @@ def significance(study: Context) -> Iterator[Text]:
         )
     yield verdict.ignores_past(study)
     yield from _best_rival(study)
-    yield from _power(study)
 
 
 def _outcomes(study: Context, pairs: pd.DataFrame) -> Iterator[Text]:
