@@ -46,5 +46,5 @@ report:
   labels: {lightgbm: LightGBM, xgboost: XGBoost, catboost: CatBoost, random_forest: Random forest,
            logistic: Logistic, knn: k-NN}
   why_datasets: >-
-    We chose them because they are public, have between 3,000 and 11,000 rows in full, and cover two and
-    many classes, both balanced and imbalanced.
+    We chose them because they are public, are of medium size, and cover two and many classes, both
+    balanced and imbalanced. They are a convenience sample of the many that would qualify.
