@@ -11,10 +11,11 @@ _CHOICES = {
     "edm": "were chosen, after the scores were known, to give {champion} its largest lead",
     "sdsm": (
         "were chosen, after the scores were known, by structural dataset minimisation (SDSM), which looks "
-        "for a subset on which {champion} wins but charges for having many to choose from"
+        "for a subset on which {champion} beats the most rivals, but charges for having many to choose from"
     ),
     "split": (
-        "were chosen, after the scores were known, for {champion} to beat most of a random half of its rivals"
+        "were chosen, after the scores were known, for {champion} to beat most of a random half of its "
+        "{rivals}"
     ),
     "given": "were chosen by the authors, and are audited as if the scores had been known",
     "representative": "were chosen to represent them all, without regard to which learner wins",
@@ -170,7 +171,9 @@ def disclosure(audit: Any, alpha: float) -> str:
     champion, kind, sealed = audit.champion, rival_kind(audit), pd.notna(audit.p_holdout)
     offered = audit.pool_datasets if audit.method == "given" else audit.offered
     pool = counted(offered, "dataset") + OUTSIDE * bool(audit.sealed and (sealed or not is_opened(audit)))
-    choice = _CHOICES[audit.method].format(champion=champion)
+    choice = _CHOICES[audit.method].format(
+        champion=champion, rivals="sampled " * bool(audit.sampled) + "rivals"
+    )
     by, at_all = by_more_than(audit), ", by any amount," * bool(audit.needed)
     # Subsets are chosen outside the sealed set, but their base rates are those of the whole pool.
     among = f" among all {audit.pool_datasets}" * (offered < audit.pool_datasets)

@@ -49,8 +49,8 @@ def sdsm(study: Study) -> Drawing | None:
         f"share of its {counted(audit.rivals, 'sampled rival' if audit.sampled else 'rival')} that the best "
         f"subset found leaves unbeaten.",
         phrases.passed_over_levels(study),
-        f"Levels count from the left. None has a lower bound than level {chosen['level']}, which has "
-        f"{counted(chosen['datasets'], 'dataset')} to choose from, so its subset is chosen.",
+        "The subset is chosen at the level of least bound, which has "
+        f"{counted(chosen['datasets'], 'dataset')} to choose from.",
         phrases.bound_terms(study),
         audit.disclosure.removeprefix(no_win(audit)).lstrip(),
     )
