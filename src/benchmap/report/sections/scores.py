@@ -153,6 +153,8 @@ class ScoreGrid:
             )
             if (cells["mark"].isna() & ~cells["failed"] & (cells["learner"] != reference)).any():
                 said.append("There is no test unless both have scores on the same three folds or more.")
+        elif len(tests := study.found.compared.by_dataset) and tests["outcome"].isna().all():
+            said.append("Two folds are too few to test single scores.")
         if cells["failed"].any():
             said.append("A dash: no score, for a failed run or a gap. It ranks last.")
         if own["origin"].nunique() > 1:
