@@ -102,6 +102,7 @@ def test_a_rerun_says_what_it_left_out_and_when_too_few_datasets_are_the_cause()
 @pytest.mark.parametrize("folds", [2, 3])
 def test_single_scores_are_marked_only_on_three_folds_or_more(folds):
     long = wide().melt("dataset", var_name="learner", value_name="score")
-    long = pd.concat(long.assign(fold=fold, score=long["score"] + fold / 100) for fold in range(folds))
+    by_fold = [long.assign(fold=fold, score=long["score"] + fold / 100) for fold in range(folds)]
+    long = pd.concat(by_fold, ignore_index=True)
     table = paper(*imported(long, "mine", test_share=1 / folds))["tables/main.tex"].decode()
     assert ("benchmapWorse" in table, "Two folds are too few" in table) == (folds == 3, folds == 2)
