@@ -15,7 +15,7 @@ _CHOICES = {
     ),
     "split": (
         "were chosen, after the scores were known, for {champion} to beat most of a random half of its "
-        "{rivals}"
+        "{rival}s"
     ),
     "given": "were chosen by the authors, and are audited as if the scores had been known",
     "representative": "were chosen to represent them all, without regard to which learner wins",
@@ -34,6 +34,16 @@ NOT_COVERED = (
 def rival_kind(audit: Any) -> str:
     """The margin and the tests leave out the sampled rivals, unless there are no others."""
     return "named rival" if audit.sampled and audit.learners > 1 else "rival"
+
+
+def risk_kind(audit: Any) -> str:
+    """The risk and its bound count the sampled rivals, if there are any."""
+    return "sampled rival" if audit.sampled else "rival"
+
+
+def on_offer(audit: Any) -> int:
+    """The number of datasets that the subset was picked from. Only the user could take a sealed one."""
+    return int(audit.pool_datasets if audit.method == "given" else audit.offered)
 
 
 def by_more_than(audit: Any) -> str:
@@ -59,7 +69,7 @@ def no_win(audit: Any) -> str:
 
 def beaten(audit: Any) -> str:
     """The count of beaten rivals, which is never printed without its base rate."""
-    rivals = counted(audit.rivals, "sampled rival" if audit.sampled else "rival")
+    rivals = counted(audit.rivals, risk_kind(audit))
     return (
         f"Here it beats {audit.rivals - audit.unbeaten} of {rivals}{by_more_than(audit)}, and at least as "
         f"many on {percent(audit.random_as_many)} of random subsets."
@@ -169,11 +179,9 @@ def _was(count: int) -> str:
 def disclosure(audit: Any, alpha: float) -> str:
     """`audit` has the audit's columns as attributes."""
     champion, kind, sealed = audit.champion, rival_kind(audit), pd.notna(audit.p_holdout)
-    offered = audit.pool_datasets if audit.method == "given" else audit.offered
+    offered = on_offer(audit)
     pool = counted(offered, "dataset") + OUTSIDE * bool(audit.sealed and (sealed or not is_opened(audit)))
-    choice = _CHOICES[audit.method].format(
-        champion=champion, rivals="sampled " * bool(audit.sampled) + "rivals"
-    )
+    choice = _CHOICES[audit.method].format(champion=champion, rival=risk_kind(audit))
     by, at_all = by_more_than(audit), ", by any amount," * bool(audit.needed)
     # Subsets are chosen outside the sealed set, but their base rates are those of the whole pool.
     among = f" among all {audit.pool_datasets}" * (offered < audit.pool_datasets)

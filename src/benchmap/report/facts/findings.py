@@ -65,6 +65,11 @@ class Findings:
         """The learners whose scores come from a table."""
         return list(self.scores.loc[self.scores["origin"] == "table", "learner"].unique())
 
+    @cached_property
+    def uncounted(self) -> set[str]:
+        """The copies and the families' members, for which another row stands in the tests."""
+        return set(self.compared.means.dropna(subset="copy_of")["dataset"])
+
     @classmethod
     def read(
         cls,

@@ -67,8 +67,7 @@ def _measured_alike(found: Findings) -> list[list[str]]:
     if found.measures.empty:
         return []
     measures = found.measures.set_index("dataset").select_dtypes("number")
-    copies = found.compared.means.dropna(subset="copy_of")["dataset"]
-    real = found.index[(found.index["pool"] == "real") & ~found.index["dataset"].isin(copies)]
+    real = found.index[(found.index["pool"] == "real") & ~found.index["dataset"].isin(found.uncounted)]
     return [
         list(names.iloc[near])
         for _, names in real.groupby(["features", "classes"])["dataset"]

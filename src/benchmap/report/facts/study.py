@@ -10,6 +10,8 @@ import pandas as pd
 
 from benchmap.compare.results import is_relative
 from benchmap.config.settings import ReportSettings
+from benchmap.datasets import store
+from benchmap.datasets.dataset import TIME, given_folds
 from benchmap.metrics import NEGATED
 from benchmap.notes import Kind
 from benchmap.report.facts import related
@@ -58,11 +60,6 @@ class Study:
     def suspects(self) -> dict[str, list[list[str]]]:
         return related.suspects(self.found)
 
-    @cached_property
-    def uncounted(self) -> set[str]:
-        """The copies and the families' members, for which another row stands in the tests."""
-        return set(self.found.compared.means.dropna(subset="copy_of")["dataset"])
-
     def is_too_small(self, pool: Pool) -> bool:
         """Whether the pool has too few datasets for any pair to differ significantly."""
         return bool(pool.limit.smallest_p_adjusted > self.alpha)
@@ -109,6 +106,19 @@ class Study:
     @cached_property
     def subsampled(self) -> set[str]:
         return {note.dataset for note in self.noted(Kind.SUBSAMPLE)}
+
+    @cached_property
+    def splitting(self) -> dict[str, str]:
+        """How each dataset is split into folds. It is kept, since it takes reading the layouts."""
+        return {entry.dataset: self._splitting(entry) for entry in self.index.itertuples()}
+
+    def _splitting(self, entry: Any) -> str:
+        if pd.isna(entry.layout):
+            return "random"
+        if entry.source.startswith("OpenML task "):
+            return "cut task" if entry.dataset in self.subsampled else "task"
+        layout = store.read(self.settings.outdir / entry.layout)
+        return "given" if len(given_folds(layout).columns) else "time" if TIME in layout else "groups"
 
     @cached_property
     def occupied(self) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from benchmap.report.figures.sheet import BELOW_AXIS, EDGE, NARROW, Drawing, Sca
 from benchmap.report.figures.style import BLACK, BLUE, FAINT, GREY, RED, Style, mark, swatch
 from benchmap.report.sections import phrases
 from benchmap.rounding import p_value, percent
-from benchmap.select.disclosure import UNITS, failures, no_win, rival_kind
+from benchmap.select.disclosure import UNITS, failures, no_win, risk_kind, rival_kind
 
 _RISK: Style = mark("s", GREY, size=3) | {"linestyle": ":", "color": GREY}
 _CHOSEN: Style = mark("o", RED, size=10) | {"mfc": "none", "mew": 1}
@@ -46,7 +46,7 @@ def sdsm(study: Study) -> Drawing | None:
     caption = phrases.spaced(
         no_win(audit),
         f"Structural dataset minimisation for {audit.champion}. At each level, the empirical risk is the "
-        f"share of its {counted(audit.rivals, 'sampled rival' if audit.sampled else 'rival')} that the best "
+        f"share of its {counted(audit.rivals, risk_kind(audit))} that the best "
         f"subset found leaves unbeaten.",
         phrases.passed_over_levels(study),
         "The subset is chosen at the level of least bound, which has "

@@ -2,12 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
 
 import pandas as pd
 
 from benchmap.datasets import store
-from benchmap.datasets.dataset import GROUP, TIME, given_folds
+from benchmap.datasets.dataset import GROUP
 from benchmap.datasets.leaks import WORDS
 from benchmap.datasets.sources import catalogue
 from benchmap.datasets.sources.missing import EXCLUDED, FILTERED, OTHER_TASK, label
@@ -160,15 +159,6 @@ def preprocessing(study: Context) -> Iterator[Text]:
         )
 
 
-def _splitting(study: Context, entry: Any) -> str:
-    if pd.isna(entry.layout):
-        return "random"
-    if entry.source.startswith("OpenML task "):
-        return "cut task" if entry.dataset in study.subsampled else "task"
-    layout = store.read(study.settings.outdir / entry.layout)
-    return "given" if len(given_folds(layout).columns) else "time" if TIME in layout else "groups"
-
-
 def _columns(names: list[str]) -> str:
     return f"the column{'s' * (len(names) > 1)} {listed(names)}"
 
@@ -247,7 +237,7 @@ def splits(study: Context, index: pd.DataFrame) -> str:
         "given": "the splits that came with the data",
         "time": f"up to {options.folds} successive periods, each tested after training on all earlier rows,",
     }
-    used = Counter(_splitting(study, entry) for entry in index.itertuples())
+    used = Counter(study.splitting[name] for name in index["dataset"])
     how = listed(
         way + f" on {counted(used[kind], 'dataset')}" * (len(used) > 1)
         for kind, way in ways.items()
@@ -271,14 +261,13 @@ def folds(study: Context) -> Iterator[Text]:
     if not study.fitted:
         return
     options = config.evaluate
-    splitting = {entry.dataset: _splitting(study, entry) for entry in study.index.itertuples()}
-    used = set(splitting.values())
+    used = set(study.splitting.values())
     yield splits(study, study.index)
     yield from _metrics(study)
     if timed := [note.dataset for note in study.noted(Kind.TIME)]:
         yield f"In {_all(timed)}, our inner folds follow time too."
     yield from training_rows(study)
-    yield from _grouping(study, splitting)
+    yield from _grouping(study, study.splitting)
     yield from leaks(study)
     yield f"The learners that we ran share their folds, and the seed is {config.seed}."
     if options.seeds > 1 and used - {"random", "groups"}:

@@ -103,7 +103,8 @@ class ScoreGrid:
         return [*columns, Column("Mean rank", ranks[self.learners], numbers.rank)] if len(ranks) else columns
 
     def _name(self, dataset: str) -> Text:
-        return DatasetName(dataset), Only(PAPER, phrases.DAGGER) if dataset in self.study.uncounted else ""
+        is_marked = dataset in self.study.found.uncounted
+        return DatasetName(dataset), Only(PAPER, phrases.DAGGER) if is_marked else ""
 
     def _printed(self, row: Any) -> str:
         return numbers.spelt(row.score, self.digits[row.dataset])

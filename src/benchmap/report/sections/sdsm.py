@@ -9,7 +9,7 @@ from benchmap.report.sections import phrases
 from benchmap.report.sections.context import Context
 from benchmap.report.sections.terms import term
 from benchmap.rounding import p_is, rounded_up
-from benchmap.select.disclosure import beaten, by_more_than, no_win, rival_kind
+from benchmap.select.disclosure import beaten, by_more_than, no_win, risk_kind, rival_kind
 
 
 def story(study: Context) -> Iterator[Text]:
@@ -31,7 +31,7 @@ def story(study: Context) -> Iterator[Text]:
         ("Each ", term("level"), f" may pick only among the first few: here {sizes}."),
         ("A level's ", term("capacity"), f" measures its freedom to pick, as {charge}."),
         ("The ", term("empirical risk"), " of a subset is the share of the"),
-        f"{'sampled ' * bool(audit.sampled)}rivals that {audit.champion} does not beat there.",
+        f"{risk_kind(audit)}s that {audit.champion} does not beat there.",
         "The bound grows with both, so more freedom must pay for itself with less risk.",
     ]
     yield [_condition(study), phrases.passed_over_levels(study), _choice(study)]

@@ -11,7 +11,15 @@ from benchmap.report.document.inline import PAGE, Text, code
 from benchmap.report.sections import audit_tables, phrases, sdsm, terms, verdict
 from benchmap.report.sections.context import Context
 from benchmap.rounding import p_is
-from benchmap.select.disclosure import by_more_than, failures, has_past, max_t_test, no_win, rival_kind
+from benchmap.select.disclosure import (
+    by_more_than,
+    failures,
+    has_past,
+    max_t_test,
+    no_win,
+    on_offer,
+    rival_kind,
+)
 
 FILES = "subsets audit sdsm holdout winners representative brunch sweet_spots"
 _TITLES = {
@@ -61,8 +69,7 @@ def in_brief(study: Context) -> Iterator[Text]:
 
 
 def is_chosen(audit: Any) -> bool:
-    """Whether there was a choice. Only the user could have taken a sealed dataset."""
-    return bool(audit.datasets < (audit.pool_datasets if audit.method == "given" else audit.offered))
+    return bool(audit.datasets < on_offer(audit))
 
 
 def _p(study: Context, audit: Any, name: str) -> str:
